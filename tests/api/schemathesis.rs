@@ -8,7 +8,7 @@ use std::{
 use serde_json::{Value, json};
 
 use crate::{
-    conventions::catalogue,
+    api::conventions::catalogue,
     harness::{Binary, OWNER, Ran, TOKENS, World, because, in_checkout, python, with},
 };
 
@@ -52,7 +52,9 @@ fn no_answer_is_a_server_error_or_departs_from_the_schema() {
     let (world, user) = (furnished(), Binary::new());
     let bounds = env::var("GOVLEDGER_TEST_SCHEMATHESIS").unwrap_or(BOUNDS.into());
     let mut command = user.program(&python());
-    command.env("SCENE", scene(&world)).env("SCHEMATHESIS_HOOKS", in_checkout("tests/schemathesis/aim.py"));
+    command
+        .env("SCENE", scene(&world))
+        .env("SCHEMATHESIS_HOOKS", in_checkout("tests/api/schemathesis/aim.py"));
     command.env("PYTHONDONTWRITEBYTECODE", "1").env("PYTHONHASHSEED", "0");
     command.args(["-m", "schemathesis.cli", "run", &format!("{}/openapi.json", world.url), "--no-color"]);
     command.args(["--checks", CHECKS, "--exclude-path-regex", SECOND_PREFIX, "--suppress-health-check=all"]);

@@ -14,7 +14,7 @@ impl Official {
 
     pub(super) fn negotiating(how: &str, company: &Company, name: &str, options: &[&str]) -> Self {
         let binary = Binary::by(company, name);
-        let mut command = binary.python("tests/mcp/client.py");
+        let mut command = binary.python("tests/agents/mcp/client.py");
         command.args([how, Binary::PATH, "mcp"]).args(options);
         Self(Dialogue::start(binary, command))
     }

@@ -4,7 +4,7 @@ use std::{env, fs, path::Path};
 
 use serde_json::Value;
 
-use crate::{conventions::catalogue, harness::OPENAPI};
+use crate::{api::conventions::catalogue, harness::OPENAPI};
 
 const REFRESH: &str = "GOVLEDGER_REFRESH_SCHEMAS";
 

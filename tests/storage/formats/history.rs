@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Fixture, Held, copy, receipts};
 use crate::{
-    conventions::catalogue,
+    api::conventions::catalogue,
     harness::{Company, OWNER, Reply, TOKENS, World, because, grant, with},
 };
 

@@ -20,7 +20,7 @@ impl Shop {
             {"action": "tool:read_invoice", "resource": "secret*", "class": "read", "mode": "deny"},
             {"action": "tool:refund", "class": "write", "mode": "allow", "approval_above": 5_000},
         ]));
-        let (python, server) = (python(), in_checkout("tests/mcp/shop.py"));
+        let (python, server) = (python(), in_checkout("tests/agents/mcp/shop.py"));
         let journal = world.database.scratch().join("journal");
         let gateway = ["--wrap", "--resource=read_invoice=invoice", "--amount=refund=cents"];
         let arguments = [&gateway, options, &["--", &python, &server, journal.to_str().unwrap()]].concat();
