@@ -1,19 +1,12 @@
-//! Connects govledger to the programs around it.
+//! What runs beside an agent: the [`hook`], the [`gateway`] in front of an MCP server, and the [`mcp`] server.
 //!
-//! Beside an agent run [`mcp`], [`gateway`] and [`hook`], which are clients of the HTTP API and let nothing
-//! through that it has not authorized. Beside the ledger run [`webhooks`] and [`witness`], which follow the
-//! log and never hold up a command.
+//! All three are clients of the HTTP API, and let nothing through that it has not authorized. They run on the
+//! agent's machine, so this crate never depends on the ledger.
 
 mod authorization;
-mod followers;
-mod following;
 pub mod gateway;
 pub mod hook;
 pub mod mcp;
-mod peer;
 mod resource;
-pub mod webhooks;
-pub mod witness;
 
 pub use authorization::DEFAULT_WAIT_SECONDS;
-pub use followers::Followers;

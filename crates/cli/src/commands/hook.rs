@@ -1,7 +1,7 @@
 //! `hook`: decides one tool call for Claude Code.
 
 use anyhow::Result;
-use govledger_integrations::{DEFAULT_WAIT_SECONDS, hook};
+use govledger_agent::{DEFAULT_WAIT_SECONDS, hook};
 
 use crate::{exit::Exit, options::Options, terminal::note};
 

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use anyhow::Result;
-use govledger_integrations::{
+use govledger_agent::{
     DEFAULT_WAIT_SECONDS,
     gateway::{self, ToolArgument},
     mcp::{self, Mode},

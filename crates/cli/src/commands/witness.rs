@@ -3,8 +3,8 @@
 use std::{net::SocketAddr, path::PathBuf};
 
 use anyhow::{Context, Result};
-use govledger_integrations::witness;
 use govledger_log::VerifierKey;
+use govledger_outbound::witness;
 use tokio::net::TcpListener;
 
 use crate::{daemon, options::Options, terminal::say};

@@ -128,7 +128,7 @@ impl Equipment {
         let (delegation, policy, token) =
             equipped.with_context(|| format!("{} It is not fully set up", created(&agent, body)))?;
         let secret = token.token.as_deref().context("the server's answer has no token")?;
-        let hook = govledger_integrations::hook::settings(client.server(), secret)?;
+        let hook = govledger_agent::hook::settings(client.server(), secret)?;
         if session.options.json {
             let mut answer = agent.json;
             (answer["delegation"], answer["token_id"]) = (json!(delegation), json!(token.id));

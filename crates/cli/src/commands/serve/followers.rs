@@ -4,8 +4,8 @@ use std::ffi::OsStr;
 
 use anyhow::Result;
 use clap::{Arg, Command, builder::TypedValueParser, error::ErrorKind};
-use govledger_integrations::{Followers, webhooks::Webhook, witness::RemoteWitness};
 use govledger_ledger::Ledger;
+use govledger_outbound::{Followers, webhooks::Webhook, witness::RemoteWitness};
 
 #[derive(clap::Args)]
 pub(super) struct FollowerOptions {
