@@ -9,7 +9,7 @@ from pathlib import Path
 from . import comparisons, growth, report, variations
 from .setting import TINY, Setting, Sizes
 
-PAGE = Path(__file__).parent.parent / "docs/performance.md"
+PAGE = Path(__file__).parent.parent / "docs/internals/performance.md"
 PARTS = {
     part.__name__: part
     for part in (

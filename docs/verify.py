@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Verify a govledger export by log-format.md: chain, tree, signatures and texts, but not the laws.
+"""Verify a govledger export by reference/log-format.md: chain, tree, signatures and texts, but not the laws.
 
 Needs Python 3.10 and `pip install cryptography`. Exit status: 0 verified, 1 broken, 3 cannot verify.
 """

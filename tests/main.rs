@@ -6,5 +6,6 @@ mod api;
 mod cli;
 mod console;
 mod harness;
+mod layers;
 mod simulator;
 mod storage;

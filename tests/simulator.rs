@@ -1,4 +1,4 @@
-//! Random commands from all roles, with clock jumps, restarts and failing store calls. See docs/simulator.md.
+//! Random commands from all roles, with clock jumps, restarts and failing store calls. See docs/internals/simulator.md.
 
 mod commands;
 mod dice;

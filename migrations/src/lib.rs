@@ -1,7 +1,8 @@
 //! The SQL schema of govledger, embedded in the binary.
 //!
 //! A migration's version is its place in the list, from 1. Both databases have the same versions, and a
-//! migration that has been released never changes.
+//! migration that has been released never changes. The store records the SHA-256 of each as it applies it, and
+//! refuses a database whose migrations had another text.
 
 /// The migrations for SQLite, oldest first.
 pub const SQLITE: &[&str] =

@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use govledger_model::*;
+use govledger_model::{
+    Channel, ChannelCreated, ChannelId, Event, FeedType, Grant, GrantCreated, GrantId, Group, GroupId, Level,
+    Member, Operator, OperatorMode, OperatorSet, PrincipalId, ResourceKind, Space, SpaceId, Target, Text,
+    Timestamp, Validity,
+};
 use imbl::OrdMap;
 use serde::{Deserialize, Serialize};
 use serde_json::json;

@@ -2,10 +2,13 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use govledger_model::*;
+use govledger_model::{
+    AgentCreated, AgentUpdated, Billing, Digest, Event, FieldDigests, Flag, Heartbeat, Kind, PrincipalId,
+    Rank, Seq, Status, Text, TextField, Timestamp, Warning, view,
+};
 use imbl::{OrdMap, OrdSet};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     Record, State,
@@ -71,22 +74,29 @@ impl Principal {
     pub fn role(&self) -> Option<Text> {
         match self.rank {
             Rank::Member => self.text(TextField::Role),
-            rank => Some(Text::Shown(rank.to_string())),
+            rank @ (Rank::Admin | Rank::Owner) => Some(Text::Shown(rank.to_string())),
         }
     }
 
     /// Its members as the columns of its view.
-    pub(crate) fn flattened(&self) -> Value {
-        let text = |field| self.text::<String>(field);
-        json!({
-            "id": self.id, "kind": self.kind, "status": self.status, "rank": self.rank, "version": self.version,
-            "name": text(TextField::Name), "role": text(TextField::Role),
-            "adapter_type": text(TextField::AdapterType), "external_id": text(TextField::ExternalId),
-            "owner_id": self.owner_id, "flag_id": self.flag.as_ref().map(|flag| flag.id),
-            "billing_mode": (self.kind == Kind::Model).then(|| self.billing.mode()),
-            "credential_holder_id": self.billing.holder(),
-            "created_by": self.created_by, "created_at": self.created_at,
-        })
+    pub(crate) fn row(&self) -> view::AgentRow {
+        view::AgentRow {
+            id: self.id,
+            kind: self.kind,
+            status: self.status,
+            rank: self.rank,
+            version: self.version,
+            name: self.text(TextField::Name),
+            role: self.text(TextField::Role),
+            adapter_type: self.text(TextField::AdapterType),
+            external_id: self.text(TextField::ExternalId),
+            owner_id: self.owner_id,
+            billing_mode: (self.kind == Kind::Model).then(|| self.billing.mode()),
+            credential_holder_id: self.billing.holder(),
+            flag_id: self.flag.as_ref().map(|flag| flag.id),
+            created_by: self.created_by,
+            created_at: self.created_at,
+        }
     }
 
     fn set_texts(&mut self, seq: Seq, digests: &FieldDigests) {

@@ -3,14 +3,14 @@
 use govledger_model::{Event, Fact, Rank, Refusal, Status, TransferStatus, Validity};
 
 use crate::{
-    Record, State, access, agents, approvals, billing, company, delegations, feed::Changes, ownership, runs,
-    suspension, tasks, tokens, tool_calls,
+    Record, State, access, agents, approvals, billing, company, delegations, feed::Changes, ownership,
+    rights, runs, suspension, tasks, tokens, tool_calls,
 };
 
 /// Applies the events of one command, and returns what they changed, in order.
 pub fn apply_command(state: &mut State, events: &[Event]) -> Vec<Record> {
-    let before = events.iter().any(changes_access).then(|| state.clone());
-    if events.iter().any(changes_rights) {
+    let before = events.iter().any(rights::may_change_access).then(|| state.clone());
+    if events.iter().any(rights::raises_permission_version) {
         state.permission_version += 1;
     }
     let mut records = Vec::new();
@@ -40,7 +40,7 @@ fn apply(state: &mut State, event: &Event, out: &mut Changes<'_>) {
     use TransferStatus as Transfer;
     use Validity::{Expired, Revoked};
     match &event.fact {
-        fact if is_no_change(fact) => {}
+        fact if fact.is_no_change() => {}
 
         Fact::CompanyCreate(created) => company::create(state, event, created),
         Fact::SettingsUpdate(updated) => company::update_settings(state, updated),
@@ -129,57 +129,4 @@ fn apply(state: &mut State, event: &Event, out: &mut Changes<'_>) {
 
         Fact::AgentFlagAll(_) | Fact::RefusalAggregate(_) | Fact::LogClockReset(_) | Fact::Refused(..) => {}
     }
-}
-
-fn is_no_change(fact: &Fact) -> bool {
-    match fact {
-        Fact::SettingsUpdate(data) => data.no_change,
-        Fact::AgentCreate(data) => data.no_change,
-        Fact::AgentUpdate(data) => data.no_change,
-        Fact::AgentDeprovision(data) => data.no_change,
-        Fact::AgentFlag(data) => data.no_change,
-        Fact::SpaceOperatorSet(data) | Fact::ChannelOperatorSet(data) => data.no_change,
-        Fact::GroupMemberRemove(data) => data.no_change,
-        Fact::AgentBillingModeSet(data)
-        | Fact::AgentCredentialHolderSet(data)
-        | Fact::AgentBillingModeSetAll(data) => data.no_change,
-        Fact::PolicySet(data) => data.no_change,
-        Fact::TaskUpdate(data) => data.no_change,
-        Fact::TokenRevoke(data)
-        | Fact::TotpReset(data)
-        | Fact::GrantRevoke(data)
-        | Fact::DelegationRevoke(data)
-        | Fact::StandingApprovalRevoke(data) => data.no_change,
-        _ => false,
-    }
-}
-
-/// Whether an event raises the company's `permission_version`.
-fn changes_rights(event: &Event) -> bool {
-    match &event.fact {
-        fact if is_no_change(fact) => false,
-        Fact::AgentCreate(created) => created.rank != Rank::Member,
-        Fact::AgentUpdate(updated) => updated.rank.is_some() || updated.status.is_some(),
-        Fact::AgentDelete(_)
-        | Fact::AgentDeprovision(_)
-        | Fact::OwnerAdd(_)
-        | Fact::OwnerRecover(_)
-        | Fact::SpaceOperatorSet(_)
-        | Fact::ChannelOperatorSet(_)
-        | Fact::GroupMemberAdd(_)
-        | Fact::GroupMemberRemove(_)
-        | Fact::GroupMemberExpire(_)
-        | Fact::GrantCreate(_)
-        | Fact::GrantRevoke(_)
-        | Fact::GrantExpire(_)
-        | Fact::DelegationCreate(_)
-        | Fact::DelegationRevoke(_)
-        | Fact::DelegationExpire(_) => true,
-        _ => false,
-    }
-}
-
-/// Whether the feed must compare the states before and after the event's command.
-fn changes_access(event: &Event) -> bool {
-    changes_rights(event) || matches!(event.fact, Fact::SpaceCreate(_) | Fact::ChannelCreate(_))
 }

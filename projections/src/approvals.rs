@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use govledger_model::*;
+use govledger_model::{
+    Approval, ApprovalDecided, ApprovalId, ApprovalKind, ApprovalRequested, ApprovalStatus, DecisionContract,
+    Digest, Event, FeedType, PrincipalId, ResourceKind, Ruling, StandingApproval, StandingApprovalCreated,
+    StandingApprovalId, Text, Timestamp, Validity,
+};
 use imbl::{OrdMap, OrdSet};
 use serde::{Deserialize, Serialize};
 use serde_json::json;

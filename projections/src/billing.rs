@@ -1,6 +1,6 @@
 //! Each model's billing, as configured and as its adapter reports it.
 
-use govledger_model::*;
+use govledger_model::{Billing, BillingMode, BillingSet, Event, Heartbeat, PrincipalId, Timestamp};
 use serde_json::json;
 
 use crate::{Principal, State, feed::Changes};

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use govledger_model::*;
+use govledger_model::{
+    CompanyCreated, CompanyId, Erased, Erasure, Event, LogResumed, Policy, PolicySet, Settings,
+    SettingsUpdated, Text, Timestamp,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{Record, State, feed::Changes};

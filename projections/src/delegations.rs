@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use govledger_model::*;
+use govledger_model::{
+    Delegation, DelegationCreated, DelegationId, Event, PrincipalId, Text, Validity, limits,
+};
 use imbl::OrdMap;
 use serde::{Deserialize, Serialize};
 

@@ -2,11 +2,14 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use govledger_model::*;
+use govledger_model::{
+    Event, FeedItem, FeedResource, FeedType, Kind, Level, PrincipalId, ResourceKind, SuspensionReason,
+    Target, Timestamp,
+};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::{Principal, Record, State};
+use crate::{Principal, Record, RightsChange, State, rights_change};
 
 /// The earliest moment. As of it nothing has expired, so a question sees exactly what the log has recorded.
 const AS_RECORDED: Timestamp = Timestamp::MIN;
@@ -102,20 +105,21 @@ fn affected(state: &State, event: &Event) -> Vec<(PrincipalId, Target)> {
     };
     let through_group =
         |person| state.access.grants_of(event.subject_as()).map(|grant| (person, grant.target())).collect();
-    match &event.fact {
-        Fact::SpaceCreate(_) => those_who_see(Target::Space(event.subject_as())),
-        Fact::ChannelCreate(_) => those_who_see(Target::Channel(event.subject_as())),
-        Fact::GroupMemberAdd(member) => through_group(member.user_id),
-        Fact::GroupMemberRemove(left) | Fact::GroupMemberExpire(left) => through_group(left.user_id),
-        Fact::GrantCreate(_) | Fact::GrantRevoke(_) | Fact::GrantExpire(_) => (state
-            .access
-            .grant(event.subject_as())
-            .into_iter())
-        .flat_map(|grant| state.grantees(grant, AS_RECORDED).map(|principal| (principal.id, grant.target())))
-        .collect(),
-        Fact::AgentUpdate(_) | Fact::OwnerAdd(_) | Fact::OwnerRecover(_) => {
+    match rights_change(event) {
+        RightsChange::TargetCreated(target) => those_who_see(target),
+        RightsChange::MemberAdded(person) | RightsChange::MemberRemoved(person) => through_group(person),
+        RightsChange::GrantMade | RightsChange::GrantEnded => {
+            let Some(grant) = state.access.grant(event.subject_as()) else { return Vec::new() };
+            state.grantees(grant, AS_RECORDED).map(|principal| (principal.id, grant.target())).collect()
+        }
+        RightsChange::PrincipalUpdated { .. } | RightsChange::OwnerMade => {
             vec![(event.subject_as(), Target::Instance)]
         }
-        _ => Vec::new(),
+        RightsChange::None
+        | RightsChange::PrincipalCreated(_)
+        | RightsChange::PrincipalLeft
+        | RightsChange::OperatorSet(_)
+        | RightsChange::DelegationChanged
+        | RightsChange::BillingSet(_) => Vec::new(),
     }
 }

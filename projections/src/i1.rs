@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use govledger_model::*;
+use govledger_model::{I1Entry, Level, PrincipalId, Target, Timestamp};
 
 use crate::{Principal, State};
 

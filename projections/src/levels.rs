@@ -1,6 +1,6 @@
 //! Who holds which level on a target, through owners' rights, grants and groups.
 
-use govledger_model::*;
+use govledger_model::{Grant, Level, PrincipalId, Target, Timestamp};
 
 use crate::{Principal, State};
 

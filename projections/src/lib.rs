@@ -3,6 +3,7 @@
 //! [`apply_command`] never decides and never fails: events state every effect, so a later change of the
 //! rules cannot change how an old log replays. Each topic has a module with its part of the [`State`], the
 //! questions that the part answers, and the events that change it.
+#![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 
 mod access;
 mod agents;
@@ -17,6 +18,7 @@ mod index;
 mod levels;
 mod ownership;
 mod record;
+mod rights;
 mod runs;
 mod state;
 mod suspension;
@@ -34,10 +36,11 @@ pub use self::{
     delegations::Delegations,
     ownership::Ownership,
     record::Record,
+    rights::{RightsChange, rights_change},
     runs::Runs,
     state::State,
     tasks::TaskRecord,
     timers::Timer,
     tokens::{Tokens, Totp},
-    tool_calls::{Call, Reservations},
+    tool_calls::{ActionRecord, Reservations},
 };

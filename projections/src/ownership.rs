@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use govledger_model::*;
+use govledger_model::{
+    Event, EventHash, FeedType, ForceAssigned, Holding, PrincipalId, ReceiptId, ResourceKind, Text, Transfer,
+    TransferAccepted, TransferId, TransferRequested, TransferStatus, Via,
+};
 use imbl::OrdMap;
 use serde::{Deserialize, Serialize};
 use serde_json::json;

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use govledger_model::{
-    view::{self, Row},
-    *,
+    Approval, Capability, Channel, Delegation, Erasure, FeedItem, Flag, Grant, Group, ReviewDelivery, Run,
+    RunEvent, RunStatus, Space, Spend, StandingApproval, TaskId, Token, Transfer,
+    view::{CellError, Row, TokenRow, Viewed},
 };
 use uuid::Uuid;
 
-use crate::{Call, Principal, TaskRecord};
+use crate::{ActionRecord, Principal, TaskRecord};
 
 /// The whole new value of something that changed, whether or not it stays in memory.
 #[derive(Debug, Clone, PartialEq)]
@@ -29,7 +30,7 @@ pub enum Record {
     Run(Arc<Run>),
     RunEvent(Arc<RunEvent>),
     Capability(Arc<Capability>),
-    Action(Arc<Call>),
+    Action(Arc<ActionRecord>),
     Spend(Arc<Spend>),
     Erasure(Arc<Erasure>),
     Feed(Arc<FeedItem>),
@@ -37,52 +38,64 @@ pub enum Record {
 
 impl Record {
     /// Its row in its view. Of several rows with one key, the last counts.
-    pub fn row(&self) -> serde_json::Result<Row> {
+    pub fn row(&self) -> Result<Row, CellError> {
         match self {
-            Self::Agent(agent) => Row::new(&view::AGENTS, &agent.flattened()),
-            Self::Token(token) => Row::new(&view::TOKENS, token),
-            Self::Flag(flag) => Row::new(&view::FLAGS, flag),
-            Self::Transfer(transfer) => Row::new(&view::TRANSFERS, transfer),
-            Self::Space(space) => Row::new(&view::SPACES, space),
-            Self::Channel(channel) => Row::new(&view::CHANNELS, channel),
-            Self::Group(group) => Row::new(&view::GROUPS, group),
-            Self::Grant(grant) => Row::new(&view::GRANTS, grant),
-            Self::Delegation(delegation) => Row::new(&view::DELEGATIONS, delegation),
-            Self::Approval(approval) => Row::new(&view::APPROVALS, approval),
-            Self::StandingApproval(standing) => Row::new(&view::STANDING_APPROVALS, standing),
-            Self::Task(task) => Row::new(&view::TASKS, &task.task()),
-            Self::ReviewDelivery(delivery) => Row::new(&view::REVIEW_DELIVERIES, delivery),
-            Self::Run(run) => Row::new(&view::RUNS, run),
-            Self::RunEvent(event) => Row::new(&view::RUN_EVENTS, event),
-            Self::Capability(capability) => Row::new(&view::CAPABILITIES, capability),
-            Self::Action(call) => Row::new(&view::ACTIONS, &call.action),
-            Self::Spend(spend) => Row::new(&view::SPEND, spend),
-            Self::Erasure(erasure) => Row::new(&view::ERASURES, erasure),
-            Self::Feed(item) => Row::new(&view::FEED, item),
+            Self::Agent(agent) => agent.row().to_row(),
+            Self::Token(token) => TokenRow::from(&**token).to_row(),
+            Self::Flag(flag) => flag.to_row(),
+            Self::Transfer(transfer) => transfer.to_row(),
+            Self::Space(space) => space.to_row(),
+            Self::Channel(channel) => channel.to_row(),
+            Self::Group(group) => group.to_row(),
+            Self::Grant(grant) => grant.to_row(),
+            Self::Delegation(delegation) => delegation.to_row(),
+            Self::Approval(approval) => approval.to_row(),
+            Self::StandingApproval(standing) => standing.to_row(),
+            Self::Task(task) => task.task().to_row(),
+            Self::ReviewDelivery(delivery) => delivery.to_row(),
+            Self::Run(run) => run.to_row(),
+            Self::RunEvent(event) => event.to_row(),
+            Self::Capability(capability) => capability.to_row(),
+            Self::Action(call) => call.action.to_row(),
+            Self::Spend(spend) => spend.to_row(),
+            Self::Erasure(erasure) => erasure.to_row(),
+            Self::Feed(item) => item.to_row(),
         }
     }
 
     /// Its id, if it is a transfer, approval, task, run or action.
     pub fn work_id(&self) -> Option<Uuid> {
-        match self {
-            Self::Transfer(transfer) => Some(transfer.id.0),
-            Self::Approval(approval) => Some(approval.id.0),
-            Self::Task(task) => Some(task.id.0),
-            Self::Run(run) => Some(run.id.0),
-            Self::Action(call) => Some(call.action.id.0),
-            _ => None,
-        }
+        self.as_work().map(|(id, _)| id)
     }
 
     /// Whether it is work that memory does not hold.
     pub fn is_finished(&self) -> bool {
+        self.as_work().is_some_and(|(_, is_open)| !is_open)
+    }
+
+    /// If it is work, which leaves memory when it ends: its id, and whether it is still open.
+    fn as_work(&self) -> Option<(Uuid, bool)> {
         match self {
-            Self::Transfer(transfer) => !crate::ownership::is_in_flight(transfer),
-            Self::Approval(approval) => !crate::approvals::is_open(approval),
-            Self::Task(task) => task.latest.state.is_terminal(),
-            Self::Run(run) => run.status != RunStatus::Running,
-            Self::Action(call) => !call.is_reservation(),
-            _ => false,
+            Self::Transfer(transfer) => Some((transfer.id.0, crate::ownership::is_in_flight(transfer))),
+            Self::Approval(approval) => Some((approval.id.0, crate::approvals::is_open(approval))),
+            Self::Task(task) => Some((task.id.0, !task.latest.state.is_terminal())),
+            Self::Run(run) => Some((run.id.0, run.status == RunStatus::Running)),
+            Self::Action(call) => Some((call.action.id.0, call.is_reservation())),
+            Self::Agent(_)
+            | Self::Token(_)
+            | Self::Flag(_)
+            | Self::Space(_)
+            | Self::Channel(_)
+            | Self::Group(_)
+            | Self::Grant(_)
+            | Self::Delegation(_)
+            | Self::StandingApproval(_)
+            | Self::ReviewDelivery(_)
+            | Self::RunEvent(_)
+            | Self::Capability(_)
+            | Self::Spend(_)
+            | Self::Erasure(_)
+            | Self::Feed(_) => None,
         }
     }
 }

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use govledger_model::*;
+use govledger_model::{
+    Capability, CapabilityId, CapabilityIssued, Digest, Event, PrincipalId, Run, RunEvent, RunFinished,
+    RunId, RunStarted, RunStatus, Spend, SpendRecorded, Text, Timestamp,
+};
 use imbl::OrdMap;
 use serde::{Deserialize, Serialize};
 

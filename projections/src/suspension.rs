@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use govledger_model::*;
+use govledger_model::{
+    AgentFlagged, Event, FeedType, Flag, Kind, ResourceKind, Suspension, SuspensionReason, Text,
+};
 use serde_json::json;
 
 use crate::{Principal, Record, State, feed::Changes};

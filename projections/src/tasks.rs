@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use govledger_model::*;
+use govledger_model::{Event, ReviewDelivered, ReviewDelivery, Task, TaskChanged, TaskId, Text, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::{Record, State, feed::Changes};

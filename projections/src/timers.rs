@@ -1,6 +1,9 @@
 //! What will come due, and when.
 
-use govledger_model::*;
+use govledger_model::{
+    ActionId, ApprovalId, DelegationId, GrantId, GroupId, PrincipalId, RunId, StandingApprovalId, Timestamp,
+    TokenId, TransferId,
+};
 use imbl::OrdSet;
 use serde::{Deserialize, Serialize};
 

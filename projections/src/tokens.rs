@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use govledger_model::*;
+use govledger_model::{
+    Digest, Event, PrincipalId, SteppedUp, Timestamp, Token, TokenId, TokenIssued, TokenKind, TotpEnrolled,
+    Validity, limits,
+};
 use imbl::OrdMap;
 use serde::{Deserialize, Serialize};
 
@@ -20,8 +23,8 @@ const USED_STEPS: usize = 4;
 pub struct Totp {
     /// With the master key, it gives the secret.
     pub nonce: Digest,
-    /// The [keepers](Tokens::keepers) of the token that enrolled it.
-    pub keepers: BTreeSet<PrincipalId>,
+    /// The [minters](Tokens::minters) of the token that enrolled it.
+    pub minters: BTreeSet<PrincipalId>,
     /// The latest steps whose codes were used.
     pub used_steps: Vec<u64>,
 }
@@ -66,8 +69,8 @@ impl Tokens {
     }
 
     /// Everyone who may have a copy of a token: its original minter, and any admin who could have acted in that
-    /// minter's name. What an owner mints has no other keeper.
-    pub fn keepers(&self, token: &Token) -> impl Iterator<Item = PrincipalId> {
+    /// minter's name. What an owner mints has no other minter.
+    pub fn minters(&self, token: &Token) -> impl Iterator<Item = PrincipalId> {
         self.relays.get(&token.id).into_iter().flatten().copied().chain(token.original_minter_id)
     }
 
@@ -144,7 +147,7 @@ pub(crate) fn enrol(state: &mut State, event: &Event, enrolled: &TotpEnrolled) {
     let relays = event.actor.token_id.and_then(|used| state.tokens.relays.get(&TokenId(used)));
     let totp = Totp {
         nonce: enrolled.nonce,
-        keepers: relays.into_iter().flatten().copied().chain(enrolled.original_minter_id).collect(),
+        minters: relays.into_iter().flatten().copied().chain(enrolled.original_minter_id).collect(),
         used_steps: Vec::new(),
     };
     state.tokens.totp.insert(event.subject_as(), totp);

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use govledger_model::*;
+use govledger_model::{
+    ActionId, ActionSettled, ActionStatus, AuthorizedAction, Event, Outcome, PrincipalId, Seq, Text,
+    Timestamp, ToolCalled, limits,
+};
 use imbl::OrdMap;
 use serde::{Deserialize, Serialize};
 
@@ -10,13 +13,13 @@ use crate::{Record, State, Timer, feed::Changes, index::Index, runs};
 
 /// An authorized call.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Call {
+pub struct ActionRecord {
     /// The event that authorized it.
     pub seq: Seq,
     pub action: AuthorizedAction,
 }
 
-impl Call {
+impl ActionRecord {
     /// From when it can no longer be settled.
     pub fn settles_before(&self) -> Timestamp {
         self.action.authorized_at.plus_seconds(limits::SETTLEMENT_SECONDS)
@@ -30,13 +33,13 @@ impl Call {
 /// The calls whose amount is reserved and not yet settled.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reservations {
-    open: OrdMap<ActionId, Arc<Call>>,
+    open: OrdMap<ActionId, Arc<ActionRecord>>,
     by_agent: Index<PrincipalId, ActionId>,
 }
 
 impl Reservations {
     /// The reservation of this action.
-    pub fn get(&self, id: ActionId) -> Option<&Arc<Call>> {
+    pub fn get(&self, id: ActionId) -> Option<&Arc<ActionRecord>> {
         self.open.get(&id)
     }
 
@@ -64,7 +67,7 @@ pub(crate) fn authorize(state: &mut State, event: &Event, called: &ToolCalled, o
         authorized_at: event.at,
         settled_at: None,
     };
-    let call = Arc::new(Call { seq: event.seq, action });
+    let call = Arc::new(ActionRecord { seq: event.seq, action });
     if call.is_reservation() {
         state.reservations.open.insert(call.action.id, call.clone());
         reindex(state, &call, true);
@@ -98,7 +101,7 @@ pub(crate) fn settle(state: &mut State, event: &Event, settled: &ActionSettled, 
         authorized_at: settled.authorized_at,
         settled_at: Some(event.at),
     };
-    out.record(Record::Action(Arc::new(Call { seq: settled.authorized_seq, action })));
+    out.record(Record::Action(Arc::new(ActionRecord { seq: settled.authorized_seq, action })));
 }
 
 pub(crate) fn expire(state: &mut State, event: &Event, out: &mut Changes<'_>) {
@@ -107,13 +110,13 @@ pub(crate) fn expire(state: &mut State, event: &Event, out: &mut Changes<'_>) {
     out.record(Record::Action(call));
 }
 
-fn release(state: &mut State, event: &Event) -> Option<Arc<Call>> {
+fn release(state: &mut State, event: &Event) -> Option<Arc<ActionRecord>> {
     let call = state.reservations.open.remove(&event.subject_as::<ActionId>())?;
     reindex(state, &call, false);
     Some(call)
 }
 
-fn reindex(state: &mut State, call: &Call, present: bool) {
+fn reindex(state: &mut State, call: &ActionRecord, present: bool) {
     state.reservations.by_agent.set(call.action.agent_id, call.action.id, present);
     state.timers.set(call.settles_before(), Timer::Reservation(call.action.id), present);
 }

@@ -105,14 +105,11 @@ fn supplied_for(command: &Command) -> Supplied {
     }
 }
 
-fn with_secret(mut answer: Value, secret: Option<Secret>) -> Value {
-    match secret {
-        Some(Secret::Token(token)) => answer["token"] = token.into(),
-        Some(Secret::Totp { otpauth_uri, .. }) => answer["otpauth_uri"] = otpauth_uri.into(),
-        Some(Secret::Capability(claims)) => answer["capability"] = json!(claims).to_string().into(),
-        None => {}
+fn with_secret(mut answer: AnyResource, secret: Option<Secret>) -> Value {
+    if let Some(secret) = secret {
+        secret.reveal(&mut answer, serde_json::to_string).unwrap();
     }
-    answer
+    json!(answer)
 }
 
 proptest! {

@@ -14,7 +14,7 @@ use govledger_model::*;
 use govledger_projections::{State, apply_command};
 use govledger_store::Fault;
 use rand::RngExt;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::runtime::{Builder, Runtime};
 
@@ -120,11 +120,9 @@ impl<'a> Simulation<'a> {
         let mut generator = Generator::new(seed);
         let (founding, root_token) =
             (generator.founding(), fs::read_to_string(ledger.data_dir().join(ROOT_TOKEN_FILE)));
-        let answer = ledger
-            .create_company(root_token.unwrap().trim(), founding.submission.clone())
-            .await
-            .unwrap()
-            .body;
+        let answer =
+            ledger.create_company(root_token.unwrap().trim(), founding.submission.clone()).await.unwrap();
+        let answer = json!(answer.body);
         let (company, is_racing) = (body(answer["id"].clone()), seed % 2 == 1);
         let mut simulation =
             Self { company, generator, state: State::default(), hashes: Vec::new(), is_racing, tally };
@@ -156,7 +154,7 @@ impl<'a> Simulation<'a> {
             .as_ref()
             .map_or(Ok(ledger.root(self.company)), |secret| ledger.identify(secret, None));
         let answer = match async { ledger.execute(&bearer?, sent.submission.clone()).await }.await {
-            Ok(answer) => Ok(answer.body),
+            Ok(answer) => Ok(json!(answer.body)),
             Err(error @ (Error::Refused(_) | Error::Deferred(..) | Error::ClockFault)) => {
                 Err(error.problem())
             }

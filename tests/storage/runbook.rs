@@ -1,4 +1,4 @@
-//! A drill of `docs/runbook.md`: each of its commands, as typed.
+//! A drill of `docs/guides/recovery-runbook.md`: each of its commands, as typed.
 
 use std::{cell::RefCell, collections::HashSet, env, fs, path::Path};
 
@@ -7,7 +7,7 @@ use serde_json::json;
 use super::rig::*;
 use crate::harness::{Binary, Database, Ran, World};
 
-const RUNBOOK: &str = include_str!("../../docs/runbook.md");
+const RUNBOOK: &str = include_str!("../../docs/guides/recovery-runbook.md");
 
 /// Someone with a shell and the runbook.
 struct Operator {

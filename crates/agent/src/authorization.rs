@@ -8,7 +8,8 @@ use tokio_util::sync::CancellationToken;
 /// runtimes wait for a hook or a tool.
 pub const DEFAULT_WAIT_SECONDS: u64 = 45;
 
-/// Gives the authorized action. Any error means that the tool must not run.
+/// Asks the ledger to authorize a call, and returns the id of the action. Any error means that the tool must not
+/// run.
 ///
 /// `cancelled` ends only the wait. A question that is on its way is seen through, so that the caller learns
 /// of an action that it has to settle.

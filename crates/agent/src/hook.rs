@@ -18,7 +18,7 @@ use crate::authorization::{DEFAULT_WAIT_SECONDS, authorize, explain};
 
 /// The exit code that blocks a call. Standard error then goes to the model.
 pub const BLOCK: u8 = 2;
-/// The time for all but the wait.
+/// What the hook's deadline allows beyond the wait for an approval.
 const MARGIN_SECONDS: u64 = 10;
 
 /// Decides the call that standard input describes. `Ok` allows it, and must print nothing: an explicit allow
@@ -59,7 +59,7 @@ pub fn settings(url: &str, token: &str) -> Result<Value> {
     let program = program.to_string_lossy().replace('\'', r"'\''");
     let hook = json!({
         "type": "command",
-        // The shell's part blocks the call if the program is gone or killed.
+        // The `|| exit` blocks the call even if the program is gone or killed.
         "command": format!("'{program}' hook || exit {BLOCK}"),
         "timeout": DEFAULT_WAIT_SECONDS + 2 * MARGIN_SECONDS,
     });

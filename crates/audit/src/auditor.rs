@@ -2,17 +2,18 @@
 
 use std::{iter::Peekable, ops::ControlFlow};
 
+use govledger_laws::{Entry, Laws, MissingTexts, Resource};
 use govledger_log::{SignedCheckpoint, WitnessKey};
-use govledger_model::{Event, Fact, Seq};
+use govledger_model::{Event, Seq};
 
 use crate::{
     Anchor, Check, ClockResetEntry, ErasureEntry, Finding, Law, NotChecked, Options, Report, ResumeEntry,
     Verdict,
+    actions::{Significance, significance},
     anchors::{self, Mark},
     chain::{Chain, EventLine},
     commands::Commands,
     keys::Keys,
-    laws::{Entry, Laws, MissingTexts, Resource},
     texts::{self, TextLine, Texts},
 };
 
@@ -123,7 +124,9 @@ impl Auditor {
         self.note(handed_over);
         // After a fault the laws' picture of the company is wrong, and what they said would mislead.
         if self.fault.is_none() {
-            let lawful = self.commands.push(Entry { event, resource }, |command| self.laws.judge(command));
+            let lawful = self.commands.push(Entry { event, resource }, |command| {
+                self.laws.judge(command).map_err(Finding::of_breach)
+            });
             self.note(lawful);
         }
     }
@@ -147,14 +150,14 @@ impl Auditor {
     /// Lists the events that every report must mention.
     fn list(&mut self, event: &Event) {
         let (sequence, at) = (event.seq, event.at);
-        match &event.fact {
-            Fact::ErasureCreate(erased) => {
-                self.report.texts.erased_count += self.missing_texts.excuse(&erased.sequences);
+        match significance(&event.fact) {
+            Significance::Erasure(erased) => {
+                self.report.texts.erased_count += self.missing_texts.mark_erased(&erased.sequences);
                 let (actor_id, principal_id, text_count) =
                     (event.actor.id, erased.principal_id, erased.sequences.len());
                 self.report.erasures.push(ErasureEntry { sequence, at, actor_id, principal_id, text_count });
             }
-            Fact::LogResume(resumed) => {
+            Significance::Resume(resumed) => {
                 let abandoned = resumed
                     .abandoned_checkpoint
                     .as_ref()
@@ -169,10 +172,10 @@ impl Auditor {
                         .map(|signed| signed.unverified().clone()),
                 });
             }
-            Fact::LogClockReset(reset) => {
+            Significance::ClockReset(reset) => {
                 self.report.clock_resets.push(ClockResetEntry { sequence, from: reset.previous_at, to: at });
             }
-            _ => {}
+            Significance::Founding(_) | Significance::TextInViews | Significance::None => {}
         }
     }
 
@@ -204,7 +207,7 @@ impl Auditor {
             if findings.is_empty() {
                 findings.extend(self.commands.finish().err());
             }
-            findings.extend(self.missing_texts.finish().err());
+            findings.extend(self.missing_texts.finish().err().map(Finding::of_breach));
             findings.extend(self.keys.finish(self.head.checkpoint()).and_then(|()| self.compare()).err());
         }
         findings
@@ -253,7 +256,7 @@ impl Auditor {
                 "no witness was required: others could have been shown another history",
             );
         }
-        not_checked.extend(self.laws.blind_counts().map(|(law, count)| NotChecked {
+        not_checked.extend(self.laws.unknown_resource_counts().map(|(law, count)| NotChecked {
             check: Check::Law(law),
             detail: format!("the resource of {count} tool calls is erased or redacted: their recorded patterns stood in for it"),
         }));

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use govledger_laws::Breach;
 use serde::{Serialize, Serializer};
 
 use crate::{Law, Verdict};
@@ -128,6 +129,10 @@ pub struct Finding {
 }
 
 impl Finding {
+    pub(crate) fn of_breach(breach: Breach) -> Self {
+        Check::Law(breach.law).broken_at(breach.seq, breach.detail)
+    }
+
     pub(crate) fn at(self, sequence: u64) -> Self {
         Self { sequence: Some(sequence), ..self }
     }

@@ -1,8 +1,9 @@
 //! Gathers events into whole commands, and checks the order of their times.
 
-use govledger_model::{Event, Fact, RULES_VERSION, Timestamp};
+use govledger_laws::{Entry, RULES_VERSION};
+use govledger_model::{Event, Fact, Timestamp};
 
-use crate::{Check, Finding, laws::Entry};
+use crate::{Check, Finding};
 
 /// A command is held in memory until it ends. The longest ones have an event for each model and token.
 const MAX_COMMAND_EVENTS: usize = 500_000;
@@ -43,15 +44,17 @@ impl Commands {
 
     fn check_time(&mut self, event: &Event) -> Result<(), Finding> {
         let before = std::mem::replace(&mut self.last_at, event.at);
-        match &event.fact {
-            Fact::LogClockReset(reset) if reset.previous_at != before => {
-                Err(Check::Time.broken_at(event.seq, format_args!("the time before the reset was {before}")))
+        if let Fact::LogClockReset(reset) = &event.fact {
+            if reset.previous_at != before {
+                return Err(
+                    Check::Time.broken_at(event.seq, format_args!("the time before the reset was {before}"))
+                );
             }
-            Fact::LogClockReset(_) => Ok(()),
-            _ if event.at < before => Err(Check::Time
-                .broken_at(event.seq, format_args!("time goes back from {before} to {}", event.at))),
-            _ => Ok(()),
+        } else if event.at < before {
+            return Err(Check::Time
+                .broken_at(event.seq, format_args!("time goes back from {before} to {}", event.at)));
         }
+        Ok(())
     }
 
     fn check_belonging(&self, event: &Event) -> Result<(), Finding> {

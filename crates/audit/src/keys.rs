@@ -4,9 +4,12 @@
 //! and so on back to the one that the auditor brought.
 
 use govledger_log::{Error, Origin, SignedCheckpoint, VerifierKey};
-use govledger_model::{CompanyId, Event, Fact, LogResumed};
+use govledger_model::{CompanyId, Event, LogResumed};
 
-use crate::{Check, Finding};
+use crate::{
+    Check, Finding,
+    actions::{Significance, significance},
+};
 
 pub(crate) struct Keys {
     trusted: VerifierKey,
@@ -28,10 +31,14 @@ impl Keys {
     }
 
     pub(crate) fn observe(&mut self, event: &Event) -> Result<(), Finding> {
-        let (text, resumed) = match &event.fact {
-            Fact::CompanyCreate(created) if event.seq == 1 => (&created.verifier_key, None),
-            Fact::LogResume(resumed) => (&resumed.verifier_key, Some(resumed)),
-            _ => return Ok(()),
+        let (text, resumed) = match significance(&event.fact) {
+            Significance::Founding(created) if event.seq == 1 => (&created.verifier_key, None),
+            Significance::Resume(resumed) => (&resumed.verifier_key, Some(resumed)),
+            Significance::Founding(_)
+            | Significance::ClockReset(_)
+            | Significance::Erasure(_)
+            | Significance::TextInViews
+            | Significance::None => return Ok(()),
         };
         let key = text.parse().map_err(|error| Check::Key.broken_at(event.seq, error))?;
         if resumed.is_some_and(|resumed| !self.is_next(&key, resumed)) {
@@ -84,9 +91,11 @@ pub(crate) fn company_of(origin: &str) -> Result<CompanyId, Finding> {
 /// A key of another log says nothing about this one. A wrong signature in this log's name is a forgery.
 pub(crate) fn unsigned(error: &Error, key: &VerifierKey, checkpoint: &SignedCheckpoint) -> Finding {
     let origin = &checkpoint.unverified().origin;
-    match error {
-        Error::NotSigned(name) if origin != key.name() => Check::Key
-            .cannot_verify(format_args!("the key is for `{name}`, and the checkpoint is of `{origin}`")),
-        _ => Check::Signature.broken(error),
+    if let Error::NotSigned(name) = error
+        && origin != key.name()
+    {
+        return Check::Key
+            .cannot_verify(format_args!("the key is for `{name}`, and the checkpoint is of `{origin}`"));
     }
+    Check::Signature.broken(error)
 }

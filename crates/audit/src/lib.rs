@@ -13,7 +13,9 @@
 //! ```
 //!
 //! [`Auditor`] does the same for entries from any other source, and [`verify_proof`] for a single receipt.
+#![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 
+mod actions;
 mod anchors;
 mod auditor;
 mod chain;
@@ -21,7 +23,6 @@ mod check;
 mod commands;
 mod export;
 mod keys;
-mod laws;
 mod lines;
 mod options;
 mod proof;
@@ -35,7 +36,7 @@ pub use check::{Check, Finding};
 pub use export::{
     CHECKPOINT_FILE, EVENTS_FILE, Progress, TEXTS_FILE, WITNESSED_FILE, audit_folder, read_entries,
 };
-pub use laws::Law;
+pub use govledger_laws::Law;
 pub use lines::MAX_LINE_BYTES;
 pub use options::{Anchor, Options};
 pub use proof::{ProofReport, verify_proof};

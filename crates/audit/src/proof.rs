@@ -51,13 +51,16 @@ fn verify(bytes: &[u8], key: Option<&VerifierKey>) -> Result<Proof, Finding> {
     let key = keys::require_key(key)?;
     let proof = Proof::parse(bytes).map_err(|error| Check::Format.broken(error))?;
     let seq = proof.index.saturating_add(1);
-    let checkpoint = proof.verify(key).map_err(|error| match error {
-        Error::BadProof | Error::OutOfRange => Check::Tree.broken_at(seq, error),
-        _ => keys::unsigned(&error, key, &proof.checkpoint),
+    let checkpoint = proof.verify(key).map_err(|error| {
+        if matches!(error, Error::BadProof | Error::OutOfRange) {
+            Check::Tree.broken_at(seq, error)
+        } else {
+            keys::unsigned(&error, key, &proof.checkpoint)
+        }
     })?;
     let event = Event::parse(&proof.entry).map_err(|error| match error {
         EventError::Malformed(_) => Check::Format.broken_at(seq, error),
-        _ => Check::Version.cannot_verify(error),
+        EventError::UnknownVersion(_) | EventError::UnknownAction(_) => Check::Version.cannot_verify(error),
     })?;
     if event.seq != seq {
         return Err(Check::Sequence.broken_at(seq, format_args!("event {} stands in this place", event.seq)));

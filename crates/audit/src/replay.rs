@@ -1,5 +1,6 @@
 //! The company as it stood at any moment. This is the one part of the crate that uses the projections.
 
+mod fill;
 mod views;
 
 use std::{
@@ -10,13 +11,14 @@ use std::{
 };
 
 use govledger_log::Hash;
-use govledger_model::{Digest, Event, Fact, Seq, Timestamp, text};
+use govledger_model::{Digest, Event, Seq, Timestamp};
 use govledger_projections::{State, apply_command};
-use serde_json::Value;
 pub use views::{Table, View};
 
+use self::fill::TextRecords;
 use crate::{
     CHECKPOINT_FILE, Check, EVENTS_FILE, Finding, Progress,
+    actions::{Significance, significance},
     chain::{Chain, EventLine},
     export, texts,
 };
@@ -108,18 +110,18 @@ impl Replay {
     pub fn at(&self) -> Timestamp {
         match self.moment {
             Some(Moment::Time(time)) => time,
-            _ => self.state.at,
+            Some(Moment::Sequence(_)) | None => self.state.at,
         }
     }
 
     /// One view, with names and reasons where the export has them.
     pub fn view(&self, view: View) -> Result<Table, Finding> {
-        let mut items = view.rows(&self.state, self.at());
-        let mut wanted: HashMap<_, _> =
-            items.iter().flat_map(text::references).map(|seq| (seq, Value::Null)).collect();
+        // The rows are built twice: first to learn which text records they need, and then with those records.
+        let mut records = TextRecords::default();
+        view.rows(&self.state, self.at(), &mut records);
         for line in export::owned_lines(export::open_texts(&self.folder)?) {
             let line = line?;
-            let Some((seq, record)) = texts::seq_of(&line).and_then(|seq| Some((seq, wanted.get_mut(&seq)?)))
+            let Some((seq, record)) = texts::seq_of(&line).and_then(|seq| Some((seq, records.wanted(seq)?)))
             else {
                 continue;
             };
@@ -128,13 +130,7 @@ impl Replay {
             }
             *record = serde_json::from_slice(&line).map_err(|error| Check::Text.broken_at(seq, error))?;
         }
-        for item in &mut items {
-            // `owner_name` and its like show the `name` of another event's record.
-            text::fill(item, &|reference, member| {
-                let member = if member.ends_with("_name") { "name" } else { member };
-                wanted.get(&reference.seq())?.get(member).cloned()
-            });
-        }
+        let items = view.rows(&self.state, self.at(), &mut records);
         Ok(Table { view, sequence: self.sequence(), at: self.at(), items })
     }
 
@@ -147,7 +143,9 @@ impl Replay {
         if self.stopped {
             return Ok(());
         }
-        if let Some(digest) = event.text.filter(|_| may_be_shown(&event.fact)) {
+        if let Some(digest) =
+            event.text.filter(|_| matches!(significance(&event.fact), Significance::TextInViews))
+        {
             self.text_digests.insert(event.seq, digest);
         }
         let is_last = event.end;
@@ -158,22 +156,4 @@ impl Replay {
         }
         Ok(())
     }
-}
-
-fn may_be_shown(fact: &Fact) -> bool {
-    matches!(
-        fact,
-        Fact::AgentCreate(_)
-            | Fact::AgentUpdate(_)
-            | Fact::OwnerAdd(_)
-            | Fact::OwnerRecover(_)
-            | Fact::AgentFlag(_)
-            | Fact::TransferRequest(_)
-            | Fact::TransferForceAssign(_)
-            | Fact::SpaceCreate(_)
-            | Fact::ChannelCreate(_)
-            | Fact::GroupCreate(_)
-            | Fact::GrantCreate(_)
-            | Fact::DelegationCreate(_)
-    )
 }

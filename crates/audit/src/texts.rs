@@ -36,10 +36,10 @@ fn resource_of(line: &[u8]) -> Option<String> {
         presentation: Option<Box<Record>>,
     }
     let record: Record = serde_json::from_slice(line).ok()?;
-    match record.resource.or_else(|| record.presentation?.resource)? {
-        Value::String(resource) => Some(resource),
-        _ => None,
-    }
+    let Value::String(resource) = record.resource.or_else(|| record.presentation?.resource)? else {
+        return None;
+    };
+    Some(resource)
 }
 
 /// Text records in the order of their events.

@@ -2,9 +2,8 @@
 
 use std::{fmt, sync::Arc, time::Duration};
 
-use govledger_model::CompanyId;
+use govledger_model::{COMPANY_PREFIX, CompanyId, HttpMethod, Mount, Operation, TOKEN_PREFIX};
 use reqwest::{Method, Url};
-use serde::Serialize;
 
 use crate::{Call, Error, Http, Transport};
 
@@ -67,24 +66,22 @@ impl Client {
         Call::new(self.clone(), method, url)
     }
 
-    pub(crate) fn get<T>(&self, path: impl fmt::Display) -> Call<T> {
-        self.call(Method::GET, path)
-    }
-
-    pub(crate) fn post<T>(&self, path: impl fmt::Display, body: &impl Serialize) -> Call<T> {
-        self.call(Method::POST, path).json(body)
-    }
-
-    pub(crate) fn put<T>(&self, path: impl fmt::Display, body: &impl Serialize) -> Call<T> {
-        self.call(Method::PUT, path).json(body)
-    }
-
-    pub(crate) fn patch<T>(&self, path: impl fmt::Display, body: &impl Serialize) -> Call<T> {
-        self.call(Method::PATCH, path).json(body)
-    }
-
-    pub(crate) fn delete<T>(&self, path: impl fmt::Display) -> Call<T> {
-        self.call(Method::DELETE, path)
+    /// A call of a row of the table. `ids` take the places of the `{…}` in its path, in order.
+    pub(crate) fn call_operation<T>(&self, operation: &Operation, ids: &[&dyn fmt::Display]) -> Call<T> {
+        let method = match operation.method {
+            HttpMethod::Get => Method::GET,
+            HttpMethod::Post => Method::POST,
+            HttpMethod::Put => Method::PUT,
+            HttpMethod::Patch => Method::PATCH,
+            HttpMethod::Delete => Method::DELETE,
+        };
+        let path = |prefix| with_ids(&format!("{prefix}{}", operation.path), ids);
+        match operation.mount {
+            Mount::Both => self.call(method, path("")),
+            Mount::Token => self.call_at(method, path(TOKEN_PREFIX)),
+            Mount::Company => self.call_at(method, path(COMPANY_PREFIX)),
+            Mount::Server => self.call_at(method, path("")),
+        }
     }
 }
 
@@ -93,6 +90,15 @@ impl fmt::Debug for Client {
         let mut fields = formatter.debug_struct("Client");
         fields.field("server", &self.server()).field("company", &self.company).finish_non_exhaustive()
     }
+}
+
+fn with_ids(template: &str, ids: &[&dyn fmt::Display]) -> String {
+    let mut ids = ids.iter();
+    let segments = template.split('/').map(|segment| {
+        let id = if segment.starts_with('{') { ids.next() } else { None };
+        id.map_or_else(|| segment.to_owned(), ToString::to_string)
+    });
+    segments.collect::<Vec<_>>().join("/")
 }
 
 fn parse_url(text: &str) -> Result<Url, Error> {

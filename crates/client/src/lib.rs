@@ -20,7 +20,7 @@ mod answer;
 mod call;
 mod client;
 mod error;
-mod routes;
+mod operations;
 mod transport;
 
 pub use answer::{Answer, Download};

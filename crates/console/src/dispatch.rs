@@ -6,8 +6,8 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use futures_util::future::BoxFuture;
-use govledger_ledger::{Answer, Bearer, Ledger, PassKind, Submission};
-use govledger_model::{Command, Refusal};
+use govledger_ledger::{Answer, Bearer, Ledger, SessionKind, Submission};
+use govledger_model::{AnyResource, Command, Refusal};
 
 use crate::{
     failure::{Failure, Result},
@@ -16,7 +16,7 @@ use crate::{
     pages::account,
     sign_in,
     ui::{View, frame},
-    visit::{Attempt, Visit},
+    visit::{Attempt, Secret, Visit},
 };
 
 type Show = for<'a> fn(&'a Visit) -> BoxFuture<'a, Result<View>>;
@@ -28,9 +28,6 @@ pub(crate) struct Handlers {
     pub(crate) show: Show,
     pub(crate) act: Act,
 }
-
-/// The members of an answer that the ledger gives only once.
-const SECRETS: [&str; 2] = ["token", "secret"];
 
 pub(crate) async fn handle(ledger: Ledger, handlers: Handlers, request: Request) -> Response {
     let (mut request, body) = request.into_parts();
@@ -57,20 +54,20 @@ async fn respond(
     if posted.is_some() {
         guard::require_same_origin(&request.headers)?;
     }
-    let bearer = ledger.present_pass(guard::session(&request.headers), PassKind::Session).await?;
+    let bearer = ledger.identify_session(guard::session(&request.headers), SessionKind::Cookie).await?;
     let mut visit = Visit::begin(ledger, &bearer, request).await?;
     let mut status = StatusCode::OK;
     if let Some(fields) = posted {
         guard::require_form_key(ledger, &request.headers, &fields)?;
         let outcome = carry_out(ledger, &bearer, &visit, &fields, handlers.act).await;
         if let Ok(answer) = &outcome
-            && SECRETS.iter().all(|secret| answer.body.get(secret).is_none())
+            && Secret::of(&answer.body.resource).is_none()
         {
             return Ok(Redirect::to(&onward(&visit, &fields, answer)).into_response());
         }
         visit = Visit::begin(ledger, &bearer, request).await?;
         match outcome {
-            Ok(answer) => visit.answer = answer.body,
+            Ok(answer) => visit.secret = Secret::of(&answer.body.resource),
             Err(failure) => {
                 status = failure.status();
                 let names = visit.names(&failure.0.conflicts).await?;
@@ -79,7 +76,7 @@ async fn respond(
         }
     }
     let view =
-        if visit.standing.is_some() { (handlers.show)(&visit).await } else { Ok(account::unlock(&visit)) };
+        if visit.overview.is_some() { (handlers.show)(&visit).await } else { Ok(account::unlock(&visit)) };
     match view {
         Ok(view) => frame::around(&visit, status, view).await,
         Err(failure) => frame::around(&visit, failure.status(), frame::sorry(&failure)).await,
@@ -113,13 +110,18 @@ async fn carry_out(
     ledger.execute(bearer, submission).await.map_err(Failure::from)
 }
 
-/// Where the form leads, with the receipt that the next page will announce.
+/// Where the form leads, with the receipt that the next page will announce. `{id}` is the new principal's.
 fn onward(visit: &Visit, fields: &Fields, answer: &Answer) -> String {
-    let (id, receipt) = (answer.body["id"].as_str(), answer.body["receipt"]["id"].as_str());
+    let receipt = answer.body.receipt.map(|receipt| receipt.id.to_string());
+    let id = if let AnyResource::Agent(agent) = &answer.body.resource {
+        agent.id.to_string()
+    } else {
+        String::new()
+    };
     match guard::local(fields.get("then")) {
         Some(then) => {
-            then.replace("{id}", id.unwrap_or_default()) + &Fields::default().with("done", receipt).encode()
+            then.replace("{id}", &id) + &Fields::default().with("done", receipt.as_deref()).encode()
         }
-        None => visit.address_with("done", receipt),
+        None => visit.address_with("done", receipt.as_deref()),
     }
 }

@@ -88,12 +88,15 @@ impl Fields {
     }
 
     /// A command's body, from the fields with these names.
-    pub(crate) fn body<T: DeserializeOwned + ToSchema>(&self, names: &[&str]) -> Result<T> {
+    pub(crate) fn body<T: govledger_model::Body + DeserializeOwned + ToSchema>(
+        &self,
+        names: &[&str],
+    ) -> Result<T> {
         self.body_with(names, Value::Null)
     }
 
     /// The same with further members. It is checked as the API checks a body.
-    pub(crate) fn body_with<T: DeserializeOwned + ToSchema>(
+    pub(crate) fn body_with<T: govledger_model::Body + DeserializeOwned + ToSchema>(
         &self,
         names: &[&str],
         mut body: Value,

@@ -13,7 +13,10 @@ use crate::{
     assets,
     dispatch::{self, Handlers},
     guard,
-    pages::*,
+    pages::{
+        access, account, agent, agents, approval, approvals, grant, group, no_such_form, overview, people,
+        person, place, policy, proof, receipt, receipts, rule, unknown,
+    },
     sign_in,
 };
 

@@ -7,7 +7,7 @@ use axum::{
     http::{HeaderMap, Method, StatusCode, header, request::Parts},
     response::{IntoResponse, Redirect, Response},
 };
-use govledger_ledger::{Ledger, Pass, PassKind};
+use govledger_ledger::{Ledger, Session, SessionKind};
 use govledger_model::{Refusal, Timestamp};
 use maud::html;
 use serde::{Deserialize, Serialize};
@@ -40,8 +40,8 @@ pub(crate) async fn issue_link(State(ledger): State<Ledger>, headers: HeaderMap)
     let token = credentials
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
         .map_or("", |(_, token)| token);
-    match pass_for_token(&ledger, token.trim(), PassKind::Link).await {
-        Ok(Pass { secret, expires_at }) => {
+    match session_for_token(&ledger, token.trim(), SessionKind::Link).await {
+        Ok(Session { secret, expires_at }) => {
             (StatusCode::CREATED, Json(Link { path: format!("{PATH}#{secret}"), expires_at })).into_response()
         }
         Err(Failure(problem)) => {
@@ -76,8 +76,10 @@ pub(crate) async fn submit(State(ledger): State<Ledger>, headers: HeaderMap, bod
     let (then, secret) =
         (guard::local(fields.get("then")).unwrap_or(HOME), fields.get("secret").unwrap_or_default());
     match begin_session(&ledger, &headers, secret).await {
-        Ok(pass) => (guard::cookie(&headers, &pass.secret, PassKind::Session.seconds()), Redirect::to(then))
-            .into_response(),
+        Ok(session) => {
+            (guard::cookie(&headers, &session.secret, SessionKind::Cookie.seconds()), Redirect::to(then))
+                .into_response()
+        }
         Err(failure) if failure.is(&Refusal::Unauthenticated) => {
             let why = match secret.contains('#') {
                 true => "That link has been used, or has expired. Run “govledger console” for a new one.",
@@ -103,25 +105,27 @@ pub(crate) async fn sign_out(State(ledger): State<Ledger>, headers: HeaderMap, b
 }
 
 /// `secret` is a token, or a whole link.
-async fn begin_session(ledger: &Ledger, headers: &HeaderMap, secret: &str) -> Result<Pass> {
+async fn begin_session(ledger: &Ledger, headers: &HeaderMap, secret: &str) -> Result<Session> {
     guard::require_same_origin(headers)?;
     match secret.split_once('#') {
         Some((_, link)) => Ok(ledger
-            .issue_pass(&ledger.present_pass(link, PassKind::Link).await?, PassKind::Session)
+            .begin_session(&ledger.identify_session(link, SessionKind::Link).await?, SessionKind::Cookie)
             .await?),
-        None => pass_for_token(ledger, secret, PassKind::Session).await,
+        None => session_for_token(ledger, secret, SessionKind::Cookie).await,
     }
 }
 
-async fn pass_for_token(ledger: &Ledger, token: &str, kind: PassKind) -> Result<Pass> {
-    match async { ledger.issue_pass(&ledger.identify(token, None)?, kind).await }.await.map_err(Failure::from)
+async fn session_for_token(ledger: &Ledger, token: &str, kind: SessionKind) -> Result<Session> {
+    match async { ledger.begin_session(&ledger.identify(token, None)?, kind).await }
+        .await
+        .map_err(Failure::from)
     {
         Err(Failure(problem)) if matches!(problem.status, 400 | 403) => {
             let detail =
                 "The console is for people. Use a person's token: not an agent's, and not the root token.";
             Err(Failure::new(StatusCode::FORBIDDEN, "people_only", detail))
         }
-        pass => pass,
+        session => session,
     }
 }
 

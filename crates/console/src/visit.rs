@@ -6,9 +6,10 @@ use std::{
 };
 
 use axum::{extract::FromRequestParts, extract::Path, http::request::Parts};
-use govledger_ledger::{Bearer, Ledger, Reading, Standing};
-use govledger_model::{Flaw, Me, Order, Paging, PrincipalId, Problem, Rank, Refusal, Settings, Timestamp};
-use serde_json::Value;
+use govledger_ledger::{Bearer, Ledger, Overview, Reading};
+use govledger_model::{
+    AnyResource, Flaw, Me, Order, Paging, PrincipalId, Problem, Rank, Refusal, Settings, Timestamp,
+};
 
 use crate::{
     failure::{Failure, Result},
@@ -25,7 +26,7 @@ pub(crate) struct Visit {
     pub(crate) reading: Reading,
     pub(crate) me: Me,
     /// Absent while the token can do nothing but step up.
-    pub(crate) standing: Option<Standing>,
+    pub(crate) overview: Option<Overview>,
     pub(crate) settings: Settings,
     pub(crate) now: Timestamp,
     pub(crate) path: String,
@@ -34,8 +35,26 @@ pub(crate) struct Visit {
     pub(crate) form_key: String,
     /// The form that was posted and not carried out.
     pub(crate) attempt: Option<Attempt>,
-    /// The answer to the form that was posted, if it holds a secret to show this once.
-    pub(crate) answer: Value,
+    /// What the form that was posted has made, if that can be shown only this once.
+    pub(crate) secret: Option<Secret>,
+}
+
+/// The part of an answer that the ledger gives only once.
+pub(crate) enum Secret {
+    Token(String),
+    OtpauthUri(String),
+}
+
+impl Secret {
+    #[expect(clippy::wildcard_enum_match_arm, reason = "no form of the console makes another secret")]
+    pub(crate) fn of(resource: &AnyResource) -> Option<Self> {
+        match resource {
+            AnyResource::Token(token) => token.token.clone().map(Self::Token),
+            AnyResource::Agent(successor) => successor.token.clone().map(Self::Token),
+            AnyResource::Enrolment(enrolment) => enrolment.otpauth_uri.clone().map(Self::OtpauthUri),
+            _ => None,
+        }
+    }
 }
 
 pub(crate) struct Attempt {
@@ -60,14 +79,14 @@ impl Attempt {
 impl Visit {
     pub(crate) async fn begin(ledger: &Ledger, bearer: &Bearer, request: &mut Parts) -> Result<Self> {
         let reading = ledger.read(bearer).await?;
-        let standing = match reading.standing().map_err(Failure::from) {
+        let overview = match reading.overview().map_err(Failure::from) {
             Err(failure) if failure.is(&Refusal::StepUpRequired) => None,
-            standing => Some(standing?),
+            overview => Some(overview?),
         };
         Ok(Self {
             me: reading.me().await?,
-            settings: if standing.is_some() { reading.settings().await? } else { Settings::default() },
-            standing,
+            settings: if overview.is_some() { reading.settings().await? } else { Settings::default() },
+            overview,
             reading,
             now: ledger.now(),
             id: Path::from_request_parts(request, &()).await.map(|Path(id)| id).unwrap_or_default(),
@@ -75,7 +94,7 @@ impl Visit {
             query: Fields::decode(request.uri.query().unwrap_or_default().as_bytes()),
             form_key: guard::form_key(ledger, &request.headers).to_string(),
             attempt: None,
-            answer: Value::Null,
+            secret: None,
         })
     }
 
@@ -90,15 +109,15 @@ impl Visit {
 
     /// This and the two below only choose what to offer. The rules decide what is done.
     pub(crate) fn is_owner(&self) -> bool {
-        self.standing.is_some_and(|standing| standing.rank == Rank::Owner)
+        self.overview.is_some_and(|overview| overview.rank == Rank::Owner)
     }
 
     pub(crate) fn is_owner_or_admin(&self) -> bool {
-        self.standing.is_some_and(|standing| standing.rank >= Rank::Admin)
+        self.overview.is_some_and(|overview| overview.rank >= Rank::Admin)
     }
 
     pub(crate) fn sees_log(&self) -> bool {
-        self.standing.is_some_and(|standing| standing.sees_log)
+        self.overview.is_some_and(|overview| overview.sees_log)
     }
 
     /// The minor units of an amount that was typed in the company's currency.

@@ -1,15 +1,15 @@
 //! Plain words for what the ledger says in codes.
 
-mod deeds;
 mod quantities;
 mod refusals;
+mod summaries;
 
 use govledger_model::{Class, Level, RiskLevel};
 
 pub(crate) use self::{
-    deeds::{action, deed},
     quantities::{count, decimal, minor_units, moment, money, number, relative},
     refusals::{flaw, problem, problem_title, refused_because},
+    summaries::{action, summary},
 };
 
 /// `Old billing mode` for `old_billing_mode`. An id is shown as a name, so `_id` goes.

@@ -8,7 +8,7 @@ use govledger_log::Origin;
 use govledger_model::CompanyId;
 use govledger_store::Store;
 
-use crate::{Clock, Result, SystemClock, folder};
+use crate::{Clock, Result, SystemClock, files};
 
 const DATABASE_FILE: &str = "ledger.db";
 
@@ -54,7 +54,7 @@ impl Config {
         if let Some(url) = &self.database_url {
             return Ok(Store::postgres(url, self.pool_size)?);
         }
-        folder::make(&self.data_dir)?;
+        files::make_folder(&self.data_dir)?;
         Ok(Store::sqlite(&self.data_dir.join(DATABASE_FILE))?)
     }
 

@@ -125,17 +125,17 @@ impl Error {
                     .into(),
             ),
             Self::UnknownCompany(_) => Refusal::NotFound.problem(),
-            _ => Problem::new(500, "internal", "The server failed. Give its operator the Correlation-Id."),
+            Self::File { .. } | Self::ForeignKey { .. } | Self::CompanyExists(_) | Self::Log(_) | Self::Internal(_) =>
+                Problem::new(500, "internal", "The server failed. Give its operator the Correlation-Id."),
         }
     }
 
     /// The value of `Retry-After`, where waiting can help.
     pub fn retry_after_seconds(&self) -> Option<u64> {
-        match self {
-            Self::Deferred(_, seconds) => Some(*seconds),
-            Self::Store(_) | Self::Closing => Some(1),
-            _ => None,
+        if let Self::Deferred(_, seconds) = self {
+            return Some(*seconds);
         }
+        matches!(self, Self::Store(_) | Self::Closing).then_some(1)
     }
 
     pub(crate) fn file(path: &Path, cause: impl ToString) -> Self {
@@ -148,12 +148,10 @@ impl Error {
 
     /// A refusal with the problem that answers it, which may have gained a receipt.
     pub(crate) fn refused(refusal: &Refusal, problem: Problem) -> Self {
-        match refusal {
-            Refusal::StepUpLocked { retry_after_seconds } => {
-                Self::Deferred(problem.into(), *retry_after_seconds)
-            }
-            _ => problem.into(),
+        if let Refusal::StepUpLocked { retry_after_seconds } = refusal {
+            return Self::Deferred(problem.into(), *retry_after_seconds);
         }
+        problem.into()
     }
 }
 

@@ -1,50 +1,45 @@
-//! Opening and closing a ledger.
+//! The ledger's public face. The work is done in the folders beside this file.
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use govledger_model::{CompanyId, Problem, Timestamp};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use govledger_log::SignedCheckpoint;
+use govledger_model::{
+    Company, CompanyId, FeedItem, Forbidden, KeySet, Kind, Page, Paging, Problem, Refusal, Seq, Timestamp,
+};
+use govledger_rules::Credential;
 use govledger_store::Store;
-use prometheus_client::registry::Registry;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
 
-use crate::anchors::Anchors;
-use crate::keys::MasterKey;
-use crate::loaded::Loaded;
+use crate::auth::bearer::Authenticator;
+use crate::auth::sessions::Sessions;
+use crate::auth::{capabilities, data_folder};
+use crate::company::registry::{Entry, Registry};
+use crate::company::{background, create};
+use crate::integrity::anchors::Anchors;
+use crate::integrity::witnessed::Witnessed;
 use crate::metrics::Metrics;
-use crate::sync::Guarded;
-use crate::{Config, Error, Result, chores, folder};
+use crate::read::paging::Window;
+use crate::shared::Shared;
+use crate::write::submit::submit;
+use crate::{Answer, Bearer, Config, Error, Reading, Result, Session, SessionKind, Submission, files};
+
+/// So many companies are loaded at once to list them.
+const LOADED_AT_ONCE: usize = 4;
 
 /// Every company of one store. Cheap to clone.
 #[derive(Clone)]
 pub struct Ledger {
-    pub(crate) shared: Arc<Shared>,
+    shared: Arc<Shared>,
+    registry: Arc<Registry>,
+    authenticator: Arc<Authenticator>,
     is_new: bool,
     _stops_tasks_with_the_last_clone: Arc<DropGuard>,
 }
 
-/// What the ledger and its tasks share.
-pub(crate) struct Shared {
-    pub(crate) config: Config,
-    pub(crate) store: Store,
-    pub(crate) master: MasterKey,
-    pub(crate) root_token_hash: blake3::Hash,
-    pub(crate) anchors: Anchors,
-    pub(crate) metrics: Metrics,
-    pub(crate) companies: Guarded<HashMap<CompanyId, Arc<Loaded>>>,
-    pub(crate) tasks: TaskTracker,
-    pub(crate) closing: CancellationToken,
-    pub(crate) waits_ended: CancellationToken,
-}
-
-impl Shared {
-    pub(crate) fn now(&self) -> Timestamp {
-        self.config.clock.now()
-    }
-}
-
+/// Opening, closing and health.
 impl Ledger {
     /// Opens a ledger, and makes its folder, secrets and schema where they are missing.
     pub async fn open(config: Config) -> Result<Self> {
@@ -54,17 +49,18 @@ impl Ledger {
 
     /// The same, over a store that the caller has made.
     pub async fn open_with_store(config: Config, store: Store) -> Result<Self> {
-        folder::make(&config.data_dir)?;
+        files::make_folder(&config.data_dir)?;
         store.migrate().await?;
-        let (master, is_new) = folder::open_key(&config.data_dir, &store).await?;
+        let (master, is_new) = data_folder::open_key(&config.data_dir, &store).await?;
         // A log name that cannot be an origin should stop the start, not the first company.
         master.for_company(CompanyId::default()).signer(&config.first_origin(CompanyId::default()))?;
+        let root_token = data_folder::open_root_token(&config.data_dir, &master)?;
+        let authenticator = Arc::new(Authenticator::new(master.clone(), &root_token));
         let closing = CancellationToken::new();
         let shared = Arc::new(Shared {
-            root_token_hash: blake3::hash(folder::open_root_token(&config.data_dir, &master)?.as_bytes()),
             anchors: Anchors::new(&config.data_dir, master.clone()),
             metrics: Metrics::new(),
-            companies: Guarded::default(),
+            witnessed: Witnessed::new(&config.data_dir),
             tasks: TaskTracker::new(),
             waits_ended: closing.child_token(),
             closing: closing.clone(),
@@ -72,8 +68,15 @@ impl Ledger {
             store,
             master,
         });
-        chores::start(&shared);
-        Ok(Self { shared, is_new, _stops_tasks_with_the_last_clone: Arc::new(closing.drop_guard()) })
+        let registry = Arc::new(Registry::new(Arc::clone(&shared)));
+        background::start(&registry);
+        Ok(Self {
+            shared,
+            registry,
+            authenticator,
+            is_new,
+            _stops_tasks_with_the_last_clone: Arc::new(closing.drop_guard()),
+        })
     }
 
     /// Whether the master key was made just now.
@@ -84,10 +87,7 @@ impl Ledger {
     /// Answers the commands that wait, writes snapshots and anchors, and lets go of the store.
     pub async fn close(&self) {
         let shared = &self.shared;
-        shared.closing.cancel();
-        // Writers start under this lock, so none can start once it has been held.
-        let companies = shared.companies.lock().len();
-        tracing::debug!(companies, "closing the ledger");
+        self.registry.close();
         shared.tasks.close();
         shared.tasks.wait().await;
         if let Err(error) = shared.anchors.write().await {
@@ -116,7 +116,7 @@ impl Ledger {
     }
 
     /// Adds the ledger's metrics to a registry.
-    pub fn register_metrics(&self, registry: &mut Registry) {
+    pub fn register_metrics(&self, registry: &mut prometheus_client::registry::Registry) {
         self.shared.metrics.register(registry);
     }
 
@@ -143,5 +143,114 @@ impl Ledger {
     /// The key that signs a company's webhooks.
     pub fn webhook_key(&self, company: CompanyId) -> [u8; 32] {
         self.shared.master.for_company(company).webhooks
+    }
+}
+
+/// Tokens and sessions.
+impl Ledger {
+    /// Recognizes a token. `company` is the one that the request names, if it names one.
+    pub fn identify(&self, token: &str, company: Option<CompanyId>) -> Result<Bearer> {
+        self.authenticator.identify(token, company)
+    }
+
+    /// Refuses any token but root's.
+    pub fn require_root(&self, token: &str) -> Result<()> {
+        self.authenticator.require_root(token)
+    }
+
+    /// Root's credential, for the operator's own tasks in this process.
+    pub fn root(&self, company: CompanyId) -> Bearer {
+        Bearer::root(company)
+    }
+
+    /// Checks that the credential is live.
+    pub async fn authenticate(&self, bearer: &Bearer) -> Result<()> {
+        self.read(bearer).await.map(drop)
+    }
+
+    /// The public key of a company's run capabilities.
+    pub async fn capability_keys(&self, company: CompanyId) -> Result<KeySet> {
+        Ok(capabilities::key_set(&self.registry.load(company).await?.company.keys))
+    }
+
+    /// Begins a browser session for a person's live token.
+    pub async fn begin_session(&self, bearer: &Bearer, kind: SessionKind) -> Result<Session> {
+        let is_person = self.read(bearer).await?.me().await?.principal.kind == Kind::Human;
+        let (Credential::Token(token_hash), true) = (&*bearer.credential, is_person) else {
+            return Err(Refusal::from(Forbidden::InteractiveTokenRequired).into());
+        };
+        self.sessions(kind).begin(bearer.company(), *token_hash).await
+    }
+
+    /// The token that a live session stands for. A link is used up by this.
+    pub async fn identify_session(&self, secret: &str, kind: SessionKind) -> Result<Bearer> {
+        self.sessions(kind).identify(secret).await
+    }
+
+    /// Ends the session of a cookie, on every server.
+    pub async fn end_session(&self, secret: &str) -> Result<()> {
+        self.sessions(SessionKind::Cookie).end(secret).await
+    }
+
+    fn sessions(&self, kind: SessionKind) -> Sessions<'_> {
+        Sessions { store: self.store(), master: &self.shared.master, kind, now: self.now() }
+    }
+}
+
+/// Commands and reads.
+impl Ledger {
+    /// Decides a command and records it, or its refusal. It returns only once that is durable.
+    ///
+    /// Dropping the future does not withdraw the command: it is carried out wholly, or not at all.
+    pub async fn execute(&self, bearer: &Bearer, submission: Submission) -> Result<Answer> {
+        let Entry { company, queue, .. } = self.company_of(bearer).await?;
+        submit(company, &queue, bearer, submission).await
+    }
+
+    /// Authenticates, and opens the company with every commit that any server has answered.
+    pub async fn read(&self, bearer: &Bearer) -> Result<Reading> {
+        Reading::open(self.company_of(bearer).await?.company, bearer).await
+    }
+
+    /// Creates a company. The command must be [`CreateCompany`](govledger_model::Command::CreateCompany).
+    pub async fn create_company(&self, root_token: &str, submission: Submission) -> Result<Answer> {
+        self.require_root(root_token)?;
+        create::create_company(&self.shared, submission).await
+    }
+
+    /// The id of every company in the store, in order.
+    pub async fn company_ids(&self) -> Result<Vec<CompanyId>> {
+        Ok(self.shared.store.companies().await?.into_iter().map(|(company, _)| company.into()).collect())
+    }
+
+    /// The companies. One whose log does not verify has nothing that could be shown, and is left out.
+    pub async fn companies(&self, root_token: &str, paging: &Paging) -> Result<Page<Company>> {
+        self.require_root(root_token)?;
+        let ids =
+            Window::new(paging)?.select(self.company_ids().await?.into_iter().map(|id| (id, id))).into_page();
+        let shown = stream::iter(ids.items).map(|id| self.undamaged_company(id)).buffered(LOADED_AT_ONCE);
+        let items: Vec<_> = shown.try_collect().await?;
+        Ok(Page { items: items.into_iter().flatten().collect(), next_cursor: ids.next_cursor })
+    }
+
+    /// The next page of the whole feed, for webhooks: each item with the time of its event.
+    pub async fn whole_feed(&self, company: CompanyId, after: Seq) -> Result<Vec<(FeedItem, Timestamp)>> {
+        self.read(&self.root(company)).await?.whole_feed(after).await
+    }
+
+    /// Keeps a cosigned checkpoint durably, in place of the one before.
+    pub async fn keep_witnessed(&self, company: CompanyId, checkpoint: &SignedCheckpoint) -> Result<()> {
+        self.shared.witnessed.write(company, checkpoint).await
+    }
+
+    async fn company_of(&self, bearer: &Bearer) -> Result<Entry> {
+        self.registry.load(bearer.company()).await.map_err(|error| bearer.hide_company(error))
+    }
+
+    async fn undamaged_company(&self, id: CompanyId) -> Result<Option<Company>> {
+        match self.read(&self.root(id)).await?.company().await {
+            Err(Error::Damaged(_)) => Ok(None),
+            company => company.map(Some),
+        }
     }
 }

@@ -4,58 +4,52 @@
 //! and appends. Commands queue for the writer, which takes all that wait as one *batch*, commits them in one
 //! transaction, publishes the new state and only then answers. Readers work from what was published.
 //!
-//! The store is not trusted. State comes only from events that lead to a sealed head, and the head must reach
-//! the *anchor* that this server keeps outside the database.
+//! Each module uses only those below it in this table. A test holds the imports to that.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `ledger` | [`Ledger`], which only passes each call on |
+//! | `admin` | drift, rebuild and import, with no server in between |
+//! | `company` | the companies in memory, their writers, snapshots and background work |
+//! | `write` | submit, queue, batch, encode, commit, idempotency |
+//! | `read` | a module for each topic, finished work, texts |
+//! | `shared` | what all companies share |
+//! | `integrity` | head, hash chain, Merkle tree, anchors, loading, verification |
+//! | `auth` | keys, bearer tokens, capabilities, sessions, the data folder's secrets |
+//! | `config` | where a ledger keeps its data |
+//! | `files` | durable, private files |
+//! | `metrics` | what Prometheus is told |
+//! | `sync` | a mutex, and shared runs of costly work |
+//! | `clock` | the time |
+//! | `error` | what can go wrong |
+#![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 
-mod anchors;
-mod appending;
-mod batch;
-mod bearer;
-mod capabilities;
-mod chain;
-mod chores;
+mod admin;
+mod auth;
 mod clock;
-mod commands;
-mod committing;
+mod company;
 mod config;
-mod current;
-mod deciding;
-mod erasure;
 mod error;
-mod folder;
-mod follower;
-mod founding;
-mod head;
-mod idempotency;
-mod keys;
+mod files;
+mod integrity;
 mod ledger;
-mod loaded;
-mod loading;
-mod maintenance;
 mod metrics;
-mod passes;
-mod presence;
-mod queue;
-mod reading;
-mod recall;
-mod refusals;
-mod rows;
-mod snapshots;
+mod read;
+mod shared;
 mod sync;
-mod texts;
-mod tree;
-mod walking;
-mod witnessed;
-mod writer;
+mod write;
 
-pub use bearer::Bearer;
+pub use admin::{Difference, Drift, Maintenance, migrate};
+pub use auth::bearer::Bearer;
+pub use auth::data_folder::ROOT_TOKEN_FILE;
+pub use auth::sessions::{Session, SessionKind};
 pub use clock::{Clock, ManualClock, SystemClock};
-pub use commands::{Answer, Submission};
 pub use config::Config;
 pub use error::{Damage, Error, Result};
-pub use folder::{ROOT_TOKEN_FILE, read_file, replace_file};
+pub use files::{read_file, replace_file};
 pub use govledger_rules::Language;
 pub use ledger::Ledger;
-pub use maintenance::{Difference, Drift, Maintenance, migrate};
-pub use passes::{Pass, PassKind};
-pub use reading::{Activity, Attention, Reading, Standing};
+pub use read::Reading;
+pub use read::topics::activity::Activity;
+pub use read::topics::attention::{Attention, Overview};
+pub use write::submission::{Answer, Submission};

@@ -1,4 +1,4 @@
-//! Two small ways for tasks to share.
+//! A mutex that ignores poisoning, and a way for concurrent callers to share one run of costly work.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -15,27 +15,27 @@ impl<T> Guarded<T> {
 
 /// Work that runs once at a time, for all who wait. Each caller gets the result of a run that began after
 /// it arrived, so sharing never makes a result stale.
-pub(crate) struct Flight<T> {
-    departures: AtomicU64,
+pub(crate) struct SingleFlight<T> {
+    started_runs: AtomicU64,
     latest: tokio::sync::Mutex<Option<(u64, T)>>,
 }
 
-impl<T> Default for Flight<T> {
+impl<T> Default for SingleFlight<T> {
     fn default() -> Self {
-        Self { departures: AtomicU64::new(0), latest: None.into() }
+        Self { started_runs: AtomicU64::new(0), latest: None.into() }
     }
 }
 
-impl<T: Clone> Flight<T> {
+impl<T: Clone> SingleFlight<T> {
     pub(crate) async fn join(&self, work: impl Future<Output = T>) -> T {
-        let missed = self.departures.load(Ordering::SeqCst);
+        let missed = self.started_runs.load(Ordering::SeqCst);
         let mut latest = self.latest.lock().await;
-        if let Some((_, result)) = latest.as_ref().filter(|(departure, _)| *departure > missed) {
+        if let Some((_, result)) = latest.as_ref().filter(|(run, _)| *run > missed) {
             return result.clone();
         }
-        let departure = self.departures.fetch_add(1, Ordering::SeqCst) + 1;
+        let run = self.started_runs.fetch_add(1, Ordering::SeqCst) + 1;
         let result = work.await;
-        *latest = Some((departure, result.clone()));
+        *latest = Some((run, result.clone()));
         result
     }
 }
@@ -46,7 +46,7 @@ mod tests {
 
     #[tokio::test]
     async fn those_who_arrive_during_a_run_share_the_next_one() {
-        let (flight, runs) = (Flight::default(), AtomicU64::new(0));
+        let (flight, runs) = (SingleFlight::default(), AtomicU64::new(0));
         let join = || {
             flight.join(async {
                 tokio::task::yield_now().await;

@@ -16,7 +16,7 @@ const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_ASKED_PAUSE: Duration = Duration::from_secs(3_600);
 const COMPANIES_AT_ONCE: usize = 8;
 
-/// Does something about one company's log.
+/// Work that keeps up with one company's log, such as delivering webhooks.
 pub(crate) trait Follower: Send + 'static {
     /// How often to look whether the log has moved.
     const PERIOD: Duration;
@@ -33,7 +33,7 @@ pub(crate) enum Progress {
     CaughtUp,
 }
 
-/// As the context of a failed step: the other side asked to be left alone for so long.
+/// Attached to the error of a step, when the other side has sent `Retry-After`.
 #[derive(Debug)]
 pub(crate) struct RetryAfter(pub(crate) Duration);
 

@@ -1,11 +1,18 @@
-//! Closed requests: every body and query is read strictly, and checked against its type's own schema.
+//! Reads bodies and queries, which are closed: whatever their schema does not allow is refused.
+//!
+//! A body is parsed straight into its type, by `strict`. Only if that fails is it read again, by `json`, and held
+//! against its schema, by `shape`, to list all its flaws at once. A query is short, and always goes that way.
+//!
+//! `shape` is no general validator, and one could not replace it: the API promises the index of a repeated
+//! item, the difference between a blank, a malformed and an overlong string, and null as an absent member.
 
 mod json;
 mod shape;
+mod strict;
 
 use std::fmt;
 
-use govledger_model::{FieldError, Flaw, Problem, Refusal, limits::REASON_CHARS};
+use govledger_model::{Body, FieldError, Flaw, Problem, Refusal, limits::REASON_CHARS};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
@@ -13,27 +20,57 @@ use utoipa::ToSchema;
 pub(crate) use self::shape::Shape;
 use crate::{failure::Failure, schema::Type};
 
+/// `serde_json` takes an object with this member for JSON in a string, which would get past every check.
+const PRIVATE_MEMBER: &str = "$serde_json::private::RawValue";
+
+/// Editors on Windows put this before a file's text. RFC 8259 lets a parser skip it.
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
 /// Errors stop being listed at this size, so that a small body cannot ask for a huge answer.
 const LISTED_ERRORS_BYTES: usize = 256 << 10;
 
 /// Reads a JSON body as the API does, with all its flaws in one problem.
-pub fn parse_body<T: DeserializeOwned + ToSchema>(bytes: &[u8]) -> Result<T, Box<Problem>> {
-    body(bytes, &Type::of::<T>().shape(), REASON_CHARS).map_err(|failure| failure.problem().clone().into())
+pub fn parse_body<T: Body + DeserializeOwned + ToSchema>(bytes: &[u8]) -> Result<T, Box<Problem>> {
+    body(bytes, REASON_CHARS).map_err(|failure| failure.problem().clone().into())
 }
 
-/// Reads a JSON body of this shape. An empty body is `{}`.
-pub(crate) fn body<T: DeserializeOwned>(
+/// Reads a JSON body, in which a reason may have so many characters. An empty body is `{}`.
+pub(crate) fn body<T: Body + DeserializeOwned + ToSchema>(
     bytes: &[u8],
-    shape: &Shape,
     reason_max_chars: usize,
 ) -> Result<T, Failure> {
+    let bytes = match bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes) {
+        [] => b"{}",
+        bytes => bytes,
+    };
+    let parsed = strict::parse::<T>(bytes).ok().filter(|body| body.is_within_limits(reason_max_chars));
+    parsed.ok_or_else(|| {
+        let explained = explain(bytes, &Type::of::<T>().shape(), reason_max_chars);
+        explained.unwrap_or_else(|| Refusal::invalid("", Flaw::Invalid).into())
+    })
+}
+
+/// Every way in which a body is not of this shape, if there is any.
+fn explain(bytes: &[u8], shape: &Shape, reason_max_chars: usize) -> Option<Failure> {
     let mut flaws = Flaws::default();
     match json::read(bytes, &mut flaws) {
         Ok(value) => {
             shape.check(&value, Pointer::Root, reason_max_chars, &mut flaws);
-            flaws.or_convert(value)
+            (!flaws.errors.is_empty()).then(|| flaws.into_failure())
         }
-        Err(error) => Err(flaws.into_failure().because(format!("The body cannot be read as JSON: {error}."))),
+        Err(error) => {
+            Some(flaws.into_failure().because(format!("The body cannot be read as JSON: {error}.")))
+        }
+    }
+}
+
+/// A query string that fits its route.
+pub(crate) struct Query(pub(crate) Value);
+
+impl Query {
+    /// Those of its parameters that `T` has.
+    pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T, Failure> {
+        Ok(T::deserialize(&self.0)?)
     }
 }
 
@@ -101,13 +138,6 @@ impl Flaws {
         }
     }
 
-    fn or_convert<T: DeserializeOwned>(self, value: Value) -> Result<T, Failure> {
-        if !self.errors.is_empty() {
-            return Err(self.into_failure());
-        }
-        serde_json::from_value(value).map_err(|_| Refusal::invalid("", Flaw::Invalid).into())
-    }
-
     /// The reader and the schema may both object to one member, as to a NUL in a name.
     fn into_failure(mut self) -> Failure {
         let mut seen = std::collections::HashSet::new();
@@ -116,5 +146,7 @@ impl Flaws {
     }
 }
 
+#[cfg(test)]
+mod agreement;
 #[cfg(test)]
 mod tests;

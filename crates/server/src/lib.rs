@@ -1,12 +1,15 @@
 //! The HTTP API of govledger.
 //!
-//! `routes` is one table, with a module per topic. Both the [`router`] and the [`openapi`] document are
-//! made from it, and what all routes share is written once, in `route` and `call`.
+//! Both the [`router`] and the [`openapi`] document are made from the model's table of operations, by `routes`.
+//! A route that does more than call the ledger has its code in `handlers`.
 
-mod call;
+mod commands;
 mod failure;
+mod handlers;
 mod input;
 mod metrics;
+mod request;
+mod response;
 mod route;
 mod router;
 mod routes;

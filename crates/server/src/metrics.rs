@@ -14,7 +14,7 @@ use prometheus_client::{
     registry::{Registry, Unit},
 };
 
-/// Labels come from the table of routes and never from a request, so that there are few of them.
+/// Labels come from the table of operations and never from a request, so that there are few of them.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, EncodeLabelSet)]
 struct Answered {
     operation: &'static str,

@@ -1,4 +1,4 @@
-//! The table of routes as an axum router, and what happens around every request.
+//! The routes as an axum router, and what happens around every request.
 
 use std::{sync::Arc, time::Instant};
 
@@ -10,15 +10,15 @@ use axum::{
     routing::{MethodFilter, on},
 };
 use govledger_ledger::Ledger;
-use govledger_model::{CorrelationId, Refusal};
+use govledger_model::{CorrelationId, HttpMethod, Refusal};
 use uuid::Uuid;
 
 use crate::{
-    call::{self, Call},
     failure::{Failure, Result},
     metrics::Metrics,
-    route::Endpoint,
-    routes::TOPICS,
+    request::{self, ApiRequest},
+    route::Route,
+    routes::ROUTES,
 };
 
 const CORRELATION_ID: HeaderName = HeaderName::from_static("correlation-id");
@@ -43,12 +43,18 @@ pub(crate) struct Server {
 pub fn router(ledger: Ledger, options: Options) -> Router {
     let server = Arc::new(Server { metrics: Metrics::new(&ledger), ledger, options });
     let mut router = Router::new();
-    for endpoint in TOPICS.iter().flat_map(|topic| &topic.endpoints) {
-        let Ok(method) = MethodFilter::try_from(endpoint.route.method.clone()) else { continue };
-        for prefix in endpoint.route.prefixes {
+    for route in ROUTES.iter() {
+        let method = match route.operation.method {
+            HttpMethod::Get => MethodFilter::GET,
+            HttpMethod::Post => MethodFilter::POST,
+            HttpMethod::Put => MethodFilter::PUT,
+            HttpMethod::Patch => MethodFilter::PATCH,
+            HttpMethod::Delete => MethodFilter::DELETE,
+        };
+        for prefix in route.operation.mount.prefixes() {
             let server = Arc::clone(&server);
-            let handler = move |request| handle(server, endpoint, request);
-            router = router.route(&format!("{prefix}{}", endpoint.route.path), on(method, handler));
+            let handler = move |request| handle(server, route, request);
+            router = router.route(&format!("{prefix}{}", route.operation.path), on(method, handler));
         }
     }
     let refusing = |status, code, detail| {
@@ -66,16 +72,16 @@ pub fn router(ledger: Ledger, options: Options) -> Router {
         .fallback(refusing(StatusCode::NOT_FOUND, Refusal::NotFound.code(), other_path))
 }
 
-async fn handle(server: Arc<Server>, endpoint: &'static Endpoint, request: Request) -> Response {
-    let exchange = Exchange::begin(endpoint.route.name, &request);
-    let call = Call::new(Arc::clone(&server), &endpoint.route, request, exchange.correlation_id).await;
-    exchange.end(&server, (endpoint.handler)(call).await)
+async fn handle(server: Arc<Server>, route: &'static Route, request: Request) -> Response {
+    let exchange = Exchange::begin(route.operation.id, &request);
+    let request = ApiRequest::new(Arc::clone(&server), route, request, exchange.correlation_id).await;
+    exchange.end(&server, (route.handler)(request).await)
 }
 
 async fn refuse(server: Arc<Server>, failure: Failure, request: Request) -> Response {
     let exchange = Exchange::begin("unknown", &request);
     // An unread body would cost the caller its connection.
-    drop(call::receive(request.into_body()).await);
+    drop(request::receive(request.into_body()).await);
     exchange.end(&server, Err(failure))
 }
 

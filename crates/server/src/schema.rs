@@ -1,6 +1,6 @@
 //! The JSON Schemas of the model's types, made as exact as the API is.
 //!
-//! A request's schema is both published and enforced, so the two cannot differ.
+//! A request's schema is published, and also explains each refusal of a request.
 
 mod events;
 mod openapi;

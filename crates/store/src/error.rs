@@ -42,6 +42,14 @@ pub enum Error {
         /// This release's version.
         known: u64,
     },
+    /// A migration ran with another text than this release has.
+    #[error(
+        "migration {version} ran on this database with another text than this govledger has, so its tables may differ; use the build that made it, or export its companies with that build and import them into a new database"
+    )]
+    ChangedMigration {
+        /// The migration's version.
+        version: u64,
+    },
     /// The schema is absent or comes from an earlier release.
     #[error("the database has schema version {found}, not {known}; run `govledger migrate`")]
     OlderSchema {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use crate::{Access, Dialect, Error, Query, Reader, Result, Store};
@@ -17,6 +18,15 @@ impl Dialect {
     }
 }
 
+/// The name of the property that holds the checksum of an applied migration.
+fn checksum_property(version: u64) -> String {
+    format!("migration_{version}_sha256")
+}
+
+fn checksum(sql: &str) -> String {
+    hex::encode(Sha256::digest(sql))
+}
+
 impl Reader {
     /// Checks that the schema is the one that this release uses, and returns its version.
     pub async fn check_schema(&self) -> Result<u64> {
@@ -30,6 +40,9 @@ impl Reader {
             found = self.one(latest, |row| row.count()).await?.unwrap_or_default();
         }
         let known = self.dialect.migrations().len() as u64;
+        if found <= known {
+            self.check_migrations(found).await?;
+        }
         match found.cmp(&known) {
             std::cmp::Ordering::Less => Err(Error::OlderSchema { found, known }),
             std::cmp::Ordering::Equal => Ok(found),
@@ -37,9 +50,28 @@ impl Reader {
         }
     }
 
+    /// Checks that the migrations up to `latest` ran as this release has them. Those that govledger 0.1.0 applied
+    /// have no checksum, and cannot have differed: a test holds their text to that release's.
+    async fn check_migrations(&self, latest: u64) -> Result<()> {
+        for (version, sql) in (1..=latest).zip(self.dialect.migrations()) {
+            if self
+                .property(&checksum_property(version))
+                .await?
+                .is_some_and(|applied| applied != checksum(sql))
+            {
+                return Err(Error::ChangedMigration { version });
+            }
+        }
+        Ok(())
+    }
+
     /// The fingerprint of the master key that this database was made under.
     pub async fn key_fingerprint(&self) -> Result<Option<String>> {
-        let query = Query::new("SELECT value FROM properties WHERE name = 'key_fingerprint'");
+        self.property("key_fingerprint").await
+    }
+
+    async fn property(&self, name: &str) -> Result<Option<String>> {
+        let query = Query::new("SELECT value FROM properties WHERE name = $1").bind(name);
         self.one(query.brief(), |row| Ok(row.text())).await
     }
 }
@@ -71,6 +103,8 @@ impl Store {
             let claim = "INSERT INTO schema_versions VALUES ($1) ON CONFLICT DO NOTHING RETURNING version";
             if transaction.change(Query::new(claim).bind(version)).await? == 1 {
                 transaction.script(sql).await?;
+                let record = Query::new("INSERT INTO properties VALUES ($1, $2)");
+                transaction.change(record.bind(checksum_property(version)).bind(checksum(sql))).await?;
             }
         }
         transaction.commit().await?;

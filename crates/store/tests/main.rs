@@ -1,7 +1,9 @@
 //! The store, on PostgreSQL if `GOVLEDGER_TEST_POSTGRES_URL` names a server, and on SQLite otherwise.
 #![cfg(test)]
 
-use govledger_model::view::{Cell, ColumnKind, Row, SPACES, TABLES};
+mod schema;
+
+use govledger_model::view::{Cell, Row, SPACES};
 use govledger_store::*;
 use sqlx::{AssertSqlSafe, Connection as _, PgConnection, SqliteConnection};
 use tempfile::TempDir;
@@ -74,38 +76,6 @@ async fn with_events(count: u64) -> (Place, Store) {
     transaction.append(COMPANY, (1..=count).map(event).collect()).await.unwrap();
     transaction.commit().await.unwrap();
     (place, store)
-}
-
-#[tokio::test]
-async fn migrations_can_race_and_a_newer_schema_is_refused() {
-    let place = Place::new().await;
-    let store = place.store();
-    let (first, second) = tokio::join!(store.migrate(), store.migrate());
-    assert_eq!(first.unwrap(), second.unwrap());
-    place.run("INSERT INTO schema_versions VALUES (99)").await.unwrap();
-    assert!(matches!(store.migrate().await, Err(Error::NewerSchema { found: 99, .. })));
-}
-
-#[tokio::test]
-async fn every_view_holds_what_the_model_describes() {
-    let (_place, store) = with_events(1).await;
-    for &table in TABLES {
-        let cells = table.columns.iter().map(|column| match column.kind {
-            ColumnKind::Id => Cell::Id(COMPANY),
-            ColumnKind::Word => Cell::Word("007".into()),
-            ColumnKind::Integer => Cell::Integer(1 << 40),
-            ColumnKind::Flag => Cell::Flag(true),
-            ColumnKind::Time => Cell::Time(Default::default()),
-            ColumnKind::Json => Cell::Json("[1]".into()),
-            ColumnKind::Text => Cell::Text(1),
-        });
-        let full = Row { table, id: Uuid::from_u128(1), cells: cells.collect() };
-        let empty = Row { table, id: Uuid::from_u128(2), cells: vec![Cell::Null; table.columns.len()] };
-        let transaction = store.begin(Access::Write).await.unwrap();
-        transaction.put_view_rows(COMPANY, vec![full.clone(), empty.clone()], |_, _| None).await.unwrap();
-        transaction.commit().await.unwrap();
-        assert_eq!(store.view_rows(COMPANY, &ViewQuery::new(table, 9)).await.unwrap(), [full, empty]);
-    }
 }
 
 #[tokio::test]

@@ -19,13 +19,13 @@ const HARMLESS_REQUESTS: [&str; 9] = [
     "resources/list",
     "resources/templates/list",
 ];
-/// Any other notification is dropped: a lax server would run a `tools/call` that has no id.
+/// The notifications that pass. Any other is dropped: a lax server would run a `tools/call` that has no id.
 const HARMLESS_NOTIFICATIONS: [&str; 4] =
     ["notifications/initialized", "notifications/progress", "notifications/roots/list_changed", CANCELLED];
 const CALL_MEMBERS: [&str; 6] = ["name", "arguments", "_meta", "task", "inputResponses", "requestState"];
 
 const INVALID_REQUEST: i32 = -32600;
-/// In the range that JSON-RPC leaves to applications.
+/// The error code of a refused request, in the range that JSON-RPC leaves to applications.
 const REFUSED: i32 = 403;
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -10,7 +10,8 @@ use tokio::{
     sync::mpsc,
 };
 
-/// Far above the largest call that the ledger takes, so that a call that is too large gets its refusal.
+/// The longest line that is read. It is far above the largest call that the ledger takes, so that a call that is
+/// too large gets the ledger's refusal.
 const LINE_BYTES: u64 = 32 << 20;
 
 /// The client's lines. They are read on a thread of their own, since the runtime would not shut down while

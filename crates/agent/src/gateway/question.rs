@@ -69,7 +69,7 @@ fn tool(params: &Value, options: &Options) -> Result<CallTool> {
 fn method(request: &Request) -> Result<CallTool> {
     let name = format!("mcp:{}", request.method).parse().context("its method cannot be recorded")?;
     let mut arguments = request.params.clone();
-    // It differs from one try to the next, so no approval could be used.
+    // `_meta` differs from one try to the next, so with it a retry would never match its approval.
     arguments.as_object_mut().map(|members| members.remove("_meta"));
     let uri = match request.method.starts_with("resources/") {
         true => member(&arguments, "uri")?.as_str().map(resource::any).transpose()?,

@@ -31,7 +31,7 @@ enum Stage {
 
 pub(super) struct Decision(Request, Result<ActionId, Error>);
 
-/// Its methods give what to answer to the client, if anything.
+/// Tracks the requests in flight. Its methods return what to answer to the client, if anything.
 pub(super) struct Relay {
     client: Client,
     options: Options,

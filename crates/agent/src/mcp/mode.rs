@@ -1,4 +1,4 @@
-//! What stands between a tool that changes something and the ledger.
+//! The confirmation that an MCP tool needs before it changes anything.
 
 use govledger_client::{Call, Client, Method};
 use govledger_model::{Approval, ApprovalId, ConsumeApproval, Flaw, Problem, Refusal, RiskLevel};
@@ -71,7 +71,7 @@ impl Mode {
             Self::Strict if is_confirmed => {}
             Self::Strict => return Err(approval_required(None, "Repeat the call with confirm=true.")),
             Self::Bound => {
-                rehearse(&call).await?;
+                dry_run(&call).await?;
                 let payload = json!({ "tool": tool.name, "arguments": arguments });
                 match approval.filter(|id| !id.is_null()) {
                     Some(id) => consume(client, id, payload).await?,
@@ -87,10 +87,12 @@ impl Mode {
     }
 }
 
-/// Neither troubles a person nor uses up an approval for a call that the ledger would refuse.
-async fn rehearse(call: &Call<Value>) -> Result<(), Failure> {
+/// Tries the call as a dry run first, so that no person is asked, and no approval is used up, for a call that the
+/// ledger would refuse.
+async fn dry_run(call: &Call<Value>) -> Result<(), Failure> {
     match call.clone().dry_run().await {
-        // The next step is refused as well, and unlike a dry run leaves a receipt of the attempt.
+        // The real request of a suspended agent is refused too, and unlike a dry run it leaves a receipt of the
+        // attempt.
         Err(error) if error.code() == Some("agent_suspended") => Ok(()),
         other => Ok(other.map(drop)?),
     }

@@ -1,7 +1,10 @@
 //! The tools. Each is one route, and its arguments are that route's id and its body or query.
 
 use govledger_client::{Call, Client, Method};
-use govledger_model::*;
+use govledger_model::{
+    ApprovalFilter, CreateTask, DecideApproval, DeliverReview, Dispatch, Flaw, Paging, ReceiptFilter,
+    ReceiptId, Refusal, RequestApproval, TaskFilter, UpdateTask, VerifyQuery, Wait,
+};
 use rmcp::model::JsonObject;
 use serde_json::Value;
 use uuid::Uuid;

@@ -2,7 +2,10 @@
 
 use std::{fmt, str::FromStr};
 
-use govledger_model::*;
+use govledger_model::{
+    ApiResource, Delegation, Filler, Grant, I1Entry, Kind, Seq, Text, TextField, Timestamp, UnknownWord,
+    Validity,
+};
 use govledger_projections::{Principal, State};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
@@ -71,92 +74,120 @@ impl View {
         }
     }
 
-    /// Its rows, with references in place of text.
-    pub(super) fn rows(self, state: &State, now: Timestamp) -> Vec<Value> {
+    /// Its rows, with the text that `filler` gives.
+    pub(super) fn rows(self, state: &State, now: Timestamp, filler: &mut impl Filler) -> Vec<Value> {
+        let mut rows = Rows { state, filler };
         let principals = state.agents.after(None);
         let is_live =
             |status, expires_at: Option<Timestamp>| status == Validity::Active && now.is_before(expires_at);
         match self {
-            Self::Agents => principals.map(|principal| agent(state, principal)).collect(),
-            Self::Suspension => state.agents.models().map(|model| suspension(state, model)).collect(),
-            Self::I1 => state
-                .agents
-                .personal()
-                .filter_map(|model| Some(i1(state, state.i1_entry(model, now)?)))
-                .collect(),
-            Self::Ownership => principals.flat_map(|agent| ownership(state, agent)).collect(),
+            Self::Agents => principals.map(|principal| rows.agent(principal)).collect(),
+            Self::Suspension => state.agents.models().map(|model| rows.suspension(model)).collect(),
+            Self::I1 => {
+                let entries = state.agents.personal().filter_map(|model| state.i1_entry(model, now));
+                entries.map(|entry| rows.i1(entry)).collect()
+            }
+            Self::Ownership => principals.flat_map(|agent| rows.ownership(agent)).collect(),
             Self::Grants => {
                 let live =
                     state.access.grants_after(None).filter(|grant| is_live(grant.status, grant.expires_at));
-                live.map(|live| grant(state, live)).collect()
+                live.map(|grant| rows.grant(grant)).collect()
             }
             Self::Delegations => {
                 let live = state.delegations.after(None).filter(|link| is_live(link.status, link.expires_at));
-                live.map(|link| row(link, json!({ "principal_name": name(state, link.principal_id) })))
-                    .collect()
+                live.map(|link| rows.delegation(link)).collect()
             }
         }
     }
 }
 
-fn agent(state: &State, principal: &Principal) -> Value {
-    let text = |field| principal.text::<String>(field);
-    let members = json!({
-        "id": principal.id, "name": text(TextField::Name), "kind": principal.kind, "role": text(TextField::Role),
-        "rank": principal.rank, "status": principal.status, "version": principal.version,
-        "owner_id": principal.owner_id, "owner_name": principal.owner_id.and_then(|owner| name(state, owner)),
-        "billing_mode": (principal.kind == Kind::Model).then(|| principal.billing.mode()),
-        "credential_holder_id": principal.billing.holder(), "suspended": state.is_suspended(principal),
-    });
-    row((), members)
+/// Builds the rows of the views.
+struct Rows<'a, F> {
+    state: &'a State,
+    filler: &'a mut F,
 }
 
-fn suspension(state: &State, model: &Principal) -> Value {
-    let flag = model.flag.as_deref();
-    let members = json!({
-        "name": name(state, model.id), "reason": flag.map(|flag| &flag.reason),
-        "flagged_by_name": flag.and_then(|flag| name(state, flag.flagged_by?)),
-        "flagged_at": flag.map(|flag| flag.flagged_at),
-    });
-    row(state.suspension(model), members)
-}
-
-fn i1(state: &State, entry: I1Entry) -> Value {
-    let members = json!({
-        "name": name(state, entry.agent_id), "credential_holder_name": name(state, entry.credential_holder_id),
-    });
-    row(entry, members)
-}
-
-fn ownership<'a>(state: &'a State, agent: &'a Principal) -> impl Iterator<Item = Value> {
-    state.ownership.history(agent.id).iter().map(|holding| {
+impl<F: Filler> Rows<'_, F> {
+    fn agent(&mut self, principal: &Principal) -> Value {
         let members = json!({
-            "agent_id": agent.id, "name": name(state, agent.id), "owner_name": name(state, holding.owner_id),
+            "id": principal.id, "name": self.text("name", principal.text(TextField::Name)),
+            "kind": principal.kind, "role": self.text("role", principal.text(TextField::Role)),
+            "rank": principal.rank, "status": principal.status, "version": principal.version,
+            "owner_id": principal.owner_id,
+            "owner_name": principal.owner_id.and_then(|owner| self.name(owner)),
+            "billing_mode": (principal.kind == Kind::Model).then(|| principal.billing.mode()),
+            "credential_holder_id": principal.billing.holder(),
+            "suspended": self.state.is_suspended(principal),
         });
-        row(holding, members)
-    })
+        row((), members)
+    }
+
+    fn suspension(&mut self, model: &Principal) -> Value {
+        let flag = model.flag.as_deref();
+        let members = json!({
+            "name": self.name(model.id), "reason": flag.and_then(|flag| self.filled(flag.clone()).reason),
+            "flagged_by_name": flag.and_then(|flag| self.name(flag.flagged_by?)),
+            "flagged_at": flag.map(|flag| flag.flagged_at),
+        });
+        row(self.filled(self.state.suspension(model)), members)
+    }
+
+    fn i1(&mut self, entry: I1Entry) -> Value {
+        let members = json!({
+            "name": self.name(entry.agent_id),
+            "credential_holder_name": self.name(entry.credential_holder_id),
+        });
+        row(entry, members)
+    }
+
+    fn ownership(&mut self, agent: &Principal) -> Vec<Value> {
+        let rows = self.state.ownership.history(agent.id).iter().map(|holding| {
+            let members = json!({
+                "agent_id": agent.id, "name": self.name(agent.id), "owner_name": self.name(holding.owner_id),
+            });
+            row(self.filled(holding.clone()), members)
+        });
+        rows.collect()
+    }
+
+    fn grant(&mut self, grant: &Grant) -> Value {
+        let target_name = grant.target_id.and_then(|target| self.name(target));
+        let members = json!({ "subject_name": self.name(grant.subject_id), "target_name": target_name });
+        row(self.filled(grant.clone()), members)
+    }
+
+    fn delegation(&mut self, delegation: &Delegation) -> Value {
+        let members = json!({ "principal_name": self.name(delegation.principal_id) });
+        row(self.filled(delegation.clone()), members)
+    }
+
+    /// The name of a principal, group, space or channel.
+    fn name(&mut self, id: impl Into<Uuid>) -> Option<Text> {
+        let (id, access) = (id.into(), &self.state.access);
+        let name = (self.state.agents.get(id.into()).and_then(|principal| principal.text(TextField::Name)))
+            .or_else(|| access.group(id.into())?.name.clone())
+            .or_else(|| access.space(id.into())?.name.clone())
+            .or_else(|| access.channel(id.into())?.name.clone());
+        self.text("name", name)
+    }
+
+    /// The value of `member` in the text record that `text` refers to.
+    fn text(&mut self, member: &str, mut text: Option<Text>) -> Option<Text> {
+        self.filler.text(member, &mut text);
+        text
+    }
+
+    fn filled<R: ApiResource>(&mut self, mut resource: R) -> R {
+        resource.fill(self.filler);
+        resource
+    }
 }
 
-fn grant(state: &State, grant: &Grant) -> Value {
-    let target_name = grant.target_id.and_then(|target| name(state, target));
-    row(grant, json!({ "subject_name": name(state, grant.subject_id), "target_name": target_name }))
-}
-
-/// The name of a principal, group, space or channel.
-fn name(state: &State, id: impl Into<Uuid>) -> Option<Text> {
-    let (id, access) = (id.into(), &state.access);
-    (state.agents.get(id.into()).and_then(|principal| principal.text(TextField::Name)))
-        .or_else(|| access.group(id.into())?.name.clone())
-        .or_else(|| access.space(id.into())?.name.clone())
-        .or_else(|| access.channel(id.into())?.name.clone())
-}
-
-/// The members of both, less the absent ones.
+/// One object with the members of `resource` and of `more`, without those that are null.
 fn row(resource: impl Serialize, more: Value) -> Value {
-    let members = [json!(resource), more].into_iter().filter_map(|part| match part {
-        Value::Object(members) => Some(members),
-        _ => None,
-    });
+    let members = [json!(resource), more]
+        .into_iter()
+        .filter_map(|part| if let Value::Object(members) = part { Some(members) } else { None });
     Value::Object(members.flatten().filter(|(_, value)| !value.is_null()).collect())
 }
 

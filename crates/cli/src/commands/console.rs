@@ -3,7 +3,7 @@
 use anyhow::Result;
 use govledger_client::Method;
 use govledger_console::{LINKS_PATH, Link};
-use govledger_ledger::PassKind;
+use govledger_ledger::SessionKind;
 use serde_json::json;
 
 use crate::{
@@ -23,7 +23,7 @@ pub(crate) async fn run(session: &Session<'_>) -> Result<()> {
     if session.options.json {
         return output::json(&json!({"url": url, "expires_at": expires_at}));
     }
-    let minutes = PassKind::Link.seconds() / 60;
+    let minutes = SessionKind::Link.seconds() / 60;
     note!(
         "Open this link in a browser within {minutes} minutes. It signs you in once, so keep it to yourself."
     );

@@ -1,7 +1,10 @@
 //! `grant` and `i1`.
 
 use anyhow::Result;
-use govledger_model::*;
+use govledger_model::{
+    CreateGrant, GrantCapability, GrantFilter, GrantId, Kind, Level, SubjectKind, TargetKind, Timestamp,
+    Validity,
+};
 
 use crate::{
     arguments::{Because, later, one_of},

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use govledger_client::Client;
 use govledger_log::VerifierKey;
-use govledger_model::*;
+use govledger_model::{CompanyId, IssueToken, Kind, PrincipalId, StepUp};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use totp_rs::Totp;

@@ -2,7 +2,9 @@
 
 use anyhow::{Context, Result, bail};
 use govledger_client::{Call, Error};
-use govledger_model::*;
+use govledger_model::{
+    AuthorizedAction, DecideApproval, Decision, Problem, ReceiptFilter, ReceiptRef, Ruling,
+};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 

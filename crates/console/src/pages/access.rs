@@ -21,7 +21,7 @@ pub(crate) async fn act(_: &Visit, fields: &Fields) -> Result<Command> {
     Ok(match fields.action() {
         "space" => Command::CreateSpace(fields.body(&["name"])?),
         "group" => Command::CreateGroup(fields.body(&["name"])?),
-        "revoke" => Command::RevokeGrant(fields.required("item")?, fields.body(&["reason"])?),
+        "revoke" => place::revocation(fields)?,
         _ => return no_such_form(),
     })
 }

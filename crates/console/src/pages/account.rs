@@ -4,6 +4,7 @@ use maud::PreEscaped;
 use qrcode::{EcLevel, QrCode, render::svg};
 
 use super::{people, prelude::*};
+use crate::visit::Secret;
 
 /// The action of a form that only steps up. Every page takes it.
 pub(crate) const STEP_UP: &str = "step-up";
@@ -13,7 +14,11 @@ const LABEL_CHARS: usize = 20;
 pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let (me, confirming) = (&visit.me, visit.form(STEP_UP));
     // The secret is given once, so it travels with the form until a code has confirmed it.
-    let enrolment = visit.answer["otpauth_uri"].as_str().or(confirming.value("otpauth_uri"));
+    let enrolment = if let Some(Secret::OtpauthUri(uri)) = &visit.secret {
+        Some(uri.as_str())
+    } else {
+        confirming.value("otpauth_uri")
+    };
     let sign_in = html! {
         dl.facts {
             (fact("Signed in as", html! { a href={ "/console/people/" (me.principal.id) } { (shown(&me.principal.name)) } }))

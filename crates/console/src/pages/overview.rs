@@ -18,7 +18,7 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let needs = needs(visit, &attention).await?;
     let (activity, log) =
         if visit.sees_log() { (activity(visit).await?, log(visit).await?) } else { Default::default() };
-    let pending = visit.standing.map_or(0, |standing| standing.pending_approvals);
+    let pending = visit.overview.map_or(0, |overview| overview.pending_approvals);
     let figure = |address: &str, count: usize, label: &str| {
         html! { a.figure href=(address) { strong { (words::number(count as u64)) } span { (label) } } }
     };
@@ -56,7 +56,7 @@ async fn needs(visit: &Visit, attention: &Attention) -> Result<Markup> {
     let mut list: Vec<_> =
         pending.iter().map(|approval| approvals::summary(visit, approval, &names)).collect();
     list.extend(more(
-        visit.standing.map_or(0, |it| it.pending_approvals),
+        visit.overview.map_or(0, |it| it.pending_approvals),
         "/console/approvals",
         "more request",
     ));

@@ -32,9 +32,14 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
     Ok(View::of(&name, lead, body))
 }
 
+/// The command of a form in the table of [`grants`].
+pub(super) fn revocation(fields: &Fields) -> Result<Command> {
+    Ok(Command::RevokeGrant(fields.required("item")?, fields.body(&["reason"])?))
+}
+
 pub(crate) async fn act(visit: &Visit, fields: &Fields) -> Result<Command> {
     Ok(match (fields.action(), target(visit)?) {
-        ("revoke", _) => Command::RevokeGrant(fields.required("item")?, fields.body(&["reason"])?),
+        ("revoke", _) => revocation(fields)?,
         ("channel", Target::Space(id)) => Command::CreateChannel(id, fields.body(&["name"])?),
         ("operator", target) => {
             let agent = visit.chosen(fields, "agent_id", OPERATORS).await?;

@@ -73,7 +73,7 @@ fn summary(receipt: &Receipt, names: &Names) -> Markup {
 }
 
 pub(super) fn sentence(receipt: &Receipt, names: &Names) -> Markup {
-    html! { strong { (names.actor(receipt.actor_id)) } " " (words::deed(receipt, names)) }
+    html! { strong { (names.actor(receipt.actor_id)) } " " (words::summary(receipt, names)) }
 }
 
 pub(super) fn why_refused(receipt: &Receipt) -> Option<String> {

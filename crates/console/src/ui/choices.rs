@@ -1,6 +1,6 @@
 //! Choosing a person, group or agent: from a list while that is short, and else by typing the name.
 
-use govledger_model::*;
+use govledger_model::{AgentFilter, Flaw, GroupFilter, Kind, Label, Page, PrincipalId, Status, Text, limits};
 use uuid::Uuid;
 
 use super::names::short;

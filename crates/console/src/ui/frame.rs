@@ -14,7 +14,7 @@ use crate::{
     guard::FORM_KEY,
     router::HOME,
     sign_in::SIGN_OUT_PATH,
-    visit::Visit,
+    visit::{Secret, Visit},
     words,
 };
 
@@ -78,7 +78,7 @@ pub(crate) async fn around(visit: &Visit, status: StatusCode, view: View) -> Res
                 h1 { (exact(&title)) }
                 div.lead { (lead) }
             }
-            @if let Some(token) = visit.answer["token"].as_str() { (new_token(token)) }
+            @if let Some(Secret::Token(token)) = &visit.secret { (new_token(token)) }
             (body)
         }
     };
@@ -134,7 +134,7 @@ fn document(status: StatusCode, title: &str, body: Markup) -> Response {
 }
 
 fn navigation(visit: &Visit, current: Option<&str>) -> Markup {
-    let pending = visit.standing.map_or(0, |standing| standing.pending_approvals);
+    let pending = visit.overview.map_or(0, |overview| overview.pending_approvals);
     html! {
         header.side {
             a.brand href=(HOME) { img src=(ICON.url()) alt=""; span { (shown(&visit.me.company.name)) } }
@@ -193,7 +193,7 @@ async fn news(visit: &Visit) -> Result<Markup> {
     let names = visit.names(&receipt).await?;
     Ok(html! {
         p.notice.good.news role="status" {
-            span { "You " (words::deed(&receipt, &names)) "." }
+            span { "You " (words::summary(&receipt, &names)) "." }
             a href={ "/console/receipts/" (receipt.id) } { "Receipt" }
         }
     })

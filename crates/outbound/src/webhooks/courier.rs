@@ -1,4 +1,4 @@
-//! Carries one company's feed to one receiver, an item at a time.
+//! Delivers one company's feed to one webhook, an item at a time.
 
 use std::{
     collections::VecDeque,

@@ -12,7 +12,7 @@ use sha2::Sha256;
 const FOLDER: &str = "webhooks";
 const PREFIX: &str = "whsec_";
 
-/// A line each in the webhook's file. Every one signs, so a receiver can move from one to the next.
+/// A webhook's secrets, a line each in its file. Every one signs, so a receiver can move from one to the next.
 pub(super) struct Secrets(Vec<Vec<u8>>);
 
 impl Secrets {

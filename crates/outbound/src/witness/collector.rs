@@ -16,7 +16,8 @@ use crate::{
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const ANSWER_BYTES: usize = 64 << 10;
-/// The first request may only learn where the witness stands, and another server may move it meanwhile.
+/// How often a witness is asked in one round. The first request may only learn its size, and another server may
+/// move that meanwhile.
 const TRIES: usize = 3;
 
 /// A witness as a server knows it, written `KEY@URL`. The URL is its submission prefix.

@@ -79,7 +79,8 @@ impl Witness {
     }
 }
 
-/// Whether the refusal is more than a stranger's noise, or a log that has forgotten where the witness stands.
+/// Whether a refusal may show a fork of the log, and not only a stray request or a log that does not know the
+/// witness's size.
 fn contradicts(request: &AddCheckpoint, refusal: &WitnessRefusal, latest: &SignedCheckpoint) -> bool {
     let (offered, latest) = (request.checkpoint.unverified(), latest.unverified());
     match refusal {

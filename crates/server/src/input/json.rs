@@ -1,4 +1,5 @@
-//! A JSON reader that refuses what two parsers, or two databases, could read differently.
+//! Reads a refused body as plain JSON, and notes each place that two parsers, or two databases, could read
+//! differently.
 
 use std::fmt;
 
@@ -6,24 +7,15 @@ use govledger_model::{Flaw, limits::BODY_DEPTH};
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use super::{Flaws, Pointer};
-
-/// `serde_json` takes an object with this member for JSON in a string, which would get past every check.
-const PRIVATE_MEMBER: &str = "$serde_json::private::RawValue";
-/// Editors on Windows put this before a file's text. RFC 8259 lets a parser skip it.
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+use super::{Flaws, PRIVATE_MEMBER, Pointer};
 
 /// Reads `bytes`, noting repeated members and NULs. Bad syntax, a lone surrogate or too deep a nesting is
 /// noted too, and ends the reading.
 pub(super) fn read(bytes: &[u8], flaws: &mut Flaws) -> serde_json::Result<Value> {
-    let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
-    if bytes.is_empty() {
-        return Ok(Map::new().into());
-    }
     let mut parser = serde_json::Deserializer::from_slice(bytes);
     let mut findings = Findings { flaws, has_failed: false };
     let value =
-        Strict { findings: &mut findings, pointer: Pointer::Root, depth: 0 }.deserialize(&mut parser)?;
+        Noting { findings: &mut findings, pointer: Pointer::Root, depth: 0 }.deserialize(&mut parser)?;
     parser.end().inspect_err(|_| flaws.add(Pointer::Root, Flaw::Invalid))?;
     Ok(value)
 }
@@ -35,13 +27,13 @@ struct Findings<'a> {
 }
 
 /// Reads the value at `pointer`, which lies inside `depth` lists and objects.
-struct Strict<'a, 'b> {
+struct Noting<'a, 'b> {
     findings: &'a mut Findings<'b>,
     pointer: Pointer<'a>,
     depth: usize,
 }
 
-impl Strict<'_, '_> {
+impl Noting<'_, '_> {
     fn inner_depth<E: de::Error>(&self) -> Result<usize, E> {
         if self.depth == BODY_DEPTH {
             return Err(E::custom(format_args!("it nests more than {BODY_DEPTH} deep")));
@@ -50,19 +42,19 @@ impl Strict<'_, '_> {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Strict<'_, '_> {
+impl<'de> DeserializeSeed<'de> for Noting<'_, '_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Value, D::Error> {
         let Self { findings, pointer, depth } = self;
-        let value = parser.deserialize_any(Strict { findings, pointer, depth });
+        let value = parser.deserialize_any(Noting { findings, pointer, depth });
         findings.flaws.add_if(value.is_err() && !findings.has_failed, pointer, Flaw::Invalid);
         findings.has_failed |= value.is_err();
         value
     }
 }
 
-impl<'de> Visitor<'de> for Strict<'_, '_> {
+impl<'de> Visitor<'de> for Noting<'_, '_> {
     type Value = Value;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -99,7 +91,7 @@ impl<'de> Visitor<'de> for Strict<'_, '_> {
         let mut items = Vec::new();
         loop {
             let pointer = Pointer::Item(&self.pointer, items.len());
-            match list.next_element_seed(Strict { findings: self.findings, pointer, depth })? {
+            match list.next_element_seed(Noting { findings: self.findings, pointer, depth })? {
                 Some(item) => items.push(item),
                 None => return Ok(Value::Array(items)),
             }
@@ -113,7 +105,7 @@ impl<'de> Visitor<'de> for Strict<'_, '_> {
             let pointer = Pointer::Member(&self.pointer, &name);
             self.findings.flaws.add_if(name.contains('\0') || name == PRIVATE_MEMBER, pointer, Flaw::Invalid);
             self.findings.flaws.add_if(members.contains_key(&name), pointer, Flaw::Duplicate);
-            let value = object.next_value_seed(Strict { findings: self.findings, pointer, depth })?;
+            let value = object.next_value_seed(Noting { findings: self.findings, pointer, depth })?;
             members.insert(name, value);
         }
         Ok(members.into())

@@ -21,8 +21,8 @@ pub(crate) enum Shape {
 
 /// A member that an object may have.
 pub(crate) struct Member {
-    name: String,
-    shape: Shape,
+    pub(super) name: String,
+    pub(super) shape: Shape,
     is_required: bool,
 }
 

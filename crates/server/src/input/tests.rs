@@ -8,8 +8,8 @@ use super::*;
 
 const ID: &str = "0190a6f0-7c1e-7abc-8def-0123456789ab";
 
-fn read<T: DeserializeOwned + ToSchema>(text: impl ToString) -> Result<T, Failure> {
-    body(text.to_string().as_bytes(), &Type::of::<T>().shape(), 500)
+fn read<T: Body + DeserializeOwned + ToSchema>(text: impl ToString) -> Result<T, Failure> {
+    body(text.to_string().as_bytes(), 500)
 }
 
 fn listed(failure: Failure) -> Vec<String> {
@@ -19,7 +19,7 @@ fn listed(failure: Failure) -> Vec<String> {
     errors
 }
 
-fn flaws<T: DeserializeOwned + ToSchema>(text: impl ToString) -> Vec<String> {
+fn flaws<T: Body + DeserializeOwned + ToSchema>(text: impl ToString) -> Vec<String> {
     read::<T>(text).err().map(listed).unwrap_or_default()
 }
 

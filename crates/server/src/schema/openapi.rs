@@ -1,4 +1,4 @@
-//! The OpenAPI document, made from the table of routes.
+//! The OpenAPI document, made from the table of operations.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,7 +6,10 @@ use govledger_model::Problem;
 use serde_json::{Value, json};
 
 use super::{Catalog, REFERENCE_PREFIX, Side, Type, operation::Describer, repoint};
-use crate::{failure::PROBLEM_TYPE, routes::TOPICS};
+use crate::{
+    failure::PROBLEM_TYPE,
+    routes::{ROUTES, TOPICS},
+};
 
 const INTRODUCTION: &str = "Records who may do what with a company's AI agents, enforces it, and proves that it \
     did.\n\nA company's routes are served twice: under `/api`, where the token names the company, and under \
@@ -41,13 +44,10 @@ pub fn openapi() -> Value {
         Describer { requests: Catalog::new(Side::Request), answers: Catalog::new(Side::Answer) };
     let problem = describer.answers.add(Type::of::<Problem>().0);
     let mut paths = json!({});
-    for topic in TOPICS.iter() {
-        for route in topic.endpoints.iter().map(|endpoint| &endpoint.route) {
-            for prefix in route.prefixes {
-                let method = route.method.as_str().to_lowercase();
-                paths[format!("{prefix}{}", route.path)][method] =
-                    describer.operation(route, prefix, topic.name);
-            }
+    for route in ROUTES.iter() {
+        for prefix in route.operation.mount.prefixes() {
+            let method = route.operation.method.as_str().to_lowercase();
+            paths[format!("{prefix}{}", route.operation.path)][method] = describer.operation(route, prefix);
         }
     }
     json!({
@@ -58,7 +58,7 @@ pub fn openapi() -> Value {
             "description": INTRODUCTION,
             "license": {"name": env!("CARGO_PKG_LICENSE"), "identifier": env!("CARGO_PKG_LICENSE")},
         },
-        "tags": TOPICS.iter().map(|topic| json!({"name": topic.name})).collect::<Value>(),
+        "tags": TOPICS.iter().map(|topic| json!({"name": topic})).collect::<Value>(),
         "security": [{"token": []}],
         "paths": paths,
         "components": {
@@ -95,7 +95,7 @@ fn parameters() -> Value {
         "Idempotency-Key": header(
             "Idempotency-Key",
             "For 24 hours, a repeat of a successful request with this key gets the first answer, less any secret.",
-            json!({"type": "string", "pattern": "^[!-~]([ -~]*[!-~])?$", "maxLength": crate::call::KEY_BYTES}),
+            json!({"type": "string", "pattern": "^[!-~]([ -~]*[!-~])?$", "maxLength": crate::request::KEY_BYTES}),
         ),
         "If-Match": header("If-Match", "Go ahead only if this is still the `ETag`.", json!({"type": "string"})),
         "Accept-Language": header("Accept-Language", "English or German.", json!({"type": "string"})),

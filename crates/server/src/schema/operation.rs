@@ -1,6 +1,6 @@
 //! One route as an OpenAPI operation.
 
-use govledger_model::{Family, ReceiptRef};
+use govledger_model::{COMPANY_PREFIX, Family, IfMatch, ReceiptRef};
 use serde_json::{Value, json};
 
 use super::{
@@ -8,7 +8,7 @@ use super::{
     openapi::{PROBLEMS, header_references},
     without_null,
 };
-use crate::route::{Content, NAMED_PREFIX, Precondition, Route};
+use crate::route::{Content, Route};
 
 /// Describes routes, and collects the schemas that they use.
 pub(super) struct Describer {
@@ -17,16 +17,17 @@ pub(super) struct Describer {
 }
 
 impl Describer {
-    pub(super) fn operation(&mut self, route: &Route, prefix: &str, tag: &str) -> Value {
-        let path = format!("{prefix}{}", route.path);
-        let suffix = if prefix == NAMED_PREFIX && !route.path.is_empty() { "_in_company" } else { "" };
+    pub(super) fn operation(&mut self, route: &Route, prefix: &str) -> Value {
+        let path = format!("{prefix}{}", route.operation.path);
+        let suffix =
+            if prefix == COMPANY_PREFIX && !route.operation.path.is_empty() { "_in_company" } else { "" };
         let mut parameters: Vec<_> = path_parameters(&path).collect();
         parameters.extend(route.query.iter().flat_map(|query| self.query_parameters(*query)));
         parameters.extend(header_parameters(route));
         let mut operation = json!({
-            "operationId": format!("{}{suffix}", route.name),
-            "summary": route.summary,
-            "tags": [tag],
+            "operationId": format!("{}{suffix}", route.operation.id),
+            "summary": route.operation.summary,
+            "tags": [route.topic],
             "parameters": parameters,
             "responses": self.responses(route, &path),
         });
@@ -36,7 +37,7 @@ impl Describer {
             operation["requestBody"] =
                 json!({"required": required, "content": {"application/json": {"schema": schema}}});
         }
-        if route.is_public {
+        if route.operation.is_public {
             operation["security"] = json!([]);
         }
         operation
@@ -66,7 +67,7 @@ impl Describer {
         headers.extend(is_versioned.then_some("ETag"));
         headers.extend(route.is_command.then_some("Idempotent-Replay"));
         let success = |description| json!({"description": description, "headers": header_references(&headers), "content": content});
-        let mut responses = if route.creates {
+        let mut responses = if route.operation.creates {
             json!({"201": success("Created."), "200": success("Nothing new was created.")})
         } else {
             json!({"200": success("The answer.")})
@@ -81,7 +82,7 @@ impl Describer {
     fn content(&mut self, route: &Route) -> (Value, bool) {
         let as_json = |schema| json!({"application/json": {"schema": schema}});
         match route.content {
-            Content::Text(media_type) => (json!({media_type: {"schema": {"type": "string"}}}), false),
+            Content::Text => (json!({route.operation.media_type: {"schema": {"type": "string"}}}), false),
             Content::Page(item) => (as_json(self.page_of(item)), false),
             Content::Json(resource) => {
                 let schema = self.answers.add(resource.0);
@@ -137,28 +138,28 @@ fn path_parameters(path: &str) -> impl Iterator<Item = Value> {
 
 fn header_parameters(route: &Route) -> impl Iterator<Item = Value> {
     let shared = |name| json!({"$ref": format!("#/components/parameters/{name}")});
-    let if_match = match route.precondition {
-        Precondition::None => None,
-        Precondition::Honoured => Some(shared("If-Match")),
-        Precondition::Required => Some(json!({
+    let if_match = match route.operation.if_match {
+        IfMatch::Ignored => None,
+        IfMatch::Honoured => Some(shared("If-Match")),
+        IfMatch::Required => Some(json!({
             "name": "If-Match", "in": "header", "required": true, "schema": {"type": "string"},
             "description": "The `ETag` that the caller read.",
         })),
     };
     let key = route.is_command.then(|| shared("Idempotency-Key"));
-    [key, if_match, route.is_translated.then(|| shared("Accept-Language"))].into_iter().flatten()
+    [key, if_match, route.operation.is_translated.then(|| shared("Accept-Language"))].into_iter().flatten()
 }
 
 fn can_fail_with(status: u16, route: &Route, path: &str) -> bool {
     match status {
-        400 | 401 | 403 => !route.is_public,
-        404 => !route.is_public || path.contains('{') || path.starts_with("/.well-known/"),
+        400 | 401 | 403 => !route.operation.is_public,
+        404 => !route.operation.is_public || path.contains('{') || path.starts_with("/.well-known/"),
         408 | 413 => route.is_command || route.body.is_some(),
         409 | 422 | 429 => route.is_command,
         // A preview is refused as its command would be.
-        423 => route.is_command || route.is_translated,
-        412 => route.precondition != Precondition::None,
-        428 => route.precondition == Precondition::Required,
+        423 => route.is_command || route.operation.is_translated,
+        412 => route.operation.if_match != IfMatch::Ignored,
+        428 => route.operation.if_match == IfMatch::Required,
         _ => true,
     }
 }

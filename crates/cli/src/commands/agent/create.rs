@@ -1,7 +1,10 @@
 //! `agent create`: a principal, and with `--tools` all that a model needs to begin.
 
 use anyhow::{Context, Result, ensure};
-use govledger_model::*;
+use govledger_model::{
+    Agent, Class, CreateAgent, CreateDelegation, Delegation, IssueToken, Kind, Label, Mode, Pattern, Policy,
+    PolicyRule, PrincipalId, Rank, SetPolicy, Token,
+};
 use serde_json::{Value, json};
 
 use crate::{

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use csv::{QuoteStyle, WriterBuilder};
-use govledger_model::*;
+use govledger_model::{Action, CorrelationId, Decision, Family, Order, ReceiptFilter, Timestamp};
 use serde_json::Value;
 
 use crate::{

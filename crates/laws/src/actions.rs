@@ -1,0 +1,380 @@
+//! The table of actions: for each, what the laws must check.
+//!
+//! The match is exhaustive, so a new action does not compile until it has a row. A row names who may act, and
+//! each column of [`Profile`] in which the action is special. Go through all the columns when you add one.
+//!
+//! The model's table of operations says similar things for the rules. It is not used here, because a mistake
+//! in it would then pass the audit.
+
+mod columns;
+
+use govledger_model::{ApprovalKind, Cause, Fact, Kind, Level, Rank, Status};
+
+pub(crate) use self::columns::{
+    AlreadyEnded, Approval, CapabilityUse, Cascade, Creates, Credential, Custody, Delegation, Effect, Flag,
+    Owners, PersonalAgent, Policy, Precondition, Profile, Reserved, StepUp, Succession, Suspension, Timer,
+    Who,
+};
+use crate::v1::Scope;
+
+/// An action that only `who` may take, and that is special in no other way.
+fn by(who: Who<'_>) -> Profile<'_> {
+    Profile { who, ..Profile::default() }
+}
+
+/// The row of an event's action.
+pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
+    match fact {
+        // The company
+        Fact::CompanyCreate(_) => Profile { root_may: true, ..by(Who::Nobody) },
+        Fact::SettingsUpdate(_) => Profile { step_up: StepUp::Needed, ..by(Who::Owner) },
+
+        // Principals
+        Fact::AgentCreate(new) => Profile {
+            // In a succession this is the main event, and the token that follows is the cascade.
+            cascade: Cascade::of(new.cause.filter(|it| *it != Cause::Succession), Effect::CreatePrincipal),
+            creates: (!new.no_change).then_some(Creates::Principal),
+            reserved: Reserved::IfPrivilegedPrincipal(new),
+            succession: Succession::of(new.cause, new.no_change),
+            owners: (!new.no_change && (new.kind, new.rank) == (Kind::Human, Rank::Owner))
+                .then_some(Owners::Add),
+            custody: (!new.no_change).then_some(Custody::Begin(new)),
+            could_break_i1: new.rank == Rank::Owner,
+            delegation: Delegation::Scope(Scope::AgentCreate, &new.delegation_chain),
+            ..by(Who::CreatorOf(new))
+        },
+        Fact::AgentUpdate(change) => Profile {
+            precondition: Some(Precondition::Updatable(change)),
+            reserved: Reserved::IfPrivilegedUpdate(change),
+            succession: Succession::of(change.cause, change.no_change),
+            owners: Some(Owners::Update(change)),
+            is_departure: change.status == Some(Status::Disabled) && !change.no_change,
+            could_break_i1: change.rank.is_some() || change.status.is_some(),
+            ..by(Who::OwnerOrAdmin)
+        },
+        Fact::AgentDelete(_) => Profile {
+            precondition: Some(Precondition::SubjectNotDeleted),
+            reserved: Reserved::IfSubjectIsOwner,
+            owners: Some(Owners::Remove),
+            is_departure: true,
+            could_break_i1: true,
+            ..by(Who::OwnerOrAdmin)
+        },
+        // Deprovisioning records that someone has left, so it alone may remove the last owner.
+        Fact::AgentDeprovision(left) => Profile {
+            root_may: true,
+            already_ended: left.no_change.then_some(AlreadyEnded::Principal),
+            precondition: (!left.no_change).then_some(Precondition::SubjectNotDeleted),
+            credential: left.revoke_minted.then_some(Credential::RevokeMinted),
+            reserved: Reserved::IfSubjectIsAnotherOwner,
+            is_departure: true,
+            could_break_i1: true,
+            delegation: Delegation::Scope(Scope::AgentDeprovision, &left.delegation_chain),
+            approval: Some(Approval::EndStandingOfSubject),
+            ..by(Who::SubjectPersonOrScoped)
+        },
+        Fact::OwnerAdd(added) => Profile {
+            reserved: Reserved::Always,
+            succession: Succession::of(added.cause, false),
+            owners: Some(Owners::Add),
+            could_break_i1: true,
+            ..by(Who::NamedByAnotherLaw)
+        },
+        Fact::OwnerRecover(_) => Profile {
+            root_may: true,
+            precondition: Some(Precondition::SubjectNotDeleted),
+            owners: Some(Owners::Add),
+            could_break_i1: true,
+            ..by(Who::Nobody)
+        },
+
+        // Tokens and step-up
+        Fact::TokenIssue(issued) => Profile {
+            cascade: Cascade::of(issued.cause, Effect::IssueToken(issued.principal_id)),
+            follows_main_event: issued.cause.is_some(),
+            creates: Some(Creates::Token),
+            precondition: Some(Precondition::Active(issued.principal_id)),
+            credential: Some(Credential::Mint(issued)),
+            step_up: StepUp::LocksTokenOfAnother(issued),
+            reserved: Reserved::IfTokenOfAnotherOwner(issued),
+            delegation: Delegation::Scope(Scope::TokenIssue, &issued.delegation_chain),
+            ..by(Who::MinterFor(issued.principal_id))
+        },
+        Fact::TokenRevoke(ended) => Profile {
+            cascade: Cascade::of(ended.cause, Effect::RevokeToken),
+            already_ended: ended.no_change.then_some(AlreadyEnded::Token),
+            ..by(Who::TokenHolderOrSuperior { no_change: ended.no_change })
+        },
+        Fact::TokenExpire(_) => Profile { timer: Some(Timer::Token), ..by(Who::Nobody) },
+        Fact::TokenStepUp(stepped) => {
+            Profile { step_up: StepUp::Code { step: stepped.step }, ..by(Who::NamedByAnotherLaw) }
+        }
+        Fact::TotpEnrol(enrolled) => Profile {
+            credential: Some(Credential::Enrol(enrolled)),
+            step_up: StepUp::IfSubjectHasAuthenticator,
+            ..by(Who::SubjectOnInteractiveToken)
+        },
+        Fact::TotpReset(ended) => Profile {
+            cascade: Cascade::of(ended.cause, Effect::ResetTotp),
+            step_up: StepUp::Needed,
+            ..by(Who::Owner)
+        },
+
+        // Suspension
+        Fact::AgentFlag(flagged) => Profile {
+            cascade: Cascade::of(flagged.cause, Effect::Flag),
+            flag: Some(Flag::Raise(flagged)),
+            delegation: Delegation::Scope(Scope::AgentFlag, &flagged.delegation_chain),
+            ..by(Who::SubjectCustodianOrScoped)
+        },
+        Fact::AgentLift(lifted) => Profile {
+            reserved: Reserved::Always,
+            flag: Some(Flag::Lift(lifted.flag_id)),
+            ..by(Who::NamedByAnotherLaw)
+        },
+        Fact::AgentFlagAll(_) => {
+            Profile { suspension: Some(Suspension::FlagEveryModel), ..by(Who::OwnerOrAdmin) }
+        }
+
+        // Transfers of ownership
+        Fact::TransferRequest(terms) => Profile {
+            cascade: Cascade::of(terms.cause, Effect::RequestTransfer(terms)),
+            creates: Some(Creates::Transfer),
+            custody: Some(Custody::Request(terms)),
+            ..by(Who::CustodianOf(terms.agent_id))
+        },
+        Fact::TransferAccept(accepted) => {
+            Profile { custody: Some(Custody::Accept(accepted)), ..by(Who::NamedByAnotherLaw) }
+        }
+        Fact::TransferComplete(ended) => Profile {
+            timer: Some(Timer::CheckedByAnotherLaw),
+            custody: Some(Custody::Complete(ended.agent_id)),
+            ..by(Who::Nobody)
+        },
+        Fact::TransferReject(ended) => {
+            Profile { custody: Some(Custody::Reject(ended.agent_id)), ..by(Who::TransferRecipient) }
+        }
+        Fact::TransferCancel(ended) => Profile {
+            cascade: Cascade::of(ended.cause, Effect::CancelTransfer),
+            custody: Some(Custody::Cancel(ended.agent_id)),
+            ..by(Who::TransferInitiator)
+        },
+        Fact::TransferExpire(ended) => Profile {
+            timer: Some(Timer::CheckedByAnotherLaw),
+            custody: Some(Custody::Expire(ended.agent_id)),
+            ..by(Who::Nobody)
+        },
+        Fact::TransferSupersede(ended) => Profile {
+            cascade: Some(Cascade::Supersede(ended.agent_id)),
+            custody: Some(Custody::Supersede(ended.agent_id)),
+            ..by(Who::Nobody)
+        },
+        Fact::TransferForceAssign(forced) => {
+            Profile { custody: Some(Custody::ForceAssign(forced)), ..by(Who::OwnerOrAdmin) }
+        }
+        Fact::TransferEscalate(_) => Profile { cascade: Some(Cascade::Escalate), ..by(Who::Nobody) },
+
+        // Spaces, channels, groups and grants
+        Fact::SpaceCreate(_) => Profile { creates: Some(Creates::Space), ..by(Who::Owner) },
+        Fact::ChannelCreate(created) => {
+            Profile { creates: Some(Creates::Channel), ..by(Who::OwnerOrManagerOf(created.space_id)) }
+        }
+        Fact::SpaceOperatorSet(set) | Fact::ChannelOperatorSet(set) => Profile {
+            precondition: set.agent_id.map(Precondition::CanOperate),
+            step_up: StepUp::Needed,
+            could_break_i1: true,
+            ..by(Who::Owner)
+        },
+        Fact::GroupCreate(_) => by(Who::Owner),
+        Fact::GroupMemberAdd(member) => Profile {
+            precondition: Some(Precondition::CanJoinGroup(member.user_id)),
+            step_up: StepUp::Needed,
+            could_break_i1: true,
+            ..by(Who::Owner)
+        },
+        Fact::GroupMemberRemove(member) => Profile {
+            already_ended: member.no_change.then_some(AlreadyEnded::Membership(member.user_id)),
+            step_up: StepUp::Needed,
+            ..by(Who::Owner)
+        },
+        Fact::GroupMemberExpire(member) => {
+            Profile { timer: Some(Timer::Membership(member.user_id)), ..by(Who::Nobody) }
+        }
+        Fact::GrantCreate(grant) => Profile {
+            creates: Some(Creates::Grant),
+            precondition: Some(Precondition::ValidGrant(grant)),
+            step_up: StepUp::Needed,
+            could_break_i1: grant.level == Level::Trigger,
+            ..by(Who::GrantorOf(grant))
+        },
+        Fact::GrantRevoke(ended) => Profile {
+            already_ended: ended.no_change.then_some(AlreadyEnded::Grant),
+            step_up: StepUp::Needed,
+            ..by(Who::GrantorOfSubject { no_change: ended.no_change })
+        },
+        Fact::GrantExpire(_) => Profile { timer: Some(Timer::Grant), ..by(Who::Nobody) },
+
+        // Billing and presence
+        Fact::AgentBillingModeSet(set) => Profile {
+            cascade: Cascade::of(set.cause, Effect::SetBilling(set)),
+            step_up: if set.cause == Some(Cause::Departure) { StepUp::IfPromotion } else { StepUp::Needed },
+            could_break_i1: set.credential_holder_id.is_some(),
+            personal_agent: Some(PersonalAgent::SetHolder(set)),
+            ..by(Who::Owner)
+        },
+        Fact::AgentCredentialHolderSet(set) | Fact::AgentBillingModeSetAll(set) => Profile {
+            step_up: StepUp::Needed,
+            could_break_i1: set.credential_holder_id.is_some(),
+            personal_agent: Some(PersonalAgent::SetHolder(set)),
+            ..by(Who::Owner)
+        },
+        Fact::AgentHeartbeat(_) => Profile { allowed_while_suspended: true, ..by(Who::SubjectAgent) },
+
+        // Delegations and the policy
+        Fact::DelegationCreate(terms) => Profile {
+            creates: Some(Creates::Delegation),
+            precondition: Some(Precondition::Active(terms.principal_id)),
+            reserved: if terms.parent_id.is_none() { Reserved::Always } else { Reserved::Never },
+            delegation: terms.parent_id.map_or(Delegation::None, |parent| Delegation::Carve(parent, terms)),
+            ..by(Who::NamedByAnotherLaw)
+        },
+        Fact::DelegationRevoke(ended) => Profile {
+            already_ended: ended.no_change.then_some(AlreadyEnded::Delegation),
+            ..by(Who::ChainHolderOrAdmin { no_change: ended.no_change })
+        },
+        Fact::DelegationExpire(_) => Profile { timer: Some(Timer::Delegation), ..by(Who::Nobody) },
+        Fact::PolicySet(set) => Profile { policy: Some(Policy::Set(set)), ..by(Who::Owner) },
+
+        // Approvals
+        Fact::ApprovalRequest(asked) => {
+            let request = Profile {
+                creates: Some(Creates::Approval),
+                policy: Some(Policy::RequestApproval(asked)),
+                approval: Some(Approval::Request(asked)),
+                ..by(Who::Scoped)
+            };
+            match asked.kind {
+                ApprovalKind::NativeAction => Profile {
+                    delegation: Delegation::Scope(Scope::ApprovalRequest, &asked.delegation_chain),
+                    ..request
+                },
+                ApprovalKind::ToolCall => Profile {
+                    who: asked.run_id.map_or(Who::Model, Who::AgentOfRun),
+                    capability: asked.run_id.map(|run| CapabilityUse::tool(run, &asked.action_type)),
+                    delegation: Delegation::PausedToolCall(asked),
+                    ..request
+                },
+            }
+        }
+        Fact::ApprovalDecide(decided) => Profile {
+            step_up: StepUp::IfRequestIsOfBlockedClass,
+            reserved: Reserved::IfRequestNeedsOwner,
+            approval: Some(Approval::Decide(decided)),
+            ..by(Who::NamedByAnotherLaw)
+        },
+        Fact::ApprovalConsume(used) => Profile {
+            capability: used.delegation_chain.is_empty().then_some(CapabilityUse::ANY_RUN),
+            delegation: Delegation::Scope(Scope::ApprovalRequest, &used.delegation_chain),
+            approval: Some(Approval::Consume(used)),
+            ..by(Who::ToolCallerOrScoped)
+        },
+        Fact::ApprovalExpire(ended) => Profile {
+            timer: Some(Timer::Approval),
+            cascade: Cascade::of(ended.cause, Effect::ExpireApproval),
+            ..by(Who::Nobody)
+        },
+        Fact::StandingApprovalCreate(terms) => Profile {
+            creates: Some(Creates::StandingApproval),
+            approval: Some(Approval::CreateStanding(terms)),
+            ..by(Who::NamedByAnotherLaw)
+        },
+        Fact::StandingApprovalRevoke(ended) => Profile {
+            cascade: Cascade::of(ended.cause, Effect::RevokeStandingApproval),
+            already_ended: ended.no_change.then_some(AlreadyEnded::StandingApproval),
+            ..by(Who::OwnerOrAdmin)
+        },
+        Fact::StandingApprovalExpire(_) => {
+            Profile { timer: Some(Timer::StandingApproval), ..by(Who::Nobody) }
+        }
+
+        // Tasks
+        Fact::TaskCreate(task) | Fact::TaskUpdate(task) => Profile {
+            delegation: Delegation::Scope(Scope::TaskWrite, &task.delegation_chain),
+            ..by(Who::Scoped)
+        },
+        Fact::TaskDispatch(task) => Profile {
+            suspension: task.agent_id.map(Suspension::Dispatch),
+            personal_agent: task.agent_id.map(PersonalAgent::Dispatch),
+            delegation: Delegation::Scope(Scope::RunWrite, &task.delegation_chain),
+            ..by(Who::TriggererOrScoped(task))
+        },
+        Fact::ReviewDeliver(review) => Profile {
+            delegation: Delegation::Scope(Scope::TaskWrite, &review.delegation_chain),
+            ..by(Who::Scoped)
+        },
+
+        // Runs and tool calls
+        Fact::RunStart(started) => Profile {
+            cascade: Some(Cascade::StartRun(started)),
+            follows_main_event: true,
+            creates: Some(Creates::Run),
+            precondition: Some(Precondition::Active(started.agent_id)),
+            personal_agent: Some(PersonalAgent::StartRun(started)),
+            ..by(Who::Nobody)
+        },
+        Fact::RunEvent(recorded) => Profile {
+            delegation: Delegation::Scope(Scope::RunWrite, &recorded.delegation_chain),
+            ..by(Who::AgentOfSubjectRunOrScoped)
+        },
+        Fact::RunFinish(finished) => Profile {
+            timer: Some(Timer::IdleRun),
+            cascade: Cascade::of(finished.cause, Effect::FinishRun),
+            delegation: Delegation::Scope(Scope::RunWrite, &finished.delegation_chain),
+            ..by(Who::AgentOfSubjectRunOrScoped)
+        },
+        Fact::CapabilityIssue(issued) => Profile {
+            creates: Some(Creates::Capability),
+            delegation: Delegation::Capability(issued),
+            ..by(Who::CapabilityAgentOrAdmin(issued))
+        },
+        Fact::ToolCall(call) => Profile {
+            capability: Some(CapabilityUse::tool(call.run_id, &call.action_type)),
+            creates: Some(Creates::Reservation),
+            delegation: Delegation::ToolCall(call),
+            policy: Some(Policy::ToolCall(call)),
+            approval: Some(Approval::ToolCall(call)),
+            ..by(Who::AgentOfRun(call.run_id))
+        },
+        Fact::ActionSettle(settled) => Profile {
+            capability: Some(CapabilityUse::run(settled.run_id)),
+            allowed_while_suspended: true,
+            delegation: Delegation::Settlement(settled),
+            ..by(Who::AgentOrAdmin(settled.agent_id))
+        },
+        Fact::ActionExpire(_) => Profile { timer: Some(Timer::Reservation), ..by(Who::Nobody) },
+        Fact::SpendRecord(spend) => Profile {
+            delegation: Delegation::Scope(Scope::SpendRecord, &spend.delegation_chain),
+            ..by(Who::Scoped)
+        },
+
+        // The log
+        Fact::ErasureCreate(_) => Profile { step_up: StepUp::Needed, ..by(Who::Owner) },
+        Fact::RefusalAggregate(_) => Profile { timer: Some(Timer::AnyTime), ..by(Who::Nobody) },
+        Fact::LogResume(_) => Profile {
+            root_may: true,
+            credential: Some(Credential::RevokeAll),
+            suspension: Some(Suspension::FlagEveryModel),
+            approval: Some(Approval::EndAll),
+            ..by(Who::Nobody)
+        },
+        // Setting the clock back can revive a grant or a membership that had run out.
+        Fact::LogClockReset(_) => Profile { root_may: true, could_break_i1: true, ..by(Who::Nobody) },
+        Fact::Refused(..) => Profile {
+            root_may: true,
+            capability: Some(CapabilityUse::ANY_RUN),
+            step_up: StepUp::Exempt,
+            allowed_while_suspended: true,
+            ..by(Who::Anyone)
+        },
+    }
+}

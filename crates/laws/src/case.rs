@@ -1,0 +1,137 @@
+//! One event, with all that a law needs to judge it.
+
+use govledger_model::{Actor, ActorKind, Event, Fact, Kind, PrincipalId, Rank, Timestamp, TokenKind};
+
+use crate::{
+    Entry, Holds, Resource,
+    actions::{Owners, Profile, profile},
+    state::{Principal, State, Token},
+};
+
+/// The actor as it was when its command began. A command may end the very rights that allowed it.
+pub(crate) struct Caller {
+    pub(crate) actor: Actor,
+    pub(crate) principal: Option<Principal>,
+    /// Absent for root and the system, and when the credential is a run capability.
+    pub(crate) token: Option<Token>,
+    pub(crate) is_suspended: bool,
+    pub(crate) needs_step_up: bool,
+}
+
+impl Caller {
+    pub(crate) fn at_start_of(first: &Event, state: &State) -> Self {
+        let principal = first.actor.id.and_then(|id| state.principals.get(id)).copied();
+        Self {
+            actor: first.actor,
+            principal,
+            token: first.actor.token_id.and_then(|id| state.credentials.token(id.into())).copied(),
+            is_suspended: principal.is_some_and(|principal| state.principals.is_suspended(&principal)),
+            needs_step_up: first.actor.kind == ActorKind::Principal && state.settings.step_up_required,
+        }
+    }
+
+    pub(crate) fn is(&self, principal: impl Into<Option<PrincipalId>>) -> bool {
+        self.actor.id.is_some() && self.actor.id == principal.into()
+    }
+
+    pub(crate) fn is_root(&self) -> bool {
+        self.actor.kind == ActorKind::Root
+    }
+
+    pub(crate) fn is_a(&self, kind: Kind) -> bool {
+        self.principal.is_some_and(|principal| principal.kind == kind)
+    }
+
+    pub(crate) fn is_owner(&self) -> bool {
+        self.principal.is_some_and(|principal| principal.effective_rank() == Rank::Owner)
+    }
+
+    pub(crate) fn is_owner_or_admin(&self) -> bool {
+        self.principal.is_some_and(|principal| principal.is_owner_or_admin())
+    }
+
+    pub(crate) fn is_interactive(&self) -> bool {
+        self.token.is_some_and(|token| token.kind == TokenKind::Interactive)
+    }
+
+    /// The original minter of the token that the caller used.
+    pub(crate) fn minter(&self) -> Option<PrincipalId> {
+        self.token?.minter
+    }
+}
+
+/// An event in its context.
+pub(crate) struct Case<'a> {
+    /// The company just before this event, and so after the earlier events of its command.
+    pub(crate) state: &'a State,
+    pub(crate) caller: &'a Caller,
+    pub(crate) event: &'a Event,
+    pub(crate) profile: Profile<'a>,
+    pub(crate) resource: &'a Resource,
+    pub(crate) now: Timestamp,
+    /// The events of the command before this one.
+    pub(crate) earlier: &'a [Entry],
+    /// The events of the command after this one.
+    pub(crate) later: &'a [Entry],
+    /// The event of the action that was asked for. The command's cascades borrow its authority.
+    pub(crate) main_event: &'a Event,
+}
+
+impl<'a> Case<'a> {
+    pub(crate) fn new(state: &'a State, caller: &'a Caller, command: &'a [Entry], index: usize) -> Self {
+        let Entry { event, resource } = &command[index];
+        Self {
+            state,
+            caller,
+            event,
+            profile: profile(&event.fact),
+            resource,
+            now: event.at,
+            earlier: &command[..index],
+            later: &command[index + 1..],
+            main_event: main_event(command).unwrap_or(event),
+        }
+    }
+
+    pub(crate) fn principal(&self, id: PrincipalId) -> Holds<&'a Principal> {
+        self.state.principals.get(id).ok_or("it names a principal that does not exist")
+    }
+
+    /// The principal that the event is about.
+    pub(crate) fn subject(&self) -> Holds<&'a Principal> {
+        self.principal(self.event.subject_as())
+    }
+
+    /// The principal that the event disables, deletes or deprovisions.
+    pub(crate) fn departing(&self) -> Option<PrincipalId> {
+        self.profile.is_departure.then(|| self.event.subject_as())
+    }
+
+    /// Whether the event makes its subject a human owner, or such an owner active again.
+    pub(crate) fn is_promotion(&self) -> bool {
+        self.promotes(self.profile.owners, self.event.subject_as())
+    }
+
+    /// Whether `change` would promote `subject`, as the company is just before this event.
+    pub(crate) fn promotes(&self, change: Option<Owners<'_>>, subject: PrincipalId) -> bool {
+        match change {
+            Some(Owners::Add) => true,
+            Some(Owners::Update(change)) => self.principal(subject).is_ok_and(|old| {
+                let becomes_owner =
+                    old.effective_rank() != Rank::Owner && old.after(change).effective_rank() == Rank::Owner;
+                old.kind == Kind::Human && (change.rank == Some(Rank::Owner) || becomes_owner)
+            }),
+            Some(Owners::Remove) | None => false,
+        }
+    }
+}
+
+/// A command's main event is its last, unless a token or a run follows that needs what the main event makes.
+/// `company.create` comes first, because nothing can precede it in a log.
+fn main_event(command: &[Entry]) -> Option<&Event> {
+    match command {
+        [first, ..] if matches!(first.event.fact, Fact::CompanyCreate(_)) => Some(&first.event),
+        [.., main, last] if profile(&last.event.fact).follows_main_event => Some(&main.event),
+        _ => command.last().map(|last| &last.event),
+    }
+}

@@ -1,0 +1,125 @@
+//! A cascade is an event that another action brings with it, such as the revocation of a departing person's
+//! tokens. It borrows the authority of its command's main event, so it must do only what that event implies.
+
+use govledger_model::{Cause, Fact, Kind, PrincipalId, RunStarted};
+
+use crate::{
+    actions::{Cascade, Custody, Effect, profile},
+    case::Case,
+};
+
+/// Whether the main event implies this one. `None` if this event does not claim to be a cascade.
+pub(super) fn follows_from_main_event(case: &Case<'_>) -> Option<bool> {
+    Some(match case.profile.cascade? {
+        Cascade::StartRun(started) => starts_run(case, started),
+        Cascade::Supersede(agent) => {
+            matches!(&case.main_event.fact, Fact::TransferForceAssign(forced) if forced.agent_id == agent)
+        }
+        Cascade::Escalate => {
+            let main = profile(&case.main_event.fact);
+            main.is_departure || matches!(main.custody, Some(Custody::Reject(_) | Custody::Cancel(_)))
+        }
+        Cascade::Caused(cause, effect) => is_caused(case, cause, effect),
+    })
+}
+
+/// Whether the main event is such a cause, and the cause has such an effect. An effect that is not listed
+/// under its cause breaks the law.
+fn is_caused(case: &Case<'_>, cause: Cause, effect: Effect<'_>) -> bool {
+    let (main_fact, main_subject) = (&case.main_event.fact, case.main_event.subject_as());
+    let main = profile(main_fact);
+    let concerns_main_subject = || principal_of(case, effect) == Some(main_subject);
+    match cause {
+        Cause::Departure => main.is_departure && follows_from_departure(case, effect, main_subject),
+        Cause::Promotion => {
+            matches!(effect, Effect::RevokeToken | Effect::ResetTotp)
+                && concerns_main_subject()
+                && case.promotes(main.owners, main_subject)
+        }
+        Cause::Succession => {
+            main.succession.is_some_and(|succession| !succession.no_change)
+                && matches!(effect, Effect::IssueToken(_))
+                && case.later.is_empty()
+                && concerns_main_subject()
+        }
+        Cause::Recovery => matches!(main_fact, Fact::OwnerRecover(_)) && concerns_main_subject(),
+        Cause::Founding => {
+            matches!(main_fact, Fact::CompanyCreate(_))
+                && matches!(
+                    (case.earlier.len(), effect),
+                    (1, Effect::CreatePrincipal) | (2, Effect::IssueToken(_))
+                )
+        }
+        Cause::EmergencyStop => matches!((main_fact, effect), (Fact::AgentFlagAll(_), Effect::Flag)),
+        Cause::Resumption => {
+            let ends_work =
+                matches!(effect, Effect::ExpireApproval | Effect::RevokeStandingApproval | Effect::FinishRun);
+            matches!(main_fact, Fact::LogResume(_))
+                && (ends_work || matches!(effect, Effect::Flag | Effect::RevokeToken))
+        }
+        // Only the system closes an idle run, and its events are checked as timers.
+        Cause::Idle => false,
+    }
+}
+
+/// The principal that the event creates, or whose credential it issues or ends.
+fn principal_of(case: &Case<'_>, effect: Effect<'_>) -> Option<PrincipalId> {
+    match effect {
+        Effect::CreatePrincipal | Effect::ResetTotp => Some(case.event.subject_as()),
+        Effect::IssueToken(holder) => Some(holder),
+        Effect::RevokeToken => {
+            case.state.credentials.token(case.event.subject_as()).map(|token| token.holder)
+        }
+        Effect::ExpireApproval
+        | Effect::RevokeStandingApproval
+        | Effect::Flag
+        | Effect::SetBilling(_)
+        | Effect::RequestTransfer(_)
+        | Effect::CancelTransfer
+        | Effect::FinishRun => None,
+    }
+}
+
+/// Whether the event ends or hands over something of the principal who is leaving.
+fn follows_from_departure(case: &Case<'_>, effect: Effect<'_>, leaving: PrincipalId) -> bool {
+    let (state, event) = (case.state, case.event);
+    let deprovisioned =
+        if let Fact::AgentDeprovision(left) = &case.main_event.fact { Some(left) } else { None };
+    match effect {
+        Effect::RevokeToken => state.credentials.token(event.subject_as()).is_some_and(|token| {
+            token.holder == leaving
+                || (token.minter == Some(leaving) && deprovisioned.is_some_and(|it| it.revoke_minted))
+        }),
+        Effect::RequestTransfer(terms) => {
+            let successor = deprovisioned.and_then(|left| left.successor_id);
+            let is_to_admin = case.principal(terms.to_owner_id).is_ok_and(|it| it.is_owner_or_admin());
+            terms.from_owner_id == leaving
+                && successor.map_or(is_to_admin, |successor| successor == terms.to_owner_id)
+        }
+        Effect::CancelTransfer => (state.principals.transfers.get(&event.subject_as()))
+            .is_some_and(|transfer| [transfer.terms.to_owner_id, transfer.terms.agent_id].contains(&leaving)),
+        Effect::RevokeStandingApproval => (state.approvals.standing.get(&event.subject_as()))
+            .is_some_and(|standing| [standing.creator, standing.terms.agent_id].contains(&leaving)),
+        Effect::SetBilling(set) => {
+            let was_theirs = case.subject().is_ok_and(|agent| agent.holder == Some(leaving));
+            was_theirs && set.credential_holder_id.is_none() && set.agent_ids.is_empty()
+        }
+        Effect::CreatePrincipal
+        | Effect::IssueToken(_)
+        | Effect::ResetTotp
+        | Effect::ExpireApproval
+        | Effect::Flag
+        | Effect::FinishRun => false,
+    }
+}
+
+/// A run starts with a dispatch, or with a model's first tool call in a session. Nothing else starts one.
+fn starts_run(case: &Case<'_>, started: &RunStarted) -> bool {
+    if let Fact::TaskDispatch(task) = &case.main_event.fact {
+        return case.later.is_empty() && task.agent_id == Some(started.agent_id);
+    }
+    let Fact::ToolCall(call) = &case.main_event.fact else { return false };
+    call.run_id == case.event.subject_as()
+        && case.caller.is(started.agent_id)
+        && case.caller.is_a(Kind::Model)
+}

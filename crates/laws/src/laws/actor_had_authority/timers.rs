@@ -1,0 +1,31 @@
+//! The system's authority: it records only what has come due, and counts of refusals.
+
+use crate::{Holds, actions::Timer, case::Case, require, v1};
+
+pub(super) fn check(case: &Case<'_>) -> Holds {
+    let (state, event) = (case.state, case.event);
+    let due_at = match case.profile.timer.ok_or("the system has no authority for this")? {
+        Timer::AnyTime | Timer::CheckedByAnotherLaw => return Ok(()),
+        Timer::Token => state.credentials.token(event.subject_as()).map(|token| token.expires_at),
+        Timer::Grant => state.access.grants.get(&event.subject_as()).and_then(|grant| grant.expires_at),
+        Timer::Membership(person) => {
+            state.access.memberships.get(&(event.subject_as(), person)).copied().flatten()
+        }
+        Timer::Delegation => {
+            state.delegations.links.get(&event.subject_as()).and_then(|link| link.terms.expires_at)
+        }
+        Timer::Approval => state.approvals.open.get(&event.subject_as()).map(|it| it.terms.expires_at),
+        Timer::StandingApproval => {
+            state.approvals.standing.get(&event.subject_as()).map(|standing| standing.terms.expires_at)
+        }
+        Timer::Reservation => {
+            let reservation = state.delegations.reservations.get(&event.subject_as());
+            reservation.map(|reservation| reservation.at.plus_seconds(v1::SETTLEMENT_SECONDS))
+        }
+        Timer::IdleRun => {
+            let run = state.runs.open.get(&event.subject_as());
+            run.and_then(|run| Some(run.last_call_at.plus_seconds(run.idle_seconds?)))
+        }
+    };
+    require(due_at.is_some_and(|due_at| due_at <= case.now), "it was not due")
+}

@@ -1,0 +1,57 @@
+//! `step_up_was_fresh`: actions that need step-up had it.
+//!
+//! A TOTP code is not in the log, and checking it would need the server's master key. So this law checks the
+//! code's time step, its reuse and the lockout, but not the code.
+
+use crate::{Holds, actions::StepUp, case::Case, require, v1};
+
+pub(super) fn check(case: &Case<'_>) -> Holds {
+    let (state, event) = (case.state, case.event);
+    let has_authenticator = |person| state.credentials.authenticators.contains_key(&person);
+    let is_needed = match case.profile.step_up {
+        StepUp::Exempt => return Ok(()),
+        StepUp::Code { step } => return check_code(case, step),
+        StepUp::IfPromotion => false,
+        StepUp::Needed => true,
+        StepUp::IfSubjectHasAuthenticator => has_authenticator(event.subject_as()),
+        StepUp::IfRequestIsOfBlockedClass => (state.approvals.open.get(&event.subject_as()))
+            .is_some_and(|request| request.terms.class.is_some_and(v1::is_blocked)),
+        StepUp::LocksTokenOfAnother(issued) => {
+            require(
+                issued.locked
+                    || case.caller.is(issued.principal_id)
+                    || !has_authenticator(issued.principal_id),
+                "a token minted for someone who has TOTP must step up first",
+            )?;
+            false
+        }
+    };
+    check_token(case, is_needed || case.is_promotion())
+}
+
+fn check_token(case: &Case<'_>, must_be_fresh: bool) -> Holds {
+    let Some(token) = case.caller.token.filter(|_| case.caller.needs_step_up) else { return Ok(()) };
+    require(!token.is_locked, "the token had to step up before it could do anything")?;
+    let max_age_seconds = case.state.settings.step_up_max_age_seconds;
+    let is_fresh =
+        || token.stepped_up_at.is_some_and(|at| (at..at.plus_seconds(max_age_seconds)).contains(&case.now));
+    require(!must_be_fresh || is_fresh(), "the token had not stepped up, or too long ago")
+}
+
+fn check_code(case: &Case<'_>, step: u64) -> Holds {
+    let (caller, credentials) = (case.caller, &case.state.credentials);
+    let person = caller.actor.id.unwrap_or_default();
+    require(
+        caller.is_interactive() && caller.actor.token_id == case.event.subject,
+        "only the interactive token used steps up",
+    )?;
+    let authenticator = credentials.authenticators.get(&person).ok_or("the person had no authenticator")?;
+    require(
+        step.abs_diff(case.now.seconds() / v1::TOTP_STEP_SECONDS) <= v1::TOTP_DRIFT_STEPS,
+        "the code is of another time",
+    )?;
+    require(!authenticator.used_steps.contains(&step), "the code had been used")?;
+    let wrong_codes = credentials.wrong_codes.get(&person).into_iter().flatten();
+    let wrong_count = wrong_codes.filter(|counts_until| case.now < **counts_until).count();
+    require(wrong_count < v1::WRONG_CODES, "the person was locked out by wrong codes")
+}

@@ -1,0 +1,174 @@
+//! `within_delegation`: every delegated action lay inside its live chain, budget included.
+
+use govledger_model::{
+    ActionSettled, ApprovalRequested, CapabilityIssued, DelegationCreated, DelegationId, Kind, Pattern,
+    ToolCalled,
+};
+
+use crate::{
+    Holds, Resource,
+    actions::Delegation,
+    case::Case,
+    require,
+    state::Link,
+    v1::{self, Scope, any_matches, is_live, matches},
+};
+
+pub(super) fn check(case: &Case<'_>) -> Holds {
+    match case.profile.delegation {
+        Delegation::None | Delegation::Scope(_, []) => Ok(()),
+        Delegation::Scope(scope, chain) => check_scope(case, scope, chain),
+        Delegation::ToolCall(call) => check_call(case, call),
+        Delegation::PausedToolCall(asked) => check_paused_call(case, asked),
+        Delegation::Settlement(settled) => check_settlement(case, settled),
+        Delegation::Capability(issued) => check_capability(case, issued),
+        Delegation::Carve(parent, child) => check_carving(case, parent, child),
+    }
+}
+
+fn check_scope(case: &Case<'_>, scope: Scope, chain: &[DelegationId]) -> Holds {
+    check_use(case, chain, scope.name(), |link| {
+        let is_service = case.principal(link.terms.principal_id)?.kind == Kind::Service;
+        require(is_service || !scope.is_for_services(), "only a service can hold that scope")
+    })
+    .map(drop)
+}
+
+/// Whether the event's resource, if it were known, would have patterns to match.
+pub(crate) fn needs_resource(case: &Case<'_>) -> bool {
+    matches!(case.profile.delegation, Delegation::ToolCall(call) if call.resource_pattern.is_some())
+}
+
+/// Checks that a chain is whole and live, and that each link passes `check`. Returns the last link.
+fn check_chain<'a>(
+    case: &Case<'a>,
+    chain: &[DelegationId],
+    check: impl Fn(&Link) -> Holds,
+) -> Holds<&'a Link> {
+    let mut last = None;
+    for (depth, id) in chain.iter().enumerate() {
+        let link =
+            case.state.delegations.links.get(id).filter(|link| is_live(case.now, link.terms.expires_at));
+        let link = link.ok_or("a link of its chain was revoked, had expired, or never existed")?;
+        require(link.chain == chain[..=depth], "its chain does not lead down from a root")?;
+        let holder = case.principal(link.terms.principal_id)?;
+        let can_act = holder.is_active() && !case.state.principals.is_suspended(holder);
+        require(can_act, "the holder of a link was not active, or was suspended")?;
+        check(link)?;
+        last = Some(link);
+    }
+    last.ok_or("it names no delegation")
+}
+
+fn check_use<'a>(
+    case: &Case<'a>,
+    chain: &[DelegationId],
+    action: &str,
+    check: impl Fn(&Link) -> Holds,
+) -> Holds<&'a Link> {
+    let last = check_chain(case, chain, |link| {
+        require(any_matches(&link.terms.scopes, action), "a link of its chain lacks the scope")?;
+        check(link)
+    })?;
+    require(case.caller.is(last.terms.principal_id), "the delegation is another's")?;
+    Ok(last)
+}
+
+fn check_call(case: &Case<'_>, call: &ToolCalled) -> Holds {
+    require(call.action_type.starts_with(v1::TOOL_PREFIX), "it names no tool")?;
+    let resource = case.resource.or(call.resource_pattern.as_deref());
+    let last = check_use(case, &call.delegation_chain, &call.action_type, |link| {
+        check_resource(link, resource)?;
+        check_budget(link, call.amount)
+    })?;
+    let has_pattern = match (&last.terms.resources, &call.resource_pattern, resource) {
+        (Some(patterns), Some(matched), Some(resource)) => {
+            patterns.contains(matched) && matches(matched, resource)
+        }
+        (patterns, matched, _) => patterns.is_none() && matched.is_none(),
+    };
+    let has_scope = last.terms.scopes.contains(&call.scope) && matches(&call.scope, &call.action_type);
+    require(has_scope && has_pattern, "it misstates the patterns that it matched")
+}
+
+fn check_paused_call(case: &Case<'_>, asked: &ApprovalRequested) -> Holds {
+    check_use(case, &asked.delegation_chain, &asked.action_type, |link| {
+        if *case.resource != Resource::Unknown {
+            check_resource(link, case.resource.or(None))?;
+        }
+        check_budget(link, asked.amount)
+    })
+    .map(drop)
+}
+
+fn check_resource(link: &Link, resource: Option<&str>) -> Holds {
+    let Some(patterns) = &link.terms.resources else { return Ok(()) };
+    require(
+        resource.is_some_and(|resource| any_matches(patterns, resource)),
+        "its resource lies outside a link",
+    )
+}
+
+/// A settlement can overrun a budget. Zero is then left, so calls that cost nothing are still allowed.
+fn check_budget(link: &Link, amount: Option<u64>) -> Holds {
+    let left = link.terms.budget.unwrap_or(v1::AMOUNT).saturating_sub(link.used);
+    require(amount.unwrap_or(0) <= left, "its amount is more than was left of a budget")
+}
+
+fn check_carving(case: &Case<'_>, parent: DelegationId, child: &DelegationCreated) -> Holds {
+    let parent = case.state.delegations.links.get(&parent).ok_or("its parent had ended, or never existed")?;
+    require(case.caller.is(parent.terms.principal_id), "only its holder carves from a delegation")?;
+    require(parent.chain.len() < v1::CHAIN_LINKS, "the chain is too deep")?;
+    check_chain(case, &parent.chain, |_| Ok(()))?;
+    let covers = |wide: &[Pattern], narrow: &[Pattern]| narrow.iter().all(|narrow| any_matches(wide, narrow));
+    let wide = &parent.terms;
+    let is_no_wider = covers(&wide.scopes, &child.scopes)
+        && is_within(&wide.resources, &child.resources, |wide, narrow| covers(wide, narrow))
+        && is_within(&wide.budget, &child.budget, PartialOrd::ge)
+        && is_within(&wide.expires_at, &child.expires_at, PartialOrd::ge);
+    require(is_no_wider, "it is wider than its parent")
+}
+
+/// Whether the limit `narrow` allows no more than `wide`. An absent limit allows everything.
+fn is_within<T>(wide: &Option<T>, narrow: &Option<T>, covers: impl Fn(&T, &T) -> bool) -> bool {
+    wide.as_ref().is_none_or(|wide| narrow.as_ref().is_some_and(|narrow| covers(wide, narrow)))
+}
+
+fn check_capability(case: &Case<'_>, issued: &CapabilityIssued) -> Holds {
+    let is_held = |scope: &Pattern| {
+        let mut held = case.state.delegations.held_by(issued.agent_id);
+        held.any(|link| {
+            any_matches(&link.terms.scopes, scope) && check_chain(case, &link.chain, |_| Ok(())).is_ok()
+        })
+    };
+    require(issued.scopes.iter().all(is_held), "it is wider than the agent's delegations")
+}
+
+/// A settlement refunds the reservation that it names. So it must restate an open call exactly, or it could
+/// refund what was never reserved, or refund twice.
+fn check_settlement(case: &Case<'_>, settled: &ActionSettled) -> Holds {
+    let reserved = settled.reserved.unwrap_or(0);
+    let restates_the_call = match case.state.delegations.reservations.get(&case.event.subject_as()) {
+        Some(call) => {
+            (call.agent, call.run, call.amount, call.at, &call.chain)
+                == (
+                    Some(settled.agent_id),
+                    settled.run_id,
+                    reserved,
+                    settled.authorized_at,
+                    &settled.delegation_chain,
+                )
+        }
+        None => {
+            let last = settled.delegation_chain.last().and_then(|id| case.state.delegations.links.get(id));
+            let is_own = |link: &Link| {
+                link.terms.principal_id == settled.agent_id && link.chain == settled.delegation_chain
+            };
+            reserved == 0 && last.is_none_or(is_own)
+        }
+    };
+    require(restates_the_call, "no such call was open")?;
+    require(case.now < settled.authorized_at.plus_seconds(v1::SETTLEMENT_SECONDS), "it came too late")?;
+    let is_lowered = settled.amount.unwrap_or(0) < reserved;
+    require(!(is_lowered && case.caller.is_a(Kind::Model)), "a model can only raise its reservation")
+}

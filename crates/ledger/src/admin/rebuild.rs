@@ -1,0 +1,35 @@
+//! Makes everything that derives from a log again.
+
+use govledger_audit::Progress;
+use govledger_model::{CompanyId, Seq};
+use govledger_store::Access;
+
+use super::{Derivation, Maintenance};
+use crate::Result;
+
+impl Maintenance {
+    /// Makes a company's views and Merkle hashes again from its log, drops its snapshot, and returns the number
+    /// of events. It is one transaction: killed half-way, or on a log that does not verify, it changes nothing.
+    pub async fn rebuild(
+        &self,
+        company: CompanyId,
+        mut progress: impl FnMut(Progress) + Send,
+    ) -> Result<Seq> {
+        let transaction = self.store.begin(Access::Maintain).await?;
+        let (_, head) = self.unseal(company, transaction.lock_head(company.0).await?)?;
+        transaction.clear_views(company.0).await?;
+        transaction.clear_nodes(company.0).await?;
+        transaction.clear_snapshot(company.0).await?;
+        let mut derivation = Derivation::new(company, &transaction);
+        while derivation.size() < head.size {
+            for line in derivation.next_lines(&transaction, head.size).await? {
+                derivation.push_stored(&line)?;
+            }
+            derivation.write().await?;
+            progress(Progress { done_count: derivation.size(), total_count: head.size });
+        }
+        derivation.finish(head.root)?;
+        transaction.commit().await?;
+        Ok(head.size)
+    }
+}

@@ -1,0 +1,75 @@
+//! Background work for all companies together: anchors, timers, probing a failed store, and pruning.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::{StreamExt, stream};
+use uuid::Uuid;
+
+use crate::Result;
+use crate::company::registry::Registry;
+
+const ANCHOR_PERIOD: Duration = Duration::from_millis(500);
+const TIMER_PERIOD: Duration = Duration::from_secs(1);
+const PROBE_PERIOD: Duration = Duration::from_millis(250);
+const PRUNE_PERIOD: Duration = Duration::from_secs(600);
+const COMPANIES_AT_ONCE: usize = 4;
+
+pub(crate) fn start(registry: &Arc<Registry>) {
+    repeat(registry, "write anchors", ANCHOR_PERIOD, |registry| async move {
+        registry.shared.anchors.write().await
+    });
+    repeat(registry, "look for due timers", TIMER_PERIOD, wake_due_companies);
+    repeat(registry, "write to the store", PROBE_PERIOD, probe_failing_store);
+    repeat(registry, "prune idempotency records", PRUNE_PERIOD, prune_idempotency_records);
+}
+
+fn repeat<F>(registry: &Arc<Registry>, what: &'static str, period: Duration, task: fn(Arc<Registry>) -> F)
+where
+    F: Future<Output = Result<()>> + Send + 'static,
+{
+    let (owned, closing) = (Arc::clone(registry), registry.shared.closing.clone());
+    registry.shared.tasks.spawn(closing.run_until_cancelled_owned(async move {
+        let mut was_failing = false;
+        loop {
+            tokio::time::sleep(period).await;
+            let outcome = task(Arc::clone(&owned)).await;
+            if let (Err(error), false) = (&outcome, was_failing) {
+                tracing::error!(%error, "cannot {what}; trying on");
+            }
+            was_failing = outcome.is_err();
+        }
+    }));
+}
+
+/// A writer records what is due before it confirms its head, so asking for that is enough.
+async fn wake_due_companies(registry: Arc<Registry>) -> Result<()> {
+    let due = registry.shared.store.companies_due(registry.shared.now().micros()).await?;
+    let wake = |company: Uuid| {
+        let registry = Arc::clone(&registry);
+        async move {
+            if let Err(error) = async { registry.load(company.into()).await?.company.current().await }.await {
+                tracing::debug!(%company, %error, "timers stay due");
+            }
+        }
+    };
+    stream::iter(due).for_each_concurrent(COMPANIES_AT_ONCE, wake).await;
+    Ok(())
+}
+
+/// AuthZEN questions are refused after a failed write, and that must end even if no command comes.
+async fn probe_failing_store(registry: Arc<Registry>) -> Result<()> {
+    if registry.shared.store.is_failing() {
+        registry.shared.store.check().await?;
+    }
+    Ok(())
+}
+
+async fn prune_idempotency_records(registry: Arc<Registry>) -> Result<()> {
+    let companies = registry.shared.store.companies().await?.into_iter().map(|(company, _)| company);
+    // Root's records of company creation are kept under the nil id.
+    for company in companies.chain([Uuid::nil()]) {
+        registry.shared.store.prune_idempotency_records(company, registry.shared.now().micros()).await?;
+    }
+    Ok(())
+}

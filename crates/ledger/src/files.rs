@@ -1,0 +1,67 @@
+//! Private files and folders, written so that a crash leaves the old content or the new.
+
+use std::fs::{self, DirBuilder};
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use tempfile::{NamedTempFile, TempDir};
+
+use crate::{Error, Result};
+
+/// Makes a folder that only its owner can enter, unless it exists.
+pub(crate) fn make_folder(folder: &Path) -> Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).map_err(|error| Error::file(folder, error))
+}
+
+/// Makes a temporary folder that only its owner can enter.
+pub(crate) fn make_temporary_folder() -> Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix("govledger-").tempdir().map_err(|error| Error::file(&std::env::temp_dir(), error))
+}
+
+/// Writes a file of mode 0600 in the folder, durably and under a temporary name.
+pub(crate) fn stage(folder: &Path, content: &str) -> io::Result<NamedTempFile> {
+    let mut file = NamedTempFile::new_in(folder)?;
+    file.write_all(content.as_bytes())?;
+    file.as_file().sync_all()?;
+    Ok(file)
+}
+
+/// Makes the names in a folder durable.
+pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(unix) { fs::File::open(folder)?.sync_all() } else { Ok(()) }
+}
+
+/// The content of a small file, or `None` if there is no such file.
+pub fn read_file(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some).map_err(|error| Error::file(path, error)),
+    }
+}
+
+/// Replaces a file by one of mode 0600, and makes its folder if need be. After a crash it has the old content
+/// or the new; after this returns, the new.
+pub fn replace_file(path: &Path, content: &str) -> Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    make_folder(folder)?;
+    let replaced = stage(folder, content).and_then(|file| Ok(file.persist(path)?));
+    replaced.and_then(|_| sync_folder(folder)).map_err(|error| Error::file(path, error))
+}
+
+#[cfg(test)]
+#[cfg(unix)]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
+    #[test]
+    fn other_users_cannot_enter_a_temporary_folder() {
+        let folder = super::make_temporary_folder().unwrap();
+        assert_eq!(folder.path().metadata().unwrap().permissions().mode() & 0o077, 0);
+    }
+}

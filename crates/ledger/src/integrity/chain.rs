@@ -1,0 +1,52 @@
+//! A log as the ledger holds it in memory.
+
+use govledger_log::{Origin, VerifierKey};
+use govledger_model::Seq;
+use govledger_projections::State;
+use govledger_store::HeadRow;
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::auth::keys::Keys;
+use crate::integrity::hash_chain::HashChain;
+use crate::integrity::head::Head;
+
+/// All that is needed to decide a command and append its events. A clone is cheap.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Chain {
+    pub(crate) state: State,
+    pub(crate) hashes: HashChain,
+}
+
+/// A chain that ends with a whole command, and its sealed head.
+pub(crate) struct Tip {
+    pub(crate) chain: Chain,
+    pub(crate) head: Head,
+    pub(crate) row: HeadRow,
+}
+
+impl Tip {
+    /// Seals a chain that extends this one. Its origin changes only where the log has named a new key.
+    pub(crate) fn followed_by(&self, chain: Chain, keys: &Keys) -> Result<Self> {
+        let has_same_key = chain.state.company.verifier_key == self.chain.state.company.verifier_key;
+        let origin = if has_same_key { self.head.origin.clone() } else { chain.origin()? };
+        Ok(chain.seal(origin, keys))
+    }
+}
+
+impl Chain {
+    pub(crate) fn size(&self) -> Seq {
+        self.hashes.size()
+    }
+
+    /// The origin that the log itself names: that of its latest key.
+    pub(crate) fn origin(&self) -> Result<Origin> {
+        Ok(self.state.company.verifier_key.parse::<VerifierKey>()?.origin()?)
+    }
+
+    pub(crate) fn seal(self, origin: Origin, keys: &Keys) -> Tip {
+        let (size, root, next_due) = (self.size(), self.hashes.frontier.root(), self.state.next_due());
+        let head = Head { origin, size, hash: self.hashes.last_hash, root, next_due };
+        Tip { row: head.seal(keys), head, chain: self }
+    }
+}

@@ -1,0 +1,79 @@
+//! The text records of events: fetched from the store, and checked against the digests that the events hold.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use govledger_log::Hash;
+use govledger_model::Seq;
+use govledger_store::Parts;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+
+use crate::Result;
+use crate::integrity::hash_chain::{check_hash, check_text, parse_event};
+use crate::integrity::merkle::StoredTree;
+
+/// The text records and hashes of some events.
+#[derive(Clone, Default)]
+pub(crate) struct Texts {
+    events: BTreeMap<Seq, (Hash, Option<Bytes>)>,
+}
+
+impl Texts {
+    pub(crate) fn add(&mut self, seq: Seq, hash: Hash, record: Option<Vec<u8>>) {
+        self.events.insert(seq, (hash, record.map(Bytes::from)));
+    }
+
+    pub(crate) fn extend(&mut self, more: &Self) {
+        self.events.extend(more.events.iter().map(|(seq, event)| (*seq, event.clone())));
+    }
+
+    fn raw_member(&self, seq: Seq, name: &str) -> Option<&RawValue> {
+        let record = self.events.get(&seq)?.1.as_ref()?;
+        serde_json::from_slice::<BTreeMap<&str, &RawValue>>(record).ok()?.remove(name)
+    }
+
+    /// One member of an event's text record.
+    pub(crate) fn member<T: DeserializeOwned>(&self, seq: Seq, name: &str) -> Option<T> {
+        serde_json::from_str(self.raw_member(seq, name)?.get()).ok()
+    }
+
+    /// That member as a view holds it: a string as it is, less the NUL that PostgreSQL refuses; else its JSON.
+    pub(crate) fn copy(&self, seq: Seq, name: &str) -> Option<String> {
+        let json = self.raw_member(seq, name)?.get();
+        Some(
+            serde_json::from_str::<String>(json)
+                .map_or_else(|_| json.to_owned(), |text| text.replace('\0', "\u{fffd}")),
+        )
+    }
+
+    /// The hash of an event, if that event is here.
+    pub(super) fn hash(&self, seq: Seq) -> Option<Hash> {
+        self.events.get(&seq).map(|(hash, _)| *hash)
+    }
+}
+
+impl StoredTree<'_> {
+    /// The texts of the events at these ascending sequences, each checked against its event. Erased ones are
+    /// left out, even if the store has them back.
+    pub(crate) async fn texts(self, sequences: &[Seq], is_erased: impl Fn(Seq) -> bool) -> Result<Texts> {
+        let mut lines = Vec::new();
+        let committed = &sequences[..sequences.partition_point(|&seq| seq <= self.head.size)];
+        self.reader.visit(self.company.0, committed, Parts::BodyAndText, |line| lines.push(line)).await?;
+        let (mut texts, mut presented) = (Texts::default(), Vec::new());
+        for mut line in lines {
+            let record = line.text.take().filter(|_| !is_erased(line.seq));
+            let hash = check_hash(&line)?;
+            if record.is_some() {
+                check_text(line.seq, parse_event(line.seq, &line.body)?.text, record.as_deref())?;
+            }
+            texts.add(line.seq, hash, record);
+            if texts.raw_member(line.seq, "presentation").is_some() {
+                presented.push(line);
+            }
+        }
+        // People decide by a presentation, so rewriting its event along with it must not go unnoticed.
+        self.prove(&presented).await?;
+        Ok(texts)
+    }
+}

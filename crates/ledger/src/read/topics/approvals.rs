@@ -1,0 +1,108 @@
+//! Approvals, the wait for a decision, and standing approvals.
+
+use std::time::Duration;
+
+use govledger_model::{
+    Approval, ApprovalFilter, ApprovalId, ApprovalStatus, Page, Paging, Refusal, StandingApproval,
+    StandingApprovalFilter, StandingApprovalId,
+};
+use govledger_projections::Record;
+use tokio::time::Instant;
+
+use crate::Result;
+use crate::read::paging::{Window, passes};
+use crate::read::views::Listing;
+use crate::read::{Reading, visible};
+
+impl Reading {
+    /// An approval.
+    pub async fn approval(&self, id: ApprovalId) -> Result<Approval> {
+        self.fill(self.unfilled_approval(id).await?).await
+    }
+
+    /// An approval, once it is no longer pending or `wait` is over.
+    pub async fn await_approval(&self, id: ApprovalId, wait: Duration) -> Result<Approval> {
+        let (mut reading, deadline) = (self.clone(), Instant::now() + wait);
+        while reading.unfilled_approval(id).await?.status == ApprovalStatus::Pending
+            && let Some(later) = reading.later(deadline).await?
+        {
+            reading = later;
+        }
+        reading.approval(id).await
+    }
+
+    /// The approvals. Those that can still be decided or used come from state, whatever their view says.
+    pub async fn approvals(&self, paging: &Paging, filter: &ApprovalFilter) -> Result<Page<Approval>> {
+        let (viewer, window) = (self.viewer()?, Window::new(paging)?);
+        let (open, offset) = (&viewer.state.approvals, filter.offset.unwrap_or_default());
+        let keep = |approval: &Approval| {
+            passes(filter.status, approval.status_at(self.now))
+                && passes(filter.kind, approval.kind)
+                && passes(filter.requested_by, approval.requested_by)
+                && passes(filter.run_id, approval.run_id)
+                && viewer.sees_approval(approval)
+        };
+        let selection = if matches!(filter.status, Some(ApprovalStatus::Pending | ApprovalStatus::Approved)) {
+            let kept =
+                open.open().filter(|approval| keep(approval)).map(|approval| (approval.id.0, approval));
+            let mut selection = Window { limit: window.limit.saturating_add(offset), ..window }.select(kept);
+            selection.items.drain(..offset.min(selection.items.len()));
+            selection.cloned()
+        } else {
+            // The view has an approval as expired only once a timer has recorded that.
+            let listing = Listing::<Approval>::new()
+                .word("status", filter.status.filter(|status| *status != ApprovalStatus::Expired))
+                .word("kind", filter.kind)
+                .id("requested_by", filter.requested_by)
+                .id("run_id", filter.run_id);
+            let show =
+                |row: Approval| Some(open.get(row.id).map_or(row, |it| Approval::clone(it))).filter(keep);
+            self.list_skipping(listing, paging, offset, show).await?
+        };
+        self.fill_page(
+            selection.map(|approval| Approval { status: approval.status_at(self.now), ..approval }),
+        )
+        .await
+    }
+
+    /// A standing approval.
+    pub async fn standing_approval(&self, id: StandingApprovalId) -> Result<StandingApproval> {
+        let viewer = self.viewer()?;
+        let standing = visible(viewer.state.approvals.standing(id), |it| viewer.sees_standing_approval(it))?;
+        Ok(self.standing_approval_now(standing))
+    }
+
+    /// The standing approvals.
+    pub async fn standing_approvals(
+        &self,
+        paging: &Paging,
+        filter: &StandingApprovalFilter,
+    ) -> Result<Page<StandingApproval>> {
+        let (viewer, window) = (self.viewer()?, Window::new(paging)?);
+        let kept = viewer.state.approvals.standing_after(window.start()).filter(|standing| {
+            passes(filter.agent_id, standing.agent_id)
+                && passes(filter.status, self.validity(standing.status, standing.expires_at))
+                && viewer.sees_standing_approval(standing)
+        });
+        let selection = window.select(kept.map(|standing| (standing.id, standing)));
+        Ok(selection.map(|standing| self.standing_approval_now(standing)).into_page())
+    }
+
+    async fn unfilled_approval(&self, id: ApprovalId) -> Result<Approval> {
+        // A run capability must be able to wait for the approval of its own call.
+        let viewer = self.caller()?;
+        if viewer.capability().is_none() {
+            viewer.require_reader()?;
+        }
+        match self.work(id.0).await? {
+            Some(Record::Approval(approval)) if viewer.sees_approval(&approval) => {
+                Ok(Approval { status: approval.status_at(self.now), ..Approval::clone(&approval) })
+            }
+            _ => Err(Refusal::NotFound.into()),
+        }
+    }
+
+    fn standing_approval_now(&self, standing: &StandingApproval) -> StandingApproval {
+        StandingApproval { status: self.validity(standing.status, standing.expires_at), ..standing.clone() }
+    }
+}

@@ -1,0 +1,88 @@
+//! What needs the caller now. It all comes from state, so no view can hide any of it.
+
+use std::collections::BTreeMap;
+
+use govledger_model::{
+    Approval, ApprovalStatus, Flag, Kind, PrincipalId, Rank, Status, Transfer, TransferStatus, Warning,
+};
+use govledger_projections::Principal;
+
+use crate::Result;
+use crate::read::Reading;
+
+/// The caller's rank and rights, as every page of the console needs them.
+#[derive(Clone, Copy, Debug)]
+pub struct Overview {
+    /// Their rank, or `Member` if they are not an active person.
+    pub rank: Rank,
+    /// Whether they see every receipt, and the log.
+    pub sees_log: bool,
+    /// How many of the approvals that they see wait for a decision.
+    pub pending_approvals: usize,
+}
+
+/// The agents that the caller sees, and those among them that a person must look after.
+#[derive(Clone, Debug, Default)]
+pub struct Attention {
+    /// How many are models.
+    pub models: usize,
+    /// How many of those are suspended.
+    pub suspended: usize,
+    /// How many have an open flag.
+    pub flagged: usize,
+    /// The open flags of the first few.
+    pub flags: Vec<Flag>,
+    /// How many are offered to the caller.
+    pub offered: usize,
+    /// The first few of those offers.
+    pub offers: Vec<Transfer>,
+    /// For each person who is no longer active, how many agents they still answer for.
+    pub orphans: BTreeMap<PrincipalId, usize>,
+}
+
+impl Reading {
+    /// The caller's rank and rights, as every page of the console needs them.
+    pub fn overview(&self) -> Result<Overview> {
+        let viewer = self.member()?;
+        let is_pending = |approval: &&Approval| {
+            approval.status_at(self.now) == ApprovalStatus::Pending && viewer.sees_approval(approval)
+        };
+        let person = viewer.principal().filter(|caller| caller.is_active_person());
+        Ok(Overview {
+            rank: person.map_or(Rank::Member, |person| person.rank),
+            sees_log: viewer.sees_log(),
+            pending_approvals: viewer.state.approvals.open().filter(is_pending).count(),
+        })
+    }
+
+    /// Counts in one pass over the principals, and lists at most `few` of each kind.
+    pub async fn attention(&self, few: usize) -> Result<Attention> {
+        let (viewer, mut attention) = (self.member()?, Attention::default());
+        let state = viewer.state;
+        let is_shown = |agent: &&Principal| {
+            agent.kind != Kind::Human && agent.status != Status::Deleted && viewer.sees_agent(agent)
+        };
+        for agent in state.agents.after(None).filter(is_shown) {
+            let suspension = state.suspension(agent);
+            attention.models += usize::from(agent.kind == Kind::Model);
+            attention.suspended += usize::from(suspension.suspended);
+            attention.flagged += usize::from(suspension.flag.is_some());
+            attention.flags.extend(suspension.flag.filter(|_| attention.flagged <= few));
+            if let Some(owner) = agent.owner_id
+                && state.warnings(agent, self.now).contains(&Warning::OwnerInactive)
+            {
+                *attention.orphans.entry(owner).or_default() += 1;
+            }
+        }
+        let to_the_caller = viewer.id().into_iter().flat_map(|id| state.ownership.transfers_to(id));
+        for offer in to_the_caller
+            .filter(|it| it.status == TransferStatus::Pending && self.now.is_before(it.expires_at))
+        {
+            attention.offered += 1;
+            attention.offers.extend((attention.offered <= few).then(|| Transfer::clone(offer)));
+        }
+        attention.flags = self.fill(attention.flags).await?;
+        attention.offers = self.fill(attention.offers).await?;
+        Ok(attention)
+    }
+}

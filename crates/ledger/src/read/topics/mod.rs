@@ -1,0 +1,21 @@
+//! The methods of [`Reading`](crate::Reading), a module for each topic.
+
+mod access;
+pub(crate) mod activity;
+mod approvals;
+pub(crate) mod attention;
+mod billing;
+mod company;
+mod delegations;
+mod feed;
+mod log;
+mod ownership;
+mod principals;
+mod receipts;
+mod runs;
+mod suspension;
+mod tasks;
+mod tokens;
+mod tool_calls;
+mod verification;
+mod work_verification;

@@ -1,0 +1,136 @@
+//! Receipts: events, read from the log and never from a view.
+
+use std::collections::HashMap;
+
+use govledger_log::{Hash, Proof};
+use govledger_model::{
+    Action, Digest, Event, Page, Paging, PrincipalId, Reason, Receipt, ReceiptFilter, ReceiptId, Seq,
+    Timestamp,
+};
+use govledger_store::{EventFilter, Line, Parts};
+use serde::Deserialize;
+
+use crate::Result;
+use crate::integrity::hash_chain::parse_event;
+use crate::read::paging::Window;
+use crate::read::{Reading, visible};
+
+impl Reading {
+    /// A receipt.
+    pub async fn receipt(&self, id: ReceiptId) -> Result<Receipt> {
+        visible(self.show_receipts(vec![self.receipt_line(id).await?]).await?.pop(), |_| true)
+    }
+
+    /// The receipts: all for those who see the log, and their own for anyone else.
+    pub async fn receipts(&self, paging: &Paging, filter: &ReceiptFilter) -> Result<Page<Receipt>> {
+        let (window, own) = (Window::<Seq>::new(paging)?, self.only_own()?);
+        if own.zip(filter.actor_id).is_some_and(|(own, asked)| own != asked) {
+            return Ok(Page { items: Vec::new(), next_cursor: None });
+        }
+        let mut search = EventFilter {
+            through: self.last_shown(),
+            descending: window.descending,
+            action: filter.action.map(|action| action.to_string()),
+            decision: filter.decision.map(|decision| decision.to_string()),
+            family: filter.family.map(|family| family.to_string()),
+            actor_id: own.or(filter.actor_id).map(Into::into),
+            subject_id: filter.subject_id,
+            correlation_id: filter.correlation_id.map(Into::into),
+            since: filter.since.map(Timestamp::micros),
+            before: filter.until.map(|until| until.micros() + 1),
+            ..EventFilter::default()
+        };
+        self.narrow_by_time(&mut search).await?;
+        match window.after {
+            Some(cursor) if window.descending => {
+                search.through = search.through.min(cursor.saturating_sub(1))
+            }
+            cursor => search.after = search.after.max(cursor.unwrap_or_default()),
+        }
+        let lines = self.reader().find(self.company_id().0, &search, window.limit + 1, Parts::Body).await?;
+        let page = window.cut(lines.into_iter().map(|line| (line.seq, line)).collect()).into_page();
+        let mut items = self.show_receipts(page.items).await?;
+        // The column that found them is not under the root.
+        items.retain(|receipt| own.is_none() || receipt.actor_id == own);
+        Ok(Page { items, next_cursor: page.next_cursor })
+    }
+
+    /// The `tlog-proof` that a receipt's event is under the latest checkpoint.
+    pub async fn proof(&self, id: ReceiptId) -> Result<String> {
+        let (line, head) = (self.receipt_line(id).await?, self.current()?.head());
+        let path = self.tree(head).prove(std::slice::from_ref(&line)).await?.concat();
+        let checkpoint = head.checkpoint(&self.company.keys)?;
+        Ok(Proof { entry: line.body, index: line.seq - 1, path, checkpoint }.to_string())
+    }
+
+    /// The stored event of a receipt. One that is too damaged to say whose it is shows to those who see the log.
+    pub(super) async fn receipt_line(&self, id: ReceiptId) -> Result<Line> {
+        let (own, company) = (self.only_own()?, self.company_id().0);
+        let filter = EventFilter { id: Some(id.1.0), through: self.last_shown(), ..EventFilter::default() };
+        visible(self.reader().find(company, &filter, 1, Parts::Body).await?.pop(), |line| match Event::parse(
+            &line.body,
+        ) {
+            Ok(event) => event.family() == id.0 && own.is_none_or(|own| event.actor.id == Some(own)),
+            Err(_) => own.is_none(),
+        })
+    }
+
+    /// The caller, if it sees no receipts but its own.
+    fn only_own(&self) -> Result<Option<PrincipalId>> {
+        Ok(if self.sees_log()? { None } else { self.viewer()?.id() })
+    }
+
+    /// Turns times into sequences. Time follows the order of the log, unless the clock was ever reset.
+    async fn narrow_by_time(&self, search: &mut EventFilter) -> Result<()> {
+        if search.since.is_none() && search.before.is_none() {
+            return Ok(());
+        }
+        let (reader, company) = (self.reader(), self.company_id().0);
+        let action = Some(Action::LogClockReset.to_string());
+        let resets = EventFilter { action, through: search.through, ..EventFilter::default() };
+        if !reader.find(company, &resets, 1, Parts::Hash).await?.is_empty() {
+            return Ok(());
+        }
+        if let Some(since) = search.since {
+            search.after =
+                reader.first_since(company, since).await?.map_or(search.through, |seq| seq.saturating_sub(1));
+        }
+        if let Some(before) = search.before
+            && let Some(first_later) = reader.first_since(company, before).await?
+        {
+            search.through = search.through.min(first_later.saturating_sub(1));
+        }
+        Ok(())
+    }
+
+    async fn show_receipts(&self, lines: Vec<Line>) -> Result<Vec<Receipt>> {
+        let events =
+            lines.iter().map(|line| parse_event(line.seq, &line.body)).collect::<Result<Vec<_>, _>>()?;
+        let reasons = self.reasons(&events).await?;
+        let show = |(line, event): (&Line, &Event)| {
+            let stored_hash = line.hash.as_slice().try_into().unwrap_or_default();
+            Ok(Receipt::new(event, Digest(stored_hash), reasons.get(&event.seq))?)
+        };
+        lines.iter().zip(&events).map(show).collect()
+    }
+
+    /// The reasons that are neither erased nor changed. Records can be large, so they pass one at a time.
+    async fn reasons(&self, events: &[Event]) -> Result<HashMap<Seq, Reason>> {
+        #[derive(Deserialize)]
+        struct Reasoned {
+            reason: Reason,
+        }
+        let is_erased = |seq| self.state().is_ok_and(|state| state.is_erased(seq));
+        let kept = events.iter().filter(|event| event.action() != Action::ToolCall && !is_erased(event.seq));
+        let digests: std::collections::BTreeMap<_, _> =
+            kept.filter_map(|event| Some((event.seq, event.text?))).collect();
+        let (sequences, mut reasons) = (Vec::from_iter(digests.keys().copied()), HashMap::new());
+        let take = |line: Line| {
+            let text = line.text.filter(|text| digests.get(&line.seq) == Some(&Digest(Hash::of(text).0)));
+            let reasoned = text.and_then(|text| serde_json::from_slice::<Reasoned>(&text).ok());
+            reasons.extend(reasoned.map(|reasoned| (line.seq, reasoned.reason)));
+        };
+        self.reader().visit(self.company_id().0, &sequences, Parts::Text, take).await?;
+        Ok(reasons)
+    }
+}

@@ -1,0 +1,52 @@
+//! Authorized calls, and the question whether a call would be authorized.
+
+use govledger_model::{
+    ActionFilter, ActionId, AuthorizedAction, CallTool, Page, Paging, Policy, PrincipalId, Refusal,
+};
+use govledger_projections::Record;
+
+use crate::Result;
+use crate::read::Reading;
+use crate::read::views::Listing;
+
+impl Reading {
+    /// The policy.
+    pub async fn policy(&self) -> Result<Policy> {
+        Ok(self.member()?.policy())
+    }
+
+    /// Whether an agent's call would be authorized now, or how it would be refused. Nothing is recorded.
+    pub fn evaluate(&self, agent: PrincipalId, call: &CallTool) -> Result<Result<(), Refusal>> {
+        self.current()?.require_able_to_decide()?;
+        Ok(self.viewer()?.evaluate(&self.company.keys.for_rules(), agent, call)?)
+    }
+
+    /// Fails where no question at all could be answered, whatever it asks.
+    pub fn require_able_to_evaluate(&self) -> Result<()> {
+        self.current()?.require_able_to_decide()?;
+        self.viewer().map(drop)
+    }
+
+    /// An authorized call.
+    pub async fn action(&self, id: ActionId) -> Result<AuthorizedAction> {
+        let viewer = self.viewer()?;
+        match self.work(id.0).await? {
+            Some(Record::Action(call)) if viewer.sees_action(&call.action) => {
+                self.fill(call.action.clone()).await
+            }
+            _ => Err(Refusal::NotFound.into()),
+        }
+    }
+
+    /// The authorized calls.
+    pub async fn actions(&self, paging: &Paging, filter: &ActionFilter) -> Result<Page<AuthorizedAction>> {
+        let viewer = self.viewer()?;
+        let listing = Listing::<AuthorizedAction>::new()
+            .id("agent_id", filter.agent_id)
+            .id("run_id", filter.run_id)
+            .word("status", filter.status)
+            .word("class", filter.class)
+            .word("action_type", filter.action_type.as_ref());
+        self.fill_page(self.list(listing, paging, |action| viewer.sees_action(action)).await?).await
+    }
+}

@@ -1,0 +1,32 @@
+//! What all companies of one ledger share.
+
+use govledger_model::Timestamp;
+use govledger_store::Store;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::Config;
+use crate::auth::keys::MasterKey;
+use crate::integrity::anchors::Anchors;
+use crate::integrity::witnessed::Witnessed;
+use crate::metrics::Metrics;
+
+pub(crate) struct Shared {
+    pub(crate) config: Config,
+    pub(crate) store: Store,
+    pub(crate) master: MasterKey,
+    pub(crate) anchors: Anchors,
+    pub(crate) witnessed: Witnessed,
+    pub(crate) metrics: Metrics,
+    /// Every writer and background task, so that closing can wait for them.
+    pub(crate) tasks: TaskTracker,
+    pub(crate) closing: CancellationToken,
+    /// Cancelled when long polls must answer at once.
+    pub(crate) waits_ended: CancellationToken,
+}
+
+impl Shared {
+    pub(crate) fn now(&self) -> Timestamp {
+        self.config.clock.now()
+    }
+}

@@ -1,0 +1,197 @@
+//! The commands that share one commit. Each is decided against the state that the one before it left.
+
+use govledger_model::{Command, CorrelationId, Receipted, Refusal, Seq, Timestamp};
+use govledger_projections::Record;
+use govledger_rules::{Changes, Context, Request, Secret, Supplied, Verdict};
+use uuid::Uuid;
+
+use crate::integrity::chain::Chain;
+use crate::write::encode::Extension;
+
+use crate::auth::keys::{Entropy, Keys};
+use crate::read::current::check_clock;
+use crate::read::texts::Texts;
+use crate::write::idempotency::{IdempotencyKey, StoredAnswers};
+use crate::write::refusals::RefusalLimiter;
+use crate::{Answer, Bearer, Error, Result, Submission};
+
+/// A batch takes no further command once its events and texts have this size.
+const BATCH_BYTES: usize = 4 << 20;
+
+/// A command that waits for its writer, with all that could be looked up for it beforehand.
+pub(crate) struct QueuedCommand {
+    pub(crate) submission: Submission,
+    pub(crate) bearer: Bearer,
+    pub(crate) idempotency_key: Option<IdempotencyKey>,
+    /// The finished work that it names, as of the event `recalled_at`.
+    pub(crate) recalled: Vec<Record>,
+    pub(crate) recalled_at: Seq,
+}
+
+impl QueuedCommand {
+    pub(crate) fn new(submission: Submission, bearer: Bearer) -> Self {
+        Self { submission, bearer, idempotency_key: None, recalled: Vec::new(), recalled_at: 0 }
+    }
+
+    /// Whether it is the one command that a log takes after a loss.
+    pub(crate) fn resumes(&self) -> bool {
+        self.bearer.is_root() && matches!(self.submission.command, Command::ResumeLog(_))
+    }
+}
+
+/// An answer as the writer leaves it: without its text and its secret.
+pub(crate) struct Outcome {
+    pub(crate) answer: Answer,
+    pub(crate) secret: Option<Secret>,
+    /// The texts of the command's own events.
+    pub(crate) texts: Texts,
+}
+
+pub(crate) struct Batch {
+    pub(crate) extension: Extension,
+    pub(crate) answers: StoredAnswers,
+    pub(crate) refusals: RefusalLimiter,
+    keys: Keys,
+    rule_keys: govledger_rules::Keys,
+    clock: Timestamp,
+    entropy: Entropy,
+}
+
+impl Batch {
+    pub(crate) fn new(chain: Chain, keys: &Keys, clock: Timestamp) -> Result<Self> {
+        Ok(Self {
+            extension: Extension::of(chain),
+            answers: StoredAnswers::default(),
+            refusals: RefusalLimiter::default(),
+            keys: keys.clone(),
+            rule_keys: keys.for_rules(),
+            clock,
+            entropy: Entropy::new()?,
+        })
+    }
+
+    /// Whether it has nothing to store.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.extension.rows.events.is_empty() && self.answers.added.is_empty()
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        self.extension.size_bytes >= BATCH_BYTES
+    }
+
+    fn context(&self, correlation_id: CorrelationId, entropy: [u8; 32]) -> Context<'_> {
+        Context {
+            company: self.keys.company,
+            clock: self.clock,
+            correlation_id,
+            keys: &self.rule_keys,
+            entropy,
+        }
+    }
+
+    /// Records the counts of refusals that are due, and then the timers that are, until the batch is full.
+    pub(crate) fn record_due(&mut self) -> Result<()> {
+        let is_due = |due: Option<Timestamp>, batch: &Self| {
+            due.is_some_and(|due| due <= batch.clock.max(batch.extension.chain.state.at))
+        };
+        if is_due(self.refusals.due_at(), self) {
+            let counts = self.refusals.take_counts();
+            let context = self.context(Uuid::now_v7().into(), [0; 32]);
+            self.record(govledger_rules::aggregate(&self.extension.chain.state, counts, &context))?;
+        }
+        while is_due(self.extension.chain.state.next_due(), self) && !self.is_full() {
+            let context = self.context(Uuid::now_v7().into(), [0; 32]);
+            let changes = govledger_rules::due(&self.extension.chain.state, &context);
+            self.record(Some(changes.ok_or_else(|| Error::internal("a timer is due and has no effect"))?))?;
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, changes: Option<Changes>) -> Result<()> {
+        let Some(changes) = changes else { return Ok(()) };
+        let encoded = self.extension.encode(changes, &mut self.entropy)?;
+        self.extension.append(encoded).map(drop)
+    }
+
+    /// Whether the rules would allow a command now. Nothing is kept.
+    pub(crate) fn would_allow(&self, queued: &QueuedCommand, supplied: &Supplied) -> bool {
+        let context = self.context(queued.submission.correlation_id, [0; 32]);
+        govledger_rules::decide(&self.extension.chain.state, &request(queued, &[], supplied), &context)
+            .outcome
+            .is_ok()
+    }
+
+    /// Decides one command, and keeps its events or its refusal. An error is that command's alone.
+    pub(crate) fn decide(
+        &mut self,
+        queued: &QueuedCommand,
+        recalled: &[Record],
+        supplied: &Supplied,
+    ) -> Result<Outcome> {
+        let (submission, entropy) = (&queued.submission, self.entropy.draw());
+        let (state, request) = (&self.extension.chain.state, request(queued, recalled, supplied));
+        let context = self.context(submission.correlation_id, entropy);
+        if !submission.command.operation().only_restricts
+            && !matches!(submission.command, Command::ResetClock(_))
+        {
+            check_clock(self.clock, state)?;
+        }
+        if let Some(stored) =
+            queued.idempotency_key.and_then(|key| self.answers.replay(key, &submission.command))
+            && govledger_rules::may_replay(state, &request, &context).is_some()
+        {
+            return Ok(Outcome { answer: stored?, secret: None, texts: Texts::default() });
+        }
+        let verdict = govledger_rules::decide(state, &request, &context);
+        if submission.dry_run { self.dry_run(verdict) } else { self.keep(queued, verdict) }
+    }
+
+    fn keep(&mut self, queued: &QueuedCommand, mut verdict: Verdict) -> Result<Outcome> {
+        if let Some((event, refusal)) = verdict.countable_refusal()
+            && !self.refusals.admit(event.actor.id, event.action(), refusal.code(), self.clock)
+        {
+            verdict.changes = None;
+        }
+        let encoded =
+            verdict.changes.map(|changes| self.extension.encode(changes, &mut self.entropy)).transpose()?;
+        let receipt = encoded.as_ref().map(|encoded| encoded.receipt);
+        let texts = encoded.map(|encoded| self.extension.append(encoded)).transpose()?.unwrap_or_default();
+        let success = verdict.outcome.map_err(|refusal| {
+            // What the caller may not see must look like what does not exist, to the byte.
+            let receipt = receipt.filter(|_| refusal != Refusal::NotFound);
+            Error::refused(&refusal, govledger_model::Problem { receipt, ..refusal.problem() })
+        })?;
+        let answer = Answer {
+            body: Receipted { resource: success.answer, receipt },
+            created: success.created,
+            replayed: false,
+        };
+        if let Some(key) = queued.idempotency_key {
+            self.answers.add(key, &answer, &self.keys, self.clock)?;
+        }
+        Ok(Outcome { answer, secret: success.secret, texts })
+    }
+
+    /// The answer of a dry run, which meets the same limits, and shows nothing that only a record would make.
+    fn dry_run(&mut self, Verdict { changes, outcome }: Verdict) -> Result<Outcome> {
+        let opens_approval = changes.as_ref().is_some_and(|changes| changes.events.len() > 1);
+        let encoded = changes.map(|changes| self.extension.encode(changes, &mut self.entropy)).transpose()?;
+        let success = outcome.map_err(|refusal| {
+            let mut problem = refusal.problem();
+            problem.approval_id.take_if(|_| opens_approval);
+            Error::refused(&refusal, problem)
+        })?;
+        let answer = Answer {
+            body: Receipted { resource: success.answer, receipt: None },
+            created: success.created,
+            replayed: false,
+        };
+        Ok(Outcome { answer, secret: None, texts: encoded.map(|encoded| encoded.texts).unwrap_or_default() })
+    }
+}
+
+fn request<'a>(queued: &'a QueuedCommand, recalled: &'a [Record], supplied: &'a Supplied) -> Request<'a> {
+    let (submission, credential) = (&queued.submission, &*queued.bearer.credential);
+    let (command, dry_run, if_match) = (&submission.command, submission.dry_run, submission.if_match);
+    Request { command, credential, dry_run, if_match, recalled, supplied }
+}

@@ -1,0 +1,143 @@
+//! Fills a batch, and fetches for each command what the rules cannot find in the state.
+
+use std::sync::Arc;
+
+use govledger_log::Origin;
+use govledger_model::{Command, Erase, LogResumed, PrincipalId};
+use govledger_projections::Record;
+use govledger_rules::Supplied;
+use govledger_store::Reader;
+use uuid::Uuid;
+
+use crate::integrity::anchors::Anchor;
+
+use crate::integrity::chain::Tip;
+use crate::integrity::merkle::StoredTree;
+use crate::read::loaded::LoadedCompany;
+use crate::write::batch::{Batch, Outcome, QueuedCommand};
+use crate::write::erasure;
+use crate::write::follower::Follower;
+use crate::write::idempotency::StoredAnswers;
+use crate::write::refusals::RefusalLimiter;
+use crate::{Error, Result};
+
+/// A batch that waits for its commit.
+pub(crate) struct Decided {
+    /// The commit that it follows.
+    pub(crate) base: Arc<Tip>,
+    pub(crate) batch: Batch,
+    /// One for each of the first commands: as many as fitted.
+    pub(crate) outcomes: Vec<Result<Outcome>>,
+}
+
+/// Records what is due, and then decides the commands in turn.
+pub(crate) async fn decide(
+    follower: &Follower,
+    reader: &Reader,
+    refusals: &RefusalLimiter,
+    commands: &[&QueuedCommand],
+) -> Result<Decided> {
+    let loss = follower.loss().filter(|_| commands.first().is_some_and(|queued| queued.resumes()));
+    let (base, commands) = match loss {
+        Some(loss) => (Arc::clone(&loss.tip), &commands[..1]),
+        None => (follower.tip()?, commands),
+    };
+    let (company, clock) = (&*follower.company, follower.company.shared.now());
+    let mut batch = Batch::new(base.chain.clone(), &company.keys, clock)?;
+    batch.refusals = refusals.clone();
+    // After a loss, a stored answer can only be that of an earlier resumption, and would not end this one.
+    if loss.is_none() {
+        let idempotency_keys: Vec<_> = commands.iter().filter_map(|queued| queued.idempotency_key).collect();
+        batch.answers = StoredAnswers::read(reader, &company.keys, &idempotency_keys, clock).await?;
+        batch.record_due()?;
+    }
+    let sources =
+        Sources { company, reader, base: &base, abandoned: loss.and_then(|loss| loss.anchor.as_ref()) };
+    let mut outcomes = Vec::with_capacity(commands.len());
+    for queued in commands {
+        if batch.is_full() {
+            break;
+        }
+        outcomes.push(match sources.fetch(&batch, queued).await {
+            Ok((recalled, supplied)) => batch.decide(queued, &recalled, &supplied),
+            Err(error @ Error::Store(_)) => return Err(error),
+            Err(error) => Err(error),
+        });
+    }
+    Ok(Decided { base, batch, outcomes })
+}
+
+/// Where the rest of a decision's input comes from.
+struct Sources<'a> {
+    company: &'a LoadedCompany,
+    reader: &'a Reader,
+    base: &'a Tip,
+    /// The checkpoint that the log no longer reaches.
+    abandoned: Option<&'a Anchor>,
+}
+
+impl Sources<'_> {
+    async fn fetch(&self, batch: &Batch, queued: &QueuedCommand) -> Result<(Vec<Record>, Supplied)> {
+        let (command, state) = (&queued.submission.command, &batch.extension.chain.state);
+        let mut recalled = Vec::new();
+        for id in command.names_work().filter(|id| state.open_work(*id).is_none()) {
+            recalled.extend(self.finished_work(batch, queued, id).await?);
+        }
+        #[expect(
+            clippy::wildcard_enum_match_arm,
+            reason = "a rule that is not supplied what it needs refuses"
+        )]
+        let supplied = match command {
+            Command::Erase(Erase { principal_id: Some(person), .. }) => {
+                self.texts_of(batch, queued, *person).await?
+            }
+            Command::ResumeLog(_) if queued.resumes() => Supplied::Resumption(self.next_epoch(batch)?),
+            _ => Supplied::Nothing,
+        };
+        Ok((recalled, supplied))
+    }
+
+    /// The latest version of finished work. It may have changed since the command looked it up.
+    async fn finished_work(&self, batch: &Batch, queued: &QueuedCommand, id: Uuid) -> Result<Option<Record>> {
+        let is_it = |record: &&Record| record.work_id() == Some(id);
+        if let Some(record) = batch.extension.finished.iter().map(|(_, record)| record).rfind(is_it) {
+            return Ok(Some(record.clone()));
+        }
+        {
+            let recent = self.company.recent.lock();
+            match recent.get(id) {
+                Some((_, record)) => return Ok(Some(record)),
+                None if recent.covers(queued.recalled_at) => {
+                    return Ok(queued.recalled.iter().find(is_it).cloned());
+                }
+                None => {}
+            }
+        }
+        StoredTree { reader: self.reader, company: self.company.id(), head: &self.base.head }.recall(id).await
+    }
+
+    /// The search can be long, so only a caller who may erase can cause it.
+    async fn texts_of(&self, batch: &Batch, queued: &QueuedCommand, person: PrincipalId) -> Result<Supplied> {
+        let nothing = Supplied::Texts(Vec::new());
+        if !batch.would_allow(queued, &nothing) {
+            return Ok(nothing);
+        }
+        Ok(Supplied::Texts(
+            erasure::texts_of(self.reader, &batch.extension, self.base.head.size, person).await?,
+        ))
+    }
+
+    /// An epoch beyond any that has signed, so that no origin ever signs two histories.
+    fn next_epoch(&self, batch: &Batch) -> Result<LogResumed> {
+        let (keys, origin) = (&self.company.keys, batch.extension.chain.origin()?);
+        let epoch = origin.epoch.max(self.abandoned.map_or(0, |anchor| anchor.origin.epoch)) + 1;
+        let next = keys.signer(&Origin { epoch, ..origin.clone() })?;
+        let abandoned = self.abandoned.map(|anchor| anchor.checkpoint(keys)).transpose()?;
+        Ok(LogResumed {
+            abandoned_checkpoint: abandoned.map(|checkpoint| checkpoint.to_string()),
+            epoch,
+            verifier_key: next.verifier_key().to_string(),
+            handover: keys.signer(&origin)?.hand_over(next.verifier_key())?,
+        })
+    }
+}

@@ -1,0 +1,106 @@
+//! Stored answers, so that a request that is sent again is not carried out again.
+
+use std::collections::HashMap;
+
+use govledger_model::{Command, Digest, Problem, Timestamp};
+use govledger_rules::Caller;
+use govledger_store::{IdempotencyRow, Reader};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use uuid::Uuid;
+
+use crate::auth::keys::Keys;
+use crate::{Answer, Result, Submission};
+
+const KEPT_SECONDS: u64 = 86_400;
+
+/// A request's `Idempotency-Key`, as two keyed digests, so that a record betrays neither the key nor any text.
+#[derive(Clone, Copy)]
+pub(crate) struct IdempotencyKey {
+    /// Of the caller and the key.
+    id: Uuid,
+    request: Digest,
+}
+
+/// The answer holds references in place of text, so an erasure has nothing to remove here.
+#[derive(Serialize, Deserialize)]
+struct Stored<Body> {
+    request: Digest,
+    created: bool,
+    answer: Body,
+}
+
+impl IdempotencyKey {
+    /// A dry run has none: it neither stores an answer nor gets a stored one.
+    pub(crate) fn of(submission: &Submission, by: Option<&Caller<'_>>, keys: &Keys) -> Result<Option<Self>> {
+        let Some(key) = submission.idempotency_key.as_ref().filter(|_| !submission.dry_run) else {
+            return Ok(None);
+        };
+        // A capability names its run as a path would, so the same body under another is another request.
+        let (caller, run) = (by.and_then(Caller::id), by.and_then(Caller::capability).map(|it| it.run_id));
+        let mut id = [0; 16];
+        let digest = keys.seal("idempotency key", &[caller.unwrap_or_default().0.as_bytes(), key.as_bytes()]);
+        id.copy_from_slice(&digest.as_bytes()[..16]);
+        let request = serde_json::to_vec(&(&submission.command, submission.if_match, run))?;
+        let request = Digest(keys.seal("idempotent request", &[&id, &request]).into());
+        Ok(Some(Self { id: Uuid::from_bytes(id), request }))
+    }
+}
+
+/// The live records that one batch asks for, and those that it adds.
+#[derive(Default)]
+pub(crate) struct StoredAnswers {
+    known: HashMap<Uuid, Vec<u8>>,
+    pub(crate) added: Vec<IdempotencyRow>,
+}
+
+impl StoredAnswers {
+    /// Reads them with one query. One whose seal does not hold counts as absent.
+    pub(crate) async fn read(
+        reader: &Reader,
+        keys: &Keys,
+        idempotency_keys: &[IdempotencyKey],
+        now: Timestamp,
+    ) -> Result<Self> {
+        if idempotency_keys.is_empty() {
+            return Ok(Self::default());
+        }
+        let ids: Vec<_> = idempotency_keys.iter().map(|key| key.id).collect();
+        let rows = reader.idempotency_records(keys.company.0, &ids).await?.into_iter();
+        let live = rows.filter(|row| now.micros() < row.expires_at && seal_of(row, keys) == *row.seal);
+        Ok(Self { known: live.map(|row| (row.id, row.body)).collect(), added: Vec::new() })
+    }
+
+    /// The answer that this key already has, or the refusal of another request under it.
+    pub(crate) fn replay(&self, key: IdempotencyKey, command: &Command) -> Option<Result<Answer>> {
+        let read = |body: &Vec<u8>| {
+            let stored: Stored<&RawValue> = serde_json::from_slice(body)?;
+            if stored.request != key.request {
+                let detail = "This Idempotency-Key was used for another request. Send a new key with each new request.";
+                return Err(Problem::new(422, "idempotency_key_reuse", detail).into());
+            }
+            Ok(Answer { body: command.parse_answer(stored.answer)?, created: stored.created, replayed: true })
+        };
+        self.known.get(&key.id).map(read)
+    }
+
+    pub(crate) fn add(
+        &mut self,
+        key: IdempotencyKey,
+        answer: &Answer,
+        keys: &Keys,
+        now: Timestamp,
+    ) -> Result<()> {
+        let stored = Stored { request: key.request, created: answer.created, answer: &answer.body };
+        let (expires_at, body) = (now.plus_seconds(KEPT_SECONDS).micros(), serde_json::to_vec(&stored)?);
+        let mut row = IdempotencyRow { id: key.id, expires_at, seal: Vec::new(), body };
+        row.seal = seal_of(&row, keys).as_bytes().to_vec();
+        self.known.insert(row.id, row.body.clone());
+        self.added.push(row);
+        Ok(())
+    }
+}
+
+fn seal_of(row: &IdempotencyRow, keys: &Keys) -> blake3::Hash {
+    keys.seal("idempotency record", &[row.id.as_bytes(), &row.expires_at.to_be_bytes(), &row.body])
+}

@@ -1,0 +1,45 @@
+//! What events become in the store.
+
+use govledger_log::{Hash, Node};
+use govledger_model::view::Row;
+use govledger_model::{CompanyId, Seq};
+use govledger_projections::Record;
+use govledger_store::{EventRow, NodeRow, Transaction};
+
+use crate::integrity::merkle::node_row;
+use crate::read::texts::Texts;
+use crate::{Error, Result};
+
+/// Rows that wait to be written together. They must be those of whole commands.
+#[derive(Default)]
+pub(crate) struct Rows {
+    pub(crate) events: Vec<EventRow>,
+    /// The texts of these commands, from which the views take their copies.
+    pub(crate) texts: Texts,
+    /// The events whose text these commands erase.
+    pub(crate) erased: Vec<Seq>,
+    nodes: Vec<NodeRow>,
+    views: Vec<Row>,
+}
+
+impl Rows {
+    pub(crate) fn add_nodes(&mut self, nodes: Vec<(Node, Hash)>) {
+        self.nodes.extend(nodes.into_iter().map(node_row));
+    }
+
+    pub(crate) fn add_views(&mut self, records: &[Record]) -> Result<()> {
+        self.views
+            .extend(records.iter().map(Record::row).collect::<Result<Vec<_>, _>>().map_err(Error::internal)?);
+        Ok(())
+    }
+
+    pub(crate) async fn write(self, transaction: &Transaction, company: CompanyId) -> Result<()> {
+        transaction.append(company.0, self.events).await?;
+        transaction.put_nodes(company.0, self.nodes).await?;
+        transaction.put_view_rows(company.0, self.views, |seq, name| self.texts.copy(seq, name)).await?;
+        if !self.erased.is_empty() {
+            transaction.erase(company.0, &self.erased).await?;
+        }
+        Ok(())
+    }
+}

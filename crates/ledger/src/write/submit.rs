@@ -1,0 +1,85 @@
+//! A command's way to its company's writer, and its answer's way back.
+
+use std::sync::Arc;
+
+use govledger_model::{Command, Kind};
+use tokio::sync::oneshot;
+
+use crate::integrity::chain::Tip;
+use crate::read::current::Current;
+use crate::read::loaded::{ConfirmTip, LoadedCompany};
+use crate::write::batch::{Outcome, QueuedCommand};
+use crate::write::idempotency::IdempotencyKey;
+use crate::write::queue::{Lane, Queue};
+use crate::{Answer, Bearer, Error, Result, Submission};
+
+type Reply<T> = oneshot::Sender<Result<T>>;
+
+/// What waits in a writer's queue.
+pub(crate) enum Job {
+    /// It is answered with its outcome, and with the commit that made that durable.
+    Command(Box<QueuedCommand>, Reply<(Outcome, Arc<Tip>)>),
+    /// A reader's call of [`ConfirmTip::confirm_tip`].
+    Confirm(Reply<Arc<Tip>>),
+}
+
+impl Job {
+    pub(crate) fn command(&self) -> Option<&QueuedCommand> {
+        if let Self::Command(queued, _) = self { Some(queued) } else { None }
+    }
+}
+
+impl ConfirmTip for Queue<Job> {
+    fn confirm_tip(&self, reply: Reply<Arc<Tip>>) -> Result<()> {
+        self.push(Lane::LEDGER, Job::Confirm(reply))
+    }
+}
+
+/// Queues a command for the company's writer, and returns its whole answer once that is durable.
+pub(crate) async fn submit(
+    company: Arc<LoadedCompany>,
+    queue: &Queue<Job>,
+    bearer: &Bearer,
+    submission: Submission,
+) -> Result<Answer> {
+    let is_heartbeat = matches!(submission.command, Command::Heartbeat(_)) && !submission.dry_run;
+    let mut queued = Box::new(QueuedCommand::new(submission, bearer.clone()));
+    let lane = prepare(&company, &mut queued).await?;
+    let (reply, decided) = oneshot::channel();
+    queue
+        .push(lane, Job::Command(queued, reply))
+        .inspect_err(|_| _ = company.shared.metrics.shed_commands.inc())?;
+    let (Outcome { mut answer, secret, texts }, tip) = decided.await.map_err(|_| Error::Closing)??;
+    if let Some(agent) = lane.caller.filter(|_| is_heartbeat) {
+        company.note_heartbeat(agent);
+    }
+    // Another server may have stored the answer, and it may refer to events beyond this tip.
+    let current = if answer.replayed { company.current().await? } else { Current { company, tip } };
+    answer.body.resource = current.fill(answer.body.resource, texts).await?;
+    answer.with_secret(secret, current.keys())
+}
+
+/// Does the reading that would otherwise hold up the writer, and finds the command's lane. A credential that
+/// is not live gets no place in the queue. The writer authenticates again, as of the command's own moment.
+async fn prepare(company: &Arc<LoadedCompany>, queued: &mut QueuedCommand) -> Result<Lane> {
+    let (bearer, command) = (&queued.bearer, &queued.submission.command);
+    let published = company.latest().map(|tip| Current { company: Arc::clone(company), tip });
+    let current = match published.filter(|published| published.caller(bearer).is_ok()) {
+        Some(published) => published,
+        None => match Arc::clone(company).current().await {
+            Err(Error::Damaged(_)) if queued.resumes() => {
+                queued.idempotency_key = IdempotencyKey::of(&queued.submission, None, &company.keys)?;
+                return Ok(Lane::LEDGER);
+            }
+            current => current?,
+        },
+    };
+    let by = current.caller(bearer)?;
+    for id in command.names_work().filter(|id| current.state().open_work(*id).is_none()) {
+        queued.recalled.extend(current.work(id).await?);
+    }
+    queued.recalled_at = current.head().size;
+    queued.idempotency_key = IdempotencyKey::of(&queued.submission, Some(&by), &company.keys)?;
+    let is_model = by.principal().is_some_and(|caller| caller.kind == Kind::Model);
+    Ok(Lane { caller: by.id(), urgent: command.operation().only_restricts && !is_model })
+}

@@ -1,0 +1,223 @@
+//! Every way in which the rules can say no.
+
+use crate::{ApprovalId, FieldError, Flaw, I1Conflict, Problem, SuspensionReason, words};
+
+words! {
+    /// Why a caller lacks authority: the `reason` of a 403 `forbidden`.
+    Forbidden {
+        OwnerOnly = "owner_only",
+        OwnerOrAdminOnly = "owner_or_admin_only",
+        RootOnly = "root_only",
+        ModelOnly = "model_only",
+        RootNotAllowed = "root_not_allowed",
+        NotAParty = "not_a_party",
+        StepUpNotPossible = "step_up_not_possible",
+        InteractiveTokenRequired = "interactive_token_required",
+        ApiTokenSelfOnly = "api_token_self_only",
+        TokenExceedsParent = "token_exceeds_parent",
+        ExceedsOwnLevel = "delegation_exceeds_own_level",
+        OutsideCapability = "outside_capability",
+    }
+}
+
+impl Forbidden {
+    fn detail(self) -> &'static str {
+        match self {
+            Self::OwnerOnly => "Only an owner may do this. Ask one.",
+            Self::OwnerOrAdminOnly => "Only an owner or an admin may do this. Ask one.",
+            Self::RootOnly => "Only the server's root token may do this.",
+            Self::ModelOnly => "Only a model calls tools. Use the agent's token.",
+            Self::RootNotAllowed => "The root token has no authority for this. Use a principal's token.",
+            Self::NotAParty => "This is someone else's to do. Read the resource to see whose.",
+            Self::StepUpNotPossible => {
+                "This needs step-up, which an api token cannot do. Use an interactive token."
+            }
+            Self::InteractiveTokenRequired => "A person must do this themselves. Use an interactive token.",
+            Self::ApiTokenSelfOnly => {
+                "Only a person themselves can mint their api token. Mint an interactive one for them."
+            }
+            Self::TokenExceedsParent => {
+                "A token cannot mint one that is stronger or outlives it. Ask for less."
+            }
+            Self::ExceedsOwnLevel => "You can grant and revoke only up to your own level here. Ask an owner.",
+            Self::OutsideCapability => {
+                "This is outside the run capability. Use one with that scope, or the agent's token."
+            }
+        }
+    }
+}
+
+words! {
+    /// Why an approval cannot be used or decided: the `reason` of a 409 `approval_not_usable`.
+    Unusable {
+        Pending = "pending",
+        AlreadyDecided = "already_decided",
+        Rejected = "rejected",
+        Expired = "expired",
+        Consumed = "consumed",
+        /// It is for another requester, action, resource, amount or arguments.
+        RequestMismatch = "request_mismatch",
+        PolicyChanged = "policy_changed",
+        /// Its presentation is gone, so nobody can know what they would approve.
+        Erased = "erased",
+    }
+}
+
+/// Why a command or a read was refused.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Refusal {
+    Invalid(Vec<FieldError>),
+    Unauthenticated,
+    StepUpRequired,
+    StepUpFailed,
+    StepUpLocked {
+        retry_after_seconds: u64,
+    },
+    Suspended(SuspensionReason),
+    /// Unknown, or not the caller's to see. The two must never be told apart.
+    NotFound,
+    Forbidden(Forbidden),
+    /// An admin tried a reserved action.
+    OwnerRequired,
+    DelegationRequired,
+    DelegationExceedsParent,
+    BudgetExceeded,
+    NoMutationPolicy,
+    PolicyDenied,
+    ApprovalRequired(ApprovalId),
+    ApprovalRejected(ApprovalId),
+    ApprovalAuthorityUnknown,
+    SelfApproval,
+    NotHolder,
+    /// The state does not allow it, for the reason given.
+    Conflict(&'static str),
+    KindImmutable,
+    LastOwner,
+    RecoveryNotNeeded,
+    TotpNotEnrolled,
+    NotModelBacked,
+    FlagNotOpen,
+    TransferInFlight,
+    TransferNotPending,
+    I1Violation(Vec<I1Conflict>),
+    DelegationTooDeep,
+    ApprovalDigestMismatch,
+    ApprovalNotUsable(Unusable),
+    RunFinished,
+    AlreadySettled,
+    /// A cap was reached, as the text says.
+    LimitReached(&'static str),
+    VersionConflict,
+    PreconditionRequired,
+}
+
+impl From<Forbidden> for Refusal {
+    fn from(reason: Forbidden) -> Self {
+        Self::Forbidden(reason)
+    }
+}
+
+impl Refusal {
+    /// The code of a wrong step-up code.
+    pub const STEP_UP_FAILED: &str = "step_up_failed";
+
+    /// A request with one flawed member.
+    pub fn invalid(pointer: impl Into<String>, flaw: Flaw) -> Self {
+        Self::Invalid(vec![FieldError::new(pointer, flaw)])
+    }
+
+    /// The HTTP status.
+    pub fn status(&self) -> u16 {
+        self.describe().0
+    }
+
+    /// The problem's `code`.
+    pub fn code(&self) -> &'static str {
+        self.describe().1
+    }
+
+    /// Whether a command that is refused for this appends an event.
+    pub fn is_recorded(&self) -> bool {
+        matches!(self, Self::StepUpRequired | Self::StepUpFailed | Self::StepUpLocked { .. })
+            || matches!(self.status(), 403 | 404 | 409 | 423)
+    }
+
+    /// The problem to answer with, less its receipt.
+    #[expect(
+        clippy::wildcard_enum_match_arm,
+        reason = "most refusals have no members beyond the usual three"
+    )]
+    pub fn problem(&self) -> Problem {
+        let (status, code, detail) = self.describe();
+        let mut problem = Problem::new(status, code, detail);
+        match self {
+            Self::Invalid(errors) => {
+                problem.errors = errors.clone();
+                let is_inexact = errors.iter().any(|error| error.code == Flaw::InexactNumber);
+                problem.hint = is_inexact.then(|| INEXACT_HINT.to_owned());
+                problem.detail.extend(problem.hint.iter().map(|hint| format!(" {hint}")));
+            }
+            Self::Suspended(reason) => problem.reason_code = Some(*reason),
+            Self::Forbidden(reason) => problem.reason = Some(reason.to_string()),
+            Self::ApprovalNotUsable(reason) => problem.reason = Some(reason.to_string()),
+            Self::ApprovalRequired(id) | Self::ApprovalRejected(id) => problem.approval_id = Some(*id),
+            Self::I1Violation(conflicts) => {
+                problem.conflicts = conflicts.clone();
+                problem.hint = Some(I1_HINT.to_owned());
+            }
+            _ => {}
+        }
+        problem
+    }
+
+    #[rustfmt::skip]
+    fn describe(&self) -> (u16, &'static str, &'static str) {
+        use SuspensionReason::{Flagged, OversightVacant};
+        match self {
+            Self::Invalid(_) => (400, "validation_failed", "The request is not valid. Correct what `errors` lists."),
+            Self::Unauthenticated => (401, "unauthenticated", "Send a live token as `Authorization: Bearer <token>`."),
+            Self::StepUpRequired => (401, "step_up_required", "Post a code from your authenticator to /me/step-up, then repeat this. Enrol at /me/totp if you have none."),
+            Self::StepUpFailed => (401, Self::STEP_UP_FAILED, "That code is wrong or already used. Wait for the next one."),
+            Self::StepUpLocked { .. } => (429, "too_many_attempts", "Too many wrong codes. Try again in up to 15 minutes."),
+            Self::Suspended(OversightVacant) => (423, "agent_suspended", "The company has no active human owner, so its models are suspended. An admin can name one."),
+            Self::Suspended(Flagged) => (423, "agent_suspended", "The agent is flagged. An owner must lift the flag."),
+            Self::NotFound => (404, "not_found", "There is no such thing that you may see. Check the id and the token."),
+            Self::Forbidden(reason) => (403, "forbidden", reason.detail()),
+            Self::OwnerRequired => (403, "member_reserved_owner_required", "This is reserved to owners, and an admin cannot do it. Ask an owner."),
+            Self::DelegationRequired => (403, "delegation_required", "No live delegation covers this. Ask an owner for one."),
+            Self::DelegationExceedsParent => (403, "delegation_exceeds_parent", "This asks for more than the delegation that it comes from. Narrow it."),
+            Self::BudgetExceeded => (403, "budget_exceeded", "The amount is more than is left of the delegation's budget. Ask an owner for more."),
+            Self::NoMutationPolicy => (403, "no_mutation_policy", "No policy rule matches this call. An owner can add one."),
+            Self::PolicyDenied => (403, "policy_denied", "The policy denies this call. Only an owner can change that."),
+            Self::ApprovalRequired(_) => (403, "approval_required", "A person must approve this call. Wait for the approval, then repeat the same call."),
+            Self::ApprovalRejected(_) => (403, "approval_rejected", "A person rejected this call. Do not repeat it."),
+            Self::ApprovalAuthorityUnknown => (403, "approval_authority_unknown", "`required_authority` can only be `owner`. Correct it or leave it out."),
+            Self::SelfApproval => (403, "self_approval", "The requester cannot decide this, and neither can a token that the requester minted. Ask someone else, or step up if an owner minted yours."),
+            Self::NotHolder => (403, "billing_mode_personal_not_holder", "This agent runs on a personal subscription, and only its holder may start it. An owner can switch it to `organization`."),
+            Self::Conflict(detail) => (409, "conflict", detail),
+            Self::KindImmutable => (409, "kind_immutable", "A principal can neither gain nor lose an adapter. Create a new one."),
+            Self::LastOwner => (409, "last_owner", "This would leave the company without an owner. Add another first."),
+            Self::RecoveryNotNeeded => (409, "recovery_not_needed", "An owner or admin still has a live token. Use it, or send `revoke_existing: true`."),
+            Self::TotpNotEnrolled => (409, "totp_not_enrolled", "You have no authenticator yet. Enrol one at /me/totp."),
+            Self::NotModelBacked => (409, "not_model_backed", "This applies only to models. Check the id."),
+            Self::FlagNotOpen => (409, "flag_not_open", "That flag is not open. Read the agent's suspension to see which is."),
+            Self::TransferInFlight => (409, "transfer_in_flight", "This agent has a transfer in flight. Cancel it, or wait for it to end."),
+            Self::TransferNotPending => (409, "transfer_not_pending", "This transfer is no longer pending. Read it to see how it ended."),
+            Self::I1Violation(_) => (409, "i1_violation", "Only its credential holder may be able to trigger a personal agent. See `conflicts` and `hint`."),
+            Self::DelegationTooDeep => (409, "delegation_too_deep", "A chain has at most 8 links. Carve from one nearer the root."),
+            Self::ApprovalDigestMismatch => (409, "approval_digest_mismatch", "These are not this approval's digests. Read it again, then decide."),
+            Self::ApprovalNotUsable(_) => (409, "approval_not_usable", "The approval cannot serve for this; `reason` says why. Ask for a new one."),
+            Self::RunFinished => (409, "run_finished", "This run has finished. Start another."),
+            Self::AlreadySettled => (409, "already_settled", "This action is settled, or its 24 hours have passed. Record any further cost at /spend."),
+            Self::LimitReached(detail) => (409, "limit_reached", detail),
+            Self::VersionConflict => (412, "version_conflict", "It has changed since you read it. Read it again, and send its new ETag."),
+            Self::PreconditionRequired => (428, "precondition_required", "Send the ETag that you read as `If-Match`."),
+        }
+    }
+}
+
+const INEXACT_HINT: &str = "An approval cannot bind an integer beyond 2^53: send it as a string.";
+
+/// How to get past a violation of I1.
+pub const I1_HINT: &str = "Switch the agents in `conflicts` to `organization`, in one step with \
+    `resolve_i1.switch_to_organization` where the body has it, or take the other people's access away.";

@@ -1,0 +1,40 @@
+//! What events record about flags and the emergency stop.
+
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+use utoipa::ToSchema;
+
+use crate::{Cause, DelegationId, FlagId};
+
+/// A model was flagged. With `no_change`, this flag was open already.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AgentFlagged {
+    pub flag_id: FlagId,
+    pub cause: Option<Cause>,
+    /// The delegations that authorized it, root first. Empty where no scope was needed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub delegation_chain: Vec<DelegationId>,
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub no_change: bool,
+}
+
+/// A flag was lifted.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FlagLifted {
+    pub flag_id: FlagId,
+}
+
+/// Every model is flagged.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AllFlagged {
+    /// How many were not before.
+    pub flagged_count: usize,
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub no_change: bool,
+}

@@ -1,0 +1,67 @@
+//! What events record about tool calls and their settlement.
+
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+use utoipa::ToSchema;
+
+use crate::{
+    ApprovalId, Class, DelegationId, Digest, Outcome, Pattern, PrincipalId, RunId, Seq, StandingApprovalId,
+    Timestamp,
+};
+
+/// The actor was authorized to call a tool. The resource and arguments are in the text record.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ToolCalled {
+    pub run_id: RunId,
+    /// `tool:<name>`.
+    pub action_type: String,
+    /// Reserved against every link of the chain. Only a call with more than 0 is held open in memory.
+    pub amount: Option<u64>,
+    /// Root first.
+    pub delegation_chain: Vec<DelegationId>,
+    /// The scope of the last link that matched.
+    pub scope: Pattern,
+    /// The resource pattern of the last link that matched, if it has any.
+    pub resource_pattern: Option<Pattern>,
+    pub policy_revision: u64,
+    /// The index of the rule that won. Absent only with `would_deny`.
+    pub policy_rule: Option<usize>,
+    pub class: Option<Class>,
+    /// No rule matched, and the agent is observed.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub would_deny: bool,
+    /// The approval that the event before this one consumed.
+    pub approval_id: Option<ApprovalId>,
+    /// With `approval_id`, this call's own digest.
+    pub request_digest: Option<Digest>,
+    pub standing_approval_id: Option<StandingApprovalId>,
+    /// With `standing_approval_id`, the digest of this call's resource.
+    pub subject_digest: Option<Digest>,
+}
+
+/// A call was settled. It restates the call, which need not be in memory.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ActionSettled {
+    pub outcome: Outcome,
+    /// What counts against the chain from now on, in place of `reserved`.
+    pub amount: Option<u64>,
+    pub reserved: Option<u64>,
+    /// What a model reported, where that was less than it could settle for.
+    pub reported_amount: Option<u64>,
+    pub agent_id: PrincipalId,
+    pub run_id: RunId,
+    pub action_type: String,
+    pub class: Option<Class>,
+    pub delegation_chain: Vec<DelegationId>,
+    pub policy_revision: u64,
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub would_deny: bool,
+    pub approval_id: Option<ApprovalId>,
+    pub standing_approval_id: Option<StandingApprovalId>,
+    pub authorized_seq: Seq,
+    pub authorized_at: Timestamp,
+}

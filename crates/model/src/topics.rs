@@ -1,0 +1,27 @@
+//! What the API takes and gives, by topic.
+//!
+//! Each module holds the *bodies* of its commands, named in the imperative as [`CreateTask`], the *resources*
+//! that the API answers with, as [`Task`], and the words that both use. Events use some of these types too, such
+//! as [`Settings`]; `schemas/event.schema.json` lists them, and they are frozen like the rest of an event.
+
+mod access;
+mod approvals;
+mod billing;
+mod company;
+mod delegations;
+mod feed;
+mod log;
+mod ownership;
+mod policy;
+mod principals;
+mod receipts;
+mod runs;
+mod suspension;
+mod tasks;
+mod tokens;
+mod tool_calls;
+
+pub use self::{
+    access::*, approvals::*, billing::*, company::*, delegations::*, feed::*, log::*, ownership::*,
+    policy::*, principals::*, receipts::*, runs::*, suspension::*, tasks::*, tokens::*, tool_calls::*,
+};

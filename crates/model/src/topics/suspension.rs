@@ -1,0 +1,79 @@
+//! Flags, vacancy, and the suspension that follows from either.
+
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+use utoipa::ToSchema;
+
+use crate::{FlagId, PrincipalId, Reason, Text, Timestamp, words};
+
+words! {
+    /// Why a model is suspended.
+    SuspensionReason {
+        /// The company has no active human owner.
+        OversightVacant = "oversight_vacant",
+        /// An unlifted flag names the model.
+        Flagged = "agent_malfunction_flagged",
+    }
+}
+
+/// A body that only gives a reason.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WithReason {
+    pub reason: Reason,
+}
+
+/// A body that may give a reason.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WithOptionalReason {
+    pub reason: Option<Reason>,
+}
+
+/// Lifts the open flag on a model.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Lift {
+    pub reason: Reason,
+    /// Lift only this flag, so that a late repeat cannot lift a newer one.
+    pub flag_id: Option<FlagId>,
+}
+
+/// A flag on a model.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Flag {
+    pub id: FlagId,
+    pub agent_id: PrincipalId,
+    #[schema(value_type = Option<String>)]
+    pub reason: Option<Text>,
+    /// Absent when root resumed the log.
+    pub flagged_by: Option<PrincipalId>,
+    pub flagged_at: Timestamp,
+    pub lifted_by: Option<PrincipalId>,
+    pub lifted_at: Option<Timestamp>,
+}
+
+/// Whether an agent is suspended, and why.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Suspension {
+    /// The agent.
+    pub id: PrincipalId,
+    pub suspended: bool,
+    /// The first of `reason_codes`.
+    pub reason_code: Option<SuspensionReason>,
+    pub reason_codes: Vec<SuspensionReason>,
+    pub flag: Option<Flag>,
+}
+
+/// The result of an emergency stop.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct EmergencyStop {
+    /// Every model, whether its flag is new or was open already.
+    pub flagged_agent_ids: Vec<PrincipalId>,
+}

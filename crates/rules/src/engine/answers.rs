@@ -1,0 +1,151 @@
+//! A command answers with its resource, as that is after the command.
+
+use govledger_model::{
+    Agent, AnyResource, Approval, BillingModesSet, Capability, ChannelId, DelegationId, EmergencyStop,
+    Enrolment, Erasure, GrantId, GroupId, HeartbeatAnswer, NewCompany, Policy, PrincipalId, Refusal,
+    ReviewDelivery, Run, RunEvent, Seq, SpaceId, Spend, StandingApprovalId, TokenId, Transfer, TransferId,
+    TransferStatus,
+};
+use govledger_projections::Record;
+
+use uuid::Uuid;
+
+use crate::engine::draft::Draft;
+use crate::engine::resources;
+use crate::{Caller, Changes, Ruled, Success};
+
+/// Which resource a command answers with.
+pub(crate) enum Reply {
+    /// The resource is new, so the answer is a 201.
+    New(Box<Reply>),
+    Company,
+    Founding(PrincipalId),
+    Settings,
+    Policy,
+    Agent(PrincipalId),
+    /// A principal who has left, with the live tokens that they had minted for others.
+    Departed(PrincipalId, Option<Vec<TokenId>>),
+    Token(TokenId),
+    Enrolment(PrincipalId),
+    Suspension(PrincipalId),
+    EmergencyStop,
+    Space(SpaceId),
+    Channel(ChannelId),
+    Group(GroupId),
+    Grant(GrantId),
+    BillingModes(Vec<PrincipalId>),
+    Heartbeat(PrincipalId),
+    Delegation(DelegationId),
+    StandingApproval(StandingApprovalId),
+    /// A transfer, approval, task, run or action.
+    Work(Uuid),
+    /// The record that the command's last event made, such as a cost. State does not hold it.
+    Entry,
+    Erasure(Vec<Seq>),
+}
+
+impl Reply {
+    pub(crate) fn work(id: impl Into<Uuid>) -> Self {
+        Self::Work(id.into())
+    }
+
+    pub(crate) fn created(self) -> Self {
+        Self::New(Box::new(self))
+    }
+}
+
+pub(crate) fn answer(
+    by: &Caller<'_>,
+    draft: &mut Draft<'_>,
+    reply: Reply,
+    changes: Option<&Changes>,
+) -> Ruled<Success> {
+    let created = matches!(reply, Reply::New(_));
+    let answer = resource(by, draft, reply, changes).ok_or(Refusal::NotFound)?;
+    Ok(Success { answer, created, secret: draft.secret.take() })
+}
+
+fn resource(
+    by: &Caller<'_>,
+    draft: &Draft<'_>,
+    reply: Reply,
+    changes: Option<&Changes>,
+) -> Option<AnyResource> {
+    let (state, records) = changes.map_or((by.state, &[][..]), |changes| (&changes.state, &changes.records));
+    let agent = |id| {
+        let with_config = by.state.agents.get(id).is_none_or(|before| by.sees_config(before));
+        Some(resources::agent(state, state.agents.get(id)?, with_config, by.now))
+    };
+    Some(match reply {
+        Reply::New(reply) => resource(by, draft, *reply, changes)?,
+        Reply::Company => resources::company(state).into(),
+        Reply::Founding(owner_id) => {
+            let verifier_key = state.company.verifier_key.clone();
+            NewCompany { id: state.company.id, owner_id, token: None, verifier_key }.into()
+        }
+        Reply::Settings => state.settings().clone().into(),
+        Reply::Policy => Policy::clone(&state.policy).into(),
+        Reply::Agent(id) => agent(id)?.into(),
+        Reply::Departed(id, minted_token_ids) => {
+            let transfer_ids = Some(records.iter().filter_map(opened_transfer).collect());
+            Agent { minted_token_ids, transfer_ids, ..agent(id)? }.into()
+        }
+        Reply::Token(id) => state.tokens.get(id)?.clone().into(),
+        Reply::Enrolment(id) => Enrolment { id, secret: None, otpauth_uri: None }.into(),
+        Reply::Suspension(id) => state.suspension(state.agents.get(id)?).into(),
+        Reply::EmergencyStop => {
+            EmergencyStop { flagged_agent_ids: state.agents.models().map(|model| model.id).collect() }.into()
+        }
+        Reply::Space(id) => state.access.space(id)?.clone().into(),
+        Reply::Channel(id) => state.access.channel(id)?.clone().into(),
+        Reply::Group(id) => state.access.group(id)?.clone().into(),
+        Reply::Grant(id) => state.access.grant(id)?.clone().into(),
+        Reply::BillingModes(changed_agent_ids) => BillingModesSet { changed_agent_ids }.into(),
+        Reply::Heartbeat(id) => {
+            HeartbeatAnswer { id, presence: resources::presence(state.agents.get(id)?) }.into()
+        }
+        Reply::Delegation(id) => state.delegations.get(id)?.clone().into(),
+        Reply::StandingApproval(id) => state.approvals.standing(id)?.clone().into(),
+        Reply::Work(id) => match records.iter().rfind(|record| record.work_id() == Some(id)) {
+            Some(changed) => of_record(changed)?,
+            None => of_record(&draft.work(id)?)?,
+        },
+        Reply::Entry => of_record(records.last()?)?,
+        Reply::Erasure(sequences) => {
+            let Record::Erasure(last) = records.last()? else { return None };
+            Erasure { sequences, ..Erasure::clone(last) }.into()
+        }
+    })
+}
+
+fn opened_transfer(record: &Record) -> Option<TransferId> {
+    let Record::Transfer(transfer) = record else { return None };
+    (transfer.status == TransferStatus::Pending).then_some(transfer.id)
+}
+
+/// The answer for a record that may have left the state, such as finished work. All others are answered from
+/// state.
+fn of_record(record: &Record) -> Option<AnyResource> {
+    Some(match record {
+        Record::Transfer(transfer) => Transfer::clone(transfer).into(),
+        Record::Approval(approval) => Approval::clone(approval).into(),
+        Record::Task(task) => task.task().into(),
+        Record::Run(run) => Run::clone(run).into(),
+        Record::Action(call) => call.action.clone().into(),
+        Record::ReviewDelivery(delivery) => ReviewDelivery::clone(delivery).into(),
+        Record::RunEvent(event) => RunEvent::clone(event).into(),
+        Record::Capability(capability) => Capability::clone(capability).into(),
+        Record::Spend(spend) => Spend::clone(spend).into(),
+        Record::Agent(_)
+        | Record::Token(_)
+        | Record::Flag(_)
+        | Record::Space(_)
+        | Record::Channel(_)
+        | Record::Group(_)
+        | Record::Grant(_)
+        | Record::Delegation(_)
+        | Record::StandingApproval(_)
+        | Record::Erasure(_)
+        | Record::Feed(_) => return None,
+    })
+}

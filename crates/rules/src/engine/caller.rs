@@ -1,0 +1,184 @@
+//! Who is calling, and the guards that rules are made of.
+
+use std::sync::OnceLock;
+
+use govledger_model::{
+    Actor, CapabilityClaims, DelegationId, Forbidden, PrincipalId, Refusal, Scope, Timestamp, Token,
+    TokenKind, Validity,
+};
+use govledger_projections::{Principal, State};
+
+use crate::topics::chains;
+use crate::{Credential, Ruled, require};
+
+/// The holder of a live credential, at one moment.
+pub struct Caller<'a> {
+    pub state: &'a State,
+    pub now: Timestamp,
+    identity: Identity<'a>,
+    is_dry_run: bool,
+    /// Whether it holds `ledger.read`. It is cached, because a list asks once for each item.
+    reads_ledger: OnceLock<bool>,
+}
+
+#[derive(Clone, Copy)]
+enum Identity<'a> {
+    Root,
+    Token(&'a Principal, &'a Token),
+    Capability(&'a Principal, &'a CapabilityClaims),
+}
+
+impl<'a> Caller<'a> {
+    /// Authenticates. There is no default identity.
+    pub fn new(state: &'a State, credential: &'a Credential, now: Timestamp) -> Result<Self, Refusal> {
+        let identity = identify(state, credential, now).ok_or(Refusal::Unauthenticated)?;
+        Ok(Self { state, now, identity, is_dry_run: false, reads_ledger: OnceLock::new() })
+    }
+
+    pub(crate) fn dry_run(self, is_dry_run: bool) -> Self {
+        Self { is_dry_run, ..self }
+    }
+
+    /// The principal, unless this is root.
+    pub fn principal(&self) -> Option<&'a Principal> {
+        match self.identity {
+            Identity::Root => None,
+            Identity::Token(principal, _) | Identity::Capability(principal, _) => Some(principal),
+        }
+    }
+
+    /// The principal's id, unless this is root.
+    pub fn id(&self) -> Option<PrincipalId> {
+        self.principal().map(|principal| principal.id)
+    }
+
+    /// The caller, as its events name it.
+    pub fn actor(&self) -> Actor {
+        match self.identity {
+            Identity::Root => Actor::ROOT,
+            Identity::Token(principal, token) => Actor::principal(principal.id, token.id),
+            Identity::Capability(principal, claims) => Actor::principal(principal.id, claims.jti),
+        }
+    }
+
+    /// Whether this is the root token.
+    pub fn is_root(&self) -> bool {
+        matches!(self.identity, Identity::Root)
+    }
+
+    /// The claims of the run capability, if that is the credential.
+    pub fn capability(&self) -> Option<&'a CapabilityClaims> {
+        if let Identity::Capability(_, claims) = self.identity { Some(claims) } else { None }
+    }
+
+    /// Refuses a credential that may not read: a run capability, or a token that must step up first.
+    pub fn require_reader(&self) -> Result<(), Refusal> {
+        require(self.capability().is_none(), Forbidden::OutsideCapability)?;
+        require(!self.is_locked(), Refusal::StepUpRequired)
+    }
+
+    /// The principal and its token.
+    pub(crate) fn member(&self) -> Ruled<(&'a Principal, &'a Token)> {
+        match self.identity {
+            Identity::Token(principal, token) => Ok((principal, token)),
+            Identity::Root => Err(Forbidden::RootNotAllowed.into()),
+            Identity::Capability(..) => Err(Forbidden::OutsideCapability.into()),
+        }
+    }
+
+    pub(crate) fn is(&self, principal: impl Into<Option<PrincipalId>>) -> bool {
+        self.id().is_some() && self.id() == principal.into()
+    }
+
+    pub(crate) fn is_owner(&self) -> bool {
+        self.principal().is_some_and(Principal::is_owner)
+    }
+
+    pub(crate) fn is_admin(&self) -> bool {
+        self.principal().is_some_and(Principal::is_admin)
+    }
+
+    pub(crate) fn is_owner_or_admin(&self) -> bool {
+        self.is_owner() || self.is_admin()
+    }
+
+    pub(crate) fn is_locked(&self) -> bool {
+        self.state.settings().step_up_required && self.member().is_ok_and(|(_, token)| token.locked)
+    }
+
+    pub(crate) fn reads_ledger(&self) -> bool {
+        *self.reads_ledger.get_or_init(|| self.holds(Scope::LedgerRead))
+    }
+
+    /// Whether a live delegation gives it this scope.
+    pub(crate) fn holds(&self, scope: Scope) -> bool {
+        self.chain_for(scope).is_ok()
+    }
+
+    fn chain_for(&self, scope: Scope) -> Ruled<Vec<DelegationId>> {
+        chains::for_scope(self.state, self.member()?.0, scope, self.now)
+    }
+
+    /// Owners and admins need no delegation, and anyone else one with this scope. Returns its chain.
+    pub(crate) fn require_scope(&self, scope: Scope) -> Ruled<Vec<DelegationId>> {
+        if self.is_owner_or_admin() { Ok(Vec::new()) } else { self.chain_for(scope) }
+    }
+
+    pub(crate) fn require_owner(&self) -> Ruled<()> {
+        require(self.is_owner(), Forbidden::OwnerOnly)
+    }
+
+    pub(crate) fn require_owner_or_admin(&self) -> Ruled<()> {
+        require(self.is_owner_or_admin(), Forbidden::OwnerOrAdminOnly)
+    }
+
+    /// A reserved action belongs to owners alone, and an admin is told so in a code of its own.
+    pub(crate) fn require_reserved(&self) -> Ruled<()> {
+        require(!self.is_admin(), Refusal::OwnerRequired)?;
+        self.require_owner()
+    }
+
+    pub(crate) fn require_step_up(&self) -> Ruled<()> {
+        if self.is_root() || self.is_dry_run || !self.state.settings().step_up_required {
+            return Ok(());
+        }
+        require(self.member()?.1.kind == TokenKind::Interactive, Forbidden::StepUpNotPossible)?;
+        require(self.fresh_until().is_some(), Refusal::StepUpRequired)
+    }
+
+    /// Until when its token counts as stepped up, if it does now.
+    pub(crate) fn fresh_until(&self) -> Option<Timestamp> {
+        // A step-up that lies in the future is from before a clock reset, and does not count.
+        let stepped_up_at = self.member().ok()?.1.stepped_up_at.filter(|at| *at <= self.now)?;
+        Some(stepped_up_at.plus_seconds(self.state.settings().step_up_max_age_seconds))
+            .filter(|end| self.now < *end)
+    }
+}
+
+fn identify<'a>(state: &'a State, credential: &'a Credential, now: Timestamp) -> Option<Identity<'a>> {
+    let active = |id| state.agents.get(id).filter(|principal| principal.is_active());
+    let live = |token: &&Token| is_live(token.status, token.expires_at, now);
+    match credential {
+        Credential::Root => Some(Identity::Root),
+        Credential::Token(hash) => {
+            let token = state.tokens.with_hash(*hash).filter(live)?;
+            Some(Identity::Token(active(token.principal_id)?, token))
+        }
+        Credential::Capability(claims) => {
+            // A capability ends with the token that issued it. Otherwise whoever had a token for a moment could
+            // outlast its revocation.
+            state.tokens.get(claims.token_id).filter(live)?;
+            // After its run has ended, a capability authorizes nothing, but can still settle what it has
+            // authorized.
+            let is_known =
+                state.runs.get(claims.run_id).is_none() || state.runs.capability(claims.jti).is_some();
+            (is_known && now.seconds() < claims.exp)
+                .then_some(Identity::Capability(active(claims.sub)?, claims))
+        }
+    }
+}
+
+/// Expiry is checked at use. Timers only record it.
+pub(crate) fn is_live(status: Validity, expires_at: impl Into<Option<Timestamp>>, now: Timestamp) -> bool {
+    status == Validity::Active && now.is_before(expires_at)
+}

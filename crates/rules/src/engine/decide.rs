@@ -1,0 +1,200 @@
+//! What every command goes through, before and after its own rule.
+
+use govledger_model::{
+    Action, Actor, Command, Fact, Forbidden, IssueToken, Refusal, RefusalKind, Refused, Senders, TextRecord,
+};
+use govledger_projections::State;
+
+use crate::engine::answers;
+use crate::engine::draft::{Draft, NO_SUBJECT};
+use crate::topics::{
+    access, approvals, billing, company, delegations, departure, grants, i1, log, ownership, policy,
+    principals, promotion, runs, step_up, suspension, tasks, tokens, tool_calls,
+};
+use crate::{Caller, Changes, Context, Credential, Request, Ruled, Success, Verdict, require};
+
+/// So many conflicts, and people in each, fit in the event of a refusal. Its answer lists them all.
+const RECORDED_CONFLICTS: usize = 30;
+
+/// Decides a command: authenticates, runs its rule, applies its events to a copy of the state, and checks the
+/// invariants on the result. It keeps all of those events, or only the refusal.
+pub fn decide(state: &State, request: &Request<'_>, context: &Context<'_>) -> Verdict {
+    let by = match Caller::of(state, request, context) {
+        Ok(by) => by,
+        Err(refusal) => return Verdict { changes: None, outcome: Err(refusal) },
+    };
+    let mut draft = Draft::new(state, context, by.actor(), by.now).answering(request);
+    match carry_out(&by, &mut draft, request.command) {
+        Ok((changes, success)) => Verdict { changes, outcome: Ok(success) },
+        Err(refusal) => {
+            Verdict { changes: record_refusal(draft, request.command, &refusal), outcome: Err(refusal) }
+        }
+    }
+}
+
+/// The caller, if it may be given a stored answer again: not if its token has ended since, or it is suspended.
+/// Where this is `None`, [`decide`] refuses.
+pub fn may_replay(state: &State, request: &Request<'_>, context: &Context<'_>) -> Option<Actor> {
+    let by = Caller::of(state, request, context).ok()?;
+    admit(&by, request.command).ok().map(|()| by.actor())
+}
+
+fn carry_out(by: &Caller<'_>, draft: &mut Draft<'_>, command: &Command) -> Ruled<(Option<Changes>, Success)> {
+    check_request(by, command)?;
+    let reply = rule(by, draft, command)?;
+    let changes = draft.apply();
+    if let Some(changes) = &changes {
+        let conflicts = i1::conflicts(changes, by.now);
+        require(conflicts.is_empty(), Refusal::I1Violation(conflicts))?;
+    }
+    let success = answers::answer(by, draft, reply, changes.as_ref())?;
+    Ok((changes, success))
+}
+
+/// The checks that come before a command's own.
+pub(crate) fn check_request(by: &Caller<'_>, command: &Command) -> Ruled<()> {
+    // A company that does not exist yet has no settings to check against.
+    let is_founding = command.action() == Action::CompanyCreate;
+    let flaws = if is_founding { Vec::new() } else { command.flaws(by.now, by.state.settings()) };
+    require(flaws.is_empty(), Refusal::Invalid(flaws))?;
+    admit(by, command)
+}
+
+/// Whether this kind of caller may send this kind of command at all.
+fn admit(by: &Caller<'_>, command: &Command) -> Ruled<()> {
+    let (operation, senders) = (command.operation(), command.senders());
+    let Some(principal) = by.principal() else {
+        return require(matches!(senders, Senders::Root | Senders::TokensAndRoot), Forbidden::RootNotAllowed);
+    };
+    require(senders != Senders::Capabilities || by.capability().is_some(), Refusal::Unauthenticated)?;
+    if !operation.works_while_suspended {
+        suspension::require_unsuspended(by.state, principal)?;
+    }
+    let takes_capability = matches!(senders, Senders::Capabilities | Senders::TokensAndCapabilities);
+    require(takes_capability || by.capability().is_none(), Forbidden::OutsideCapability)?;
+    require(senders != Senders::Root, Forbidden::RootOnly)?;
+    require(!by.is_locked() || operation.works_while_locked, Refusal::StepUpRequired)
+}
+
+/// Hands each command to its rule.
+fn rule(by: &Caller<'_>, draft: &mut Draft<'_>, command: &Command) -> Ruled {
+    match command {
+        Command::CreateCompany(body) => company::create(by, draft, body),
+        Command::UpdateSettings(body) => company::update_settings(by, draft, body),
+
+        Command::CreateAgent(body) => principals::create(by, draft, body),
+        Command::UpdateAgent(id, body) => principals::update(by, draft, *id, body),
+        Command::DeleteAgent(id) => departure::delete(by, draft, *id),
+        Command::Deprovision(id, body) => departure::deprovision(by, draft, *id, body),
+        Command::AddOwner(body) => promotion::add_owner(by, draft, body),
+
+        Command::IssueToken(body @ IssueToken { recover: Some(whom), .. }) => {
+            promotion::recover(by, draft, whom, body)
+        }
+        Command::IssueToken(body) => tokens::issue(by, draft, body),
+        Command::RevokeToken(id) => tokens::revoke(by, draft, *id),
+        Command::EnrolTotp => step_up::enrol(by, draft),
+        Command::StepUp(body) => step_up::step_up(by, draft, body),
+        Command::ResetTotp(id) => step_up::reset(by, draft, *id),
+
+        Command::Flag(id, _) => suspension::flag(by, draft, *id),
+        Command::Lift(id, body) => suspension::lift(by, draft, *id, body),
+        Command::FlagAll(_) => suspension::flag_all(by, draft),
+
+        Command::RequestTransfer(id, body) => ownership::request(by, draft, *id, body),
+        Command::AcceptTransfer(agent, id, _) => ownership::accept(by, draft, *agent, *id),
+        Command::RejectTransfer(agent, id, _) => ownership::reject(by, draft, *agent, *id),
+        Command::CancelTransfer(agent, id, _) => ownership::cancel(by, draft, *agent, *id),
+        Command::ForceAssign(id, body) => ownership::force_assign(by, draft, *id, body),
+
+        Command::CreateSpace(body) => access::create_space(by, draft, body),
+        Command::CreateChannel(id, body) => access::create_channel(by, draft, *id, body),
+        Command::SetSpaceOperator(id, body) => access::set_space_operator(by, draft, *id, body),
+        Command::SetChannelOperator(id, body) => access::set_channel_operator(by, draft, *id, body),
+        Command::CreateGroup(body) => access::create_group(by, draft, body),
+        Command::AddMember(id, body) => access::add_member(by, draft, *id, body),
+        Command::RemoveMember(id, person) => access::remove_member(by, draft, *id, *person),
+        Command::CreateGrant(body) => grants::create(by, draft, body),
+        Command::RevokeGrant(id, _) => grants::revoke(by, draft, *id),
+
+        Command::SetBillingMode(id, body) => billing::set_mode(by, draft, *id, body),
+        Command::SetCredentialHolder(id, body) => billing::set_holder(by, draft, *id, body),
+        Command::SetAllBillingModes(body) => billing::set_all(by, draft, body),
+        Command::Heartbeat(body) => billing::heartbeat(by, draft, body),
+
+        Command::CreateDelegation(body) => delegations::create(by, draft, body),
+        Command::RevokeDelegation(id, _) => delegations::revoke(by, draft, *id),
+        Command::SetPolicy(body) => policy::set(by, draft, body),
+
+        Command::RequestApproval(body) => approvals::request(by, draft, body),
+        Command::DecideApproval(id, body) => approvals::decide(by, draft, *id, body),
+        Command::ConsumeApproval(id, body) => approvals::consume(by, draft, *id, body),
+        Command::RevokeStandingApproval(id, _) => approvals::revoke_standing(by, draft, *id),
+
+        Command::CreateTask(body) => tasks::create(by, draft, body),
+        Command::UpdateTask(id, body) => tasks::update(by, draft, *id, body),
+        Command::Dispatch(id, body) => tasks::dispatch(by, draft, *id, body),
+        Command::DeliverReview(id, body) => tasks::deliver(by, draft, *id, body),
+
+        Command::RecordRunEvent(id, body) => runs::record_event(by, draft, *id, body),
+        Command::FinishRun(id, body) => runs::finish(by, draft, *id, body),
+        Command::IssueCapability(id, body) => runs::issue_capability(by, draft, *id, body),
+        Command::RecordSpend(body) => runs::record_spend(by, draft, body),
+
+        Command::CallTool(within, call) => tool_calls::call(by, draft, within, call),
+        Command::Settle(id, body) => tool_calls::settle(by, draft, *id, body),
+
+        Command::Erase(body) => log::erase(by, draft, body),
+        Command::ResumeLog(_) => log::resume(by, draft),
+        Command::ResetClock(_) => log::reset_clock(by, draft),
+    }
+}
+
+/// Records a refusal in place of the command's events. Only a paused call keeps one: its request for approval.
+fn record_refusal(mut draft: Draft<'_>, command: &Command, refusal: &Refusal) -> Option<Changes> {
+    if !refusal.is_recorded() {
+        return None;
+    }
+    if !matches!(refusal, Refusal::ApprovalRequired(_)) {
+        draft.discard();
+    }
+    let call = if let Command::CallTool(_, call) = command { Some(call) } else { None };
+    let mut problem = refusal.problem();
+    problem.conflicts.truncate(RECORDED_CONFLICTS);
+    problem.conflicts.iter_mut().for_each(|conflict| conflict.principal_ids.truncate(RECORDED_CONFLICTS));
+    let refused = Refused {
+        code: problem.code,
+        refusal: draft.refusal_kind.unwrap_or_else(|| refusal_kind(command, refusal)),
+        cause: problem.reason,
+        reason_code: problem.reason_code,
+        action_type: call.map(|call| call.tool.as_tool_action()),
+        approval_id: problem.approval_id,
+        violations: problem.conflicts,
+    };
+    let (action, subject) =
+        draft.attempted.unwrap_or((command.action(), command.subject().unwrap_or(NO_SUBJECT)));
+    let text = TextRecord {
+        resource: call.and_then(|call| call.resource.clone()),
+        arguments: call.and_then(|call| call.arguments.clone()),
+        ..TextRecord::reason(command.reason())
+    };
+    draft.record_with(subject, Fact::Refused(action, refused), text);
+    draft.apply()
+}
+
+/// A suspended sender's refusal is a plain mutation, unless the command is one that starts work.
+fn refusal_kind(command: &Command, refusal: &Refusal) -> RefusalKind {
+    let kind = command.operation().refusal;
+    let starts_work = matches!(kind, RefusalKind::Dispatch | RefusalKind::Tool | RefusalKind::RunCapability);
+    if matches!(refusal, Refusal::Suspended(_)) && !starts_work { RefusalKind::Mutation } else { kind }
+}
+
+impl<'a> Caller<'a> {
+    /// The sender of a request, at the time that its events would have.
+    pub(crate) fn of(state: &'a State, request: &Request<'a>, context: &Context<'_>) -> Ruled<Self> {
+        let goes_back =
+            matches!((request.command, request.credential), (Command::ResetClock(_), Credential::Root));
+        let now = if goes_back { context.clock } else { context.clock.max(state.at) };
+        Ok(Self::new(state, request.credential, now)?.dry_run(request.dry_run))
+    }
+}

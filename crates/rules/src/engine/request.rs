@@ -1,0 +1,144 @@
+//! What goes into a decision, and what comes out.
+
+use govledger_model::{
+    AnyResource, CapabilityClaims, Command, CompanyId, CorrelationId, Digest, Event, LogResumed, Refusal,
+    Seq, TextRecord, Timestamp,
+};
+use govledger_projections::{Record, State};
+
+/// What a caller presented. Whether it is live is for the rules to say.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Credential {
+    /// The server's root token.
+    Root,
+    /// The hash of a token.
+    Token(Digest),
+    /// A run capability whose signature holds.
+    Capability(CapabilityClaims),
+}
+
+/// The company's keys that rules need.
+#[derive(Clone)]
+pub struct Keys {
+    pub digests: [u8; 32],
+    pub totp: [u8; 32],
+}
+
+/// All that a pure function cannot find out for itself.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub company: CompanyId,
+    /// What the clock shows. Rules go by the later of this and the last event's time.
+    pub clock: Timestamp,
+    pub correlation_id: CorrelationId,
+    pub keys: &'a Keys,
+    /// Fresh random bytes, from which a new token or TOTP secret is made.
+    pub entropy: [u8; 32],
+}
+
+/// What only the ledger can supply, for the few commands that need it.
+#[derive(Debug, Clone, Default)]
+pub enum Supplied {
+    #[default]
+    Nothing,
+    /// The key of a new company.
+    VerifierKey(String),
+    /// The next epoch of a resumed log.
+    Resumption(LogResumed),
+    /// The events by or about the person whose text is to be erased.
+    Texts(Vec<Seq>),
+}
+
+/// A command, as it was sent.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub command: &'a Command,
+    pub credential: &'a Credential,
+    /// Nothing will be recorded, so no step-up is needed.
+    pub dry_run: bool,
+    /// The version that the caller last read.
+    pub if_match: Option<u64>,
+    /// The finished work that the command names.
+    pub recalled: &'a [Record],
+    pub supplied: &'a Supplied,
+}
+
+impl<'a> Request<'a> {
+    /// A request with nothing but a command and a credential.
+    pub fn new(command: &'a Command, credential: &'a Credential) -> Self {
+        const NOTHING: &Supplied = &Supplied::Nothing;
+        Self { command, credential, dry_run: false, if_match: None, recalled: &[], supplied: NOTHING }
+    }
+}
+
+/// The events of one command, and what applying them gave.
+pub struct Changes {
+    /// The events. They still lack `prev` and `text`, which are hashes of stored bytes.
+    pub events: Vec<Event>,
+    /// The text record of each event.
+    pub texts: Vec<TextRecord>,
+    pub state: State,
+    pub records: Vec<Record>,
+}
+
+/// A secret that an answer shows once, and that nothing stores.
+#[derive(Clone)]
+pub enum Secret {
+    Token(String),
+    Totp {
+        secret: String,
+        otpauth_uri: String,
+    },
+    /// Claims for the ledger to sign.
+    Capability(CapabilityClaims),
+}
+
+impl Secret {
+    /// Puts it into the member of `answer` that shows it. `sign` makes the JWT of a capability.
+    pub fn reveal<E>(
+        self,
+        answer: &mut AnyResource,
+        sign: impl FnOnce(&CapabilityClaims) -> Result<String, E>,
+    ) -> Result<(), E> {
+        match (self, answer) {
+            (Self::Token(secret), AnyResource::Token(token)) => token.token = Some(secret),
+            (Self::Token(secret), AnyResource::Agent(successor)) => successor.token = Some(secret),
+            (Self::Token(secret), AnyResource::NewCompany(company)) => company.token = Some(secret),
+            (Self::Totp { secret, otpauth_uri }, AnyResource::Enrolment(enrolment)) => {
+                (enrolment.secret, enrolment.otpauth_uri) = (Some(secret), Some(otpauth_uri));
+            }
+            (Self::Capability(claims), AnyResource::Capability(capability)) => {
+                capability.capability = Some(sign(&claims)?)
+            }
+            // No other resource has a member for a secret.
+            (Self::Token(_) | Self::Totp { .. } | Self::Capability(_), _) => {}
+        }
+        Ok(())
+    }
+}
+
+/// A command was carried out.
+pub struct Success {
+    /// The resource, with references in place of its text, and without its secret.
+    pub answer: AnyResource,
+    /// Whether the resource is new.
+    pub created: bool,
+    pub secret: Option<Secret>,
+}
+
+/// What the rules say to a command.
+pub struct Verdict {
+    /// What to record: the command's events, or its refusal. None where nothing is recorded.
+    pub changes: Option<Changes>,
+    pub outcome: Result<Success, Refusal>,
+}
+
+impl Verdict {
+    /// The refusal's event, if it changes no state, so that a count could stand in for it.
+    pub fn countable_refusal(&self) -> Option<(&Event, &Refusal)> {
+        match (&self.outcome, self.changes.as_ref()?.events.as_slice()) {
+            (Err(refusal), [event]) if *refusal != Refusal::StepUpFailed => Some((event, refusal)),
+            _ => None,
+        }
+    }
+}

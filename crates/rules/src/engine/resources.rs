@@ -1,0 +1,146 @@
+//! Resources that are worked out from state when they are asked for.
+
+use std::collections::BTreeMap;
+
+use govledger_model::{
+    Access, Agent, Company, Forbidden, Holding, I1Entry, Kind, Label, Level, Me, Policy, Presence,
+    PresenceState, PrincipalId, Refusal, Source, SourceKind, SubjectKind, Target, Text, TextField, Timestamp,
+};
+use govledger_projections::{Principal, State};
+
+use crate::engine::visibility::visible;
+use crate::{Caller, Keys, require};
+
+impl<'a> Caller<'a> {
+    /// A principal, as this caller may see it. The ledger adds whether it is online.
+    pub fn show(&self, principal: &Principal) -> Agent {
+        agent(self.state, principal, self.sees_config(principal), self.now)
+    }
+
+    /// The principal with this `external_id`.
+    pub fn with_external_id(&self, keys: &Keys, external_id: &Label) -> Option<&'a Principal> {
+        self.state.agents.with_external_id(keys.external_id(external_id))
+    }
+
+    /// The caller itself.
+    pub fn me(&self) -> Result<Me, Refusal> {
+        let (principal, token) = self.member()?;
+        Ok(Me {
+            principal: self.show(principal),
+            company_id: self.state.company.id,
+            company: self.company(),
+            credential: token.clone(),
+            totp_enrolled: self.state.tokens.totp(principal.id).is_some(),
+            step_up_fresh_until: self.fresh_until(),
+        })
+    }
+
+    /// Its company.
+    pub fn company(&self) -> Company {
+        company(self.state)
+    }
+
+    /// The policy, less what it says of agents that the caller does not see.
+    pub fn policy(&self) -> Policy {
+        let mut policy = Policy::clone(&self.state.policy);
+        policy.rules.retain(|rule| rule.agent_id.is_none_or(|id| self.agent(id).is_ok()));
+        policy.observe_agent_ids.retain(|id| self.agent(*id).is_ok());
+        policy
+    }
+
+    /// Everyone who has answered for an agent, for those involved.
+    pub fn history(&self, id: PrincipalId) -> Result<&'a [Holding], Refusal> {
+        let holdings = self.state.ownership.history(id);
+        if !holdings.iter().any(|holding| self.is(holding.owner_id)) {
+            require(self.sees_config(self.agent(id)?), Forbidden::NotAParty)?;
+        }
+        Ok(holdings)
+    }
+
+    /// Who holds which level on a target, and why, in the order of their ids.
+    pub fn access(&self, target: Target) -> Result<Vec<Access>, Refusal> {
+        visible(Some(target), |target| self.sees_target(*target))?;
+        let owners = self.state.agents.owners().map(|owner| {
+            (owner, Level::Trigger, Source { kind: SourceKind::Owner, grant_id: None, group_id: None })
+        });
+        let holders = self.state.holders(target, Level::Read, self.now).map(|(holder, grant)| {
+            let group_id = (grant.subject_kind == SubjectKind::Group).then_some(grant.subject_id.into());
+            let kind = match group_id {
+                _ if grant.target() != target => SourceKind::Inherited,
+                Some(_) => SourceKind::Group,
+                None => SourceKind::Direct,
+            };
+            let is_shown = self.sees_grant(grant);
+            let (grant_id, group_id) = (is_shown.then_some(grant.id), group_id.filter(|_| is_shown));
+            (holder, grant.level, Source { kind, grant_id, group_id })
+        });
+        let mut entries = BTreeMap::new();
+        for (holder, level, source) in owners.chain(holders).filter(|(holder, ..)| self.sees_agent(holder)) {
+            let entry = entries.entry(holder.id).or_insert(Access {
+                principal_id: holder.id,
+                level,
+                sources: Vec::new(),
+            });
+            entry.level = entry.level.max(level);
+            entry.sources.push(source);
+        }
+        Ok(entries.into_values().collect())
+    }
+
+    /// Each personal agent that the caller sees, with the targets that it sees.
+    pub fn i1(&self) -> Vec<I1Entry> {
+        let agents = self.state.agents.personal().filter(|agent| self.sees_agent(agent));
+        let mut entries: Vec<_> = agents.filter_map(|agent| self.state.i1_entry(agent, self.now)).collect();
+        entries.iter_mut().for_each(|entry| entry.targets.retain(|target| self.sees_target(*target)));
+        entries
+    }
+}
+
+pub(crate) fn company(state: &State) -> Company {
+    Company {
+        id: state.company.id,
+        name: Some(Text::at(1)),
+        created_at: state.company.created_at,
+        verifier_key: state.company.verifier_key.clone(),
+        permission_version: state.permission_version,
+        oversight_vacant: state.is_vacant(),
+    }
+}
+
+pub(crate) fn agent(state: &State, principal: &Principal, with_config: bool, now: Timestamp) -> Agent {
+    Agent {
+        id: principal.id,
+        kind: principal.kind,
+        status: principal.status,
+        version: principal.version,
+        name: principal.text(TextField::Name),
+        role: principal.role(),
+        adapter_type: principal.text(TextField::AdapterType),
+        adapter_config: principal.text(TextField::AdapterConfig).filter(|_| with_config),
+        skills: principal.text(TextField::Skills),
+        external_id: principal.text(TextField::ExternalId),
+        owner_id: principal.owner_id,
+        transfer_id: state.ownership.transfer_of(principal.id).map(|transfer| transfer.id),
+        created_at: principal.created_at,
+        created_by: principal.created_by,
+        billing_mode: (principal.kind == Kind::Model).then(|| principal.billing.mode()),
+        credential_holder_id: principal.billing.holder(),
+        billing_mode_changed_at: principal.billing_changed_at,
+        billing_mode_changed_by: principal.billing_changed_by,
+        suspended: state.is_suspended(principal),
+        presence: (principal.kind != Kind::Human).then(|| presence(principal)),
+        warnings: state.warnings(principal, now),
+        token: None,
+        minted_token_ids: None,
+        transfer_ids: None,
+    }
+}
+
+pub(crate) fn presence(agent: &Principal) -> Presence {
+    Presence {
+        state: PresenceState::Offline,
+        reported_billing_mode: agent.report.reported_billing_mode,
+        billing_modes_supported: agent.report.billing_modes_supported.clone(),
+        billing_mode_matches: agent.billing_mode_matches(),
+    }
+}

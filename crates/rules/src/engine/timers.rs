@@ -1,0 +1,57 @@
+//! What the ledger records by itself.
+
+use govledger_model::{
+    Actor, Cause, Ended, Fact, MemberRemoved, NoData, RefusalsAggregated, RunFinished, RunStatus,
+    TransferEnded, TransferStatus,
+};
+use govledger_projections::{State, Timer};
+use uuid::Uuid;
+
+use crate::engine::draft::{Draft, NO_SUBJECT};
+use crate::{Changes, Context};
+
+/// So many timers are recorded as one command.
+const TIMERS_PER_COMMAND: usize = 500;
+
+/// Records what has come due, if anything has. Call it again until nothing has.
+pub fn due(state: &State, context: &Context<'_>) -> Option<Changes> {
+    let now = context.clock.max(state.at);
+    let mut draft = Draft::new(state, context, Actor::SYSTEM, now);
+    for (subject, fact) in state.due(now).take(TIMERS_PER_COMMAND).filter_map(|timer| effect(state, timer)) {
+        draft.record(subject, fact);
+    }
+    draft.apply()
+}
+
+/// Records refusals that came too fast to be recorded singly.
+pub fn aggregate(state: &State, counts: Vec<RefusalsAggregated>, context: &Context<'_>) -> Option<Changes> {
+    let mut draft = Draft::new(state, context, Actor::SYSTEM, context.clock.max(state.at));
+    for counts in counts {
+        draft.record(NO_SUBJECT, Fact::RefusalAggregate(counts));
+    }
+    draft.apply()
+}
+
+fn effect(state: &State, timer: Timer) -> Option<(Uuid, Fact)> {
+    Some(match timer {
+        Timer::Token(id) => (id.0, Fact::TokenExpire(NoData {})),
+        Timer::Transfer(id) => {
+            let transfer = state.ownership.transfer(id)?;
+            let ended = TransferEnded { agent_id: transfer.agent_id, cause: None };
+            let is_pending = transfer.status == TransferStatus::Pending;
+            (id.0, if is_pending { Fact::TransferExpire(ended) } else { Fact::TransferComplete(ended) })
+        }
+        Timer::Member(id, user_id) => {
+            (id.0, Fact::GroupMemberExpire(MemberRemoved { user_id, no_change: false }))
+        }
+        Timer::Grant(id) => (id.0, Fact::GrantExpire(NoData {})),
+        Timer::Delegation(id) => (id.0, Fact::DelegationExpire(NoData {})),
+        Timer::Approval(id) => (id.0, Fact::ApprovalExpire(Ended::default())),
+        Timer::StandingApproval(id) => (id.0, Fact::StandingApprovalExpire(NoData {})),
+        Timer::IdleSession(id) => {
+            let (status, cause) = (RunStatus::Success, Some(Cause::Idle));
+            (id.0, Fact::RunFinish(RunFinished { status, cause, delegation_chain: Vec::new() }))
+        }
+        Timer::Reservation(id) => (id.0, Fact::ActionExpire(NoData {})),
+    })
+}

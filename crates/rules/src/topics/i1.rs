@@ -1,0 +1,99 @@
+//! Invariant I1: the people who can trigger an active personal agent are exactly its credential holder.
+//!
+//! It is checked on the result of every command. Only the agents that the command's events can have affected
+//! are looked at, and for each only the grants where it operates, so unrelated grants cost nothing.
+
+use std::collections::BTreeSet;
+
+use govledger_model::{Event, Grant, I1Conflict, Kind, Level, PrincipalId, Rank, Target, Timestamp};
+use govledger_projections::{Principal, RightsChange, State, rights_change};
+
+use crate::Changes;
+
+/// The agents for which I1 fails after a command.
+pub(crate) fn conflicts(changes: &Changes, now: Timestamp) -> Vec<I1Conflict> {
+    let state = &changes.state;
+    if state.agents.personal().next().is_none() {
+        return Vec::new();
+    }
+    let suspects: BTreeSet<_> = changes.events.iter().flat_map(|event| affected(state, event)).collect();
+    let is_switch = changes.events.iter().any(|event| switched_to_personal(event).is_some());
+    let conflict = |id| {
+        let agent = state.agents.get(id)?;
+        let holder = agent.billing.holder()?;
+        let mut others = state.triggerers(id, now);
+        others.remove(&holder);
+        let holder_is_owner = state.agents.get(holder).is_some_and(Principal::is_owner);
+        let fails = if agent.is_active() {
+            !others.is_empty() || !holder_is_owner
+        } else {
+            is_switch && !holder_is_owner
+        };
+        fails.then(|| I1Conflict {
+            agent_id: id,
+            credential_holder_id: holder,
+            principal_ids: others.into_iter().collect(),
+            organization_ready: agent.is_organization_ready(),
+        })
+    };
+    suspects.into_iter().filter_map(conflict).collect()
+}
+
+/// The agents whose triggerers or holder an event may have changed for the worse.
+fn affected(state: &State, event: &Event) -> Vec<PrincipalId> {
+    let triggers = |grant: &&Grant| grant.level == Level::Trigger;
+    let is_person =
+        || state.agents.get(event.subject_as()).is_some_and(|subject| subject.kind == Kind::Human);
+    match rights_change(event) {
+        RightsChange::GrantMade => {
+            let grant = state.access.grant(event.subject_as()).filter(triggers);
+            grant.map(|grant| operators(state, grant.target())).unwrap_or_default()
+        }
+        RightsChange::MemberAdded(_) => {
+            let grants = state.access.grants_of(event.subject_as()).filter(triggers);
+            grants.flat_map(|grant| operators(state, grant.target())).collect()
+        }
+        RightsChange::OperatorSet(target) => operators(state, target),
+        RightsChange::PrincipalCreated(Rank::Owner) | RightsChange::OwnerMade => {
+            operators(state, Target::Instance)
+        }
+        RightsChange::PrincipalUpdated { rank_or_status: true } if is_person() => {
+            operators(state, Target::Instance)
+        }
+        RightsChange::PrincipalUpdated { rank_or_status: true } => vec![event.subject_as()],
+        RightsChange::BillingSet(_) => switched_to_personal(event).unwrap_or_default(),
+        RightsChange::None
+        | RightsChange::PrincipalCreated(Rank::Member | Rank::Admin)
+        | RightsChange::PrincipalUpdated { rank_or_status: false }
+        | RightsChange::PrincipalLeft
+        | RightsChange::TargetCreated(_)
+        | RightsChange::MemberRemoved(_)
+        | RightsChange::GrantEnded
+        | RightsChange::DelegationChanged => Vec::new(),
+    }
+}
+
+fn switched_to_personal(event: &Event) -> Option<Vec<PrincipalId>> {
+    let RightsChange::BillingSet(set) = rights_change(event) else { return None };
+    let agents = event.subject.map(PrincipalId).into_iter().chain(set.agent_ids.iter().copied());
+    set.credential_holder_id.map(|_| agents.collect())
+}
+
+/// The agents that `trigger` on a target reaches. On the instance that is every one, and only the personal
+/// ones matter.
+fn operators(state: &State, target: Target) -> Vec<PrincipalId> {
+    let access = &state.access;
+    match target {
+        Target::Instance => state.agents.personal().map(|agent| agent.id).collect(),
+        Target::Space(id) => {
+            let channels = access.channels_of(id).map(|channel| &channel.operator);
+            channels
+                .chain(access.space(id).map(|space| &space.operator))
+                .filter_map(|it| it.effective_agent_id)
+                .collect()
+        }
+        Target::Channel(id) => {
+            Vec::from_iter(access.channel(id).and_then(|it| it.operator.effective_agent_id))
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! Commands about the log itself.
+
+use std::collections::BTreeSet;
+
+use govledger_model::{
+    Cause, ClockReset, Ended, Erase, Erased, Fact, Flaw, Forbidden, Refusal, RunFinished, RunStatus, Validity,
+};
+
+use crate::engine::answers::Reply;
+use crate::engine::draft::{Draft, NO_SUBJECT};
+use crate::topics::{suspension, tokens};
+use crate::{Caller, Ruled, Supplied, require};
+
+/// So many sequences fit in one event.
+const SEQUENCES_PER_EVENT: usize = 3_000;
+
+/// An owner erases the text of some events, or of all that are by or about a person. Nothing brings it back.
+pub(crate) fn erase(by: &Caller<'_>, draft: &mut Draft<'_>, body: &Erase) -> Ruled {
+    body.principal_id.map(|id| by.agent(id)).transpose()?;
+    by.require_owner()?;
+    by.require_step_up()?;
+    let sequences = match (&body.sequences, draft.supplied()) {
+        (Some(sequences), _) | (None, Some(Supplied::Texts(sequences))) => sequences,
+        (None, _) => return Err(Refusal::invalid("/sequences", Flaw::Required)),
+    };
+    if let Some(index) = sequences.iter().position(|seq| !(1..=by.state.seq).contains(seq)) {
+        return Err(Refusal::invalid(format!("/sequences/{index}"), Flaw::OutOfRange));
+    }
+    let sequences = Vec::from_iter(BTreeSet::from_iter(sequences.iter().copied()));
+    for chunk in sequences.chunks(SEQUENCES_PER_EVENT).chain(sequences.is_empty().then_some(&[][..])) {
+        let erased = Erased { sequences: chunk.to_vec(), principal_id: body.principal_id };
+        draft.record_reasoned(body.principal_id.map_or(NO_SUBJECT, Into::into), Fact::ErasureCreate(erased));
+    }
+    Ok(Reply::Erasure(sequences).created())
+}
+
+/// Root gives up a lost history. That may have held flags and revocations, so every model is flagged, and
+/// every token, capability and approval is void.
+pub(crate) fn resume(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
+    let Some(Supplied::Resumption(resumed)) = draft.supplied() else {
+        return Err(Refusal::Conflict("This log cannot be resumed. Import a good export."));
+    };
+    let (state, cause) = (by.state, Cause::Resumption);
+    suspension::flag_every_model(state, draft, cause);
+    tokens::revoke_all(
+        draft,
+        state.tokens.after(None).filter(|token| token.status == Validity::Active),
+        cause,
+    );
+    for approval in state.approvals.open() {
+        draft.record(approval.id, Fact::ApprovalExpire(Ended::by(cause)));
+    }
+    for standing in
+        state.approvals.standing_after(None).filter(|standing| standing.status == Validity::Active)
+    {
+        draft.record(standing.id, Fact::StandingApprovalRevoke(Ended::by(cause)));
+    }
+    for run in state.runs.open().filter(|run| state.runs.capability_count(run.id) > 0) {
+        let finished =
+            RunFinished { status: RunStatus::Cancelled, cause: Some(cause), delegation_chain: Vec::new() };
+        draft.record(run.id, Fact::RunFinish(finished));
+    }
+    draft.record_reasoned(NO_SUBJECT, Fact::LogResume(resumed.clone()));
+    Ok(Reply::Company)
+}
+
+/// Root lets the log's time go back to the clock's.
+pub(crate) fn reset_clock(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
+    require(by.is_root(), Forbidden::RootOnly)?;
+    draft.record_reasoned(NO_SUBJECT, Fact::LogClockReset(ClockReset { previous_at: by.state.at }));
+    Ok(Reply::Company)
+}

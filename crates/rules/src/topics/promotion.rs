@@ -1,0 +1,111 @@
+//! Becoming an owner: by an owner's choice, by succession, or by recovery.
+
+use govledger_model::{
+    AddOwner, Cause, CreateAgent, Ended, Fact, IssueToken, Kind, OwnerAdded, OwnerRecovered, PrincipalId,
+    Recover, Refusal, TextRecord, Token, TokenIssued,
+};
+use govledger_projections::Principal;
+
+use crate::engine::answers::Reply;
+use crate::engine::draft::Draft;
+use crate::engine::visibility::visible;
+use crate::topics::{billing, principals, tokens};
+use crate::{Caller, Ruled, require};
+
+/// During a vacancy an admin may make one owner. No other reserved action opens.
+pub(crate) fn may_succeed(by: &Caller<'_>) -> bool {
+    by.is_admin() && by.state.is_vacant()
+}
+
+/// Makes a person an owner. Reserved, but for succession.
+pub(crate) fn add_owner(by: &Caller<'_>, draft: &mut Draft<'_>, body: &AddOwner) -> Ruled {
+    let person = by.agent(body.user_id)?;
+    let is_succession = may_succeed(by);
+    if !is_succession {
+        by.require_reserved()?;
+    }
+    by.require_step_up()?;
+    require(person.is_active_person(), Refusal::Conflict("Only an active person can become an owner."))?;
+    require(!person.is_owner(), Refusal::Conflict("This person is an owner already."))?;
+    revoke_tainted(by, draft, person);
+    billing::resolve_i1(by, draft, body.resolve_i1.as_ref())?;
+    let added = OwnerAdded { old_rank: person.rank, cause: is_succession.then_some(Cause::Succession) };
+    draft.record_with(person.id, Fact::OwnerAdd(added), role_and_reason(draft));
+    if is_succession {
+        issue_first_token(by, draft, person.id);
+    }
+    Ok(Reply::Agent(person.id).created())
+}
+
+/// Root gives a person a token as an owner, and resets their TOTP. While an owner or admin can still act,
+/// root must say that it means to.
+pub(crate) fn recover(by: &Caller<'_>, draft: &mut Draft<'_>, whom: &Recover, body: &IssueToken) -> Ruled {
+    let person = whom.principal_id.map(|id| visible(by.state.agents.get(id), |_| true)).transpose()?;
+    let revoke_existing = body.revoke_existing.unwrap_or(false);
+    let mut in_charge = by.state.agents.owners().chain(by.state.agents.admins());
+    let is_needed = in_charge.all(|person| tokens::live(by, person.id).next().is_none());
+    require(is_needed || revoke_existing, Refusal::RecoveryNotNeeded)?;
+    let id = match (person, &whom.name) {
+        (Some(person), _) => {
+            require(person.kind == Kind::Human, Refusal::Conflict("Only a person can become an owner."))?;
+            principals::require_present(person)?;
+            let is_void =
+                |token: &&Token| revoke_existing || is_tainted(by, person, by.state.tokens.minters(token));
+            tokens::revoke_all(draft, by.state.tokens.held_by(person.id).filter(is_void), Cause::Recovery);
+            if by.state.tokens.totp(person.id).is_some() {
+                draft.record(person.id, Fact::TotpReset(Ended::by(Cause::Recovery)));
+            }
+            person.id
+        }
+        (None, name) => {
+            let person = CreateAgent::named(name.clone().ok_or(Refusal::NotFound)?);
+            principals::record_creation(draft, &person, None, Some(Cause::Recovery), Vec::new())
+        }
+    };
+    draft.record_with(id, Fact::OwnerRecover(OwnerRecovered { revoke_existing }), role_and_reason(draft));
+    let first = tokens::first_token(by, id, Cause::Recovery);
+    let token =
+        tokens::mint(draft, TokenIssued { expires_at: body.expires_at.unwrap_or(first.expires_at), ..first });
+    Ok(Reply::Token(token).created())
+}
+
+/// Whoever mints a token may keep it. So a new owner loses each token, and the TOTP secret, that came from
+/// someone who is not an owner.
+pub(crate) fn revoke_tainted(by: &Caller<'_>, draft: &mut Draft<'_>, person: &Principal) {
+    let held = by.state.tokens.held_by(person.id);
+    tokens::revoke_all(
+        draft,
+        held.filter(|it| is_tainted(by, person, by.state.tokens.minters(it))),
+        Cause::Promotion,
+    );
+    reset_tainted_totp(by, draft, person);
+}
+
+pub(crate) fn reset_tainted_totp(by: &Caller<'_>, draft: &mut Draft<'_>, person: &Principal) {
+    if by
+        .state
+        .tokens
+        .totp(person.id)
+        .is_some_and(|totp| is_tainted(by, person, totp.minters.iter().copied()))
+    {
+        draft.record(person.id, Fact::TotpReset(Ended::by(Cause::Promotion)));
+    }
+}
+
+fn is_tainted(by: &Caller<'_>, person: &Principal, minters: impl Iterator<Item = PrincipalId>) -> bool {
+    minters
+        .filter_map(|id| by.state.agents.get(id))
+        .any(|minter| minter.id != person.id && !minter.is_owner())
+}
+
+/// Whoever becomes owner by succession gets a token in the answer, since no owner is left who could mint one.
+pub(crate) fn issue_first_token(by: &Caller<'_>, draft: &mut Draft<'_>, id: PrincipalId) {
+    let totp = by.state.agents.get(id).zip(by.state.tokens.totp(id));
+    let keeps_totp = totp.is_some_and(|(person, totp)| !is_tainted(by, person, totp.minters.iter().copied()));
+    let first = tokens::first_token(by, id, Cause::Succession);
+    tokens::mint(draft, TokenIssued { locked: keeps_totp && !by.is(id), ..first });
+}
+
+fn role_and_reason(draft: &Draft<'_>) -> TextRecord {
+    TextRecord { role: principals::owner_role(), ..TextRecord::reason(draft.reason()) }
+}

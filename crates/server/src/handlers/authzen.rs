@@ -1,0 +1,118 @@
+//! The OpenID AuthZEN Authorization API 1.0: would this tool call be allowed now? Nothing is recorded.
+
+use axum::{http::StatusCode, response::Response};
+use govledger_ledger::Reading;
+use govledger_model::{
+    Body, CallTool, FieldError, Flaw, PrincipalId, Problem, Refusal,
+    authzen::{
+        AccessAction, AccessDecision, AccessDecisions, AccessEntity, AccessEvaluation, AccessEvaluations,
+        Discovery, EvaluationsSemantic, PartialEvaluation,
+    },
+    limits::REASON_CHARS,
+    operations,
+};
+use serde::de::DeserializeOwned;
+use utoipa::ToSchema;
+
+use crate::{
+    failure::{Failure, Result},
+    request::{ApiRequest, Id},
+    response::json,
+};
+
+pub(crate) async fn evaluation(request: ApiRequest) -> Result<Response> {
+    let reading = request.reading().await?;
+    let AccessEvaluation { subject, action, resource } = body(&request)?;
+    json(&decide(&reading, &subject, &action, &resource)?)
+}
+
+pub(crate) async fn evaluations(request: ApiRequest) -> Result<Response> {
+    let reading = request.reading().await?;
+    let AccessEvaluations { subject, action, resource, evaluations, options } = body(&request)?;
+    let defaults = PartialEvaluation { subject, action, resource };
+    let Some(questions) = evaluations.filter(|questions| !questions.is_empty()) else {
+        return json(&AccessDecisions::One(decide_with(&reading, &defaults, &defaults)?));
+    };
+    let last = match options.and_then(|options| options.evaluations_semantic) {
+        None | Some(EvaluationsSemantic::ExecuteAll) => None,
+        Some(EvaluationsSemantic::DenyOnFirstDeny) => Some(false),
+        Some(EvaluationsSemantic::PermitOnFirstPermit) => Some(true),
+    };
+    reading.require_able_to_evaluate()?;
+    let mut evaluations: Vec<AccessDecision> = Vec::with_capacity(questions.len());
+    for question in &questions {
+        // The standard makes an error in one question a denial of that one alone.
+        let answer =
+            decide_with(&reading, question, &defaults).unwrap_or_else(|failure| failure.problem().into());
+        let is_last = last == Some(answer.decision);
+        evaluations.push(answer);
+        if is_last {
+            break;
+        }
+    }
+    json(&AccessDecisions::Many { evaluations })
+}
+
+/// It is made from the configured address and never from `Host`, which a caller can choose.
+pub(crate) async fn authzen_configuration(request: ApiRequest) -> Result<Response> {
+    let unset = "This server does not know its own address. The operator must give it a base URL.";
+    let unset = || Failure::new(StatusCode::NOT_FOUND, Refusal::NotFound.code(), unset);
+    let base = request.server.options.base_url.as_deref().ok_or_else(unset)?.trim_end_matches('/');
+    json(&Discovery {
+        policy_decision_point: base.to_owned(),
+        access_evaluation_endpoint: format!("{base}{}", operations::evaluation().path),
+        access_evaluations_endpoint: format!("{base}{}", operations::evaluations().path),
+    })
+}
+
+fn body<T: Body + DeserializeOwned + ToSchema>(request: &ApiRequest) -> Result<T> {
+    if request.declares_other_than_json() {
+        let failure = Failure::from(Refusal::invalid("/Content-Type", Flaw::Invalid));
+        return Err(failure.because("AuthZEN requires the header `Content-Type: application/json`."));
+    }
+    request.body(REASON_CHARS)
+}
+
+/// Decides a question whose missing parts are those of `defaults`.
+fn decide_with(
+    reading: &Reading,
+    own: &PartialEvaluation,
+    defaults: &PartialEvaluation,
+) -> Result<AccessDecision> {
+    let subject = own.subject.as_ref().or(defaults.subject.as_ref());
+    let action = own.action.as_ref().or(defaults.action.as_ref());
+    let resource = own.resource.as_ref().or(defaults.resource.as_ref());
+    if let (Some(subject), Some(action), Some(resource)) = (subject, action, resource) {
+        return decide(reading, subject, action, resource);
+    }
+    let parts =
+        [("/subject", subject.is_none()), ("/action", action.is_none()), ("/resource", resource.is_none())];
+    let missing = parts.into_iter().filter(|(_, is_missing)| *is_missing);
+    Err(Refusal::Invalid(missing.map(|(pointer, _)| FieldError::new(pointer, Flaw::Required)).collect())
+        .into())
+}
+
+/// It fails if the caller may not ask about this subject.
+fn decide(
+    reading: &Reading,
+    subject: &AccessEntity,
+    action: &AccessAction,
+    resource: &AccessEntity,
+) -> Result<AccessDecision> {
+    let Some(tool) = action.name.strip_prefix("tool:").and_then(|name| name.parse().ok()) else {
+        return Ok((&Problem::new(400, "unknown_action", "An action's name must be `tool:<name>`.")).into());
+    };
+    let resource = Some(&resource.id).filter(|id| !id.is_empty()).map(|id| id.parse()).transpose();
+    let call = CallTool {
+        resource: resource.map_err(|flaw| Refusal::invalid("/resource/id", flaw))?,
+        amount: action.properties.as_ref().and_then(|properties| properties.amount),
+        arguments: action.properties.as_ref().and_then(|properties| properties.arguments.clone()),
+        ..CallTool::of(tool)
+    };
+    // A subject of any other type is as unknown as a wrong id.
+    let agent = PrincipalId::parse(if subject.r#type == "agent" { &subject.id } else { "" });
+    Ok(match reading.evaluate(agent, &call)? {
+        Ok(()) => AccessDecision { decision: true, context: None },
+        Err(refusal) => (&refusal.problem()).into(),
+    })
+}

@@ -1,0 +1,104 @@
+//! One request, as a handler sees it.
+
+mod body;
+mod headers;
+mod ids;
+
+use std::sync::Arc;
+
+use axum::{
+    extract::{FromRequestParts, RawPathParams, Request},
+    http::request::Parts,
+};
+use bytes::Bytes;
+use govledger_ledger::{Bearer, Ledger, Reading};
+use govledger_model::{Body, CompanyId, CorrelationId};
+use serde::de::DeserializeOwned;
+use utoipa::ToSchema;
+
+pub(crate) use self::{
+    body::receive,
+    headers::KEY_BYTES,
+    ids::{Id, Ids},
+};
+use crate::{
+    failure::Result,
+    input::{self, Query},
+    route::Route,
+    router::Server,
+};
+
+const COMPANY_PARAMETER: &str = "company_id";
+
+/// A request that has arrived whole. Nothing in it is judged until a handler asks for it, so that the
+/// handler sets the order of checks.
+pub(crate) struct ApiRequest {
+    pub(crate) server: Arc<Server>,
+    pub(crate) correlation_id: CorrelationId,
+    pub(crate) route: &'static Route,
+    head: Parts,
+    /// Absent if the path is not UTF-8, and so names nothing.
+    parameters: Option<RawPathParams>,
+    body: Result<Bytes>,
+}
+
+impl ApiRequest {
+    pub(crate) async fn new(
+        server: Arc<Server>,
+        route: &'static Route,
+        request: Request,
+        correlation_id: CorrelationId,
+    ) -> Self {
+        let (mut head, body) = request.into_parts();
+        let parameters = RawPathParams::from_request_parts(&mut head, &()).await.ok();
+        Self { server, correlation_id, route, head, parameters, body: receive(body).await }
+    }
+
+    pub(crate) fn ledger(&self) -> &Ledger {
+        &self.server.ledger
+    }
+
+    /// The company in the path, if it has one.
+    pub(crate) fn company(&self) -> Option<CompanyId> {
+        let named = self.parameters.iter().flatten().find(|(name, _)| *name == COMPANY_PARAMETER);
+        named.map(|(_, text)| CompanyId::parse(text))
+    }
+
+    /// The ids in the path, the company's aside.
+    pub(crate) fn ids<T: Ids>(&self) -> T {
+        T::of(self)
+    }
+
+    /// The path's id at this position, the company's aside.
+    fn id<T: Id>(&self, position: usize) -> T {
+        let mut ids = self.parameters.iter().flatten().filter(|(name, _)| *name != COMPANY_PARAMETER);
+        T::parse(ids.nth(position).map_or("", |(_, text)| text))
+    }
+
+    /// The caller's credential. Whether it is live is not yet known.
+    pub(crate) fn bearer(&self) -> Result<Bearer> {
+        Ok(self.ledger().identify(self.token()?, self.company())?)
+    }
+
+    /// The token, if it is root's.
+    pub(crate) fn root_token(&self) -> Result<&str> {
+        let token = self.token()?;
+        self.ledger().require_root(token)?;
+        Ok(token)
+    }
+
+    /// The company as the caller may see it now.
+    pub(crate) async fn reading(&self) -> Result<Reading> {
+        Ok(self.ledger().read(&self.bearer()?).await?)
+    }
+
+    /// The query string. It fails if any parameter is not the route's.
+    pub(crate) fn query(&self) -> Result<Query> {
+        input::query(self.head.uri.query().unwrap_or_default(), &self.route.query_shape).map(Query)
+    }
+
+    /// The body, in which a reason may have so many characters.
+    pub(crate) fn body<T: Body + DeserializeOwned + ToSchema>(&self, reason_max_chars: usize) -> Result<T> {
+        input::body(self.body.as_ref().map_err(Clone::clone)?, reason_max_chars)
+    }
+}
