@@ -10,6 +10,7 @@ mod import;
 mod outages;
 mod postgres;
 mod python_verifier;
+mod reading;
 mod restoring;
 mod rig;
 mod runbook;

@@ -3,7 +3,7 @@
 use govledger_model::{Event, Fact, Rank, Refusal, Status, TransferStatus, Validity};
 
 use crate::{
-    Record, State, access, agents, approvals, billing, company, delegations, feed::Changes, ownership,
+    Record, State, access, approvals, billing, company, delegations, feed::Changes, ownership, principals,
     rights, runs, suspension, tasks, tokens, tool_calls,
 };
 
@@ -48,13 +48,17 @@ fn apply(state: &mut State, event: &Event, out: &mut Changes<'_>) {
         Fact::ErasureCreate(erased) => company::erase(state, event, erased, out),
         Fact::LogResume(resumed) => company::resume(state, resumed),
 
-        Fact::AgentCreate(created) => agents::create(state, event, created, out),
-        Fact::AgentUpdate(updated) => agents::update(state, event, updated, out),
-        Fact::AgentDelete(_) => agents::set_standing(state, event, None, Some(Status::Deleted), out),
-        Fact::AgentDeprovision(_) => agents::set_standing(state, event, None, Some(Status::Disabled), out),
-        Fact::OwnerAdd(_) => agents::set_standing(state, event, Some(Rank::Owner), None, out),
+        Fact::AgentCreate(created) => principals::create(state, event, created, out),
+        Fact::AgentUpdate(updated) => principals::update(state, event, updated, out),
+        Fact::AgentDelete(_) => {
+            principals::set_rank_and_status(state, event, None, Some(Status::Deleted), out)
+        }
+        Fact::AgentDeprovision(_) => {
+            principals::set_rank_and_status(state, event, None, Some(Status::Disabled), out)
+        }
+        Fact::OwnerAdd(_) => principals::set_rank_and_status(state, event, Some(Rank::Owner), None, out),
         Fact::OwnerRecover(_) => {
-            agents::set_standing(state, event, Some(Rank::Owner), Some(Status::Active), out)
+            principals::set_rank_and_status(state, event, Some(Rank::Owner), Some(Status::Active), out)
         }
 
         Fact::TokenIssue(issued) => tokens::issue(state, event, issued, out),

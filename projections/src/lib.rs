@@ -6,7 +6,6 @@
 #![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 
 mod access;
-mod agents;
 mod apply;
 mod approvals;
 mod billing;
@@ -17,6 +16,7 @@ mod i1;
 mod index;
 mod levels;
 mod ownership;
+mod principals;
 mod record;
 mod rights;
 mod runs;
@@ -29,12 +29,12 @@ mod tool_calls;
 
 pub use self::{
     access::AccessState,
-    agents::{Agents, Principal},
     apply::{apply_command, recall},
     approvals::{Approvals, Rejection},
     company::CompanyState,
     delegations::Delegations,
     ownership::Ownership,
+    principals::{Agents, Principal},
     record::Record,
     rights::{RightsChange, rights_change},
     runs::Runs,

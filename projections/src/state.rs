@@ -39,7 +39,7 @@ pub struct State {
 
 impl State {
     /// Rises whenever the serialized form or the meaning of a state changes, which outdates snapshots.
-    pub const VERSION: u32 = 2;
+    pub const VERSION: u32 = 1;
 
     /// The company's settings.
     pub fn settings(&self) -> &Settings {

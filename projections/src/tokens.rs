@@ -24,6 +24,8 @@ pub struct Totp {
     /// With the master key, it gives the secret.
     pub nonce: Digest,
     /// The [minters](Tokens::minters) of the token that enrolled it.
+    // Snapshots and state digests hold it under this name.
+    #[serde(rename = "keepers")]
     pub minters: BTreeSet<PrincipalId>,
     /// The latest steps whose codes were used.
     pub used_steps: Vec<u64>,
@@ -69,7 +71,7 @@ impl Tokens {
     }
 
     /// Everyone who may have a copy of a token: its original minter, and any admin who could have acted in that
-    /// minter's name. What an owner mints has no other minter.
+    /// minter's name. A token that an owner minted has only that owner.
     pub fn minters(&self, token: &Token) -> impl Iterator<Item = PrincipalId> {
         self.relays.get(&token.id).into_iter().flatten().copied().chain(token.original_minter_id)
     }

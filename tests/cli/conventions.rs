@@ -123,3 +123,21 @@ fn a_closed_pipe_is_neither_a_panic_nor_a_success() {
     let output = command.stdout(writer).stderr(Stdio::piped()).output().unwrap();
     assert_eq!((output.status.code(), String::from_utf8(output.stderr).unwrap().as_str()), (Some(141), ""));
 }
+
+#[test]
+fn a_new_token_is_saved_even_if_nobody_reads_the_output() {
+    let world = World::without_step_up();
+    let binary = Binary::by(&world, OWNER);
+    for (profile, line) in
+        [("first", "agent create scout --tools read_file"), ("second", "token create scout")]
+    {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let words: Vec<_> = line.split(' ').chain(["--save-as", profile, "--confirm"]).collect();
+        let output = binary.command(&words).stdout(writer).output().unwrap();
+        assert_eq!(output.status.code(), Some(141), "{output:?}");
+        let mut whoami = binary.command(&["whoami", "--profile", profile]);
+        let shown = whoami.env_remove("GOVLEDGER_TOKEN").output().unwrap();
+        assert!(String::from_utf8_lossy(&shown.stdout).contains("scout"), "{shown:?}");
+    }
+}

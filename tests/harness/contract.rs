@@ -29,6 +29,11 @@ pub(super) fn check(method: &str, path: &str, reply: &Reply) {
     for (name, header) in response["headers"].as_object().into_iter().flatten() {
         assert!(resolve(header)["required"] != true || reply.header(name).is_some(), "no {name}: {reply:?}");
     }
+    let json = reply.body.to_string();
+    assert!(
+        !json.contains(r#"{"$text":"#) && !json.contains(r#"{"$hash":"#),
+        "a reference was not filled: {reply:?}"
+    );
     if content["schema"]["type"] != "string"
         && let Err(error) = validator(&content["schema"]).validate(&reply.body)
     {

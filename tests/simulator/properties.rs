@@ -107,7 +107,7 @@ fn supplied_for(command: &Command) -> Supplied {
 
 fn with_secret(mut answer: AnyResource, secret: Option<Secret>) -> Value {
     if let Some(secret) = secret {
-        secret.reveal(&mut answer, serde_json::to_string).unwrap();
+        assert!(secret.reveal(&mut answer, serde_json::to_string).unwrap());
     }
     json!(answer)
 }

@@ -25,7 +25,16 @@ use crate::{failure::Result, fields::flawed};
 
 /// What every page is written with.
 mod prelude {
-    pub(super) use govledger_model::*;
+    pub(super) use govledger_model::{
+        Access, Action, Agent, AgentFilter, Approval, ApprovalFilter, ApprovalId, ApprovalKind,
+        ApprovalStatus, Authority, BillingMode, ChannelFilter, Class, Command, CreateGrant, Decision,
+        Delegation, DelegationFilter, Digest, Effect, Flag, Flaw, Grant, GrantCapability, GrantFilter, Group,
+        GroupFilter, Holding, I1Entry, Kind, Level, Me, Member, Mode, Operator, OperatorMode, Order, Page,
+        Paging, Pattern, Policy, PolicyRule, PrincipalId, Problem, Rank, Receipt, ReceiptFilter, ReceiptId,
+        ReceiptVerification, Refusal, RiskLevel, Ruling, Source, SourceKind, SpaceId, StandingApproval,
+        StandingApprovalFilter, Status, SubjectKind, Suspension, SuspensionReason, Target, TargetKind, Text,
+        Timestamp, Token, TokenFilter, TokenKind, Transfer, TransferStatus, Validity, Via, Warning, limits,
+    };
     pub(super) use maud::{Markup, html};
 
     pub(super) use super::no_such_form;

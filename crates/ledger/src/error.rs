@@ -21,7 +21,7 @@ pub enum Damage {
         /// How it fails.
         check: &'static str,
     },
-    /// The log is behind or beside the checkpoint that this server keeps outside the database.
+    /// The log is behind, or has forked from, the checkpoint that this server keeps outside the database.
     #[error("{0}")]
     RolledBack(String),
     /// A later release wrote something that might be a revocation.

@@ -8,7 +8,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `ledger` | [`Ledger`], which only passes each call on |
+//! | `ledger` | [`Ledger`], the public face: opening, closing, and the way to all below |
 //! | `admin` | drift, rebuild and import, with no server in between |
 //! | `company` | the companies in memory, their writers, snapshots and background work |
 //! | `write` | submit, queue, batch, encode, commit, idempotency |

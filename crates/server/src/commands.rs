@@ -4,7 +4,6 @@ use axum::response::Response;
 use govledger_ledger::{Bearer, Submission};
 use govledger_model::{Body, Command, DryRun, Refusal, limits::REASON_CHARS};
 use serde::Deserialize;
-use utoipa::ToSchema;
 
 use crate::{
     failure::{Failure, Result},
@@ -13,7 +12,7 @@ use crate::{
 };
 
 /// The body of a command that has none: nothing, or `{}`.
-#[derive(Deserialize, ToSchema)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct NoBody {}
 

@@ -31,12 +31,13 @@ const LISTED_ERRORS_BYTES: usize = 256 << 10;
 
 /// Reads a JSON body as the API does, with all its flaws in one problem.
 pub fn parse_body<T: Body + DeserializeOwned + ToSchema>(bytes: &[u8]) -> Result<T, Box<Problem>> {
-    body(bytes, REASON_CHARS).map_err(|failure| failure.problem().clone().into())
+    body(bytes, &Type::of::<T>().shape(), REASON_CHARS).map_err(|failure| failure.problem().clone().into())
 }
 
-/// Reads a JSON body, in which a reason may have so many characters. An empty body is `{}`.
-pub(crate) fn body<T: Body + DeserializeOwned + ToSchema>(
+/// Reads a JSON body of this shape, in which a reason may have so many characters. An empty body is `{}`.
+pub(crate) fn body<T: Body + DeserializeOwned>(
     bytes: &[u8],
+    shape: &Shape,
     reason_max_chars: usize,
 ) -> Result<T, Failure> {
     let bytes = match bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes) {
@@ -45,8 +46,7 @@ pub(crate) fn body<T: Body + DeserializeOwned + ToSchema>(
     };
     let parsed = strict::parse::<T>(bytes).ok().filter(|body| body.is_within_limits(reason_max_chars));
     parsed.ok_or_else(|| {
-        let explained = explain(bytes, &Type::of::<T>().shape(), reason_max_chars);
-        explained.unwrap_or_else(|| Refusal::invalid("", Flaw::Invalid).into())
+        explain(bytes, shape, reason_max_chars).unwrap_or_else(|| Refusal::invalid("", Flaw::Invalid).into())
     })
 }
 

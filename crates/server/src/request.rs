@@ -14,7 +14,6 @@ use bytes::Bytes;
 use govledger_ledger::{Bearer, Ledger, Reading};
 use govledger_model::{Body, CompanyId, CorrelationId};
 use serde::de::DeserializeOwned;
-use utoipa::ToSchema;
 
 pub(crate) use self::{
     body::receive,
@@ -98,7 +97,7 @@ impl ApiRequest {
     }
 
     /// The body, in which a reason may have so many characters.
-    pub(crate) fn body<T: Body + DeserializeOwned + ToSchema>(&self, reason_max_chars: usize) -> Result<T> {
-        input::body(self.body.as_ref().map_err(Clone::clone)?, reason_max_chars)
+    pub(crate) fn body<T: Body + DeserializeOwned>(&self, reason_max_chars: usize) -> Result<T> {
+        input::body(self.body.as_ref().map_err(Clone::clone)?, &self.route.body_shape, reason_max_chars)
     }
 }

@@ -19,6 +19,7 @@ pub(crate) struct Route {
     pub(crate) query: Vec<Type>,
     pub(crate) query_shape: Shape,
     pub(crate) body: Option<Type>,
+    pub(crate) body_shape: Shape,
 }
 
 /// What a success holds.
@@ -37,7 +38,7 @@ impl Route {
         content: Content,
         handler: Handler,
     ) -> Self {
-        let query_shape = Shape::merged([].into_iter());
+        let empty = || Shape::merged([].into_iter());
         Self {
             topic,
             operation,
@@ -45,8 +46,9 @@ impl Route {
             handler,
             is_command: false,
             query: Vec::new(),
-            query_shape,
+            query_shape: empty(),
             body: None,
+            body_shape: empty(),
         }
     }
 
@@ -58,7 +60,8 @@ impl Route {
     }
 
     pub(crate) fn with_body<Body: ToSchema>(self) -> Self {
-        Self { body: Some(Type::of::<Body>()), ..self }
+        let body = Type::of::<Body>();
+        Self { body: Some(body), body_shape: body.shape(), ..self }
     }
 
     pub(crate) fn paged_if(self, is_list: bool) -> Self {

@@ -27,6 +27,11 @@ fn checksum(sql: &str) -> String {
     hex::encode(Sha256::digest(sql))
 }
 
+fn checksum_record(version: u64, sql: &str) -> Query {
+    let record = Query::new("INSERT INTO properties VALUES ($1, $2) ON CONFLICT DO NOTHING");
+    record.bind(checksum_property(version)).bind(checksum(sql))
+}
+
 impl Reader {
     /// Checks that the schema is the one that this release uses, and returns its version.
     pub async fn check_schema(&self) -> Result<u64> {
@@ -51,7 +56,7 @@ impl Reader {
     }
 
     /// Checks that the migrations up to `latest` ran as this release has them. Those that govledger 0.1.0 applied
-    /// have no checksum, and cannot have differed: a test holds their text to that release's.
+    /// may lack a checksum, and cannot have differed: a test holds their text to that release's.
     async fn check_migrations(&self, latest: u64) -> Result<()> {
         for (version, sql) in (1..=latest).zip(self.dialect.migrations()) {
             if self
@@ -81,18 +86,21 @@ impl Store {
     /// When there is nothing to do, it needs no more privileges than serving does.
     pub async fn migrate(&self) -> Result<u64> {
         let mut attempt = 1;
-        loop {
+        let version = loop {
             let outcome = match self.check_schema().await {
                 Err(Error::OlderSchema { .. }) => self.apply_migrations().await,
+
                 outcome => outcome,
             };
             match outcome {
                 // Of two processes that create the first table at once, one fails.
                 Err(Error::Failed(_) | Error::Contended(_)) if attempt < MIGRATION_ATTEMPTS => attempt += 1,
-                outcome => return outcome,
+                outcome => break outcome?,
             }
             tokio::time::sleep(Duration::from_millis(50) * attempt).await;
-        }
+        };
+        self.record_checksums().await?;
+        Ok(version)
     }
 
     async fn apply_migrations(&self) -> Result<u64> {
@@ -103,12 +111,21 @@ impl Store {
             let claim = "INSERT INTO schema_versions VALUES ($1) ON CONFLICT DO NOTHING RETURNING version";
             if transaction.change(Query::new(claim).bind(version)).await? == 1 {
                 transaction.script(sql).await?;
-                let record = Query::new("INSERT INTO properties VALUES ($1, $2)");
-                transaction.change(record.bind(checksum_property(version)).bind(checksum(sql))).await?;
+                transaction.change(checksum_record(version, sql)).await?;
             }
         }
         transaction.commit().await?;
         self.check_schema().await
+    }
+
+    /// Adds the checksums of the migrations that govledger 0.1.0 applied, which recorded none.
+    async fn record_checksums(&self) -> Result<()> {
+        for (version, sql) in (1..).zip(self.dialect.migrations()) {
+            if self.property(&checksum_property(version)).await?.is_none() {
+                self.write(checksum_record(version, sql)).await?;
+            }
+        }
+        Ok(())
     }
 
     /// Records the master key's fingerprint unless one is recorded, and returns the one that is.

@@ -46,10 +46,13 @@ async fn a_database_whose_migration_had_another_text_is_refused() {
 }
 
 #[tokio::test]
-async fn a_database_from_before_checksums_opens() {
+async fn a_database_from_before_checksums_opens_and_gains_them() {
     let (place, store) = with_events(1).await;
     place.run("DELETE FROM properties WHERE name LIKE 'migration%'").await.unwrap();
+    store.check_schema().await.unwrap();
     store.migrate().await.unwrap();
+    place.run("UPDATE properties SET value = 'ab12' WHERE name = 'migration_1_sha256'").await.unwrap();
+    assert!(matches!(store.check_schema().await, Err(Error::ChangedMigration { version: 1 })));
 }
 
 #[tokio::test]

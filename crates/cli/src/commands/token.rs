@@ -106,11 +106,10 @@ impl Create {
         let body =
             IssueToken { principal_id, kind: self.kind, expires_at: self.expires, ..Default::default() };
         let Some(token) = session.submit(session.client.issue_token(&body)).await? else { return Ok(()) };
-        session.announce(
-            &token,
-            &format!("Minted the {} token {} for {}.", token.kind, token.id, self.principal),
-        )?;
-        self.save_as.save(session, &token).await
+        let minted = format!("Minted the {} token {} for {}.", token.kind, token.id, self.principal);
+        // The secret comes only once, so it is saved even if nobody reads the output.
+        let printed = session.announce(&token, &minted);
+        self.save_as.save(session, &token).await.and(printed)
     }
 }
 

@@ -35,7 +35,7 @@ where
             tokio::time::sleep(period).await;
             let outcome = task(Arc::clone(&owned)).await;
             if let (Err(error), false) = (&outcome, was_failing) {
-                tracing::error!(%error, "cannot {what}; trying on");
+                tracing::error!(%error, "cannot {what}; will retry");
             }
             was_failing = outcome.is_err();
         }

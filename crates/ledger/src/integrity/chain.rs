@@ -15,6 +15,7 @@ use crate::integrity::head::Head;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Chain {
     pub(crate) state: State,
+    #[serde(flatten)]
     pub(crate) hashes: HashChain,
 }
 

@@ -17,7 +17,7 @@ pub(crate) struct Verified {
     pub(crate) tip: Tip,
     /// Where the replay began.
     pub(crate) snapshot: snapshot::Latest,
-    /// False if it is behind or beside its anchor.
+    /// False if it is behind its anchor, or has forked from it.
     pub(crate) reaches_anchor: bool,
 }
 

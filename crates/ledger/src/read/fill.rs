@@ -1,6 +1,7 @@
 //! The last step of every answer: putting in what state does not hold, which is text, event hashes and presence.
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
 use govledger_model::{ApiResource, Digest, EventHash, Filler, PresenceState, PrincipalId, Seq, Text};
 use serde::de::DeserializeOwned;
@@ -16,8 +17,15 @@ impl Current {
         resource.fill(&mut wanted);
         let online = self.online(&wanted.agents).await?;
         let lacking: Vec<Seq> = wanted.events.into_iter().filter(|seq| texts.hash(*seq).is_none()).collect();
-        if !lacking.is_empty() {
-            texts.extend(&self.tree().texts(&lacking, |seq| self.state().is_erased(seq)).await?);
+        if let Some(last) = lacking.last() {
+            // A list reads its view after this commit was taken, so a row can come from a later one.
+            let tip = if *last > self.head().size {
+                self.company.ask_writer().await?
+            } else {
+                Arc::clone(&self.tip)
+            };
+            let source = Self { company: Arc::clone(&self.company), tip };
+            texts.extend(&source.tree().texts(&lacking, |seq| source.state().is_erased(seq)).await?);
         }
         let mut found = Found { texts, online, lacking_hash: None };
         resource.fill(&mut found);

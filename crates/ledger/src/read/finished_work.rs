@@ -12,7 +12,7 @@ use crate::integrity::hash_chain::parse_event;
 use crate::integrity::merkle::StoredTree;
 use crate::read::current::Current;
 
-/// These name a task or run without changing it, and there is no end to them.
+/// These name a task or run without changing it, and it can have any number of them, so they are not replayed.
 const NOT_CHANGES: &[Action] = &[Action::RunEvent, Action::SpendRecord, Action::ReviewDeliver];
 const PAGE_EVENTS: usize = 256;
 /// Enough that a call is usually settled without reading the store.

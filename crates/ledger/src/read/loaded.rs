@@ -87,6 +87,11 @@ impl LoadedCompany {
         {
             return Ok(after);
         }
+        self.ask_writer().await
+    }
+
+    /// The latest commit, even one that the writer has made and not published yet.
+    pub(super) async fn ask_writer(&self) -> Result<Arc<Tip>> {
         let (reply, confirmed) = oneshot::channel();
         self.writer.confirm_tip(reply)?;
         confirmed.await.map_err(|_| Error::Closing)?

@@ -11,7 +11,7 @@ use crate::write::encode::Extension;
 use crate::auth::keys::{Entropy, Keys};
 use crate::read::current::check_clock;
 use crate::read::texts::Texts;
-use crate::write::idempotency::{IdempotencyKey, StoredAnswers};
+use crate::write::idempotency::{IdempotencyKey, StoredAnswers, can_be_replayed};
 use crate::write::refusals::RefusalLimiter;
 use crate::{Answer, Bearer, Error, Result, Submission};
 
@@ -166,6 +166,10 @@ impl Batch {
             created: success.created,
             replayed: false,
         };
+        debug_assert!(
+            can_be_replayed(&answer, &queued.submission.command),
+            "the table of operations names another answer"
+        );
         if let Some(key) = queued.idempotency_key {
             self.answers.add(key, &answer, &self.keys, self.clock)?;
         }

@@ -101,6 +101,12 @@ impl StoredAnswers {
     }
 }
 
+/// Whether an answer would come back unchanged from the store, where it is read as the type of its command's row.
+pub(super) fn can_be_replayed(answer: &Answer, command: &Command) -> bool {
+    let replayed = serde_json::value::to_raw_value(&answer.body).and_then(|json| command.parse_answer(&json));
+    replayed.is_ok_and(|body| body == answer.body)
+}
+
 fn seal_of(row: &IdempotencyRow, keys: &Keys) -> blake3::Hash {
     keys.seal("idempotency record", &[row.id.as_bytes(), &row.expires_at.to_be_bytes(), &row.body])
 }

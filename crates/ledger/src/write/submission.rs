@@ -3,9 +3,9 @@
 use govledger_model::{AnyResource, Command, CorrelationId, Receipted};
 use govledger_rules::Secret;
 
-use crate::Result;
 use crate::auth::capabilities;
 use crate::auth::keys::Keys;
+use crate::{Error, Result};
 
 /// A command, and how its sender wants it handled.
 #[derive(Clone, Debug)]
@@ -43,8 +43,10 @@ pub struct Answer {
 impl Answer {
     /// Adds the new token, TOTP secret or capability. This comes last, so that no secret is ever stored.
     pub(crate) fn with_secret(mut self, secret: Option<Secret>, keys: &Keys) -> Result<Self> {
-        if let Some(secret) = secret {
-            secret.reveal(&mut self.body.resource, |claims| capabilities::sign(claims, keys))?;
+        if let Some(secret) = secret
+            && !secret.reveal(&mut self.body.resource, |claims| capabilities::sign(claims, keys))?
+        {
+            return Err(Error::internal("an answer has no member for its secret"));
         }
         Ok(self)
     }

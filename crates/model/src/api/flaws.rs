@@ -31,7 +31,7 @@ impl FlawCheck {
         }
     }
 
-    /// A scope that can match no action is a slip of the pen, which would otherwise show only at use.
+    /// A scope that can match no action is a typo, which would otherwise show only at use.
     pub(super) fn scopes(&mut self, scopes: &[Pattern]) {
         for (index, scope) in scopes.iter().enumerate() {
             let is_built_in = match scope.prefix() {

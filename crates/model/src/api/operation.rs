@@ -61,7 +61,8 @@ pub enum Senders {
     Capabilities,
 }
 
-/// One route of the API. Every default is the strict choice, so a forgotten flag refuses and never allows.
+/// One route of the API. A forgotten flag about who may send it refuses, and never allows. But by default it
+/// ignores `If-Match` and has a dry run, so a command that checks a secret must say `without_dry_run`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Operation {
     /// Its `operationId` in OpenAPI, and its label in metrics.

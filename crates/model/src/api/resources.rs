@@ -7,7 +7,7 @@ use crate::*;
 
 /// Something that the API answers with.
 pub trait ApiResource {
-    /// Shows `filler` each member that state cannot hold.
+    /// Calls `filler` with each member that state cannot hold.
     fn fill(&mut self, filler: &mut impl Filler);
 
     /// The version that `If-Match` compares, and that the answer carries as its `ETag`.
@@ -16,7 +16,8 @@ pub trait ApiResource {
     }
 }
 
-/// For each resource its members of the type [`Text`], and the member that is its version.
+/// For each resource its members of the type [`Text`], and the member that is its version. The harness of
+/// the tests fails on any answer that holds a reference, or that lacks its `ETag`.
 macro_rules! resources {
     ($($Resource:ident { $($text:ident),* } $(tagged by $version:ident)?,)+) => {$(
         impl ApiResource for $Resource {

@@ -68,7 +68,7 @@ pub enum EventHash {
     Shown(Digest),
 }
 
-/// Is shown each member of a resource that state cannot hold, and may give it its value.
+/// Visits each member of a resource that state cannot hold, and may give it its value.
 pub trait Filler {
     /// A member whose value is the member `name` of a text record. Erased text becomes `None`.
     fn text<T: DeserializeOwned>(&mut self, name: &str, text: &mut Option<Text<T>>);

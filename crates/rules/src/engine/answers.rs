@@ -61,6 +61,7 @@ pub(crate) fn answer(
     changes: Option<&Changes>,
 ) -> Ruled<Success> {
     let created = matches!(reply, Reply::New(_));
+    // A rule that names a resource which does not exist has a bug, so its events are not kept.
     let answer = resource(by, draft, reply, changes).ok_or(Refusal::NotFound)?;
     Ok(Success { answer, created, secret: draft.secret.take() })
 }

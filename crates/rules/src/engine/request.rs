@@ -95,11 +95,12 @@ pub enum Secret {
 
 impl Secret {
     /// Puts it into the member of `answer` that shows it. `sign` makes the JWT of a capability.
+    /// Returns false if the answer has no such member, which is a bug in its rule.
     pub fn reveal<E>(
         self,
         answer: &mut AnyResource,
         sign: impl FnOnce(&CapabilityClaims) -> Result<String, E>,
-    ) -> Result<(), E> {
+    ) -> Result<bool, E> {
         match (self, answer) {
             (Self::Token(secret), AnyResource::Token(token)) => token.token = Some(secret),
             (Self::Token(secret), AnyResource::Agent(successor)) => successor.token = Some(secret),
@@ -110,10 +111,10 @@ impl Secret {
             (Self::Capability(claims), AnyResource::Capability(capability)) => {
                 capability.capability = Some(sign(&claims)?)
             }
-            // No other resource has a member for a secret.
-            (Self::Token(_) | Self::Totp { .. } | Self::Capability(_), _) => {}
+
+            (Self::Token(_) | Self::Totp { .. } | Self::Capability(_), _) => return Ok(false),
         }
-        Ok(())
+        Ok(true)
     }
 }
 

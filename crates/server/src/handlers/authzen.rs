@@ -12,7 +12,6 @@ use govledger_model::{
     operations,
 };
 use serde::de::DeserializeOwned;
-use utoipa::ToSchema;
 
 use crate::{
     failure::{Failure, Result},
@@ -65,7 +64,7 @@ pub(crate) async fn authzen_configuration(request: ApiRequest) -> Result<Respons
     })
 }
 
-fn body<T: Body + DeserializeOwned + ToSchema>(request: &ApiRequest) -> Result<T> {
+fn body<T: Body + DeserializeOwned>(request: &ApiRequest) -> Result<T> {
     if request.declares_other_than_json() {
         let failure = Failure::from(Refusal::invalid("/Content-Type", Flaw::Invalid));
         return Err(failure.because("AuthZEN requires the header `Content-Type: application/json`."));

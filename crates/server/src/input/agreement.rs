@@ -133,11 +133,11 @@ fn variants(shape: &Shape, depth: usize) -> Vec<String> {
 
 fn check<T: Body + DeserializeOwned + ToSchema + PartialEq + Debug>() {
     let shape = Type::of::<T>().shape();
-    assert!(body::<T>(valid(&shape, 0).as_bytes(), REASON_MAX_CHARS).is_ok(), "{}", valid(&shape, 0));
+    assert!(body::<T>(valid(&shape, 0).as_bytes(), &shape, REASON_MAX_CHARS).is_ok(), "{}", valid(&shape, 0));
     for text in variants(&shape, 0) {
         let is_flawless = explain(text.as_bytes(), &shape, REASON_MAX_CHARS).is_none();
         let expected = is_flawless.then(|| serde_json::from_str::<T>(&text).ok()).flatten();
-        let parsed = body::<T>(text.as_bytes(), REASON_MAX_CHARS).ok();
+        let parsed = body::<T>(text.as_bytes(), &shape, REASON_MAX_CHARS).ok();
         assert!(parsed == expected, "{}, flawless: {is_flawless}: {text:.2000}", T::name());
     }
 }

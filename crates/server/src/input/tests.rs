@@ -9,7 +9,7 @@ use super::*;
 const ID: &str = "0190a6f0-7c1e-7abc-8def-0123456789ab";
 
 fn read<T: Body + DeserializeOwned + ToSchema>(text: impl ToString) -> Result<T, Failure> {
-    body(text.to_string().as_bytes(), 500)
+    body(text.to_string().as_bytes(), &Type::of::<T>().shape(), 500)
 }
 
 fn listed(failure: Failure) -> Vec<String> {

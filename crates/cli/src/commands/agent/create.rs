@@ -132,21 +132,27 @@ impl Equipment {
             equipped.with_context(|| format!("{} It is not fully set up", created(&agent, body)))?;
         let secret = token.token.as_deref().context("the server's answer has no token")?;
         let hook = govledger_agent::hook::settings(client.server(), secret)?;
-        if session.options.json {
-            let mut answer = agent.json;
-            (answer["delegation"], answer["token_id"]) = (json!(delegation), json!(token.id));
-            (answer["token"], answer["claude_code_settings"]) = (secret.into(), hook);
-            output::json(&answer)?;
-        } else {
-            say!("{}", created(&agent, body))?;
-            say!("Delegated {} as {}.", output::listed(&self.tools), delegation.id)?;
-            say!("Token, shown only this once: {secret}")?;
-            say!("To guard Claude Code with it, put this in `.claude/settings.local.json`:")?;
-            output::json(&hook)?;
-        }
-        self.warn_of_unruled_tools(&policy, agent.value.id);
+        let id = agent.value.id;
+        let print = || -> Result<()> {
+            if session.options.json {
+                let mut answer = agent.json;
+                (answer["delegation"], answer["token_id"]) = (json!(delegation), json!(token.id));
+                (answer["token"], answer["claude_code_settings"]) = (secret.into(), hook);
+                output::json(&answer)?;
+            } else {
+                say!("{}", created(&agent, body))?;
+                say!("Delegated {} as {}.", output::listed(&self.tools), delegation.id)?;
+                say!("Token, shown only this once: {secret}")?;
+                say!("To guard Claude Code with it, put this in `.claude/settings.local.json`:")?;
+                output::json(&hook)?;
+            }
+            Ok(())
+        };
+        // The secret comes only once, so it is saved even if nobody reads the output.
+        let printed = print();
+        self.warn_of_unruled_tools(&policy, id);
         session.warn_if_shared(&body.name).await;
-        self.save_as.save(session, &token).await
+        self.save_as.save(session, &token).await.and(printed)
     }
 
     async fn equip(

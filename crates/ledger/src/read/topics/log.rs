@@ -24,7 +24,7 @@ impl Reading {
             Ok(current) => current.head().checkpoint(keys),
             Err(damage) => {
                 let ends = self.company.stored_ends().await?;
-                // A head beside the anchor is a second history, which this origin must never sign.
+                // A head that has forked from the anchor is a second history, which this origin must never sign.
                 match (ends.sealed.filter(|_| !matches!(damage, Damage::RolledBack(_))), ends.anchor) {
                     (Some(head), _) => head.checkpoint(keys),
                     (None, Some(anchor)) => anchor.checkpoint(keys),

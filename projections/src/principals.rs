@@ -103,7 +103,7 @@ impl Principal {
         self.texts.extend(digests.iter().map(|(field, digest)| (*field, (seq, *digest))));
     }
 
-    fn set_standing(&mut self, seq: Seq, rank: Option<Rank>, status: Option<Status>) {
+    fn set_rank_and_status(&mut self, seq: Seq, rank: Option<Rank>, status: Option<Status>) {
         if let Some(rank) = rank.filter(|rank| *rank != self.rank) {
             (self.rank, self.rank_since) = (rank, seq);
         }
@@ -251,7 +251,7 @@ pub(crate) fn create(state: &mut State, event: &Event, created: &AgentCreated, o
 pub(crate) fn update(state: &mut State, event: &Event, updated: &AgentUpdated, out: &mut Changes<'_>) {
     let changed = state.agents.change(event.subject_as(), out, |principal| {
         principal.set_texts(event.seq, &updated.digests);
-        principal.set_standing(event.seq, updated.rank, updated.status);
+        principal.set_rank_and_status(event.seq, updated.rank, updated.status);
     });
     if let Some(principal) = changed {
         let fields: Vec<_> = updated.digests.keys().collect();
@@ -263,7 +263,7 @@ pub(crate) fn update(state: &mut State, event: &Event, updated: &AgentUpdated, o
 }
 
 /// Sets a rank or status that the action itself implies. An event that gives a rank has the role as text.
-pub(crate) fn set_standing(
+pub(crate) fn set_rank_and_status(
     state: &mut State,
     event: &Event,
     rank: Option<Rank>,
@@ -272,7 +272,7 @@ pub(crate) fn set_standing(
 ) {
     let changed = state.agents.change(event.subject_as(), out, |principal| {
         principal.texts.extend(rank.map(|_| (TextField::Role, (event.seq, Digest::default()))));
-        principal.set_standing(event.seq, rank, status);
+        principal.set_rank_and_status(event.seq, rank, status);
     });
     if let Some(principal) = changed {
         out.announce_principal(&principal, json!({ "role": rank, "status": status }));
