@@ -7,5 +7,6 @@ mod cli;
 mod console;
 mod harness;
 mod layers;
+mod manual;
 mod simulator;
 mod storage;

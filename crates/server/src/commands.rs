@@ -1,15 +1,11 @@
 //! What all commands share: the order of their checks, dry runs, idempotency keys and versions.
 
 use axum::response::Response;
-use govledger_ledger::{Bearer, Submission};
-use govledger_model::{Body, Command, DryRun, Refusal, limits::REASON_CHARS};
-use serde::Deserialize;
+use govledger_ledger::Submission;
+use govledger_model::{Body, Command, DryRun, Flaw, Refusal, limits::REASON_CHARS};
+use serde::{Deserialize, de::DeserializeOwned};
 
-use crate::{
-    failure::{Failure, Result},
-    request::ApiRequest,
-    response,
-};
+use crate::{failure::Result, input, request::ApiRequest, response};
 
 /// The body of a command that has none: nothing, or `{}`.
 #[derive(Deserialize)]
@@ -18,23 +14,55 @@ struct NoBody {}
 
 impl Body for NoBody {}
 
-/// Reads a request's command, in which a reason may have so many characters.
-type Parse = fn(&ApiRequest, usize) -> Result<Command>;
+/// How a command's body is read.
+#[derive(Clone, Copy)]
+pub(crate) enum BodyCheck {
+    /// Only finds out whether it is sound.
+    Quick,
+    /// Lists every flaw, in a company whose reasons may have so many characters.
+    Full { reason_max_chars: usize },
+}
 
-/// Hands a request's command to its company's ledger.
-pub(crate) async fn execute(request: ApiRequest, parse: Parse) -> Result<Response> {
-    let bearer = request.bearer()?;
-    match parse(&request, REASON_CHARS).and_then(|command| submission(&request, command)) {
-        Ok(submission) => response::answer(&request.ledger().execute(&bearer, submission).await?),
-        Err(failure) => Err(refuse(&request, &bearer, parse, failure).await?),
+impl BodyCheck {
+    pub(crate) fn read<T: Body + DeserializeOwned>(self, request: &ApiRequest) -> Result<T> {
+        match self {
+            Self::Quick => input::sound_body(request.bytes()?, REASON_CHARS)
+                .ok_or_else(|| Refusal::invalid("", Flaw::Invalid).into()),
+            Self::Full { reason_max_chars } => request.body(reason_max_chars),
+        }
     }
+}
+
+/// Hands a request's command, which `parse` reads, to its company's ledger.
+///
+/// A sound request leaves its token and the company's limit on reasons to the ledger, and so pays for neither
+/// twice. A flawed one is explained only once its token is known to be live.
+pub(crate) async fn execute(
+    request: ApiRequest,
+    parse: fn(&ApiRequest, BodyCheck) -> Result<Command>,
+) -> Result<Response> {
+    let bearer = request.bearer()?;
+    let read = |check: BodyCheck| {
+        if request.route.body.is_none() {
+            let NoBody {} = check.read(&request)?;
+        }
+        submission(&request, parse(&request, check)?)
+    };
+    let submission = match read(BodyCheck::Quick) {
+        Ok(submission) => submission,
+        Err(_) => {
+            // Root, a capability and a locked token cannot read the settings.
+            let settings = request.ledger().read(&bearer).await?.settings().await;
+            read(BodyCheck::Full {
+                reason_max_chars: settings.map_or(REASON_CHARS, |it| it.reason_max_chars),
+            })?
+        }
+    };
+    response::answer(&request.ledger().execute(&bearer, submission).await?)
 }
 
 /// The command, with what the query and the headers say about it.
 pub(crate) fn submission(request: &ApiRequest, command: Command) -> Result<Submission> {
-    if request.route.body.is_none() {
-        let NoBody {} = request.body(REASON_CHARS)?;
-    }
     Ok(Submission {
         command,
         correlation_id: request.correlation_id,
@@ -42,18 +70,4 @@ pub(crate) fn submission(request: &ApiRequest, command: Command) -> Result<Submi
         if_match: request.if_match(),
         dry_run: request.query()?.parse::<DryRun>()?.dry_run == Some(true),
     })
-}
-
-/// The answer to a flawed request. The token comes first, and a reason that is too long for this company
-/// is listed with the other flaws. A sound request leaves both to the ledger, and so pays for neither twice.
-async fn refuse(request: &ApiRequest, bearer: &Bearer, parse: Parse, failure: Failure) -> Result<Failure> {
-    request.ledger().authenticate(bearer).await?;
-    if failure.problem().code != Refusal::Invalid(Vec::new()).code() {
-        return Ok(failure);
-    }
-    // Root, a capability and a locked token cannot read the settings.
-    let Ok(settings) = async { request.ledger().read(bearer).await?.settings().await }.await else {
-        return Ok(failure);
-    };
-    Ok(parse(request, settings.reason_max_chars).err().unwrap_or(failure))
 }

@@ -56,8 +56,8 @@ pub(crate) async fn capability_keys_of(request: ApiRequest) -> Result<Response> 
 }
 
 pub(crate) async fn call_tool_in_session(request: ApiRequest) -> Result<Response> {
-    commands::execute(request, |request, reason_max_chars| {
-        let (session, call) = request.body::<CallToolInSession>(reason_max_chars)?.split();
+    commands::execute(request, |request, check| {
+        let (session, call) = check.read::<CallToolInSession>(request)?.split();
         Ok(Command::CallTool(Within::Session(session), call))
     })
     .await

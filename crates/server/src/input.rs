@@ -40,14 +40,22 @@ pub(crate) fn body<T: Body + DeserializeOwned>(
     shape: &Shape,
     reason_max_chars: usize,
 ) -> Result<T, Failure> {
-    let bytes = match bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes) {
+    sound_body(bytes, reason_max_chars).ok_or_else(|| {
+        explain(json_text(bytes), shape, reason_max_chars)
+            .unwrap_or_else(|| Refusal::invalid("", Flaw::Invalid).into())
+    })
+}
+
+/// The same without saying what is wrong, which costs a second reading.
+pub(crate) fn sound_body<T: Body + DeserializeOwned>(bytes: &[u8], reason_max_chars: usize) -> Option<T> {
+    strict::parse::<T>(json_text(bytes)).ok().filter(|body| body.is_within_limits(reason_max_chars))
+}
+
+fn json_text(bytes: &[u8]) -> &[u8] {
+    match bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes) {
         [] => b"{}",
         bytes => bytes,
-    };
-    let parsed = strict::parse::<T>(bytes).ok().filter(|body| body.is_within_limits(reason_max_chars));
-    parsed.ok_or_else(|| {
-        explain(bytes, shape, reason_max_chars).unwrap_or_else(|| Refusal::invalid("", Flaw::Invalid).into())
-    })
+    }
 }
 
 /// Every way in which a body is not of this shape, if there is any.

@@ -98,6 +98,11 @@ impl ApiRequest {
 
     /// The body, in which a reason may have so many characters.
     pub(crate) fn body<T: Body + DeserializeOwned>(&self, reason_max_chars: usize) -> Result<T> {
-        input::body(self.body.as_ref().map_err(Clone::clone)?, &self.route.body_shape, reason_max_chars)
+        input::body(self.bytes()?, &self.route.body_shape, reason_max_chars)
+    }
+
+    /// The body as it came, if it came whole.
+    pub(crate) fn bytes(&self) -> Result<&[u8]> {
+        self.body.as_deref().map_err(Clone::clone)
     }
 }

@@ -94,9 +94,9 @@ macro_rules! handler {
         })
     };
     (command $name:ident($($id:ident: $Id:ty),*) $($body:ident)? => $($variant:tt)+) => {
-        |request| Box::pin(commands::execute(request, |request, _reason_max_chars| {
+        |request| Box::pin(commands::execute(request, |request, _check| {
             let ($($id,)*) = request.ids();
-            $(let $body = request.body(_reason_max_chars)?;)?
+            $(let $body = _check.read(request)?;)?
             Ok(Command::$($variant)+)
         }))
     };

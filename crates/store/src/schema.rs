@@ -89,7 +89,6 @@ impl Store {
         let version = loop {
             let outcome = match self.check_schema().await {
                 Err(Error::OlderSchema { .. }) => self.apply_migrations().await,
-
                 outcome => outcome,
             };
             match outcome {

@@ -20,7 +20,7 @@ impl Current {
         if let Some(last) = lacking.last() {
             // A list reads its view after this commit was taken, so a row can come from a later one.
             let tip = if *last > self.head().size {
-                self.company.ask_writer().await?
+                self.company.confirmed_tip().await?
             } else {
                 Arc::clone(&self.tip)
             };

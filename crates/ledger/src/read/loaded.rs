@@ -73,9 +73,14 @@ impl LoadedCompany {
     pub(crate) async fn current(self: Arc<Self>) -> Result<Current> {
         let tip = match self.settled() {
             Some(tip) if self.shared.store.is_exclusive() => tip,
-            _ => self.confirmations.join(Box::pin(self.confirm())).await?,
+            _ => self.confirmed_tip().await?,
         };
         Ok(Current { company: self, tip })
+    }
+
+    /// A commit that reaches the stored head, even if the writer has yet to publish that.
+    pub(super) async fn confirmed_tip(&self) -> Result<Arc<Tip>> {
+        self.confirmations.join(Box::pin(self.confirm())).await
     }
 
     async fn confirm(&self) -> Result<Arc<Tip>> {
@@ -87,11 +92,6 @@ impl LoadedCompany {
         {
             return Ok(after);
         }
-        self.ask_writer().await
-    }
-
-    /// The latest commit, even one that the writer has made and not published yet.
-    pub(super) async fn ask_writer(&self) -> Result<Arc<Tip>> {
         let (reply, confirmed) = oneshot::channel();
         self.writer.confirm_tip(reply)?;
         confirmed.await.map_err(|_| Error::Closing)?

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use super::bodies::{has_at_most, is_amount};
-use crate::{Body, Problem, SuspensionReason};
+use super::bodies::is_amount;
+use crate::{Body, Problem, SuspensionReason, has_at_most};
 
 /// A subject, which is `{type: "agent", id}`, or a resource, of any type.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]

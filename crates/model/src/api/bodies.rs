@@ -12,7 +12,7 @@ use crate::{
     Level, Lift, Mode, Named, OperatorMode, PolicyRule, PrincipalId, Reason, RecordRunEvent, RecordSpend,
     RequestApproval, RequestTransfer, ResolveI1, Ruling, RunStatus, SetAllBillingModes, SetBillingMode,
     SetCredentialHolder, SetOperator, SetPolicy, Settle, Status, StepUp, SubjectKind, TargetKind, TokenKind,
-    UpdateAgent, UpdateSettings, UpdateTask, WithOptionalReason, WithReason, limits,
+    UpdateAgent, UpdateSettings, UpdateTask, WithOptionalReason, WithReason, has_at_most, limits,
 };
 
 /// The JSON body of a request.
@@ -53,10 +53,6 @@ pub trait Body {
 
 pub(super) fn is_amount(amount: Option<u64>) -> bool {
     amount <= Some(limits::AMOUNT)
-}
-
-pub(super) fn has_at_most(max_chars: usize, text: &str) -> bool {
-    text.len() <= max_chars || text.chars().count() <= max_chars
 }
 
 fn are_distinct(ids: &[PrincipalId]) -> bool {

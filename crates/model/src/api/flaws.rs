@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::{
     BillingMode, Body, FieldError, Flaw, Name, Pattern, PrincipalId, Reason, Scope, Settings, Timestamp,
+    has_at_most,
 };
 
 /// The flaws found so far in members that depend on each other, on the time or on the settings.
@@ -48,8 +49,8 @@ impl FlawCheck {
     }
 
     fn reason(&mut self, pointer: &str, reason: Option<&Reason>) {
-        let chars = reason.map_or(0, |reason| reason.chars().count());
-        self.flaw_if(chars > self.reason_max_chars, pointer, Flaw::TooLong);
+        let is_too_long = reason.is_some_and(|reason| !has_at_most(self.reason_max_chars, reason));
+        self.flaw_if(is_too_long, pointer, Flaw::TooLong);
     }
 
     pub(super) fn future(&mut self, pointer: &str, time: Option<Timestamp>) {

@@ -42,7 +42,7 @@ macro_rules! checked_strings {
                     let text: &str = $check(text)?;
                     match text {
                         "" => Err(Flaw::Required),
-                        _ if text.len() > $max_chars && text.chars().count() > $max_chars => Err(Flaw::TooLong),
+                        _ if !has_at_most($max_chars, text) => Err(Flaw::TooLong),
                         _ => Ok(Self(text.to_owned())),
                     }
                 }
@@ -120,6 +120,11 @@ impl Default for Currency {
     fn default() -> Self {
         Self("USD".to_owned())
     }
+}
+
+/// Whether a text has at most so many characters. One that is short in bytes is not counted.
+pub fn has_at_most(max_chars: usize, text: &str) -> bool {
+    text.len() <= max_chars || text.chars().count() <= max_chars
 }
 
 /// Whether a character could make a line of text look like something that it is not.

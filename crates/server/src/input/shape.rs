@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, ops::RangeInclusive};
 
-use govledger_model::{Flaw, check_format};
+use govledger_model::{Flaw, check_format, has_at_most};
 use serde_json::{Map, Number, Value};
 
 use super::{Flaws, Pointer};
@@ -136,7 +136,7 @@ fn check_integer(number: &Number, range: &RangeInclusive<i128>) -> Result<(), Fl
 }
 
 fn check_length(text: &str, max_chars: usize) -> Result<(), Flaw> {
-    if text.len() > max_chars && text.chars().count() > max_chars { Err(Flaw::TooLong) } else { Ok(()) }
+    if has_at_most(max_chars, text) { Ok(()) } else { Err(Flaw::TooLong) }
 }
 
 fn check_items(
