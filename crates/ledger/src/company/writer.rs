@@ -86,18 +86,26 @@ impl Writer {
         has_jobs
     }
 
+    /// Commits the jobs in hand. If a batch of commands fails, the readers who waited with it get a try of their
+    /// own: they asked for no write, and the store may well still be read.
     async fn serve(&mut self) {
-        let commands: Vec<&QueuedCommand> = self.jobs.iter().filter_map(Job::command).collect();
-        match commit(&mut self.follower, &mut self.refusals, &commands).await {
-            Ok(committed) => self.answer(committed),
-            Err(error) => {
-                self.company().shared.metrics.failed_batches.inc();
-                for job in self.jobs.drain(..) {
-                    match job {
-                        Job::Command(_, reply) => drop(reply.send(Err(error.clone()))),
-                        Job::Confirm(reply) => drop(reply.send(Err(error.clone()))),
-                    }
+        loop {
+            let commands: Vec<&QueuedCommand> = self.jobs.iter().filter_map(Job::command).collect();
+            let has_commands = !commands.is_empty();
+            let error = match commit(&mut self.follower, &mut self.refusals, &commands).await {
+                Ok(committed) => return self.answer(committed),
+                Err(error) => error,
+            };
+            self.company().shared.metrics.failed_batches.inc();
+            for job in std::mem::take(&mut self.jobs) {
+                match job {
+                    Job::Command(_, reply) => drop(reply.send(Err(error.clone()))),
+                    Job::Confirm(_) if has_commands => self.jobs.push(job),
+                    Job::Confirm(reply) => drop(reply.send(Err(error.clone()))),
                 }
+            }
+            if self.jobs.is_empty() {
+                return;
             }
         }
     }
