@@ -25,7 +25,8 @@ class Refused(Exception):
     """The ledger said no. `problem` is its answer."""
 
     def __init__(self, problem: dict[str, Any]) -> None:
-        super().__init__(f"{problem['code']}: {problem['detail']}")
+        flaws = (f"{it['pointer']}: {it.get('hint', it['code'])}" for it in problem.get("errors", []))
+        super().__init__(" ".join([f"{problem['code']}: {problem['detail']}", *flaws]))
         self.problem = problem
 
 
@@ -84,9 +85,12 @@ class Guard:
 
     def wait(self, approval: str) -> None:
         print(f"waiting for: govledger approval approve {approval} --confirm", file=sys.stderr, flush=True)
-        while (status := self.request(f"/approvals/{approval}?wait=30")["status"]) == "pending":
+        while (answer := self.request(f"/approvals/{approval}?wait=30"))["status"] == "pending":
             pass
-        if status == "expired":
+        if answer["status"] == "withdrawn":
+            raise Refused({"code": "approval_not_usable", "detail": "The request was withdrawn."})
+        # One that a change of the policy ended has a reason, and the new rules then decide the call.
+        if answer["status"] == "expired" and "expiry_reason" not in answer:
             raise Refused({"code": "approval_not_usable", "detail": "Nobody decided in time."})
 
     def settle(self, action: str, outcome: str) -> None:

@@ -2,17 +2,21 @@
 
 mod access;
 mod approvals;
+mod approvers;
 mod conventions;
 mod evidence;
 mod exporting;
 mod login;
 mod maintenance;
 mod pages;
+mod policy;
 mod principals;
 mod serving;
 mod terminal;
 mod text;
 mod work;
+
+use std::{fs, process::Stdio};
 
 use axum::Router;
 use serde_json::Value;
@@ -51,6 +55,26 @@ impl<'a> User<'a> {
     #[track_caller]
     fn json(&self, line: &str) -> Value {
         self.does(&format!("{line} --json")).json()
+    }
+
+    /// Writes a file into their folder.
+    fn saves(&self, name: &str, text: impl AsRef<[u8]>) -> &Self {
+        fs::write(self.binary.home().join(name), text).unwrap();
+        self
+    }
+
+    fn opens(&self, name: &str) -> String {
+        fs::read_to_string(self.binary.home().join(name)).unwrap()
+    }
+
+    /// Starts all the commands before it waits for any, and gives their exit statuses.
+    fn runs_at_once(&self, lines: impl IntoIterator<Item = String>) -> Vec<Option<i32>> {
+        let start = |line: String| {
+            let mut command = self.binary.command(&Vec::from_iter(line.split(' ')));
+            command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+        };
+        let running = Vec::from_iter(lines.into_iter().map(start));
+        running.into_iter().map(|mut child| child.wait().unwrap().code()).collect()
     }
 
     /// Confirms a command, and gives a name to what it makes.

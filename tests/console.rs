@@ -6,6 +6,7 @@
 mod access;
 mod agents;
 mod approvals;
+mod approvers;
 mod browser;
 mod driver;
 mod guards;

@@ -4,6 +4,7 @@ mod commands;
 mod dice;
 mod generator;
 mod naive;
+mod old_company;
 mod properties;
 mod run;
 mod tally;

@@ -6,11 +6,11 @@
 
 /// The migrations for SQLite, oldest first.
 pub const SQLITE: &[&str] =
-    &[include_str!("../sqlite/0001_log.sql"), include_str!("../sqlite/0002_views.sql")];
+    &[include_str!("../sqlite/0001_log.sql"), include_str!("../sqlite/0002_views.sql"), include_str!("../sqlite/0003_policy.sql")];
 
 /// The migrations for PostgreSQL, oldest first.
 pub const POSTGRES: &[&str] =
-    &[include_str!("../postgres/0001_log.sql"), include_str!("../postgres/0002_views.sql")];
+    &[include_str!("../postgres/0001_log.sql"), include_str!("../postgres/0002_views.sql"), include_str!("../postgres/0003_policy.sql")];
 
 /// Creates `govledger_runtime`, a PostgreSQL role that can serve but not rewrite history.
 pub const POSTGRES_RUNTIME_ROLE: &str = include_str!("../postgres/runtime_role.sql");

@@ -4,7 +4,7 @@ use govledger_model::{Event, Fact, Rank, Refusal, Status, TransferStatus, Validi
 
 use crate::{
     Record, State, access, approvals, billing, company, delegations, feed::Changes, ownership, principals,
-    rights, runs, suspension, tasks, tokens, tool_calls,
+    rights, runs, standing_approvals, suspension, tasks, tokens, tool_calls,
 };
 
 /// Applies the events of one command, and returns what they changed, in order.
@@ -44,7 +44,8 @@ fn apply(state: &mut State, event: &Event, out: &mut Changes<'_>) {
 
         Fact::CompanyCreate(created) => company::create(state, event, created),
         Fact::SettingsUpdate(updated) => company::update_settings(state, updated),
-        Fact::PolicySet(policy) => company::set_policy(state, policy),
+        Fact::PolicySet(set) => state.policy.apply(set),
+        Fact::LogUpgrade(upgraded) => company::upgrade(state, upgraded),
         Fact::ErasureCreate(erased) => company::erase(state, event, erased, out),
         Fact::LogResume(resumed) => company::resume(state, resumed),
 
@@ -111,10 +112,11 @@ fn apply(state: &mut State, event: &Event, out: &mut Changes<'_>) {
         Fact::ApprovalRequest(requested) => approvals::request(state, event, requested, out),
         Fact::ApprovalDecide(decided) => approvals::decide(state, event, decided, out),
         Fact::ApprovalConsume(_) => approvals::consume(state, event, out),
-        Fact::ApprovalExpire(_) => approvals::expire(state, event, out),
-        Fact::StandingApprovalCreate(created) => approvals::create_standing(state, event, created, out),
-        Fact::StandingApprovalRevoke(_) => approvals::end_standing(state, event, Revoked, out),
-        Fact::StandingApprovalExpire(_) => approvals::end_standing(state, event, Expired, out),
+        Fact::ApprovalExpire(ended) => approvals::expire(state, event, ended, out),
+        Fact::ApprovalWithdraw(_) => approvals::withdraw(state, event, out),
+        Fact::StandingApprovalCreate(created) => standing_approvals::create(state, event, created, out),
+        Fact::StandingApprovalRevoke(ended) => standing_approvals::end(state, event, Revoked, ended, out),
+        Fact::StandingApprovalExpire(ended) => standing_approvals::end(state, event, Expired, ended, out),
 
         Fact::TaskCreate(task) | Fact::TaskUpdate(task) | Fact::TaskDispatch(task) => {
             tasks::change(state, event, task, out)

@@ -1,11 +1,11 @@
-//! Open approvals, recent rejections, and standing approvals.
+//! Open approvals, and recent rejections.
 
 use std::sync::Arc;
 
 use govledger_model::{
-    Approval, ApprovalDecided, ApprovalId, ApprovalKind, ApprovalRequested, ApprovalStatus, DecisionContract,
-    Digest, Event, FeedType, PrincipalId, ResourceKind, Ruling, StandingApproval, StandingApprovalCreated,
-    StandingApprovalId, Text, Timestamp, Validity,
+    Approval, ApprovalDecided, ApprovalId, ApprovalKind, ApprovalRequested, ApprovalStatus, Cause,
+    DecisionContract, Digest, Ended, Event, ExpiryReason, FeedType, PrincipalId, ResourceKind, Ruling, Text,
+    Timestamp,
 };
 use imbl::{OrdMap, OrdSet};
 use serde::{Deserialize, Serialize};
@@ -32,8 +32,6 @@ pub struct Approvals {
     by_requester: Index<PrincipalId, ApprovalId>,
     rejections: Index<Digest, Rejection>,
     rejections_by_expiry: OrdSet<(Timestamp, Digest, ApprovalId)>,
-    standing: OrdMap<StandingApprovalId, Arc<StandingApproval>>,
-    standing_by_agent: Index<PrincipalId, StandingApprovalId>,
 }
 
 impl Approvals {
@@ -60,24 +58,6 @@ impl Approvals {
     /// The rejection that still binds the request with this digest.
     pub fn rejection(&self, request: Digest, now: Timestamp) -> Option<Rejection> {
         self.rejections.get(request).find(|rejection| now.is_before(rejection.expires_at))
-    }
-
-    /// The standing approval with this id, live or not.
-    pub fn standing(&self, id: StandingApprovalId) -> Option<&StandingApproval> {
-        self.standing.get(&id).map(Arc::as_ref)
-    }
-
-    /// The standing approvals after `id`, oldest first.
-    pub fn standing_after(
-        &self,
-        id: Option<StandingApprovalId>,
-    ) -> impl DoubleEndedIterator<Item = &StandingApproval> {
-        index::after(&self.standing, id)
-    }
-
-    /// An agent's standing approvals that no event has ended.
-    pub fn standing_for(&self, agent: PrincipalId) -> impl Iterator<Item = &StandingApproval> {
-        self.standing_by_agent.get(agent).filter_map(|id| self.standing(id))
     }
 
     /// Frees the memory of rejections that bind no longer. Nobody can observe it, so it needs no event.
@@ -116,7 +96,11 @@ pub(crate) fn request(
         has_resource: requested.has_resource,
         run_id: requested.run_id,
         policy_revision: requested.policy_revision,
+        rule_ids: requested.rule_ids.clone(),
+        approvers: requested.approvers.clone(),
+        approved_by: Vec::new(),
         requested_by: event.actor.id.unwrap_or_default(),
+        requester_name: None,
         requested_at: event.at,
         expires_at: requested.expires_at,
         subject_digest: requested.subject_digest,
@@ -129,6 +113,7 @@ pub(crate) fn request(
         decided_at: None,
         reason: None,
         consumed_at: None,
+        expiry_reason: None,
         standing_approval_id: None,
     };
     announce(FeedType::ApprovalRequested, &approval, out);
@@ -136,7 +121,14 @@ pub(crate) fn request(
 }
 
 pub(crate) fn decide(state: &mut State, event: &Event, decided: &ApprovalDecided, out: &mut Changes<'_>) {
-    let Some(pending) = open(state, event) else { return };
+    let Some(mut pending) = open(state, event) else { return };
+    if decided.decision == Ruling::Approved && !pending.approvers.is_empty() {
+        pending.approved_by.extend(event.actor.id);
+    }
+    if decided.partial {
+        announce(FeedType::ApprovalPartlyApproved, &pending, out);
+        return put(state, pending, out);
+    }
     let approval = Approval {
         status: if decided.decision == Ruling::Approved {
             ApprovalStatus::Approved
@@ -167,9 +159,25 @@ pub(crate) fn consume(state: &mut State, event: &Event, out: &mut Changes<'_>) {
     put(state, Approval { status: ApprovalStatus::Consumed, consumed_at: Some(event.at), ..approved }, out);
 }
 
-pub(crate) fn expire(state: &mut State, event: &Event, out: &mut Changes<'_>) {
+pub(crate) fn expire(state: &mut State, event: &Event, ended: &Ended, out: &mut Changes<'_>) {
     let Some(unused) = open(state, event) else { return };
-    put(state, Approval { status: ApprovalStatus::Expired, ..unused }, out);
+    let approval =
+        Approval { status: ApprovalStatus::Expired, expiry_reason: expiry_reason(ended), ..unused };
+    if approval.expiry_reason.is_some() {
+        announce(FeedType::ApprovalEnded, &approval, out);
+    }
+    put(state, approval, out);
+}
+
+pub(crate) fn expiry_reason(ended: &Ended) -> Option<ExpiryReason> {
+    (ended.cause == Some(Cause::PolicyChanged)).then_some(ExpiryReason::PolicyChanged)
+}
+
+pub(crate) fn withdraw(state: &mut State, event: &Event, out: &mut Changes<'_>) {
+    let Some(unused) = open(state, event) else { return };
+    let approval = Approval { status: ApprovalStatus::Withdrawn, ..unused };
+    announce(FeedType::ApprovalEnded, &approval, out);
+    put(state, approval, out);
 }
 
 fn open(state: &State, event: &Event) -> Option<Approval> {
@@ -194,45 +202,9 @@ fn announce(r#type: FeedType, approval: &Approval, out: &mut Changes<'_>) {
     let payload = json!({
         "status": approval.status, "action_type": approval.action_type, "risk_level": approval.risk_level,
         "requested_by": approval.requested_by, "decided_by": approval.decided_by, "expires_at": approval.expires_at,
+        "expiry_reason": approval.expiry_reason,
+        "approvers": Some(&approval.approvers).filter(|quorums| !quorums.is_empty()),
+        "approved_by": Some(&approval.approved_by).filter(|people| !people.is_empty()),
     });
     out.announce(r#type, ResourceKind::Approval, approval.id, None, payload);
-}
-
-pub(crate) fn create_standing(
-    state: &mut State,
-    event: &Event,
-    created: &StandingApprovalCreated,
-    out: &mut Changes<'_>,
-) {
-    let standing = Arc::new(StandingApproval {
-        id: event.subject_as(),
-        approval_id: created.approval_id,
-        agent_id: created.agent_id,
-        action_type: created.action_type.clone(),
-        subject_digest: created.subject_digest,
-        policy_revision: created.policy_revision,
-        max_amount: created.max_amount,
-        risk_level: created.risk_level,
-        status: Validity::Active,
-        expires_at: created.expires_at,
-        created_by: event.actor.id.unwrap_or_default(),
-        created_at: event.at,
-    });
-    state.approvals.standing.insert(standing.id, standing.clone());
-    reindex_standing(state, standing, out);
-}
-
-pub(crate) fn end_standing(state: &mut State, event: &Event, status: Validity, out: &mut Changes<'_>) {
-    if let Some(ended) =
-        index::change(&mut state.approvals.standing, event.subject_as(), |standing| standing.status = status)
-    {
-        reindex_standing(state, ended, out);
-    }
-}
-
-fn reindex_standing(state: &mut State, standing: Arc<StandingApproval>, out: &mut Changes<'_>) {
-    let is_live = standing.status == Validity::Active;
-    state.approvals.standing_by_agent.set(standing.agent_id, standing.id, is_live);
-    state.timers.set(standing.expires_at, Timer::StandingApproval(standing.id), is_live);
-    out.record(Record::StandingApproval(standing));
 }

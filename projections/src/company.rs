@@ -1,11 +1,12 @@
-//! The company itself: its key, settings, policy and erasures.
+//! The company itself: its key, settings and erasures.
 
 use std::sync::Arc;
 
 use govledger_model::{
-    CompanyCreated, CompanyId, Erased, Erasure, Event, LogResumed, Policy, PolicySet, Settings,
-    SettingsUpdated, Text, Timestamp,
+    CompanyCreated, CompanyId, Erased, Erasure, Event, LogResumed, LogUpgraded, Settings, SettingsUpdated,
+    Text, Timestamp,
 };
+use govledger_policy::PolicyState;
 use serde::{Deserialize, Serialize};
 
 use crate::{Record, State, feed::Changes};
@@ -29,20 +30,15 @@ pub(crate) fn create(state: &mut State, event: &Event, created: &CompanyCreated)
         verifier_key: created.verifier_key.clone(),
         settings: created.settings.clone(),
     });
-    state.policy =
-        Arc::new(Policy { revision: 1, rules: created.policy_rules.clone(), observe_agent_ids: Vec::new() });
+    state.policy = PolicyState::new(1, &created.policy_rules, &[]);
 }
 
 pub(crate) fn update_settings(state: &mut State, updated: &SettingsUpdated) {
     Arc::make_mut(&mut state.company).settings = updated.settings.clone();
 }
 
-pub(crate) fn set_policy(state: &mut State, set: &PolicySet) {
-    state.policy = Arc::new(Policy {
-        revision: set.revision,
-        rules: set.rules.clone(),
-        observe_agent_ids: set.observe_agent_ids.clone(),
-    });
+pub(crate) fn upgrade(state: &mut State, upgraded: &LogUpgraded) {
+    Arc::make_mut(&mut state.company).rules_version = upgraded.rules_version;
 }
 
 pub(crate) fn resume(state: &mut State, resumed: &LogResumed) {

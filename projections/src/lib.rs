@@ -20,6 +20,7 @@ mod principals;
 mod record;
 mod rights;
 mod runs;
+mod standing_approvals;
 mod state;
 mod suspension;
 mod tasks;
@@ -38,6 +39,7 @@ pub use self::{
     record::Record,
     rights::{RightsChange, rights_change},
     runs::Runs,
+    standing_approvals::{ApprovedCall, StandingApprovals},
     state::State,
     tasks::TaskRecord,
     timers::Timer,

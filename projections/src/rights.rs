@@ -58,7 +58,8 @@ pub fn rights_change(event: &Event) -> RightsChange<'_> {
         | Fact::TaskUpdate(_) | Fact::TaskDispatch(_) | Fact::ReviewDeliver(_) | Fact::RunStart(_)
         | Fact::RunEvent(_) | Fact::RunFinish(_) | Fact::CapabilityIssue(_) | Fact::ToolCall(_)
         | Fact::ActionSettle(_) | Fact::ActionExpire(_) | Fact::SpendRecord(_) | Fact::ErasureCreate(_)
-        | Fact::RefusalAggregate(_) | Fact::LogResume(_) | Fact::LogClockReset(_) | Fact::Refused(..)
+        | Fact::RefusalAggregate(_) | Fact::LogResume(_) | Fact::LogClockReset(_) | Fact::LogUpgrade(_)
+        | Fact::ApprovalWithdraw(_) | Fact::Refused(..)
         => RightsChange::None,
     }
 }

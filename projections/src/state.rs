@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use govledger_model::{Policy, Seq, Settings, TaskId, Timestamp};
+use govledger_model::{Seq, Settings, TaskId, Timestamp};
+use govledger_policy::PolicyState;
 use imbl::{OrdMap, OrdSet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AccessState, Agents, Approvals, CompanyState, Delegations, Ownership, Reservations, Runs, TaskRecord,
-    Tokens, timers::Timers,
+    AccessState, Agents, Approvals, CompanyState, Delegations, Ownership, Reservations, Runs,
+    StandingApprovals, TaskRecord, Tokens, timers::Timers,
 };
 
 /// A company's authority and open work. What is not here is finished, and no free text is here.
@@ -23,13 +24,14 @@ pub struct State {
     pub at: Timestamp,
     pub permission_version: u64,
     pub company: Arc<CompanyState>,
-    pub policy: Arc<Policy>,
+    pub policy: PolicyState,
     pub agents: Agents,
     pub tokens: Tokens,
     pub ownership: Ownership,
     pub access: AccessState,
     pub delegations: Delegations,
     pub approvals: Approvals,
+    pub standing_approvals: StandingApprovals,
     pub runs: Runs,
     pub reservations: Reservations,
     pub(crate) tasks: OrdMap<TaskId, Arc<TaskRecord>>,
@@ -39,7 +41,7 @@ pub struct State {
 
 impl State {
     /// Rises whenever the serialized form or the meaning of a state changes, which outdates snapshots.
-    pub const VERSION: u32 = 1;
+    pub const VERSION: u32 = 2;
 
     /// The company's settings.
     pub fn settings(&self) -> &Settings {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use govledger_model::{
-    ActionId, ActionSettled, ActionStatus, AuthorizedAction, Event, Outcome, PrincipalId, Seq, Text,
+    ActionId, ActionSettled, ActionStatus, AuthorizedAction, Event, Outcome, PrincipalId, RuleId, Seq, Text,
     Timestamp, ToolCalled, limits,
 };
 use imbl::OrdMap;
@@ -17,6 +17,8 @@ pub struct ActionRecord {
     /// The event that authorized it.
     pub seq: Seq,
     pub action: AuthorizedAction,
+    /// The rules whose limits count it.
+    pub counted_by: Vec<RuleId>,
 }
 
 impl ActionRecord {
@@ -61,13 +63,15 @@ pub(crate) fn authorize(state: &mut State, event: &Event, called: &ToolCalled, o
         amount: called.amount,
         delegation_chain: called.delegation_chain.clone(),
         policy_revision: called.policy_revision,
+        rule_ids: called.rule_ids.clone(),
         would_deny: called.would_deny,
         approval_id: called.approval_id,
         standing_approval_id: called.standing_approval_id,
         authorized_at: event.at,
         settled_at: None,
     };
-    let call = Arc::new(ActionRecord { seq: event.seq, action });
+    state.policy.count(&called.counted_by, action.agent_id, called.amount, event.at);
+    let call = Arc::new(ActionRecord { seq: event.seq, action, counted_by: called.counted_by.clone() });
     if call.is_reservation() {
         state.reservations.open.insert(call.action.id, call.clone());
         reindex(state, &call, true);
@@ -80,6 +84,13 @@ pub(crate) fn authorize(state: &mut State, event: &Event, called: &ToolCalled, o
 pub(crate) fn settle(state: &mut State, event: &Event, settled: &ActionSettled, out: &mut Changes<'_>) {
     release(state, event);
     state.delegations.charge(&settled.delegation_chain, settled.reserved, settled.amount, out);
+    state.policy.settle(
+        &settled.counted_by,
+        settled.agent_id,
+        settled.reserved,
+        settled.amount,
+        settled.authorized_at,
+    );
     let action = AuthorizedAction {
         id: event.subject_as(),
         agent_id: settled.agent_id,
@@ -95,13 +106,18 @@ pub(crate) fn settle(state: &mut State, event: &Event, settled: &ActionSettled, 
         amount: settled.amount,
         delegation_chain: settled.delegation_chain.clone(),
         policy_revision: settled.policy_revision,
+        rule_ids: settled.rule_ids.clone(),
         would_deny: settled.would_deny,
         approval_id: settled.approval_id,
         standing_approval_id: settled.standing_approval_id,
         authorized_at: settled.authorized_at,
         settled_at: Some(event.at),
     };
-    out.record(Record::Action(Arc::new(ActionRecord { seq: settled.authorized_seq, action })));
+    out.record(Record::Action(Arc::new(ActionRecord {
+        seq: settled.authorized_seq,
+        action,
+        counted_by: settled.counted_by.clone(),
+    })));
 }
 
 pub(crate) fn expire(state: &mut State, event: &Event, out: &mut Changes<'_>) {

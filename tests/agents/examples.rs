@@ -28,6 +28,15 @@ fn a_guarded_function_runs_only_when_it_is_authorized() {
     refund(&world, "100").exits(0).says("refunded 100 on invoice-7");
     paused("approved").exits(0).says("refunded 9000 on invoice-7");
     is_stopped(paused("rejected"), "approval_rejected");
+    thread::scope(|scope| {
+        let ran = scope.spawn(|| refund(&world, "8000"));
+        world
+            .awaits_approval("unwanted")
+            .by("scout")
+            .post("/approvals/$unwanted/withdraw", json!({}))
+            .is(200);
+        is_stopped(ran.join().unwrap(), "was withdrawn");
+    });
     world.flagged("scout");
     is_stopped(refund(&world, "100"), "agent_suspended");
     world.by_owner().get("/actions").lists(json!([

@@ -1,5 +1,7 @@
 //! `govledger hook`. Claude Code blocks a call on exit status 2, and on no other.
 
+mod rules;
+
 use std::{fs, net::TcpListener, os::unix::fs::symlink, thread};
 
 use serde_json::{Value, json};
@@ -75,6 +77,7 @@ fn a_resource_cannot_pass_for_another() {
         ("Grep", json!({"pattern": "key", "path": "..", "file_path": "$work/decoy"})),
         ("WebFetch", json!({"url": "https://docs.example@other.example/"})),
         ("Bash", json!({"command": "git status; echo more"})),
+        ("Bash", json!({"command": "echo more; echo a/../git status"})),
     ] {
         blocks(hook(&world, tool, tool_input), "no_mutation_policy");
     }

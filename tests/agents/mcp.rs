@@ -192,3 +192,25 @@ fn every_tool_has_a_schema_that_stands_alone() {
         assert_eq!(tool["annotations"]["readOnlyHint"], !takes_confirm, "{tool}");
     }
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn in_bound_mode_a_request_is_withdrawn_without_asking_anyone() {
+    let world = world();
+    let mut client = Official::connect(&world, "scout", &["--mode=bound"]);
+    let call = client.proposes(&world, "Sort", "sort");
+    client.succeeds("withdraw_approval", json!({"id": world.id("sort"), "reason": "Done by hand"}));
+    assert_eq!(client.fails("create_task", call, "approval_not_usable")["reason"], "withdrawn");
+    world.by_owner().get("/approvals").lists(json!([{"status": "withdrawn"}]));
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn even_with_an_owners_token_no_tool_changes_the_policy_or_an_agent() {
+    let listed = Official::connect(&world(), OWNER, &["--mode=permissive"]).ask(json!(["list_tools"]));
+    let tools = listed["tools"].as_array().unwrap().iter();
+    let changing = tools.filter(|tool| tool["annotations"]["readOnlyHint"] != true).map(|tool| &tool["name"]);
+    let work = ["create_task", "update_task", "dispatch_task", "deliver_review"];
+    let approvals = ["request_approval", "decide_approval", "withdraw_approval"];
+    assert_eq!(Vec::from_iter(changing), [&work[..], &approvals].concat());
+}

@@ -1,8 +1,11 @@
 //! Approvals of tool calls: paused, decided, and used once.
 
+mod approvers;
 mod deciding;
 mod native;
+mod outdating;
 mod standing;
+mod withdrawal;
 
 use std::thread;
 
@@ -166,17 +169,51 @@ fn an_integer_that_the_digest_could_not_tell_from_the_next_is_refused() {
 }
 
 #[test]
+fn a_rejected_call_is_told_the_persons_reason_until_that_is_erased() {
+    let world = paused();
+    let rejection = with(world.decision("approval", "rejected"), json!({"reason": "Wrong account"}));
+    let sequence = world.by("ada").post("/approvals/$approval/decision", rejection).is(200).sequence();
+    let told = world.by("scout").call(refund()).is_refused(403, "approval_rejected");
+    assert!(told.has(json!({"decision_reason": "Wrong account"})).string("detail").contains("Wrong account"));
+
+    let question = json!({
+        "subject": {"type": "agent", "id": "$scout"},
+        "action": {"name": "tool:refund", "properties": {"arguments": refund()["arguments"], "amount": 40}},
+        "resource": {"type": "order", "id": "order/7"},
+    });
+    world
+        .by("scout")
+        .under("")
+        .post("/access/v1/evaluation", question)
+        .has(json!({"context": {"decision_reason": "Wrong account"}}));
+
+    world.by_owner().post("/erasures", json!({"sequences": [sequence], "reason": "On request"})).is(201);
+    world
+        .by("scout")
+        .call(refund())
+        .is_refused(403, "approval_rejected")
+        .has(json!({"decision_reason": null}));
+}
+
+#[test]
 fn naming_an_approval_does_not_get_past_a_rejection_of_the_same_call() {
     let world = paused();
-    world.name("earlier", &world.id("approval"));
-    world.policy(json!([{"action": "tool:refund", "class": "write"}])).paused("scout", refund(), "approval");
-    world.decide("ada", "approval", "approved").is(200);
-    world.decide("morgan", "earlier", "rejected").is(200);
-    for call in [refund(), naming(refund())] {
+    let limit = json!([{"calls": 1, "per": "day", "beyond": "approval"}]);
+    let second = json!({"action": "tool:*", "class": "read", "limits": limit, "approvers": {"count": 2}});
+    world.by_owner().post("/policies/rules", second).is(201);
+    world.by_owner().post("/policies/rules", json!({"action": "tool:look", "class": "read"})).is(201);
+    world.paused("scout", refund(), "earlier").by("scout").call(json!({"tool": "look"})).is(201);
+
+    // The limit now pauses the call too, and asks for more than the first request did.
+    world.decide("ada", "earlier", "approved").is(200);
+    is_unusable(world.by("scout").call(with(refund(), json!({"approval_id": "$earlier"}))), "policy_changed");
+    world.paused("scout", refund(), "later").decide("morgan", "later", "rejected").is(200);
+    for call in [refund(), with(refund(), json!({"approval_id": "$earlier"}))] {
         world
             .by("scout")
             .call(call)
             .is_refused(403, "approval_rejected")
-            .has(json!({"approval_id": "$earlier"}));
+            .has(json!({"approval_id": "$later"}));
     }
+    world.passes_audit();
 }

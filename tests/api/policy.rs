@@ -1,5 +1,13 @@
 //! The policy, which classes tool calls.
 
+mod amounts;
+mod calls;
+mod changes;
+mod conditions;
+mod patterns;
+mod precedence;
+mod reports;
+
 use serde_json::{Value, json};
 
 use crate::harness::{World, with};
@@ -14,6 +22,59 @@ fn company() -> World {
 fn verdict(world: &World, call: Value) -> String {
     let reply = world.by("scout").call(call);
     if reply.status == 201 { "allowed".to_owned() } else { reply.is(403).at("tool_denied").string("code") }
+}
+
+const ALLOWED: &str = "allowed";
+const PAUSED: &str = "approval_required";
+const DENIED: &str = "policy_denied";
+const NO_RULE: &str = "no_mutation_policy";
+
+/// As in `rule("deny * on /secrets/*")`.
+fn rule(words: &str) -> Value {
+    let (head, resource) = words.split_once(" on ").map_or((words, None), |(head, on)| (head, Some(on)));
+    let (mode, tool) = head.split_once(' ').unwrap();
+    json!({"action": format!("tool:{tool}"), "class": "write", "mode": mode, "resource": resource})
+}
+
+/// As in `call("Read /secrets/key")`.
+fn call(words: &str) -> Value {
+    words
+        .split_once(' ')
+        .map_or(json!({"tool": words}), |(tool, resource)| json!({"tool": tool, "resource": resource}))
+}
+
+/// Checks the verdict on Scout's call, and that AuthZEN and `explain` foretell it.
+#[track_caller]
+fn expect(world: &World, call: Value, expected: &str) {
+    let mut properties = call.clone();
+    properties
+        .as_object_mut()
+        .unwrap()
+        .retain(|member, _| !["tool", "resource", "note"].contains(&member.as_str()));
+    let question = json!({
+        "subject": {"type": "agent", "id": "$scout"},
+        "action": {"name": format!("tool:{}", call["tool"].as_str().unwrap()), "properties": properties},
+        "resource": {"type": "thing", "id": call["resource"].as_str().unwrap_or_default()},
+    });
+    let answer = world.by("scout").under("").post("/access/v1/evaluation", question).is(200);
+    let explained =
+        world.by_owner().post("/policies/explain", json!({"agent_id": "$scout", "call": call})).is(200);
+    let foretold =
+        [&answer["context"]["code"], &explained["refusal"]].map(|code| code.as_str().unwrap_or(ALLOWED));
+    assert_eq!(
+        (&*verdict(world, call.clone()), foretold),
+        (expected, [expected; 2]),
+        "{call}: {explained:?}"
+    );
+}
+
+/// The id of the rule with this name becomes `$name`.
+fn name_rules(world: &World) {
+    for rule in world.by_owner().get("/policies")["rules"].as_array().unwrap() {
+        rule["name"]
+            .as_str()
+            .inspect(|name| world.name(&name.replace(' ', "-"), rule["id"].as_str().unwrap()));
+    }
 }
 
 #[test]
@@ -69,35 +130,6 @@ fn above_a_threshold_or_without_an_amount_a_call_needs_approval() {
     assert_eq!(verdict(&world, json!({"tool": "refund", "amount": 50})), "allowed");
     assert_eq!(verdict(&world, json!({"tool": "refund", "amount": 51})), "approval_required");
     assert_eq!(verdict(&world, json!({"tool": "refund"})), "approval_required");
-}
-
-#[test]
-fn the_longest_action_wins_then_the_longest_resource_then_a_named_agent_then_the_strictest() {
-    let world = company();
-    let rule = |mode, terms| with(json!({"action": "tool:ed*", "class": "write", "mode": mode}), terms);
-    for (winner, loser) in [
-        (
-            rule("allow", json!({"action": "tool:edi*"})),
-            rule("deny", json!({"resource": "docs/plan", "agent_id": "$scout"})),
-        ),
-        (
-            rule("allow", json!({"resource": "docs/p*"})),
-            rule("deny", json!({"resource": "docs/*", "agent_id": "$scout"})),
-        ),
-        (rule("allow", json!({"agent_id": "$scout"})), rule("deny", json!({}))),
-        (rule("allow", json!({})), rule("deny", json!({"action": "tool:edit", "agent_id": "$morgan"}))),
-        (rule("deny", json!({})), rule("allow", json!({}))),
-    ] {
-        let expected = if winner["mode"] == "allow" { "allowed" } else { "policy_denied" };
-        for rules in [json!([winner, loser]), json!([loser, winner])] {
-            world.policy(rules.clone());
-            assert_eq!(
-                verdict(&world, json!({"tool": "edit", "resource": "docs/plan"})),
-                expected,
-                "{rules}"
-            );
-        }
-    }
 }
 
 #[test]

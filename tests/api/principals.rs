@@ -3,6 +3,7 @@
 mod departure;
 mod promotion;
 mod reserved;
+mod setup;
 
 use serde_json::json;
 

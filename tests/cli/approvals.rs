@@ -79,12 +79,22 @@ fn an_owner_remembers_an_approval_and_revokes_it() {
     let world = world();
     let (morgan, scout) = (User::new(&world, OWNER), User::new(&world, "scout"));
     pause(&world, "email", EMAIL);
-    let decided = morgan.json("approval approve $email --remember 7d --max-amount 50 --confirm");
+    let decided =
+        morgan.json("approval approve $email --remember 7d --max-amount 50 --free subject --confirm");
     world.name("standing", decided["standing_approval_id"].as_str().unwrap());
-    scout.does("call send_email --resource dana --amount 50 --confirm").says("by a standing approval");
-    assert!(row(&morgan.does("approval standing"), "Scout").contains("active Scout tool:send_email 50"));
+    let email =
+        |arguments| format!("call send_email --resource dana --amount 50 --arguments {arguments} --confirm");
+    scout.does(&email(r#"{"subject":"Bye"}"#)).says("by a standing approval");
+    scout.types(&email(r#"{"subject":"Bye","bcc":"eve"}"#)).exits(1).says("approval_required");
+    morgan.types("approval approve scout --free subject --confirm").exits(2).says("--remember");
+    morgan.types("approval approve scout --remember 1d --free '' --confirm").exits(2).says("it is blank");
+    let request = morgan.does("approval approve scout --remember 1d --free-all --dry-run").json();
+    assert_eq!(request["body"]["remember"]["free_arguments"], json!([""]));
+    assert!(
+        row(&morgan.does("approval standing"), "Scout").contains("active Scout tool:send_email 50 /subject")
+    );
     morgan.does("approval revoke $standing --reason Enough --confirm");
-    scout.types("call send_email --resource dana --amount 50 --confirm").exits(1);
+    scout.types(&email(r#"{"subject":"Bye"}"#)).exits(1);
 }
 
 #[test]

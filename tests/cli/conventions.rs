@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{User, typed};
 use crate::harness::{Binary, OWNER, World};
 
-const CHANGES: [&str; 18] = [
+const CHANGES: [&str; 20] = [
     "agent create Pilot",
     "agent create Pilot --tools send_email --ask send_email",
     "agent update scout --name Ranger",
@@ -24,6 +24,8 @@ const CHANGES: [&str; 18] = [
     "totp enrol",
     "delegation create scout --scopes task.write --reason Why",
     "policy add send_email --class write",
+    "policy remove read_*",
+    "policy observe scout",
     "task create Sort",
     "erase --principal alex --reason Why",
 ];

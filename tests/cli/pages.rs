@@ -14,16 +14,27 @@ const README: &str = include_str!("../../README.md");
 const REFERENCE: &str = include_str!("../../docs/reference/command-line.md");
 const DEFAULT_URL: &str = "http://127.0.0.1:3847";
 
-/// A command, and the `#>` lines after it. It must succeed, unless the first of them is an error.
+/// Stands for the output of a command that exits 1 without an error.
+const EXITS_1: &str = "(exit status 1)";
+
+/// A command, and the `#>` lines after it. It must succeed, unless the first of them is an error or one is `EXITS_1`.
 struct Example {
     command: String,
     output: Vec<String>,
 }
 
-/// The `sh` blocks that use the program, rather than build or test it.
+/// The `sh` blocks that use the program, rather than build or test it. A `toml` block whose first line is a comment
+/// with a file's name is saved as that file.
 fn blocks(page: &str) -> Vec<Vec<Example>> {
-    let blocks = page.split("```sh\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
-    blocks.filter(|block| !block.starts_with("cargo ")).map(examples).collect()
+    let block = |fenced: &str| match fenced.split_once('\n')? {
+        ("sh", block) if !block.starts_with("cargo ") => Some(examples(block)),
+        ("toml", block) => {
+            let name = block.lines().next()?.strip_prefix("# ").filter(|name| name.ends_with(".toml"))?;
+            Some(vec![Example { command: format!("cat > {name} <<'END'\n{block}END"), output: Vec::new() }])
+        }
+        _ => None,
+    };
+    page.split("```").skip(1).step_by(2).filter_map(block).collect()
 }
 
 fn examples(block: &str) -> Vec<Example> {
@@ -61,12 +72,13 @@ impl Terminal {
             (Some(serve), None) => self.server = Some(Served::spawn(self.shell(&format!("exec {serve}")))),
             (Some(job), Some(_)) => self.jobs.push(self.shell(&format!("exec {job}")).spawn().unwrap()),
             (None, _) => {
-                let is_refused = output.first().is_some_and(|line| line.starts_with("error:"));
+                let is_refused = output.first().is_some_and(|line| line.starts_with("error:"))
+                    || output.iter().any(|line| line == EXITS_1);
                 let code = self.shell(command).status().unwrap().code();
                 assert_eq!(code, Some(is_refused.into()), "{command}\n{}", &self.text()[start..]);
             }
         }
-        for line in output {
+        for line in output.iter().filter(|line| *line != EXITS_1) {
             eventually(&format!("`{command}` shows `{line}`"), || self.text()[start..].contains(line));
         }
     }
@@ -126,7 +138,7 @@ fn the_examples_of_the_api_work_after_the_quick_start() {
     let mut examples = blocks(README);
     examples.truncate(1);
     examples.extend(blocks(include_str!("../../docs/reference/http-api.md")));
-    examples.extend(blocks(include_str!("../../docs/reference/delegations-policy-and-approvals.md")));
+    examples.extend(blocks(include_str!("../../docs/reference/delegations-and-tool-calls.md")));
     Terminal::run(&examples);
 }
 
@@ -138,6 +150,11 @@ fn every_example_of_the_reference_works() {
 #[test]
 fn every_example_of_the_auditors_guide_works() {
     Terminal::run(&blocks(include_str!("../../docs/guides/auditing-a-company.md")));
+}
+
+#[test]
+fn every_example_of_the_guide_to_policies_works() {
+    Terminal::run(&blocks(include_str!("../../docs/guides/writing-a-policy.md")));
 }
 
 #[test]

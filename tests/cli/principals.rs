@@ -81,7 +81,7 @@ fn create_with_tools_leaves_nothing_half_made_and_keeps_a_payment_a_payment() {
     let world = World::without_step_up();
     world
         .admin("sam")
-        .policy(json!([{"action": "tool:pay*", "class": "payment", "required_authority": "owner"}]));
+        .policy(json!([{"action": "tool:pay*", "class": "payment", "mode": "approval", "required_authority": "owner"}]));
     let morgan = User::new(&world, OWNER);
     world.changes_nothing(|| {
         User::new(&world, "sam")
@@ -94,9 +94,31 @@ fn create_with_tools_leaves_nothing_half_made_and_keeps_a_payment_a_payment() {
             .says("as `payment`");
     });
     morgan.makes("scout", "agent create Scout --tools pay_bill --ask pay_bill --observe");
-    let policy = morgan.json("policy show");
+    let mut policy = morgan.json("policy show");
+    policy["rules"][1].as_object_mut().unwrap().retain(|member, _| member != "id" && member != "version");
     let rule = json!({"action": "tool:pay_bill", "class": "payment", "mode": "approval", "agent_id": world.id("scout"), "required_authority": "owner"});
     assert_eq!((&policy["rules"][1], &policy["observe_agent_ids"]), (&rule, &json!([world.id("scout")])));
+}
+
+#[test]
+fn agents_that_are_created_at_once_are_each_whole_or_absent() {
+    let world = World::without_step_up();
+    world.policy(json!([{"action": "tool:pay", "class": "payment"}]));
+    let morgan = User::new(&world, OWNER);
+    let create = |number: usize| {
+        let tool = if number % 5 == 4 { "pay" } else { "send" };
+        format!("agent create bot{number} --tools {tool} --allow {tool} --observe --confirm")
+    };
+    let expected = Vec::from_iter((0..25).map(|number| Some(i32::from(number % 5 == 4))));
+    assert_eq!(morgan.runs_at_once((0..25).map(create)), expected);
+    let count = |line: &str, member: &str| morgan.json(line)[member].as_array().unwrap().len();
+    assert_eq!([count("agent list", "items"), count("token list", "items")], [21, 21]);
+    assert_eq!([count("policy show", "rules"), count("policy show", "observe_agent_ids")], [21, 20]);
+    assert_eq!(count("delegation list", "items"), 20);
+
+    let plan = morgan.does("agent create Pilot --tools send --ask send --budget 5 --dry-run").json();
+    assert!(plan["url"].as_str().unwrap().ends_with("/agents/setup"));
+    assert_eq!((&plan["body"]["ask"], &plan["body"]["budget"]), (&json!(["tool:send"]), &json!(5)));
 }
 
 #[test]

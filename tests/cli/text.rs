@@ -18,7 +18,11 @@ fn an_agent_cannot_steer_the_terminal_of_whoever_reviews_it() {
     let scout = world.by("scout");
     scout.call(json!({"tool": "read", "resource": HOSTILE})).is(201).named("action");
     scout.post("/tasks", json!({"title": "Sort", "context": {HOSTILE: [HOSTILE]}})).is(201).named("task");
-    let paused = scout.call(json!({"tool": "shell", "resource": HOSTILE, "arguments": {HOSTILE: HOSTILE}}));
+    let paused = scout.call(json!({
+        "tool": "shell", "resource": HOSTILE, "arguments": {HOSTILE: HOSTILE},
+        "commands": [HOSTILE], "mentions": [HOSTILE], "note": HOSTILE,
+    }));
+    scout.call(json!({"tool": "list", "resource": HOSTILE})).is(403);
     world.name("approval", &paused.string("approval_id"));
     world.sql("UPDATE view_agents SET role = 'a\u{1b}[2J' WHERE id = '$scout'");
 
@@ -28,6 +32,7 @@ fn an_agent_cannot_steer_the_terminal_of_whoever_reviews_it() {
         "approvals",
         "approval show $approval",
         "approval approve $approval",
+        "policy suggest scout",
         "action list",
         "action show $action",
     ];

@@ -1,6 +1,4 @@
-//! `delegation`, `policy`, `task`, `run`, `action` and `verify`.
-
-use std::{fs, process::Stdio};
+//! `delegation`, `task`, `run`, `action` and `verify`.
 
 use serde_json::json;
 
@@ -32,48 +30,6 @@ fn a_delegation_is_carved_up_spent_and_revoked() {
 }
 
 #[test]
-fn the_policy_is_edited_a_rule_at_a_time() {
-    let world = World::without_step_up();
-    world.model("scout").delegate("scout", &["tool:*"]);
-    let (morgan, scout) = (User::new(&world, OWNER), User::new(&world, "scout"));
-    let refund = |amount: u64| scout.types(&format!("call refund --amount {amount} --confirm"));
-    refund(5).exits(1).says("no_mutation_policy");
-    morgan.does("policy observe scout --confirm");
-    refund(5).exits(0).says("only because the agent is observed");
-    morgan.does("policy show").says("Observed: Scout");
-    morgan.does("policy observe scout --stop --confirm");
-    morgan.does("policy add refund --class payment --confirm");
-    refund(5).exits(1).says("policy_denied");
-    morgan
-        .does("policy add tool:refund --class write --approval-above 10 --owner-decides --confirm")
-        .says("has 2 rules");
-    refund(10).exits(0);
-    refund(11).exits(1).says("approval_required");
-    assert_eq!(row(&morgan.does("policy show"), "refund"), "tool:refund write 10 owner");
-    morgan.types("policy remove refund --agent scout --confirm").exits(1).says("no such rule");
-    morgan.does("policy remove refund --confirm");
-    refund(5).exits(1).says("no_mutation_policy");
-}
-
-#[test]
-fn a_policy_file_is_read_as_editors_save_it() {
-    let world = World::without_step_up();
-    let morgan = User::new(&world, OWNER);
-    let set = |bytes: &[u8]| {
-        fs::write(morgan.binary.home().join("policy.json"), bytes).unwrap();
-        morgan.types("policy set policy.json --confirm")
-    };
-    let edited = morgan.does("policy show --json").stdout.replace("read_*", "get_*");
-    set(format!("\u{feff}{}", edited.trim().replace('\n', "\r\n")).as_bytes()).exits(0);
-    set(&edited.encode_utf16().chain([0xfeff]).flat_map(u16::to_le_bytes).collect::<Vec<_>>())
-        .exits(1)
-        .says("not UTF-8");
-    set(br#"{"rules": [], "rule": []}"#).exits(1).says("unknown field `rule`");
-    set(&vec![b' '; 3 << 20]).exits(1).says("larger than 2 MiB");
-    world.by_owner().get("/policies").has(json!({"revision": 2, "rules": [{"action": "tool:get_*"}]}));
-}
-
-#[test]
 fn a_task_is_run_and_verified_until_its_view_is_edited() {
     let world = World::without_step_up();
     world.model("scout").person("alex").delegate("scout", &["tool:read_*"]);
@@ -99,22 +55,4 @@ fn a_task_is_run_and_verified_until_its_view_is_edited() {
     world.sql("UPDATE view_tasks SET state = 'failed'; UPDATE view_runs SET status = 'error'");
     morgan.types("verify task $task").exits(1).says("broken (state)").says("failed");
     assert_eq!(morgan.types("verify run $run --json").exits(1).json()["drift_kind"], "lifecycle");
-}
-
-#[test]
-fn edits_of_the_policy_at_the_same_time_lose_no_rule() {
-    let world = World::without_step_up();
-    let morgan = User::new(&world, OWNER);
-    let rules = || morgan.json("policy show")["rules"].as_array().unwrap().len();
-    let before = rules();
-    let add = |number| {
-        let tool = format!("tool_{number}");
-        let mut command = morgan.binary.command(&["policy", "add", &tool, "--class", "read", "--confirm"]);
-        command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
-    };
-    let running: Vec<_> = (0..12).map(add).collect();
-    let (added, refused): (Vec<_>, Vec<_>) =
-        running.into_iter().map(|it| it.wait_with_output().unwrap()).partition(|it| it.status.success());
-    assert_eq!(rules(), before + added.len());
-    assert!(refused.iter().all(|it| String::from_utf8_lossy(&it.stderr).contains("version_conflict")));
 }

@@ -6,7 +6,7 @@ use super::{
     browser::{Browser, ENTER, PHONE},
     email, refund, with_scout,
 };
-use crate::harness::World;
+use crate::harness::{World, with};
 
 #[test]
 #[ignore = "needs Chromium"]
@@ -54,8 +54,7 @@ fn a_payment_asks_for_a_code_and_can_become_a_standing_approval() {
     world.pass_seconds(600);
     let browser = Browser::of(&world, "morgan");
     browser.open("/approvals/$refund").shows("1,250.00 USD").unfold("Approve calls like this for a while");
-    let day = world.in_seconds(3 * 86_400).to_string();
-    let typed_day = [&day[5..7], &day[8..10], &day[..4]].concat();
+    let typed_day = in_three_days(&world);
     browser.tick("Do not ask again").fill("Up to", "2000").fill("Last day", &typed_day).press("Approve");
     browser.shows("Confirm that it is you").enter_code("morgan").enter().shows("Approved by Morgan");
     world.by("scout").call(refund(200_000)).is(201);
@@ -63,4 +62,77 @@ fn a_payment_asks_for_a_code_and_can_become_a_standing_approval() {
     browser.open("/approvals").press("Standing").shows("Scout may use refund up to 2,000.00 USD");
     browser.unfold("Revoke").fill("Reason", "Enough").press("Revoke this approval");
     world.by("scout").call(refund(200_000)).fails(403, "approval_required");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_request_shows_all_that_the_call_said_and_the_rule_that_paused_it() {
+    let world = World::new();
+    world.model("scout").delegate("scout", &["tool:*"]);
+    world.policy(json!([{"name": "shell", "action": "tool:Bash", "class": "write"}]));
+    let call = json!({
+        "tool": "Bash", "resources": ["/srv/a", "/srv/b"], "commands": ["make", "git push"],
+        "mentions": ["/srv/link"], "opaque": true, "note": "Only <b>tidies</b> up\u{202e}",
+    });
+    world.paused("scout", call, "call");
+    let browser = Browser::of(&world, "morgan");
+    browser.resize(PHONE).open("/approvals").shows("/srv/a and 3 more").press("Scout asks to use Bash");
+    browser.shows(
+        "On each of these /srv/a /srv/b Running these commands make git push It may also reach /srv/link",
+    );
+    browser.shows("could not read this call whole").shows("This request holds hidden characters");
+    browser.shows("own words, which nothing has checked Only <b>tidies</b> upU+202E");
+    browser.shows("Paused by shell Bash Changes data").shows("Who must approve an owner or admin");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_request_that_has_ended_says_why() {
+    let world = World::new();
+    with_scout(&world);
+    world.paused("scout", email("Outdated"), "outdated").paused("scout", email("Unwanted"), "unwanted");
+    let browser = Browser::of(&world, "morgan");
+    browser.open("/approvals/$unwanted");
+    world.by("scout").post("/approvals/$unwanted/withdraw", json!({})).is(200);
+    browser.press("Approve").shows("has withdrawn the request").shows("no longer wants it");
+
+    browser.open("/approvals/$outdated");
+    let limited = json!({"action": "tool:search", "class": "read", "limits": [{"calls": 0, "per": "day"}]});
+    world.policy(json!([limited])).by("scout").call(json!({"tool": "search"})).fails(403, "limit_exceeded");
+    browser.press("Approve").shows("because its rules have changed").shows("the agent must ask again");
+    browser.shows("1 rule that you cannot see");
+    browser.open("/receipts").shows("Scout withdrew a request").shows("would pass a limit of the policy");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_standing_approval_needs_no_amount_binds_the_arguments_and_ends_only_with_its_rule() {
+    let world = World::new();
+    with_scout(&world);
+    let call = |subject| with(email(subject), json!({"resource": null}));
+    world.paused("scout", call("Report"), "report");
+    let browser = Browser::of(&world, "morgan");
+    browser.open("/approvals/$report").unfold("Approve calls like this for a while");
+    browser.shows("only calls with these same arguments").lacks("Up to").tick("Do not ask again");
+    browser.fill("Last day", &in_three_days(&world)).press("Approve");
+
+    world.by_owner().post("/policies/rules", json!({"action": "tool:wipe", "class": "delete"})).is(201);
+    for _ in 0..2 {
+        world.by("scout").call(call("Report")).is(201);
+    }
+    world.by("scout").call(call("Other")).fails(403, "approval_required");
+    browser
+        .open("/approvals?show=standing")
+        .shows("Scout may use send_email")
+        .shows("with the same arguments");
+
+    world.policy(json!([]));
+    browser.open("/approvals?show=standing").shows("There are none").press("Show those that have expired");
+    browser.shows("Scout could use send_email").shows("ended because its rules changed");
+}
+
+/// As it is typed into a date field.
+fn in_three_days(world: &World) -> String {
+    let day = world.in_seconds(3 * 86_400).to_string();
+    [&day[5..7], &day[8..10], &day[..4]].concat()
 }

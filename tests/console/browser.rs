@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::driver::Driver;
 use crate::harness::{Company, eventually};
 
+pub(super) const BACKSPACE: &str = "\u{e003}";
 const TAB: &str = "\u{e004}";
 pub(super) const ENTER: &str = "\u{e007}";
 const HOME: &str = "\u{e011}";

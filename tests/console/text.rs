@@ -24,13 +24,26 @@ fn markup_in_names_reasons_and_arguments_is_shown_as_written() {
         json!({"tool": "send_email", "resource": MARKUP, "arguments": {MARKUP: [MARKUP]}}),
         "call",
     );
+    let condition = json!({"argument": "/to", "equals": MARKUP});
+    let rule = json!({"name": MARKUP, "action": "tool:post", "class": "read", "when": [condition]});
+    world.by_owner().post("/policies/rules", rule).is(201).named("rule");
     let flag =
         world.by_owner().post("/agents/$scout/suspension", json!({"reason": MARKUP})).is(201).receipt_path();
 
     let browser = Browser::of(&world, "morgan");
     let planted = || browser.run("return document.querySelectorAll('.planted').length");
     browser.resize(PHONE);
-    let lists = ["", "/approvals", "/agents", "/people", "/access", "/access/grant", "/receipts"];
+    let lists = [
+        "",
+        "/approvals",
+        "/agents",
+        "/people",
+        "/access",
+        "/access/grant",
+        "/receipts",
+        "/policy",
+        "/policy/rules/$rule",
+    ];
     for page in lists.into_iter().chain(["/agents/$scout", "/people/$alex", "/access/spaces/$space", &flag]) {
         browser.open(page).shows(MARKUP);
         assert_eq!(planted(), 0, "{page}");

@@ -1,6 +1,9 @@
 //! Every kind of command, with how often it comes.
 
 mod access;
+mod approvals;
+mod calls;
+mod policy;
 mod principals;
 mod work;
 
@@ -17,7 +20,11 @@ type Choice = Option<(Sender, Command)>;
 type Weighted = (u64, fn(&Dice<'_>) -> Choice);
 
 pub(super) fn any(dice: &Dice<'_>) -> Choice {
-    let kinds = || [principals::KINDS, access::KINDS, work::KINDS].into_iter().flatten();
+    let kinds = || {
+        [principals::KINDS, access::KINDS, policy::KINDS, approvals::KINDS, work::KINDS, calls::KINDS]
+            .into_iter()
+            .flatten()
+    };
     let mut left = dice.below(kinds().map(|(weight, _)| weight).sum());
     let (_, choose) =
         kinds().find(|(weight, _)| left.checked_sub(*weight).map(|rest| left = rest).is_none())?;
@@ -47,6 +54,12 @@ pub(super) fn upkeep(dice: &Dice<'_>, clock: Timestamp) -> Vec<(Sender, Command)
             chosen.extend(principals::step_up_of(dice, person.id));
         }
     }
+    chosen.extend(policy::upkeep(dice));
+    let routine: Vec<_> = (0..4).filter_map(|_| calls::routine(dice)).collect();
+    if routine.is_empty() && dice.chance(60) {
+        chosen.extend(policy::set_up_agent(dice));
+    }
+    chosen.extend(routine);
     chosen
 }
 

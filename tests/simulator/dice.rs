@@ -176,6 +176,9 @@ impl<'a> Dice<'a> {
             Command::SetChannelOperator(id, _) => {
                 self.state.access.channel(*id).map(|channel| channel.version)
             }
+            Command::SetRule(id, _) | Command::RemoveRule(id) => {
+                self.state.policy.rules.get(*id).and_then(|rule| rule.version)
+            }
             _ => None,
         };
         Move { submission: Submission { if_match, ..command.into() }, actor, secret }

@@ -54,9 +54,17 @@ pub(super) struct Memory {
     pub(super) sent: Recent<Move>,
 }
 
+impl Memory {
+    pub(super) fn keep_token(&mut self, state: &State, secret: &str) {
+        let token =
+            state.tokens.with_hash(govledger_rules::token_hash(secret)).expect("the token is in the log");
+        self.tokens.entry(token.principal_id).or_default().push((token.id, secret.to_owned()));
+    }
+}
+
 pub(super) struct Generator {
     pub(super) random: StdRng,
-    memory: Memory,
+    pub(super) memory: Memory,
 }
 
 pub(super) fn body<T: DeserializeOwned>(members: Value) -> T {
@@ -108,10 +116,8 @@ impl Generator {
         };
         memory.asked.extend(approval.map(|id| (id, sent.clone())));
         let Ok(answer) = answer else { return };
-        if let Some(secret) = answer["token"].as_str() {
-            let token =
-                state.tokens.with_hash(govledger_rules::token_hash(secret)).expect("the token is in the log");
-            memory.tokens.entry(token.principal_id).or_default().push((token.id, secret.to_owned()));
+        if let Some(secret) = answer["token"].as_str().or(answer["token"]["token"].as_str()) {
+            memory.keep_token(state, secret);
         }
         if let Some(uri) = answer["otpauth_uri"].as_str() {
             memory.phones.insert(sent.actor.unwrap(), Totp::from_url(uri).unwrap());

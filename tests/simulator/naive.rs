@@ -70,7 +70,7 @@ pub(super) fn assert_refusal_changed_nothing(
     let (refused, others) = events.split_last().unwrap();
     assert_eq!(refused.decision(), Decision::Deny);
     match (refusal, others) {
-        (Refusal::ApprovalRequired(id), [asked]) => {
+        (Refusal::ApprovalRequired(id, _), [asked]) => {
             assert_eq!((asked.action(), asked.subject), (Action::ApprovalRequest, Some(id.0)));
             govledger_projections::apply_command(&mut expected, others);
         }
@@ -82,7 +82,7 @@ pub(super) fn assert_refusal_changed_nothing(
     }
     // A rejection is forgotten at the first event after it has ceased to bind.
     assert!(expected.approvals.open().eq(after.approvals.open()));
-    assert!(expected.approvals.standing_after(None).eq(after.approvals.standing_after(None)));
+    assert!(expected.standing_approvals.after(None).eq(after.standing_approvals.after(None)));
     (expected.seq, expected.at, expected.approvals) = (after.seq, after.at, after.approvals.clone());
     assert!(expected == *after, "the refusal at event {} changed the state", after.seq);
 }

@@ -1,9 +1,11 @@
 //! The same commands, put straight to the rules, so that the state can be examined after each.
 
+use std::collections::BTreeMap;
+
 use govledger_model::*;
 use govledger_projections::{Record, State, apply_command};
 use govledger_rules::{
-    Changes, Context, Credential, Keys, Request, Secret, Supplied, decide, due, token_hash,
+    Changes, Context, Credential, Keys, Request, Secret, Supplied, calls_needed, decide, due, token_hash,
 };
 use proptest::{prelude::*, test_runner::RngSeed};
 use rand::RngExt;
@@ -23,6 +25,7 @@ struct Company<'a> {
     clock: Timestamp,
     state: State,
     finished: Vec<Record>,
+    presentations: BTreeMap<Seq, Presentation>,
     tally: &'a mut Tally,
     /// Sees the state before a command, what the command did, and its refusal.
     watch: &'a mut dyn FnMut(&State, &Changes, Option<&Refusal>),
@@ -36,8 +39,15 @@ fn play(
 ) {
     let (mut generator, clock) = (Generator::new(seed), "2030-01-01T00:00:00Z".parse().unwrap());
     let founding = generator.founding();
-    let mut company =
-        Company { generator, clock, state: State::default(), finished: Vec::new(), tally, watch: &mut watch };
+    let mut company = Company {
+        generator,
+        clock,
+        state: State::default(),
+        finished: Vec::new(),
+        presentations: BTreeMap::new(),
+        tally,
+        watch: &mut watch,
+    };
     company.send(&founding);
     for _ in 0..rounds {
         company.clock = company.generator.tick(company.clock);
@@ -65,16 +75,14 @@ impl Company<'_> {
                 .map_or_else(|_| Credential::Token(token_hash(secret)), Credential::Capability)
         });
         let recall = |id| self.finished.iter().rfind(|record| record.work_id() == Some(id)).cloned();
-        let (recalled, supplied) =
-            (Vec::from_iter(command.names_work().filter_map(recall)), supplied_for(command));
-        let request = Request {
-            if_match,
-            recalled: &recalled,
-            supplied: &supplied,
-            ..Request::new(command, &credential)
-        };
+        let recalled = Vec::from_iter(command.names_work().filter_map(recall));
+        let request = Request { if_match, recalled: &recalled, ..Request::new(command, &credential) };
         let context = self.context();
-        let verdict = decide(&self.state, &request, &context);
+        let supplied = supplied_for(command).unwrap_or_else(|| {
+            let needed = calls_needed(&self.state, &request, &context).into_iter();
+            Supplied::Calls(needed.map(|seq| (seq, self.presentations[&seq].clone())).collect())
+        });
+        let verdict = decide(&self.state, &Request { supplied: &supplied, ..request }, &context);
         if let Some(changes) = verdict.changes {
             self.keep(changes, verdict.outcome.as_ref().err());
         }
@@ -88,21 +96,25 @@ impl Company<'_> {
         (self.watch)(&self.state, &changes, refusal);
         self.tally.count_events(&changes.events);
         self.generator.see(&changes.records);
+        for (event, text) in changes.events.iter().zip(changes.texts) {
+            self.presentations.extend(text.presentation.map(|presentation| (event.seq, *presentation)));
+        }
         self.finished.extend(changes.records.into_iter().filter(Record::is_finished));
         self.state = changes.state;
     }
 }
 
 /// Stands in for what the ledger looks up or signs, which no rule reads.
-fn supplied_for(command: &Command) -> Supplied {
-    match command {
+fn supplied_for(command: &Command) -> Option<Supplied> {
+    Some(match command {
         Command::CreateCompany(_) => Supplied::VerifierKey("first".into()),
         Command::ResumeLog(_) => {
             let (verifier_key, handover) = ("next".into(), "signed".into());
             Supplied::Resumption(LogResumed { abandoned_checkpoint: None, epoch: 2, verifier_key, handover })
         }
-        _ => Supplied::Texts(vec![1]),
-    }
+        Command::Erase(_) => Supplied::Texts(vec![1]),
+        _ => return None,
+    })
 }
 
 fn with_secret(mut answer: AnyResource, secret: Option<Secret>) -> Value {
@@ -143,12 +155,13 @@ proptest! {
 }
 
 #[test]
-fn the_generator_starves_no_action() {
+fn the_generator_starves_no_action_and_no_part_of_the_policy() {
     let mut tally = Tally::default();
     let is_fed = (0..30).any(|seed| {
         play(seed, 100, &mut tally, |_, _, _| {});
-        // Only a ledger counts refusals.
-        tally.starved() == [Action::RefusalAggregate]
+        // Only a ledger counts refusals, and only an old company is upgraded. The runs on a ledger have both.
+        tally.starved() == [Action::RefusalAggregate, Action::LogUpgrade] && tally.unseen().is_empty()
     });
-    assert!(is_fed, "{:?} are starved:\n{tally}", tally.starved());
+    assert!(is_fed, "{:?} and {:?} are starved:\n{tally}", tally.starved(), tally.unseen());
+    assert!(tally.allowed_percent(Action::ToolCall) >= 20, "too few tool calls are allowed:\n{tally}");
 }

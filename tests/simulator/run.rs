@@ -21,6 +21,7 @@ use tokio::runtime::{Builder, Runtime};
 use super::{
     dice::ROUND_COMMANDS,
     generator::{Generator, Move, body},
+    old_company::OldCompany,
     tally::Tally,
 };
 
@@ -77,12 +78,18 @@ struct Simulation<'a> {
 
 pub(super) fn simulate(seed: u64, command_count: u64, tally: &mut Tally) {
     let evidence = Evidence { seed, folder: TempDir::new().unwrap() };
-    let (clock, faults) = (ManualClock::at("2030-01-01T00:00:00Z".parse().unwrap()), Faults::default());
+    let old = (seed % 3 == 2).then(|| OldCompany::copied_to(evidence.folder.path()));
+    let began = old.as_ref().map_or("2030-01-01T00:00:00Z".parse().unwrap(), |old| old.made_at);
+    let (clock, faults) = (ManualClock::at(began), Faults::default());
     let config =
         Config { clock: Arc::new(clock.clone()), snapshot_every: 300, ..Config::new(evidence.folder.path()) };
     let mut life = Life::begin(&config, &faults);
-    let mut simulation = life.runtime.block_on(Simulation::found(&life.ledger, seed, tally));
-    let mut options = Options::trusting(simulation.state.company.verifier_key.parse().unwrap());
+    let mut simulation = match &old {
+        Some(old) => life.runtime.block_on(Simulation::take_over(&life.ledger, old, seed, tally)),
+        None => life.runtime.block_on(Simulation::found(&life.ledger, seed, tally)),
+    };
+    let first_key = old.as_ref().map_or(&simulation.state.company.verifier_key, |old| &old.first_key);
+    let mut options = Options::trusting(first_key.parse().unwrap());
 
     for _ in 0..command_count.div_ceil(ROUND_COMMANDS as u64) {
         clock.set(simulation.generator.tick(clock.now()));
@@ -109,6 +116,7 @@ pub(super) fn simulate(seed: u64, command_count: u64, tally: &mut Tally) {
         }
         life.runtime.block_on(simulation.play_round(&life.ledger, &faults));
     }
+    assert_eq!(simulation.state.company.rules_version, RULES_VERSION);
     life.runtime.block_on(async {
         simulation.judge(&life.ledger, &config, options).await;
         life.ledger.close().await;
@@ -116,6 +124,17 @@ pub(super) fn simulate(seed: u64, command_count: u64, tally: &mut Tally) {
 }
 
 impl<'a> Simulation<'a> {
+    fn new(company: CompanyId, generator: Generator, seed: u64, tally: &'a mut Tally) -> Self {
+        Self {
+            company,
+            generator,
+            state: State::default(),
+            hashes: Vec::new(),
+            is_racing: seed % 2 == 1,
+            tally,
+        }
+    }
+
     async fn found(ledger: &Ledger, seed: u64, tally: &'a mut Tally) -> Self {
         let mut generator = Generator::new(seed);
         let (founding, root_token) =
@@ -123,10 +142,15 @@ impl<'a> Simulation<'a> {
         let answer =
             ledger.create_company(root_token.unwrap().trim(), founding.submission.clone()).await.unwrap();
         let answer = json!(answer.body);
-        let (company, is_racing) = (body(answer["id"].clone()), seed % 2 == 1);
-        let mut simulation =
-            Self { company, generator, state: State::default(), hashes: Vec::new(), is_racing, tally };
+        let mut simulation = Self::new(body(answer["id"].clone()), generator, seed, tally);
         simulation.take_in(ledger, vec![(founding, Ok(answer))]).await;
+        simulation
+    }
+
+    async fn take_over(ledger: &Ledger, old: &OldCompany, seed: u64, tally: &'a mut Tally) -> Self {
+        let mut simulation = Self::new(old.id(), Generator::new(seed), seed, tally);
+        simulation.follow_log(ledger).await;
+        old.hand_over(&mut simulation.generator.memory, &simulation.state);
         simulation
     }
 
@@ -164,8 +188,8 @@ impl<'a> Simulation<'a> {
         (sent, answer)
     }
 
-    /// Follows the log, and checks that every receipt that was handed out is in it.
-    async fn take_in(&mut self, ledger: &Ledger, answered: Vec<(Move, Result<Value, Problem>)>) {
+    /// Returns the events that are new.
+    async fn follow_log(&mut self, ledger: &Ledger) -> Vec<Event> {
         let range = LogRange { after: Some(self.state.seq), size: None };
         let chunks: Vec<_> =
             self.read(ledger).await.log_events(&range).await.unwrap().try_collect().await.unwrap();
@@ -177,6 +201,12 @@ impl<'a> Simulation<'a> {
         for command in events.split_inclusive(|event| event.end) {
             self.generator.see(&apply_command(&mut self.state, command));
         }
+        events
+    }
+
+    /// Follows the log, and checks that every receipt that was handed out is in it.
+    async fn take_in(&mut self, ledger: &Ledger, answered: Vec<(Move, Result<Value, Problem>)>) {
+        let events = self.follow_log(ledger).await;
         self.tally.count_events(&events);
         for (sent, answer) in &answered {
             let receipt: Option<ReceiptRef> =

@@ -2,10 +2,46 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use govledger_model::{Action, Decision, Event, Problem};
+use govledger_model::{Action, Cause, Command, Decision, Event, Fact, Problem, Quorum};
 use serde_json::Value;
 
 use super::generator::Move;
+
+/// Whether a fact is of one case.
+type Case = (&'static str, fn(&Fact) -> bool);
+
+/// What the count of an action does not show.
+const CASES: [Case; 10] = [
+    ("a call that a limit counts", |it| matches!(it, Fact::ToolCall(call) if !call.counted_by.is_empty())),
+    ("an amount from the arguments", |it| matches!(it, Fact::ToolCall(call) if call.amount_from_arguments)),
+    ("a call that several rules allow", |it| matches!(it, Fact::ToolCall(call) if call.rule_ids.len() > 1)),
+    ("a call under an approval", |it| matches!(it, Fact::ToolCall(call) if call.approval_id.is_some())),
+    (
+        "a call under a standing one",
+        |it| matches!(it, Fact::ToolCall(call) if call.standing_approval_id.is_some()),
+    ),
+    (
+        "named approvers",
+        |it| matches!(it, Fact::ApprovalRequest(asked) if asked.approvers.iter().any(Quorum::names_people)),
+    ),
+    ("a partial approval", |it| matches!(it, Fact::ApprovalDecide(decided) if decided.partial)),
+    (
+        "free arguments",
+        |it| matches!(it, Fact::StandingApprovalCreate(made) if !made.free_arguments.is_empty()),
+    ),
+    (
+        "an outdated approval",
+        |it| matches!(it, Fact::ApprovalExpire(end) if end.cause == Some(Cause::PolicyChanged)),
+    ),
+    (
+        "an outdated standing one",
+        |it| matches!(it, Fact::StandingApprovalExpire(end) if end.cause == Some(Cause::PolicyChanged)),
+    ),
+];
+
+/// The commands that share their action with another.
+const COMMANDS: [&str; 4] = ["AddRule", "SetRule", "RemoveRule", "SetUpAgent"];
+const REFUSALS: [&str; 4] = ["policy_denied", "no_mutation_policy", "limit_exceeded", "approval_rejected"];
 
 #[derive(Default)]
 pub(super) struct Tally {
@@ -14,6 +50,7 @@ pub(super) struct Tally {
     /// The allowed events, which include cascades and timers.
     events: BTreeMap<Action, u64>,
     refusals: BTreeMap<String, u64>,
+    cases: BTreeMap<&'static str, u64>,
     mishaps: BTreeMap<&'static str, u64>,
 }
 
@@ -25,6 +62,16 @@ impl Tally {
             _ => 2,
         };
         self.commands.entry(sent.submission.command.action()).or_default()[column] += 1;
+        let sharing = match sent.submission.command {
+            Command::AddRule(_) => Some(COMMANDS[0]),
+            Command::SetRule(..) => Some(COMMANDS[1]),
+            Command::RemoveRule(_) => Some(COMMANDS[2]),
+            Command::SetUpAgent(_) => Some(COMMANDS[3]),
+            _ => None,
+        };
+        if let Some(command) = sharing.filter(|_| column == 0) {
+            *self.cases.entry(command).or_default() += 1;
+        }
         if let Err(problem) = answer {
             *self.refusals.entry(problem.code.clone()).or_default() += 1;
         }
@@ -33,6 +80,9 @@ impl Tally {
     pub(super) fn count_events(&mut self, events: &[Event]) {
         for event in events.iter().filter(|event| event.decision() == Decision::Allow) {
             *self.events.entry(event.action()).or_default() += 1;
+            for (case, _) in CASES.iter().filter(|(_, holds)| holds(&event.fact)) {
+                *self.cases.entry(case).or_default() += 1;
+            }
         }
     }
 
@@ -47,6 +97,17 @@ impl Tally {
         };
         Action::ALL.iter().copied().filter(|action| !is_fed(action)).collect()
     }
+
+    /// The cases, commands and refusals of the policy that never came about.
+    pub(super) fn unseen(&self) -> Vec<&'static str> {
+        let all = CASES.iter().map(|(case, _)| *case).chain(COMMANDS).chain(REFUSALS);
+        all.filter(|it| !self.cases.contains_key(it) && !self.refusals.contains_key(*it)).collect()
+    }
+
+    pub(super) fn allowed_percent(&self, action: Action) -> u64 {
+        let counts = self.commands[&action];
+        100 * counts[0] / counts.iter().sum::<u64>()
+    }
 }
 
 impl fmt::Display for Tally {
@@ -60,6 +121,6 @@ impl fmt::Display for Tally {
         let [allowed, refused, neither] =
             [0, 1, 2].map(|column| self.commands.values().map(|it| it[column]).sum::<u64>());
         writeln!(out, "| all | {allowed} | {refused} | {neither} | {} |", self.events.values().sum::<u64>())?;
-        writeln!(out, "\nproblems: {:?}\nmishaps: {:?}", self.refusals, self.mishaps)
+        writeln!(out, "\nproblems: {:?}\ncases: {:?}\nmishaps: {:?}", self.refusals, self.cases, self.mishaps)
     }
 }

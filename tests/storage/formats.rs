@@ -1,6 +1,7 @@
 //! What an earlier version wrote still opens, audits and extends. See `tests/fixtures/README.md`.
 
 mod history;
+mod upgrade;
 
 use std::{
     collections::BTreeMap,
@@ -20,17 +21,46 @@ use crate::harness::{Binary, Company, Database, OWNER, Server, because, in_check
 /// What the company's people and agents held, outside the database, when the fixture was made.
 #[derive(Serialize, Deserialize)]
 struct Held {
-    /// The tests set their clock to this, so that nothing has expired.
-    made_at: Timestamp,
-    first_key: String,
+    #[serde(flatten)]
+    people: People,
     last_key: String,
-    ids: BTreeMap<String, String>,
-    tokens: BTreeMap<String, String>,
     otpauth_uri: String,
     /// The answer to [`history::keyed_task`].
     keyed_answer: Value,
     /// Of every event, in order: its receipt's id and hash.
     receipts: Vec<String>,
+}
+
+/// What it takes to act in a fixture's company.
+#[derive(Serialize, Deserialize)]
+struct People {
+    /// The tests set their clock to this, so that nothing has expired.
+    made_at: Timestamp,
+    first_key: String,
+    ids: BTreeMap<String, String>,
+    tokens: BTreeMap<String, String>,
+}
+
+impl People {
+    fn serve(&self, database: &Database) -> (Server, Company, ManualClock) {
+        let clock = ManualClock::at(self.made_at);
+        let server = Server::start(Config { clock: Arc::new(clock.clone()), ..database.config() });
+        // A new company is founded beside the old one, whose names then replace its own.
+        let mut company = Company::found(&server.url, &database.root_token(), json!({}), Some(clock.clone()));
+        company.verifier_key.clone_from(&self.first_key);
+        self.ids.iter().for_each(|(name, id)| company.name(name, id));
+        self.tokens.iter().for_each(|(name, token)| company.hand_token(name, token));
+        (server, company, clock)
+    }
+}
+
+/// Imports an export into the database that this run of the tests is for.
+fn import(export: &str, master_key: &str, people: &People) -> Database {
+    let database = Database::new();
+    fs::create_dir(database.data_dir()).unwrap();
+    fs::copy(master_key, database.data_dir().join("secret.key")).unwrap();
+    maintain(&database, &["import", export, "--key", &people.first_key]);
+    database
 }
 
 struct Fixture {
@@ -63,15 +93,8 @@ impl Fixture {
         database
     }
 
-    fn serve(&self, database: &Database) -> (Server, Company, ManualClock) {
-        let clock = ManualClock::at(self.held.made_at);
-        let server = Server::start(Config { clock: Arc::new(clock.clone()), ..database.config() });
-        // A new company is founded beside the old one, whose names then replace its own.
-        let mut company = Company::found(&server.url, &database.root_token(), json!({}), Some(clock.clone()));
-        company.verifier_key.clone_from(&self.held.first_key);
-        self.held.ids.iter().for_each(|(name, id)| company.name(name, id));
-        self.held.tokens.iter().for_each(|(name, token)| company.hand_token(name, token));
-        (server, company, clock)
+    fn imported(&self) -> Database {
+        import(&self.path("export"), &self.path("data/secret.key"), &self.held.people)
     }
 
     /// The export verifies from the first key, and contains what was signed in each epoch.
@@ -79,7 +102,9 @@ impl Fixture {
     fn is_extended_by(&self, export: &str) {
         for earlier in ["first-epoch.proof", "last-epoch.proof", "export/checkpoint"] {
             let since = self.path(earlier);
-            Binary::new().run(&["audit", export, "--key", &self.held.first_key, "--since", &since]).exits(0);
+            Binary::new()
+                .run(&["audit", export, "--key", &self.held.people.first_key, "--since", &since])
+                .exits(0);
         }
     }
 
@@ -140,10 +165,13 @@ fn receipts(company: &Company) -> Vec<String> {
 fn an_old_export_and_old_proofs_verify() {
     for fixture in Fixture::all() {
         let (auditor, export, held) = (Binary::new(), fixture.path("export"), &fixture.held);
-        let report = auditor.run(&["audit", &export, "--key", &held.first_key, "--json"]).exits(0).json();
+        let report =
+            auditor.run(&["audit", &export, "--key", &held.people.first_key, "--json"]).exits(0).json();
         assert_eq!(report["checked_count"], held.receipts.len(), "{report}");
         fixture.is_extended_by(&export);
-        for (proof, key) in [("first-epoch.proof", &held.first_key), ("last-epoch.proof", &held.last_key)] {
+        for (proof, key) in
+            [("first-epoch.proof", &held.people.first_key), ("last-epoch.proof", &held.last_key)]
+        {
             auditor.run(&["receipt", "verify", "--proof", &fixture.path(proof), "--key", key]).exits(0);
         }
     }
@@ -154,7 +182,7 @@ fn an_old_database_has_no_drift_and_goes_on() {
     for fixture in Fixture::all() {
         let database = fixture.database();
         maintain(&database, &["drift"]);
-        let (server, company, clock) = fixture.serve(&database);
+        let (server, company, clock) = fixture.held.people.serve(&database);
         for file in ["events.jsonl", "texts.jsonl"] {
             let (now, then) = (company.export(), fixture.folder.join("export"));
             assert!(fs::read(now.path().join(file)).unwrap() == fs::read(then.join(file)).unwrap(), "{file}");
@@ -178,11 +206,8 @@ fn an_old_database_has_no_drift_and_goes_on() {
 #[test]
 fn an_old_export_can_be_imported_and_goes_on() {
     for fixture in Fixture::all() {
-        let database = Database::new();
-        fs::create_dir(database.data_dir()).unwrap();
-        fs::copy(fixture.path("data/secret.key"), database.data_dir().join("secret.key")).unwrap();
-        maintain(&database, &["import", &fixture.path("export"), "--key", &fixture.held.first_key]);
-        let (server, company, _) = fixture.serve(&database);
+        let database = fixture.imported();
+        let (server, company, _) = fixture.held.people.serve(&database);
         fixture.keeps_its_receipts(&company);
         fixture.honours_what_is_held(&company);
         fixture.is_extended_by(company.export().path().to_str().unwrap());

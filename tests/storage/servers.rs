@@ -84,6 +84,28 @@ fn a_key_an_approval_and_a_budget_are_spent_once_across_servers() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
+fn a_hundred_calls_on_two_servers_against_a_limit_of_25_give_25() {
+    let world = scene(Database::postgres());
+    let (second, _folder) = second_server(&world);
+    let urls = [&world.url, &second.url];
+    world.policy(
+        json!([{"action": "tool:ping", "class": "read", "limits": [{"calls": 25, "per": "minute"}]}]),
+    );
+    let ping = |index: usize| {
+        world
+            .by("scout")
+            .on(urls[index % 2])
+            .post("/tool-calls", json!({"tool": "ping", "session": format!("{index}")}))
+    };
+    let (allowed, refused): (Vec<_>, Vec<_>) =
+        race(100, ping).into_iter().partition(|reply| reply.status == 201);
+    assert_eq!(allowed.len(), 25);
+    assert!(refused.iter().all(|reply| reply["code"] == "limit_exceeded"), "{refused:?}");
+    is_sound(&world.database, &world);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
 fn a_replay_on_a_server_that_has_not_seen_the_flag_is_refused() {
     let world = scene(Database::postgres());
     let (second, _folder) = second_server(&world);

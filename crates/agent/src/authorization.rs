@@ -1,7 +1,9 @@
 //! Asks the ledger about one tool call, and waits for a person where it must.
 
+use std::time::Instant;
+
 use govledger_client::{Client, Error};
-use govledger_model::{ActionId, ApprovalStatus, CallToolInSession};
+use govledger_model::{ActionId, ApprovalStatus, CallToolInSession, Problem};
 use tokio_util::sync::CancellationToken;
 
 /// How long a call waits for an approval by default. It ends well within a minute, which is as long as many
@@ -19,31 +21,49 @@ pub(crate) async fn authorize(
     wait_seconds: u64,
     cancelled: &CancellationToken,
 ) -> Result<ActionId, Error> {
-    let question = client.call_tool_in_session(call);
-    let refusal = match question.send().await {
-        Ok(action) => return Ok(action.id),
-        Err(refusal) => refusal,
-    };
-    let approval = refusal.problem().filter(|problem| problem.code == "approval_required");
-    let Some(approval) = approval.and_then(|problem| problem.approval_id) else { return Err(refusal) };
+    let began = Instant::now();
+    loop {
+        let refusal = match client.call_tool_in_session(call).await {
+            Ok(action) => return Ok(action.id),
+            Err(refusal) => refusal,
+        };
+        let approval = refusal.problem().filter(|problem| problem.code == "approval_required");
+        let Some(id) = approval.and_then(|problem| problem.approval_id) else { return Err(refusal) };
 
-    let decision = client.approval(approval).wait_seconds(wait_seconds);
-    let decision = cancelled.run_until_cancelled(decision.send()).await.transpose()?;
-    if decision.is_none_or(|approval| approval.value.status == ApprovalStatus::Pending) {
-        return Err(refusal);
+        let left_seconds = wait_seconds.saturating_sub(began.elapsed().as_secs());
+        let decision = client.approval(id).wait_seconds(left_seconds);
+        let decision = cancelled.run_until_cancelled(decision.send()).await.transpose()?;
+        let Some(approval) = decision.map(|it| it.value) else { return Err(refusal) };
+        let approval_id = match approval.status {
+            ApprovalStatus::Pending => return Err(refusal),
+            // The new rules may allow the call, deny it, or ask other people.
+            ApprovalStatus::Expired if approval.expiry_reason.is_some() => continue,
+            // A call that names it is refused. One that did not would put a new request before people.
+            ApprovalStatus::Expired | ApprovalStatus::Withdrawn => Some(id),
+            ApprovalStatus::Approved | ApprovalStatus::Rejected | ApprovalStatus::Consumed => None,
+        };
+        // Only the ledger says what a decision amounts to: the agent may have been flagged meanwhile.
+        return Ok(client.call_tool_in_session(&CallToolInSession { approval_id, ..call.clone() }).await?.id);
     }
-    // Only the ledger says what a decision amounts to: the agent may have been flagged meanwhile.
-    Ok(question.await?.id)
 }
 
 /// Tells the model why its call did not go ahead, and what it can do.
 pub(crate) fn explain(error: &Error) -> String {
-    let Some(problem) = error.problem() else {
-        return format!("govledger could not authorize this call, so it is blocked: {error}.");
-    };
+    match error.problem() {
+        Some(problem) => explain_problem(problem),
+        None => format!("govledger could not authorize this call, so it is blocked: {error}."),
+    }
+}
+
+fn explain_problem(problem: &Problem) -> String {
     let mut text = format!("govledger refused this call: {problem}");
     for flaw in &problem.errors {
         text += &format!("\n{}: {}", flaw.pointer, flaw.code);
+        text.extend(flaw.hint.as_ref().map(|hint| format!(". {hint}")));
+    }
+    text.extend(problem.reason.as_ref().map(|reason| format!("\nreason: {reason}")));
+    if problem.code == "approval_not_usable" {
+        text += "\nIf the call is still wanted, repeat it: that asks a person anew.";
     }
     if let Some(id) = problem.approval_id.filter(|_| problem.code == "approval_required") {
         text += &format!("\nOnce a person has approved {id}, repeat the call with exactly the same input.");
@@ -52,4 +72,18 @@ pub(crate) fn explain(error: &Error) -> String {
         text += &format!("\nReceipt: {}", receipt.id);
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use govledger_model::{FieldError, Flaw, Refusal};
+
+    use super::*;
+
+    #[test]
+    fn a_flaw_comes_with_its_hint() {
+        let flaw = FieldError::new("/arguments/id", Flaw::InexactNumber).because("Send it as a string.");
+        let text = explain_problem(&Refusal::Invalid(vec![flaw]).problem());
+        assert!(text.ends_with("\n/arguments/id: inexact_number. Send it as a string."), "{text}");
+    }
 }

@@ -1,4 +1,4 @@
-//! Spells a resource in one way only. Patterns match by prefix, so `/work/../etc` must not pass for `/work/*`.
+//! Spells a resource as the tool will read it. The server knows neither the working folder nor symbolic links.
 
 use std::path::{Component, Path, PathBuf};
 

@@ -48,7 +48,7 @@ pub(crate) fn significance(fact: &Fact) -> Significance<'_> {
         | Fact::TaskUpdate(_) | Fact::TaskDispatch(_) | Fact::ReviewDeliver(_) | Fact::RunStart(_)
         | Fact::RunEvent(_) | Fact::RunFinish(_) | Fact::CapabilityIssue(_) | Fact::ToolCall(_)
         | Fact::ActionSettle(_) | Fact::ActionExpire(_) | Fact::SpendRecord(_) | Fact::RefusalAggregate(_)
-        | Fact::Refused(..)
+        | Fact::ApprovalWithdraw(_) | Fact::LogUpgrade(_) | Fact::Refused(..)
         => Significance::None,
     }
 }

@@ -1,8 +1,8 @@
 //! Runs every check over a stream of entries, and weighs what they find.
 
-use std::{iter::Peekable, ops::ControlFlow};
+use std::{iter::Peekable, ops::ControlFlow, sync::Arc};
 
-use govledger_laws::{Entry, Laws, MissingTexts, Resource};
+use govledger_laws::{Call, Entry, Laws, MissingTexts};
 use govledger_log::{SignedCheckpoint, WitnessKey};
 use govledger_model::{Event, Seq};
 
@@ -118,33 +118,34 @@ impl Auditor {
     }
 
     fn judge(&mut self, event: Event, texts: &mut Peekable<impl Texts>) {
-        let resource = self.take_text(&event, texts);
+        let call = self.take_text(&event, texts);
         self.list(&event);
         let handed_over = self.keys.observe(&event);
         self.note(handed_over);
         // After a fault the laws' picture of the company is wrong, and what they said would mislead.
         if self.fault.is_none() {
-            let lawful = self.commands.push(Entry { event, resource }, |command| {
-                self.laws.judge(command).map_err(Finding::of_breach)
-            });
+            let lawful = self
+                .commands
+                .push(Entry { event, call }, |command| self.laws.judge(command).map_err(Finding::of_breach));
             self.note(lawful);
         }
     }
 
-    fn take_text(&mut self, event: &Event, texts: &mut Peekable<impl Texts>) -> Resource {
+    /// What the event's text says of a call, unless it is hidden.
+    fn take_text(&mut self, event: &Event, texts: &mut Peekable<impl Texts>) -> Option<Arc<Call>> {
         if event.text.is_none() {
-            return Resource::Absent;
+            return Some(Arc::default());
         }
         match (!self.redacted).then(|| texts::take(texts, event)) {
             None => self.report.texts.unchecked_count += 1,
             Some(Ok(Some(text))) => {
                 self.report.texts.checked_count += 1;
-                return text.resource.map_or(Resource::Absent, Resource::Named);
+                return Some(text.call);
             }
             Some(Ok(None)) => self.missing_texts.insert(event.seq),
             Some(Err(finding)) => self.note(Err(finding)),
         }
-        Resource::Unknown
+        None
     }
 
     /// Lists the events that every report must mention.
@@ -256,9 +257,11 @@ impl Auditor {
                 "no witness was required: others could have been shown another history",
             );
         }
-        not_checked.extend(self.laws.unknown_resource_counts().map(|(law, count)| NotChecked {
+        not_checked.extend(self.laws.missed_text_counts().map(|(law, count)| NotChecked {
             check: Check::Law(law),
-            detail: format!("the resource of {count} tool calls is erased or redacted: their recorded patterns stood in for it"),
+            detail: format!(
+                "the text of {count} tool calls is erased or redacted: only their events were judged"
+            ),
         }));
         (checked, not_checked)
     }

@@ -21,7 +21,7 @@ impl Commands {
         entry: Entry,
         judge: impl FnOnce(&[Entry]) -> Result<(), Finding>,
     ) -> Result<(), Finding> {
-        check_founding(&entry.event)?;
+        check_founding_and_version(&entry.event)?;
         self.check_time(&entry.event)?;
         self.check_belonging(&entry.event)?;
         let is_last = entry.event.end;
@@ -72,12 +72,18 @@ impl Commands {
     }
 }
 
-fn check_founding(event: &Event) -> Result<(), Finding> {
+/// A log begins with its founding, and follows only versions of the rules that the laws know.
+fn check_founding_and_version(event: &Event) -> Result<(), Finding> {
+    let unknown = |version| {
+        let detail = format!("rules version {version} is unknown to this version of govledger");
+        Err(Check::Version.cannot_verify(detail).at(event.seq))
+    };
     match (&event.fact, event.seq) {
-        (Fact::CompanyCreate(created), 1) if created.rules_version != RULES_VERSION => {
-            let detail =
-                format!("rules version {} is unknown to this version of govledger", created.rules_version);
-            Err(Check::Version.cannot_verify(detail).at(1))
+        (Fact::CompanyCreate(created), 1) if !(1..=RULES_VERSION).contains(&created.rules_version) => {
+            unknown(created.rules_version)
+        }
+        (Fact::LogUpgrade(upgraded), 2..) if upgraded.rules_version > RULES_VERSION => {
+            unknown(upgraded.rules_version)
         }
         (Fact::CompanyCreate(_), 1) => Ok(()),
         (Fact::CompanyCreate(_), seq) | (_, seq @ 1) => {

@@ -1,7 +1,8 @@
 //! Pairs the events with their text records.
 
-use std::iter::Peekable;
+use std::{iter::Peekable, sync::Arc};
 
+use govledger_laws::Call;
 use govledger_log::Hash;
 use govledger_model::{Event, Seq};
 use serde::Deserialize;
@@ -14,13 +15,13 @@ pub(crate) struct TextLine {
     hash: Hash,
     /// Read from the start of the line, so that a record which is damaged further on still has its place.
     seq: Option<Seq>,
-    /// What a tool call acts on, or what a request for approval showed in its place.
-    pub(crate) resource: Option<String>,
+    /// What a tool call says, or what a request for approval showed in its place.
+    pub(crate) call: Arc<Call>,
 }
 
 impl TextLine {
     pub(crate) fn read(bytes: &[u8]) -> Self {
-        Self { hash: Hash::of(bytes), seq: seq_of(bytes), resource: resource_of(bytes) }
+        Self { hash: Hash::of(bytes), seq: seq_of(bytes), call: Arc::new(call_of(bytes)) }
     }
 }
 
@@ -29,17 +30,36 @@ pub(crate) fn seq_of(line: &[u8]) -> Option<Seq> {
     str::from_utf8(digits).ok()?.parse().ok()
 }
 
-fn resource_of(line: &[u8]) -> Option<String> {
-    #[derive(Deserialize)]
+/// Each member is read on its own, so that one of a wrong type does not hide the others from the laws.
+fn call_of(line: &[u8]) -> Call {
+    #[derive(Default, Deserialize)]
     struct Record {
         resource: Option<Value>,
+        resources: Option<Value>,
+        commands: Option<Value>,
+        mentions: Option<Value>,
+        opaque: Option<Value>,
+        arguments: Option<Value>,
         presentation: Option<Box<Record>>,
     }
-    let record: Record = serde_json::from_slice(line).ok()?;
-    let Value::String(resource) = record.resource.or_else(|| record.presentation?.resource)? else {
-        return None;
+    let text = |value| if let Value::String(text) = value { Some(text) } else { None };
+    let list = |value| {
+        if let Value::Array(items) = value {
+            Some(items.into_iter().filter_map(text).collect())
+        } else {
+            None
+        }
     };
-    Some(resource)
+    let mut record: Record = serde_json::from_slice(line).unwrap_or_default();
+    let shown = record.presentation.take().unwrap_or_default();
+    Call {
+        resource: record.resource.or(shown.resource).and_then(text),
+        resources: record.resources.or(shown.resources).and_then(list),
+        commands: record.commands.or(shown.commands).and_then(list),
+        mentions: record.mentions.or(shown.mentions).and_then(list),
+        opaque: record.opaque.or(shown.opaque).is_some_and(|opaque| opaque != false),
+        arguments: record.arguments.or(shown.arguments),
+    }
 }
 
 /// Text records in the order of their events.

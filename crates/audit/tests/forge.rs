@@ -2,9 +2,14 @@
 //!
 //! `$name` stands for the id of what has that name. The token of `sam` is `sam-token`. Times are seconds
 //! since the founding.
+//!
+//! A log follows rules version 1, and has a twin that says the same in version 2. The laws must judge both
+//! alike.
 
 mod export;
+mod rules;
 mod steps;
+mod twin;
 
 use govledger_audit::{Check, Law, Verdict};
 use govledger_log::{Frontier, Hash, Origin, Signer};
@@ -12,7 +17,7 @@ use govledger_model::{Settings, Timestamp};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-pub(crate) use self::{export::*, steps::*};
+pub(crate) use self::{export::*, rules::*, steps::*};
 
 pub(crate) fn id(name: &str) -> Uuid {
     Uuid::from_slice(&Hash::of(name.as_bytes()).0[..16]).unwrap()
@@ -34,16 +39,30 @@ pub(crate) struct Log {
     pub(crate) texts: Vec<(u64, String)>,
     frontier: Frontier,
     now: u64,
+    twin: Option<Box<twin::Twin>>,
 }
 
 impl Log {
     /// A company with only its owner, `morgan`.
     pub(crate) fn founded(company: &'static str, signer: Signer) -> Self {
+        let twin = twin::Twin::of(Self::founded_under(2, company, signer.clone()));
+        Self { twin: Some(Box::new(twin)), ..Self::founded_under(1, company, signer) }
+    }
+
+    /// The same without a twin, under one version of the rules.
+    pub(crate) fn founded_under(rules_version: u32, company: &'static str, signer: Signer) -> Self {
         let key = signer.verifier_key().to_string();
-        let log =
-            Self { company, signer, events: vec![], texts: vec![], frontier: Frontier::default(), now: 0 };
+        let log = Self {
+            company,
+            signer,
+            events: vec![],
+            texts: vec![],
+            frontier: Frontier::default(),
+            now: 0,
+            twin: None,
+        };
         let rules = json!([{"action": "tool:read_*", "class": "read"}]);
-        let data = json!({"rules_version": 1, "verifier_key": key, "settings": Settings::default(), "policy_rules": rules});
+        let data = json!({"rules_version": rules_version, "verifier_key": key, "settings": Settings::default(), "policy_rules": rules});
         let founding = json!({"cause": "founding"});
         let owner = person("morgan", "owner").with(founding.clone());
         log.by("root", [step("company.create", company, data), owner, token("morgan", None).with(founding)])
@@ -54,6 +73,11 @@ impl Log {
     /// budget of 100.
     pub(crate) fn acme() -> Self {
         Self::founded("acme", signer("acme", 1, 1)).staffed()
+    }
+
+    /// The same without a twin, under one version of the rules.
+    pub(crate) fn acme_under(rules_version: u32) -> Self {
+        Self::founded_under(rules_version, "acme", signer("acme", 1, 1)).staffed()
     }
 
     pub(crate) fn staffed(self) -> Self {
@@ -99,6 +123,9 @@ impl Log {
             let envelope = json!({
                 "correlation_id": id(&format!("command {}", self.size())), "end": steps.peek().is_none(), "actor": actor,
             });
+            if let Some(twin) = &mut log.twin {
+                twin.append(self.now, envelope.clone(), step.clone());
+            }
             log.append(envelope, step);
         }
         log
@@ -136,9 +163,19 @@ impl Log {
         Self { texts, ..self.clone() }
     }
 
+    /// The export of this log, and that of its twin, which is signed and erased alike.
+    fn exports(&self) -> impl Iterator<Item = Export> {
+        let twin = self.twin.as_ref().map(|twin| Self {
+            signer: self.signer.clone(),
+            texts: self.texts.clone(),
+            ..twin.log.clone()
+        });
+        [self.export()].into_iter().chain(twin.map(|log| log.export()))
+    }
+
     #[track_caller]
     pub(crate) fn is_lawful(&self) -> &Self {
-        for export in [self.export(), self.export().redacted()] {
+        for export in self.exports().flat_map(|export| [export.redacted(), export]) {
             let report = export.audit();
             assert_eq!((report.verdict, report.checked_count), (Verdict::Verified, self.size()), "{report}");
         }
@@ -153,9 +190,17 @@ impl Log {
 
     #[track_caller]
     pub(crate) fn breaks_at(&self, seq: u64, law: Law, why: &str) {
-        let report = self.export().audit();
-        assert_broken(&report, Check::Law(law), seq);
-        assert!(report.to_string().contains(why), "{report}");
+        for report in self.exports().map(|export| export.audit()) {
+            assert_broken(&report, Check::Law(law), seq);
+            assert!(report.to_string().contains(why), "{report}");
+        }
+    }
+
+    /// The last event breaks `law`, and a redacted export shows that too.
+    #[track_caller]
+    pub(crate) fn breaks_even_redacted(&self, law: Law, why: &str) {
+        self.breaks(law, why);
+        assert_broken(&self.export().redacted().audit(), Check::Law(law), self.size());
     }
 }
 

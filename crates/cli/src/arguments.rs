@@ -3,7 +3,7 @@
 use std::{str::FromStr, time::SystemTime};
 
 use govledger_log::VerifierKey;
-use govledger_model::{Flaw, Reason, Timestamp, WithOptionalReason, WithReason};
+use govledger_model::{ArgumentPointer, Flaw, Reason, Timestamp, WithOptionalReason, WithReason};
 use serde_json::Value;
 
 use crate::input;
@@ -56,6 +56,12 @@ pub(crate) fn checked<T: FromStr<Err = Flaw>>(argument: &str) -> Result<T, &'sta
         }
         _ => "it is not of the form that `--help` describes",
     })
+}
+
+/// A JSON Pointer into a call's arguments. A plain name stands for the argument of that name.
+pub(crate) fn pointer(argument: &str) -> Result<ArgumentPointer, &'static str> {
+    let is_name = !argument.is_empty() && !argument.contains(['/', '.', '$', '~']);
+    checked(&format!("{}{argument}", if is_name { "/" } else { "" }))
 }
 
 /// JSON, or `@FILE`.

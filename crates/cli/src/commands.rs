@@ -162,7 +162,7 @@ impl Command {
             Self::Approvals(command) => command.run(&session().await?).await,
             Self::Approval(command) => command.run(&session().await?).await,
             Self::Delegation(command) => command.run(&session().await?).await,
-            Self::Policy(command) => command.run(&session().await?).await,
+            Self::Policy(command) => command.run(options).await,
             Self::Task(command) => command.run(&session().await?).await,
             Self::Run(command) => command.run(&session().await?).await,
             Self::Action(command) => command.run(&session().await?).await,

@@ -36,6 +36,16 @@ pub(crate) struct Explanation {
     pub lines: Vec<String>,
 }
 
+/// A file is refused for what it holds.
+#[derive(Debug, thiserror::Error)]
+#[error("{summary} ({} {})", problem.status, problem.code)]
+pub(crate) struct Flawed {
+    pub summary: String,
+    pub problem: Problem,
+    /// For each of the problem's `errors`, where it is in the file.
+    pub places: Vec<String>,
+}
+
 /// The command was called wrongly.
 pub(crate) fn usage(message: impl fmt::Display) -> Error {
     Exit::Usage(message.to_string()).into()
@@ -43,7 +53,8 @@ pub(crate) fn usage(message: impl fmt::Display) -> Error {
 
 /// The server's refusal, if that is what this error is.
 pub(crate) fn problem_of(error: &Error) -> Option<&Problem> {
-    error.downcast_ref::<govledger_client::Error>()?.problem()
+    let of_file = error.downcast_ref::<Flawed>().map(|flawed| &flawed.problem);
+    of_file.or_else(|| error.downcast_ref::<govledger_client::Error>()?.problem())
 }
 
 /// Ends a verification whose verdict has been printed.
@@ -77,10 +88,14 @@ pub(crate) fn report(error: &Error, options: &Options) -> u8 {
         }
         None => note!("error: {}", sentence(error)),
     }
-    problem_of(error).into_iter().for_each(explain);
+    let places = error.downcast_ref::<Flawed>().map_or(&[][..], |flawed| &flawed.places);
+    problem_of(error).into_iter().for_each(|problem| explain(problem, places));
     if options.json {
         let mut body = problem_of(error)
             .map_or_else(|| json!({"code": code, "detail": sentence(error)}), |problem| json!(problem));
+        for (index, place) in places.iter().enumerate() {
+            body["errors"][index]["place"] = json!(place);
+        }
         if status == CANNOT_VERIFY {
             body["verdict"] = code.into();
         }
@@ -103,9 +118,13 @@ fn sentence(error: &Error) -> String {
 }
 
 /// Prints what a problem holds besides its sentence.
-fn explain(problem: &Problem) {
-    for error in &problem.errors {
-        note!("  {}: {}", error.pointer, error.code);
+fn explain(problem: &Problem, places: &[String]) {
+    for (index, error) in problem.errors.iter().enumerate() {
+        let hint = error.hint.as_ref().map(|hint| format!(". {hint}")).unwrap_or_default();
+        note!("  {}: {}{hint}", places.get(index).unwrap_or(&error.pointer), error.code);
+    }
+    if let Some(time) = problem.resets_at {
+        note!("  resets at: {}", output::to_the_second(time));
     }
     if let Some(reason) = &problem.reason {
         note!("  reason: {reason}");

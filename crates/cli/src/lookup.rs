@@ -1,8 +1,11 @@
 //! Wherever a command takes an id, it also takes a name.
 
+use std::collections::{BTreeSet, HashMap};
+
 use anyhow::{Result, bail};
 use govledger_client::Call;
-use govledger_model::{ChannelId, GroupId, Page, PrincipalId, SpaceId};
+use govledger_model::{ChannelId, GroupId, Page, PrincipalId, RuleId, SpaceId};
+use govledger_policy::rule_label;
 use serde::Deserialize;
 use uuid::Uuid;
 
@@ -52,6 +55,17 @@ impl Session<'_> {
 
     pub(crate) async fn group(&self, name: &str) -> Result<GroupId> {
         find("group", name, self.client.groups()).await
+    }
+
+    /// What sentences call these rules. One that is removed, or hidden from the caller, goes by its id.
+    pub(crate) async fn rule_labels(&self, ids: impl IntoIterator<Item = RuleId>) -> HashMap<RuleId, String> {
+        let mut labels = HashMap::new();
+        for id in BTreeSet::from_iter(ids) {
+            let rule = self.client.rule(id).await;
+            labels
+                .insert(id, rule.map_or_else(|_| format!("the rule {id}"), |found| rule_label(&found.rule)));
+        }
+        labels
     }
 
     pub(crate) async fn space(&self, name: &str) -> Result<SpaceId> {

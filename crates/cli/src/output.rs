@@ -48,6 +48,14 @@ pub(crate) fn grid(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>)
     table.lines().try_for_each(|line| say!("{}", line.trim_end()))
 }
 
+/// The same without the columns that no row fills.
+pub(crate) fn sparse_grid(header: &[&str], rows: Vec<Vec<String>>) -> Result<()> {
+    let filled =
+        Vec::from_iter((0..header.len()).filter(|column| rows.iter().any(|row| !row[*column].is_empty())));
+    let header = Vec::from_iter(filled.iter().map(|column| header[*column]));
+    grid(&header, rows.iter().map(|row| filled.iter().map(|column| row[*column].clone()).collect()))
+}
+
 /// `OWNER` for `owner_id`, since a name stands in for the id.
 fn heading(member: &str) -> String {
     member.trim_start_matches("presentation/").trim_end_matches("_id").replace(['_', '/'], " ").to_uppercase()
@@ -129,7 +137,7 @@ impl Names {
 }
 
 /// One long cell would widen every row of a table. `show` and `--json` have all of it.
-fn shortened(cell: String) -> String {
+pub(crate) fn shortened(cell: String) -> String {
     match cell.char_indices().nth(CELL_CHARS) {
         Some((end, _)) => format!("{}…", &cell[..end]),
         None => cell,

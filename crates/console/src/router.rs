@@ -56,6 +56,7 @@ pub fn router(ledger: Ledger) -> Router {
         .route("/console/people/{id}", page!(person))
         .route("/console/policy", page!(policy))
         .route("/console/policy/rule", page!(rule))
+        .route("/console/policy/rules/{id}", page!(rule))
         .route("/console/receipts", page!(receipts, without forms))
         .route("/console/receipts/{id}", page!(receipt, without forms))
         .route("/console/proofs/{id}", page!(proof, without forms))

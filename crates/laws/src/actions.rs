@@ -243,7 +243,11 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
             ..by(Who::ChainHolderOrAdmin { no_change: ended.no_change })
         },
         Fact::DelegationExpire(_) => Profile { timer: Some(Timer::Delegation), ..by(Who::Nobody) },
-        Fact::PolicySet(set) => Profile { policy: Some(Policy::Set(set)), ..by(Who::Owner) },
+        Fact::PolicySet(set) => Profile {
+            step_up: StepUp::IfPolicyIsLoosened(set),
+            policy: Some(Policy::Set(set)),
+            ..by(Who::Owner)
+        },
 
         // Approvals
         Fact::ApprovalRequest(asked) => {
@@ -283,6 +287,12 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
             cascade: Cascade::of(ended.cause, Effect::ExpireApproval),
             ..by(Who::Nobody)
         },
+        Fact::ApprovalWithdraw(_) => Profile {
+            capability: Some(CapabilityUse::ANY_RUN),
+            allowed_while_suspended: true,
+            approval: Some(Approval::Withdraw),
+            ..by(Who::NamedByAnotherLaw)
+        },
         Fact::StandingApprovalCreate(terms) => Profile {
             creates: Some(Creates::StandingApproval),
             approval: Some(Approval::CreateStanding(terms)),
@@ -293,9 +303,11 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
             already_ended: ended.no_change.then_some(AlreadyEnded::StandingApproval),
             ..by(Who::OwnerOrAdmin)
         },
-        Fact::StandingApprovalExpire(_) => {
-            Profile { timer: Some(Timer::StandingApproval), ..by(Who::Nobody) }
-        }
+        Fact::StandingApprovalExpire(ended) => Profile {
+            timer: Some(Timer::StandingApproval),
+            cascade: Cascade::of(ended.cause, Effect::ExpireStandingApproval),
+            ..by(Who::Nobody)
+        },
 
         // Tasks
         Fact::TaskCreate(task) | Fact::TaskUpdate(task) => Profile {
@@ -369,6 +381,9 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
         },
         // Setting the clock back can revive a grant or a membership that had run out.
         Fact::LogClockReset(_) => Profile { root_may: true, could_break_i1: true, ..by(Who::Nobody) },
+        Fact::LogUpgrade(upgraded) => {
+            Profile { timer: Some(Timer::Upgrade(upgraded.rules_version)), ..by(Who::Nobody) }
+        }
         Fact::Refused(..) => Profile {
             root_may: true,
             capability: Some(CapabilityUse::ANY_RUN),

@@ -1,11 +1,15 @@
 //! One event, with all that a law needs to judge it.
 
-use govledger_model::{Actor, ActorKind, Event, Fact, Kind, PrincipalId, Rank, Timestamp, TokenKind};
+use govledger_model::{
+    Actor, ActorKind, ApprovalKind, Event, Fact, Kind, PrincipalId, Rank, Timestamp, TokenKind,
+};
 
 use crate::{
-    Entry, Holds, Resource,
-    actions::{Owners, Profile, profile},
+    Call, Entry, Holds,
+    actions::{Owners, Policy, Profile, profile},
     state::{Principal, State, Token},
+    v2::{Decision, Question},
+    version::Version,
 };
 
 /// The actor as it was when its command began. A command may end the very rights that allowed it.
@@ -67,7 +71,8 @@ pub(crate) struct Case<'a> {
     pub(crate) caller: &'a Caller,
     pub(crate) event: &'a Event,
     pub(crate) profile: Profile<'a>,
-    pub(crate) resource: &'a Resource,
+    /// What its text record says of a call. Absent if the record is erased or redacted.
+    pub(crate) call: Option<&'a Call>,
     pub(crate) now: Timestamp,
     /// The events of the command before this one.
     pub(crate) earlier: &'a [Entry],
@@ -75,21 +80,57 @@ pub(crate) struct Case<'a> {
     pub(crate) later: &'a [Entry],
     /// The event of the action that was asked for. The command's cascades borrow its authority.
     pub(crate) main_event: &'a Event,
+    /// The answer to its [question](Self::question), unless that depends on a text that is hidden.
+    pub(crate) decision: Option<Decision<'a>>,
 }
 
 impl<'a> Case<'a> {
     pub(crate) fn new(state: &'a State, caller: &'a Caller, command: &'a [Entry], index: usize) -> Self {
-        let Entry { event, resource } = &command[index];
-        Self {
+        let Entry { event, call } = &command[index];
+        let case = Self {
             state,
             caller,
             event,
             profile: profile(&event.fact),
-            resource,
+            call: call.as_deref(),
             now: event.at,
             earlier: &command[..index],
             later: &command[index + 1..],
             main_event: main_event(command).unwrap_or(event),
+            decision: None,
+        };
+        Self { decision: case.decide(), ..case }
+    }
+
+    /// The one resource of a call in version 1, or `fallback` if its text is hidden.
+    pub(crate) fn resource_or(&self, fallback: Option<&'a str>) -> Option<&'a str> {
+        self.call.map_or(fallback, |call| call.resource.as_deref())
+    }
+
+    /// What was put to the policy of version 2, if the event is a tool call, allowed or paused.
+    pub(crate) fn question(&self) -> Option<Question<'a>> {
+        let (action, sent_amount) =
+            match self.profile.policy.filter(|_| self.state.version == Version::Two)? {
+                Policy::ToolCall(it) => {
+                    (&it.action_type, if it.amount_from_arguments { it.sent_amount } else { it.amount })
+                }
+                Policy::RequestApproval(it) if it.kind == ApprovalKind::ToolCall => {
+                    (&it.action_type, if it.amount_from_arguments { it.sent_amount } else { it.amount })
+                }
+                Policy::RequestApproval(_) | Policy::Set(_) => return None,
+            };
+        Some(Question { agent: self.caller.actor.id.unwrap_or_default(), action, sent_amount, now: self.now })
+    }
+
+    fn decide(&self) -> Option<Decision<'a>> {
+        let (book, question) = (&self.state.rulebook, self.question()?);
+        let is_text_idle = || {
+            let rules = book.rules_for(question.agent, question.action);
+            rules.iter().all(|rule| rule.is_unconditional() && rule.terms.amount_from.is_none())
+        };
+        match self.call {
+            Some(call) => Some(Decision::of(book, question, call)),
+            None => is_text_idle().then(|| Decision::of(book, question, &Call::default())),
         }
     }
 

@@ -3,10 +3,10 @@
 use govledger_model::{Event, Seq};
 
 use crate::{
-    Entry, Law, Resource,
+    Entry, Law,
     actions::profile,
     case::{Caller, Case},
-    laws::{EVENT_LAWS, actor_had_authority, i1, policy_was_followed, within_delegation},
+    laws::{EVENT_LAWS, actor_had_authority, approval_binds, i1, policy_was_followed, within_delegation},
     state::State,
 };
 
@@ -25,14 +25,21 @@ impl Breach {
     }
 }
 
+type TextLaw = (Law, fn(&Case<'_>) -> bool);
+
+/// The laws that read what a call says, each with whether an erased or redacted text could have mattered.
+const TEXT_LAWS: [TextLaw; 3] = [
+    (Law::WithinDelegation, within_delegation::misses_text),
+    (Law::PolicyWasFollowed, policy_was_followed::misses_text),
+    (Law::ApprovalBinds, approval_binds::misses_text),
+];
+
 /// Judges one company's log, a command at a time, from its `company.create` on.
 #[derive(Default)]
 pub struct Laws {
     state: State,
-    /// Tool calls whose resource was unknown where a delegation had resource patterns to match.
-    unknown_to_delegation_count: u64,
-    /// Tool calls whose resource was unknown where the policy had resource patterns to match.
-    unknown_to_policy_count: u64,
+    /// For each of [`TEXT_LAWS`], the events at which it missed a text.
+    missed_counts: [u64; TEXT_LAWS.len()],
 }
 
 impl Laws {
@@ -48,9 +55,8 @@ impl Laws {
             for (law, check) in EVENT_LAWS {
                 check(&case).map_err(Breach::of(law, &entry.event))?;
             }
-            if entry.resource == Resource::Unknown {
-                self.unknown_to_delegation_count += u64::from(within_delegation::needs_resource(&case));
-                self.unknown_to_policy_count += u64::from(policy_was_followed::needs_resource(&case));
+            for (count, (_, misses_text)) in self.missed_counts.iter_mut().zip(TEXT_LAWS) {
+                *count += u64::from(misses_text(&case));
             }
             self.state.learn(entry);
         }
@@ -61,13 +67,8 @@ impl Laws {
         }
     }
 
-    /// How many tool calls each law had to judge without their resource, where the resource mattered.
-    pub fn unknown_resource_counts(&self) -> impl Iterator<Item = (Law, u64)> {
-        [
-            (Law::WithinDelegation, self.unknown_to_delegation_count),
-            (Law::PolicyWasFollowed, self.unknown_to_policy_count),
-        ]
-        .into_iter()
-        .filter(|(_, count)| *count > 0)
+    /// How many tool calls, allowed or paused, each law had to judge without a text that could have mattered.
+    pub fn missed_text_counts(&self) -> impl Iterator<Item = (Law, u64)> {
+        TEXT_LAWS.map(|(law, _)| law).into_iter().zip(self.missed_counts).filter(|(_, count)| *count > 0)
     }
 }

@@ -2,7 +2,7 @@
 
 pub(crate) mod actor_had_authority;
 mod always_owned;
-mod approval_binds;
+pub(crate) mod approval_binds;
 pub(crate) mod erasure_is_recorded;
 mod flag_lifts_once;
 pub(crate) mod i1;
@@ -20,7 +20,7 @@ pub enum Law {
     /// A principal was active, with a live token and the needed role, grant or scope, when its command
     /// began. Root and the system did only what is theirs.
     ActorHadAuthority,
-    /// No suspended principal acted or was dispatched, settlement and heartbeats aside.
+    /// No suspended principal acted or was dispatched, settlements, withdrawals and heartbeats aside.
     SuspendedNeverActs,
     /// Reserved actions came from an active human owner, succession, or root where the rules say so.
     ReservedNeedsOwner,

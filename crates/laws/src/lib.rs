@@ -9,6 +9,7 @@
 //! | `laws` | a module for each law |
 //! | `state` | what the laws remember of a company, and how each action changes that |
 //! | `v1` | the limits, patterns and orderings of rules version 1, frozen |
+//! | `v2` | the patterns, conditions, precedence, limits and quorums of rules version 2, frozen |
 //!
 //! A new action does not compile until it has a row in `actions` and an arm in `state`.
 #![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
@@ -20,12 +21,15 @@ mod judge;
 mod laws;
 mod state;
 mod v1;
+mod v2;
+mod version;
 
 pub use self::{
-    entry::{Entry, Resource},
+    entry::{Call, Entry},
     judge::{Breach, Laws},
     laws::{Law, erasure_is_recorded::MissingTexts},
-    v1::RULES_VERSION,
+    v2::outcome_of,
+    version::RULES_VERSION,
 };
 
 /// Whether a law holds, and if not, how it is broken.

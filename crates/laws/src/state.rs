@@ -3,6 +3,7 @@
 
 mod access;
 mod approvals;
+mod approvers;
 mod credentials;
 mod delegations;
 mod principals;
@@ -12,12 +13,13 @@ mod runs;
 use govledger_model::{Fact, Policy, PolicySet, Rank, Ruling, Status, Target};
 
 pub(crate) use self::{
-    approvals::Request,
+    approvals::{Request, Standing},
+    approvers::Approvers,
     credentials::Token,
     delegations::Link,
     principals::{OpenTransfer, Principal},
 };
-use crate::{Entry, v1};
+use crate::{Entry, v1, v2::Rulebook, version::Version};
 
 /// The settings that the laws need. They come from the log alone, never from the model's defaults.
 #[derive(Default)]
@@ -42,7 +44,10 @@ impl From<&govledger_model::Settings> for Settings {
 #[derive(Default)]
 pub(crate) struct State {
     pub(crate) settings: Settings,
+    pub(crate) version: Version,
+    /// From version 2 on, this has only the revision, and the rest is in `rulebook`.
     pub(crate) policy: Policy,
+    pub(crate) rulebook: Rulebook,
     pub(crate) principals: principals::Principals,
     pub(crate) credentials: credentials::Credentials,
     pub(crate) access: access::Access,
@@ -53,8 +58,19 @@ pub(crate) struct State {
 
 impl State {
     /// Applies an event that the laws have accepted. The match is exhaustive, so no action is overlooked.
-    pub(crate) fn learn(&mut self, Entry { event, resource }: &Entry) {
-        let Self { settings, policy, principals, credentials, access, delegations, approvals, runs } = self;
+    pub(crate) fn learn(&mut self, Entry { event, call }: &Entry) {
+        let Self {
+            settings,
+            version,
+            policy,
+            rulebook,
+            principals,
+            credentials,
+            access,
+            delegations,
+            approvals,
+            runs,
+        } = self;
         // The subject, which each arm converts to the type of id that its action gives it.
         let id = event.subject.unwrap_or_default();
         match &event.fact {
@@ -65,11 +81,17 @@ impl State {
                     rules: created.policy_rules.clone(),
                     observe_agent_ids: Vec::new(),
                 };
+                self.adopt(created.rules_version);
             }
+            Fact::LogUpgrade(upgraded) => self.adopt(upgraded.rules_version),
             Fact::SettingsUpdate(updated) if !updated.no_change => *settings = (&updated.settings).into(),
+            Fact::PolicySet(set) if !set.no_change && *version == Version::Two => {
+                policy.revision = set.revision;
+                rulebook.change(set);
+            }
             Fact::PolicySet(set) if !set.no_change => {
                 let PolicySet { revision, rules, observe_agent_ids, .. } = set.clone();
-                *policy = Policy { revision, rules, observe_agent_ids };
+                *policy = Policy { revision, rules: rules.unwrap_or_default(), observe_agent_ids };
             }
 
             Fact::AgentCreate(new) if !new.no_change => principals.create(event, new),
@@ -143,14 +165,15 @@ impl State {
             Fact::DelegationRevoke(ended) if !ended.no_change => delegations.end(id.into()),
             Fact::DelegationExpire(_) => delegations.end(id.into()),
 
-            Fact::ApprovalRequest(terms) => approvals.request(event, terms, resource),
+            Fact::ApprovalRequest(terms) => approvals.request(event, terms, call.clone()),
             Fact::ApprovalDecide(decided) if decided.decision == Ruling::Approved => {
-                approvals.approve(id.into())
+                approvals.approve(event, decided.partial)
             }
-            Fact::ApprovalDecide(_) | Fact::ApprovalConsume(_) | Fact::ApprovalExpire(_) => {
+            Fact::ApprovalConsume(_) => approvals.consume(id.into()),
+            Fact::ApprovalDecide(_) | Fact::ApprovalWithdraw(_) | Fact::ApprovalExpire(_) => {
                 approvals.open.remove(&id.into());
             }
-            Fact::StandingApprovalCreate(terms) => approvals.create_standing(event, terms),
+            Fact::StandingApprovalCreate(terms) => approvals.create_standing(event, terms, rulebook),
             Fact::StandingApprovalRevoke(ended) if !ended.no_change => {
                 drop(approvals.standing.remove(&id.into()))
             }
@@ -165,9 +188,13 @@ impl State {
             }
             Fact::ToolCall(call) => {
                 delegations.reserve(event, call);
+                rulebook.usage.count(event.actor.id.unwrap_or_default(), event.at, call);
                 runs.open.entry(call.run_id).and_modify(|run| run.last_call_at = event.at);
             }
-            Fact::ActionSettle(settled) => delegations.settle(id.into(), settled),
+            Fact::ActionSettle(settled) => {
+                delegations.settle(id.into(), settled);
+                rulebook.usage.settle(settled);
+            }
             Fact::ActionExpire(_) => drop(delegations.reservations.remove(&id.into())),
 
             // These events say `no_change`, and so change nothing, whatever else they say.
@@ -203,6 +230,15 @@ impl State {
             | Fact::RunEvent(_)
             | Fact::SpendRecord(_)
             | Fact::RefusalAggregate(_) => {}
+        }
+    }
+
+    /// Moves to a version of the rules. The policy carries over.
+    fn adopt(&mut self, rules_version: u32) {
+        self.version = Version::numbered(rules_version).unwrap_or_default();
+        if self.version == Version::Two {
+            self.rulebook = Rulebook::of(&self.policy);
+            self.policy = Policy { revision: self.policy.revision, ..Policy::default() };
         }
     }
 }

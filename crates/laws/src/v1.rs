@@ -3,10 +3,7 @@
 //! The model has the same values, and the rules use those. This copy is deliberate and frozen: a log is
 //! judged by the rules that it was written under, so a change in the model must not change its verdict.
 
-use govledger_model::{Authority, Class, Level, Mode, Pattern, Rank, RiskLevel, Timestamp};
-
-/// The version of the rules that these laws restate. A log records its own in `company.create`.
-pub const RULES_VERSION: u32 = 1;
+use govledger_model::{Authority, Class, Level, Mode, Pattern, PolicyRule, Rank, RiskLevel, Timestamp};
 
 /// The most links in a chain of delegations.
 pub(crate) const CHAIN_LINKS: usize = 8;
@@ -105,6 +102,19 @@ pub(crate) fn is_blocked(class: Class) -> bool {
         | Class::PermissionChange
         | Class::CrossTenant => true,
     }
+}
+
+pub(crate) fn risk_of(rule: &PolicyRule) -> RiskLevel {
+    rule.risk_level.unwrap_or(match rule.class {
+        Class::Read => RiskLevel::Low,
+        Class::Write => RiskLevel::Medium,
+        Class::Delete
+        | Class::BulkUpdate
+        | Class::Payment
+        | Class::CustomerMessage
+        | Class::PermissionChange
+        | Class::CrossTenant => RiskLevel::High,
+    })
 }
 
 /// An order among an enum's variants. The model's derived `Ord` would change if someone reordered them.

@@ -2,6 +2,8 @@
 
 /// The size of a request body.
 pub const BODY_BYTES: usize = 1 << 20;
+/// The size of a body that holds a whole policy.
+pub const POLICY_BODY_BYTES: usize = 16 << 20;
 /// How deeply a request body may nest.
 pub const BODY_DEPTH: usize = 32;
 /// The length of one list in a request.
@@ -21,6 +23,16 @@ pub const CHAIN_LINKS: usize = 8;
 /// The largest amount or sum: the last integer that every JSON parser reads exactly.
 pub const AMOUNT: u64 = (1 << 53) - 1;
 
+/// The rules of a policy, and the agents that it observes.
+pub const RULES: usize = 20_000;
+/// The size of one rule, as JSON.
+pub const RULE_BYTES: usize = 32 << 10;
+/// The size of all rules, as JSON. It leaves room for the policy to be sent back whole.
+pub const POLICY_BYTES: usize = 12 << 20;
+/// The rules that an answer or an event names, of those that decided a call.
+pub const NAMED_RULES: usize = 16;
+/// The different people that a rule can ask to approve.
+pub const APPROVERS: u32 = 5;
 /// Live tokens, per principal.
 pub const LIVE_TOKENS: usize = 1_000;
 /// Live root delegations, and live carved ones, per holder.

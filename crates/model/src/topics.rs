@@ -13,6 +13,7 @@ mod feed;
 mod log;
 mod ownership;
 mod policy;
+mod policy_reports;
 mod principals;
 mod receipts;
 mod runs;
@@ -23,5 +24,6 @@ mod tool_calls;
 
 pub use self::{
     access::*, approvals::*, billing::*, company::*, delegations::*, feed::*, log::*, ownership::*,
-    policy::*, principals::*, receipts::*, runs::*, suspension::*, tasks::*, tokens::*, tool_calls::*,
+    policy::*, policy_reports::*, principals::*, receipts::*, runs::*, suspension::*, tasks::*, tokens::*,
+    tool_calls::*,
 };

@@ -10,15 +10,12 @@ mod topics;
 pub use self::{
     engine::{
         caller::Caller,
-        decide::{decide, may_replay},
+        decide::{calls_needed, decide, may_replay},
         digests::{canonical_json, token_hash},
         request::{Changes, Context, Credential, Keys, Request, Secret, Success, Supplied, Verdict},
-        timers::{aggregate, due},
+        timers::{aggregate, due, upgrade},
     },
-    topics::{
-        policy::rule_mode,
-        preview::{Language, Preview, preview},
-    },
+    topics::preview::{Language, Preview, preview},
 };
 
 /// What a rule returns: by default which resource to answer with, or else a refusal.

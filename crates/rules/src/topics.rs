@@ -14,12 +14,13 @@ pub(crate) mod grants;
 pub(crate) mod i1;
 pub(crate) mod log;
 pub(crate) mod ownership;
-pub(crate) mod patterns;
+
 pub(crate) mod policy;
 pub(crate) mod preview;
 pub(crate) mod principals;
 pub(crate) mod promotion;
 pub(crate) mod runs;
+pub(crate) mod setup;
 pub(crate) mod step_up;
 pub(crate) mod suspension;
 pub(crate) mod tasks;

@@ -35,6 +35,16 @@ pub(crate) async fn preview_grant(request: ApiRequest) -> Result<Response> {
     response::json(&reading.preview_grant(&grant, request.language()).await?)
 }
 
+pub(crate) async fn check_policy(request: ApiRequest) -> Result<Response> {
+    let (reading, _) = (request.reading().await?, request.query()?);
+    response::json(&reading.check_policy(request.body(REASON_CHARS)?).await?)
+}
+
+pub(crate) async fn explain_call(request: ApiRequest) -> Result<Response> {
+    let (reading, _) = (request.reading().await?, request.query()?);
+    response::json(&reading.explain_call(&request.body(REASON_CHARS)?)?)
+}
+
 pub(crate) async fn approval(request: ApiRequest) -> Result<Response> {
     let (reading, Wait { wait }, (id,)) =
         (request.reading().await?, request.query()?.parse()?, request.ids());

@@ -50,7 +50,14 @@ impl ApiRequest {
     ) -> Self {
         let (mut head, body) = request.into_parts();
         let parameters = RawPathParams::from_request_parts(&mut head, &()).await.ok();
-        Self { server, correlation_id, route, head, parameters, body: receive(body).await }
+        Self {
+            server,
+            correlation_id,
+            route,
+            head,
+            parameters,
+            body: receive(body, route.operation.body_bytes).await,
+        }
     }
 
     pub(crate) fn ledger(&self) -> &Ledger {

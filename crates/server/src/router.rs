@@ -81,7 +81,7 @@ async fn handle(server: Arc<Server>, route: &'static Route, request: Request) ->
 async fn refuse(server: Arc<Server>, failure: Failure, request: Request) -> Response {
     let exchange = Exchange::begin("unknown", &request);
     // An unread body would cost the caller its connection.
-    drop(request::receive(request.into_body()).await);
+    drop(request::receive(request.into_body(), 0).await);
     exchange.end(&server, Err(failure))
 }
 

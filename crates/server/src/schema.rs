@@ -143,7 +143,9 @@ fn tightened(mut schema: Value, side: Side) -> Value {
 }
 
 fn limit_list(list: &mut Value) {
-    list["maxItems"] = LIST_ITEMS.into();
+    if list.get("maxItems").is_none() {
+        list["maxItems"] = LIST_ITEMS.into();
+    }
     if list["items"]["$ref"].as_str().is_some_and(|name| name.ends_with("Id")) {
         list["uniqueItems"] = true.into();
     }

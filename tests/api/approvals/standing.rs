@@ -22,9 +22,9 @@ fn standing() -> World {
 }
 
 #[test]
-fn it_covers_the_same_agent_action_and_resource_up_to_its_amount() {
+fn it_covers_the_same_agent_action_resource_and_arguments_up_to_its_amount() {
     let world = standing();
-    for change in [json!({}), json!({"amount": 50}), json!({"arguments": {"to": "sam"}})] {
+    for change in [json!({}), json!({"amount": 50}), json!({"note": "Once more"})] {
         world
             .by("scout")
             .call(with(refund(), change))
@@ -35,14 +35,17 @@ fn it_covers_the_same_agent_action_and_resource_up_to_its_amount() {
 }
 
 #[test]
-fn it_covers_no_other_resource_action_agent_higher_amount_or_incomplete_call() {
+fn it_covers_no_other_resource_arguments_action_agent_higher_amount_or_incomplete_call() {
     let world = standing();
     for call in [
         with(refund(), json!({"resource": "order/70"})),
+        with(refund(), json!({"arguments": {"to": "sam", "share": 0.5}})),
+        with(refund(), json!({"arguments": {"to": "kim", "share": 0.5, "copy": "sam"}})),
+        with(refund(), json!({"resources": ["order/8"]})),
         with(refund(), json!({"tool": "charge"})),
         with(refund(), json!({"amount": 51})),
-        json!({"tool": "refund", "resource": "order/7"}),
-        json!({"tool": "refund", "amount": 1}),
+        with(refund(), json!({"amount": null})),
+        with(refund(), json!({"resource": null})),
     ] {
         world.paused("scout", call, "other");
     }
@@ -103,4 +106,66 @@ fn only_an_owner_makes_one_and_never_for_what_requires_an_owner() {
     remember(&world, "morgan", "reserved").is(200).has(json!({"standing_approval_id": null}));
     world.by("scout").call(refund()).is(201);
     world.paused("scout", refund(), "next");
+}
+
+/// Remembers the approval of a call, on these terms, and uses that up.
+fn remembered(world: &World, call: Value, terms: Value) {
+    world.paused("scout", call.clone(), "first");
+    let remember = json!({"remember": with(json!({"expires_at": world.in_seconds(600)}), terms)});
+    world
+        .by_owner()
+        .post("/approvals/$first/decision", with(world.decision("first", "approved"), remember))
+        .is(200);
+    world.by("scout").call(call).is(201);
+}
+
+#[test]
+fn it_works_without_an_amount_or_a_resource_and_frees_the_arguments_that_the_owner_names() {
+    let world = paused();
+    let post = |arguments| json!({"tool": "post", "arguments": arguments});
+    remembered(
+        &world,
+        post(json!({"room": "ops", "text": "a", "meta": {"id": 1}})),
+        json!({"free_arguments": ["/text", "/meta/id"]}),
+    );
+    world
+        .by_owner()
+        .get("/standing-approvals")
+        .lists(json!([{"max_amount": null, "free_arguments": ["/text", "/meta/id"]}]));
+    for covered in
+        [json!({"room": "ops", "text": "b", "meta": {"id": 2}}), json!({"room": "ops", "meta": {}})]
+    {
+        world.by("scout").call(post(covered)).is(201);
+    }
+    world.paused("scout", post(json!({"room": "all", "text": "a", "meta": {"id": 1}})), "other");
+    world.paused("scout", with(post(json!({"room": "ops", "meta": {}})), json!({"amount": 1})), "other");
+
+    remembered(&world, json!({"tool": "log", "arguments": {"a": 1}}), json!({"free_arguments": [""]}));
+    world.by("scout").call(json!({"tool": "log", "arguments": {"b": 2}})).is(201);
+    let unclear = json!({"remember": {"expires_at": world.in_seconds(600), "free_arguments": ["text"]}});
+    world
+        .by_owner()
+        .post("/approvals/$other/decision", with(world.decision("other", "approved"), unclear))
+        .is_invalid("/remember/free_arguments/0", "invalid");
+    world.passes_audit();
+}
+
+#[test]
+fn the_argument_that_holds_the_amount_is_free_up_to_the_maximum_and_to_a_rule_that_needs_more_people() {
+    let world = paused();
+    world.policy(json!([
+        {"action": "tool:pay", "class": "write", "amount_from": "/cents"},
+        {"action": "tool:pay", "class": "write", "approval_above": 80, "approvers": {"count": 2}},
+    ]));
+    let pay = |to: &str, cents: u64| json!({"tool": "pay", "arguments": {"to": to, "cents": cents}});
+    remembered(&world, pay("kim", 10), json!({"max_amount": 50}));
+    remembered(&world, pay("lee", 10), json!({"max_amount": 1_000}));
+    for (to, covered) in [("kim", 50), ("lee", 80)] {
+        world.by("scout").call(pay(to, covered)).is(201).has(json!({"amount": covered}));
+        world.paused("scout", pay(to, covered + 1), "more");
+    }
+    remember(&world, "morgan", "more")
+        .is(200)
+        .has(json!({"status": "pending", "standing_approval_id": null}));
+    world.passes_audit();
 }

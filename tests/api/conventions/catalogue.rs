@@ -45,12 +45,14 @@ pub(crate) fn furnished() -> World {
     world.policy(
         json!([{"action": "tool:read_*", "class": "read"}, {"action": "tool:pay", "class": "write"}]),
     );
+    owner.post("/policies/rules", json!({"action": "tool:fax", "class": "write"})).is(201).named("rule");
     let scout = world.by("scout");
     scout.call(json!({"tool": "read_file", "amount": 1})).is(201).named("action");
     scout.post("/runs/$run/capabilities", json!({"scopes": ["tool:*"]})).is(201).named("capability");
     scout.ask(json!({})).is(201).named("approved");
     world.decide("morgan", "approved", "approved").is(200);
     scout.ask(json!({"version": 2})).is(201).named("pending");
+    scout.ask(json!({"version": 3})).is(201).named("needless");
     world.paused("scout", json!({"tool": "pay", "resource": "rent", "amount": 5}), "payment");
     let remember = json!({"remember": {"expires_at": world.in_seconds(600)}});
     let remembered =
@@ -75,6 +77,7 @@ pub(crate) fn commands(world: &World) -> Vec<Command<'_>> {
         (&owner, "DELETE", "/work-packages/principal-tokens/$leaver-token", none()),
         (&owner, "POST", "/agents", json!({"name": "New", "role": "clerk", "adapter_type": "http",
             "adapter_config": {"url": "x"}, "skills": ["sql"], "external_id": "hr-1"})),
+        (&owner, "POST", "/agents/setup", reason(json!({"agent": {"name": "Ready", "adapter_type": "http"}, "scopes": ["tool:*"], "ask": ["tool:fax"]}))),
         (&owner, "PATCH", "/agents/$scout", json!({"name": "Ranger", "skills": ["maps"]})),
         (&owner, "POST", "/agents/$leaver/deprovision", because()),
         (&owner, "DELETE", "/agents/$leaver", none()),
@@ -105,7 +108,11 @@ pub(crate) fn commands(world: &World) -> Vec<Command<'_>> {
             "risk_level": "low", "request_payload": {"note": "x"}})),
         (&owner, "POST", "/approvals/$pending/decision", reason(world.decision("pending", "approved"))),
         (&scout, "POST", "/approvals/$approved/consume", json!({"request_payload": {}})),
+        (&scout, "POST", "/approvals/$needless/withdraw", because()),
         (&owner, "POST", "/standing-approvals/$standing/revoke", because()),
+        (&owner, "POST", "/policies/rules", json!({"name": "Mail", "action": "tool:mail", "class": "write", "when": [{"argument": "/to", "domains": ["example.com"]}]})),
+        (&owner, "PUT", "/policies/rules/$rule", json!({"action": "tool:fax", "class": "write", "limits": [{"calls": 5, "per": "day"}]})),
+        (&owner, "DELETE", "/policies/rules/$rule", none()),
         (&owner, "PUT", "/policies", json!({"rules": [{"action": "tool:*", "class": "read", "resource": "*"}]})),
         (&owner, "POST", "/tasks", json!({"title": "Plan", "context": {"goal": "x"}})),
         (&owner, "PATCH", "/tasks/$run-task", json!({"title": "Plan again"})),

@@ -9,6 +9,13 @@ use crate::harness::{OPENAPI, operation, resolve, resolving, with};
 
 const SECRETS: [&str; 4] = ["token", "capability", "secret", "otpauth_uri"];
 
+fn without_secrets(answer: &Value) -> Value {
+    let Some(members) = answer.as_object() else { return answer.clone() };
+    let kept =
+        members.iter().filter(|(name, value)| !(SECRETS.contains(&name.as_str()) && value.is_string()));
+    kept.map(|(name, value)| (name.clone(), without_secrets(value))).collect()
+}
+
 fn documented(command: &Command) -> &'static Value {
     operation(command.method, &format!("/api{}", command.path)).unwrap()
 }
@@ -31,7 +38,8 @@ fn the_catalogue_has_every_command() {
     let world = furnished();
     let name = |operation: &'static Value| operation["operationId"].as_str().unwrap();
     let listed: BTreeSet<_> = commands(&world).iter().map(documented).map(name).collect();
-    let all = operations().filter(|(route, _)| !route.starts_with("get ") && !route.ends_with("/preview"));
+    let is_question = |route: &str| ["/preview", "/check", "/explain"].iter().any(|end| route.ends_with(end));
+    let all = operations().filter(|(route, _)| !route.starts_with("get ") && !is_question(route));
     assert_eq!(listed, all.map(|(_, operation)| name(operation)).collect());
 }
 
@@ -54,7 +62,7 @@ fn every_command_outside_me_has_a_dry_run_that_records_nothing_and_shows_no_secr
         let (size, path) = (world.log_size(), format!("{}?dry_run=true", command.path));
         let tried = world.changes_nothing(|| command.by.send(command.method, &path, command.body.clone()));
         assert_eq!(world.log_size(), size, "{tried:?}");
-        assert!(SECRETS.iter().all(|secret| tried[secret].is_null()), "{tried:?}");
+        assert_eq!(without_secrets(&tried.body), tried.body);
         tried.has(json!({"receipt": null})).is(command.succeeds().status);
     }
 }
@@ -64,14 +72,13 @@ fn every_command_is_replayed_by_its_idempotency_key_less_any_secret() {
     let world = furnished();
     for (index, command) in commands(&world).iter().enumerate() {
         let send = || command.send_by(command.by.clone().idempotency_key(&format!("key-{index}")));
-        let mut first = send();
+        let first = send();
         assert!(first.status < 300 && first.header("idempotent-replay").is_none(), "{first:?}");
-        first.body.as_object_mut().unwrap().retain(|member, _| !SECRETS.contains(&member.as_str()));
 
         let again = send().is(first.status).records(&[]);
         assert_eq!(
             (again.header("idempotent-replay"), &again.body),
-            (Some("true"), &first.body),
+            (Some("true"), &without_secrets(&first.body)),
             "{again:?}"
         );
     }
@@ -89,13 +96,13 @@ fn every_command_that_documents_if_match_honours_it() {
 }
 
 #[test]
-fn every_command_of_a_suspended_model_is_refused_but_heartbeats_and_settlement() {
+fn every_command_of_a_suspended_model_is_refused_but_heartbeats_settlement_and_withdrawal() {
     let world = furnished();
     let commands = commands(&world);
     world.flagged("scout");
     for command in commands.iter().filter(|command| !command.path.ends_with("/authorize")) {
         let send = || command.send_by(world.by("scout"));
-        if command.path.ends_with("/heartbeat") || command.path.ends_with("/settle") {
+        if ["/heartbeat", "/settle", "/withdraw"].iter().any(|end| command.path.ends_with(end)) {
             send().is(200);
         } else {
             world.changes_nothing(send).is_refused(423, "agent_suspended");

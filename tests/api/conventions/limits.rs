@@ -50,9 +50,9 @@ fn a_list_has_at_most_a_thousand_ids() {
 #[test]
 fn an_event_that_would_not_fit_on_its_line_is_refused() {
     let world = World::new();
-    let rules = vec![json!({"action": format!("tool:{}", "x".repeat(100)), "class": "read"}); 1_000];
-    world.by_owner().put("/policies", json!({"rules": rules})).fails(400, "validation_failed").records(&[]);
-    world.shows("/policies", json!({"revision": 1}));
+    let terms = json!({"principal_id": "$morgan", "scopes": vec![format!("tool:{}", "x".repeat(100)); 1_000], "reason": "For its work"});
+    world.by_owner().post("/delegations", terms).fails(400, "validation_failed").records(&[]);
+    world.by_owner().get("/delegations").lists(json!([]));
 }
 
 #[test]

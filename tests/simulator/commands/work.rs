@@ -1,116 +1,12 @@
-//! Commands about the policy, approvals, tasks, runs and tool calls.
+//! Commands about tasks and runs.
 
 use govledger_model::*;
 use serde_json::json;
 
-use super::{Choice, Dice, Sender, Weighted, because, body};
+use super::{Choice, Dice, Sender, Weighted, body};
 
-pub(super) const KINDS: &[Weighted] = &[
-    (8, policy),
-    (14, request_approval),
-    (60, decide),
-    (70, repeat_request),
-    (5, revoke_standing),
-    (12, create_task),
-    (12, update_task),
-    (26, dispatch),
-    (6, deliver),
-    (36, write_to_run),
-    (190, call),
-    (24, call_under_capability),
-    (44, settle),
-];
-
-const TOOLS: [&str; 8] = ["read_file", "read_mail", "edit", "edit", "order", "pay", "pay", "drop"];
-
-fn amount(dice: &Dice<'_>) -> Option<u64> {
-    dice.maybe(70, dice.one([0, 1, 5, 10, 11, 40]))
-}
-
-fn policy(dice: &Dice<'_>) -> Choice {
-    let usual = [
-        json!({"action": "tool:read_*", "class": "read"}),
-        json!({"action": "tool:edit", "class": "write"}),
-        json!({"action": "tool:order", "class": "write", "approval_above": 10}),
-        json!({"action": "tool:pay", "class": "payment", "mode": "approval", "required_authority": dice.maybe(30, "owner")}),
-    ];
-    let odd = (0..dice.below(6)).map(|_| {
-        json!({
-            "action": dice.one(["tool:*", "tool:read_*", "tool:read_mail", "tool:edit", "tool:edit*", "tool:pay"]),
-            "class": dice.one([Class::Read, Class::Write, Class::Write, Class::Delete]), "mode": dice.maybe(50, dice.pick(Mode::ALL)),
-            "agent_id": dice.maybe(25, dice.model()), "resource": dice.maybe(50, dice.one(["docs/*", "docs/a", "secrets/*", "*"])),
-            "approval_above": dice.maybe(20, 5), "risk_level": dice.maybe(30, dice.pick(RiskLevel::ALL)),
-            "required_authority": dice.maybe(15, "owner"),
-        })
-    });
-    let rules: Vec<_> = usual.into_iter().filter(|_| dice.chance(90)).chain(odd).collect();
-    Some((
-        dice.owner()?,
-        Command::SetPolicy(body(json!({"rules": rules, "observe_agent_ids": Vec::from_iter(dice.model())}))),
-    ))
-}
-
-fn request_approval(dice: &Dice<'_>) -> Choice {
-    let payload = dice.one([
-        json!({"n": 1}),
-        json!({"n": 2}),
-        json!({"required_authority": dice.one(["owner", "owner", "board"])}),
-    ]);
-    let request = json!({
-        "action_type": "publish", "subject": "report", "risk_domain": "press", "risk_level": dice.pick(RiskLevel::ALL),
-        "request_payload": payload, "expires_at": dice.maybe(30, dice.expiry()),
-    });
-    Some((dice.holder_of(Scope::ApprovalRequest)?, Command::RequestApproval(body(request))))
-}
-
-/// One of the latest that stand so, or now and then one that stands anyhow.
-fn approval<'a>(dice: &Dice<'a>, status: ApprovalStatus) -> Option<&'a Approval> {
-    let open = dice.state.approvals.open().rev().filter(|approval| approval.status == status).take(4);
-    if dice.chance(85) { dice.pick(open) } else { dice.pick(&dice.memory.approvals.0) }
-}
-
-fn decide(dice: &Dice<'_>) -> Choice {
-    let approval = approval(dice, ApprovalStatus::Pending)?;
-    let remember = json!({"max_amount": amount(dice), "expires_at": dice.expiry()});
-    let decision = json!({
-        "decision": if dice.chance(80) { "approved" } else { "rejected" }, "remember": dice.maybe(30, remember),
-        "subject_digest": approval.subject_digest, "request_digest": approval.request_digest,
-        "presentation_digest": dice.maybe(95, approval.presentation_digest).unwrap_or_default(),
-        "presentation_revision": approval.presentation_revision,
-    });
-    Some((dice.owner_or_admin()?, Command::DecideApproval(approval.id, body(decision))))
-}
-
-/// Comes back for what was approved, or for nearly that.
-fn repeat_request(dice: &Dice<'_>) -> Choice {
-    let standing =
-        dice.pick(dice.state.approvals.standing_after(None).rev().take(3)).filter(|_| dice.chance(30));
-    let id =
-        standing.map(|it| it.approval_id).or_else(|| Some(approval(dice, ApprovalStatus::Approved)?.id))?;
-    let asked = dice.memory.asked.get(&id)?;
-    let command = match asked.submission.command.clone() {
-        Command::CallTool(within, mut call) => {
-            call.approval_id = dice.maybe(if standing.is_some() { 5 } else { 40 }, id);
-            match dice.below(10) {
-                0 | 1 => call.amount = amount(dice),
-                2 => call.resource = "docs/b".parse().ok(),
-                _ => {}
-            }
-            Command::CallTool(within, call)
-        }
-        Command::RequestApproval(request) => {
-            let request_payload = dice.maybe(85, request.request_payload).unwrap_or(json!({"n": 3}));
-            Command::ConsumeApproval(id, ConsumeApproval { request_payload })
-        }
-        _ => return None,
-    };
-    Some((Sender::Secret(asked.actor?, asked.secret.clone()?), command))
-}
-
-fn revoke_standing(dice: &Dice<'_>) -> Choice {
-    let standing = dice.pick(dice.state.approvals.standing_after(None))?;
-    Some((dice.owner_or_admin()?, Command::RevokeStandingApproval(standing.id, because())))
-}
+pub(super) const KINDS: &[Weighted] =
+    &[(12, create_task), (12, update_task), (26, dispatch), (6, deliver), (36, write_to_run)];
 
 fn create_task(dice: &Dice<'_>) -> Choice {
     let task = json!({"title": "Triage", "agent_id": dice.maybe(90, dice.model()), "context": dice.maybe(30, json!({"ratio": 0.5}))});
@@ -173,42 +69,4 @@ fn write_to_run(dice: &Dice<'_>) -> Choice {
             )
         }
     })
-}
-
-fn tool_call(dice: &Dice<'_>) -> CallTool {
-    body(json!({
-        "tool": dice.one(TOOLS), "resource": dice.maybe(85, dice.one(["docs/a", "docs/a", "docs/b", "secrets/key"])),
-        "arguments": dice.maybe(30, json!({"page": dice.below(2)})), "amount": amount(dice),
-    }))
-}
-
-fn call(dice: &Dice<'_>) -> Choice {
-    let can_call = |link: &&Delegation| {
-        let holder = dice.state.agents.get(link.principal_id);
-        holder.is_some_and(|it| {
-            it.kind == Kind::Model && !dice.state.is_suspended(it) && dice.best_token(it.id).is_some()
-        }) && link.status == Validity::Active
-            && link.scopes.iter().any(|scope| scope.starts_with("tool:"))
-    };
-    let agent = dice.mostly(dice.state.delegations.after(None), can_call)?.principal_id;
-    let run = dice.mostly(&dice.memory.runs.0, |run| run.agent_id == agent).filter(|_| dice.chance(50));
-    let within =
-        run.map_or_else(|| Within::Session(body(json!(dice.one(["a", "b"])))), |run| Within::Run(run.id));
-    Some((Sender::Principal(agent), Command::CallTool(within, tool_call(dice))))
-}
-
-fn call_under_capability(dice: &Dice<'_>) -> Choice {
-    let capability = dice.mostly(&dice.memory.capabilities.0, |it| dice.now < it.expires_at)?;
-    Some((capability.into(), Command::CallTool(Within::Capability, tool_call(dice))))
-}
-
-fn settle(dice: &Dice<'_>) -> Choice {
-    let action = dice.mostly(&dice.memory.actions.0, |action| action.status == ActionStatus::Authorized)?;
-    let capability =
-        dice.mostly(&dice.memory.capabilities.0, |it| it.run_id == action.run_id).map(Sender::from);
-    let sender = dice.one([capability, Some(Sender::Principal(action.agent_id)), dice.owner_or_admin()])?;
-    Some((
-        sender,
-        Command::Settle(action.id, body(json!({"outcome": dice.pick(Outcome::ALL), "amount": amount(dice)}))),
-    ))
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, env, fs};
 use govledger_model::{Action, FORMAT_VERSION};
 use serde_json::{Value, json};
 
-use super::{Fixture, Held, copy, receipts};
+use super::{Fixture, Held, People, copy, receipts};
 use crate::{
     api::conventions::catalogue,
     harness::{Company, OWNER, Reply, TOKENS, World, because, grant, with},
@@ -132,19 +132,26 @@ fn the_history_has_every_action() {
 
     let allowed = world.by_root().get("/receipts?limit=1000&decision=allow").items();
     let recorded: BTreeSet<_> = allowed.iter().map(|receipt| receipt["action"].to_string()).collect();
-    let missing: Vec<_> =
-        Action::ALL.iter().filter(|action| !recorded.contains(&json!(action).to_string())).collect();
+    // Only a company of an earlier release has an upgrade. `upgrade.rs` makes one from its fixture.
+    let missing: Vec<_> = Action::ALL
+        .iter()
+        .filter(|action| **action != Action::LogUpgrade)
+        .filter(|action| !recorded.contains(&json!(action).to_string()))
+        .collect();
     assert!(missing.is_empty(), "add these to the history: {missing:?}");
     assert!(world.log_size() > LEAST_EVENTS, "{} events", world.log_size());
     world.passes_audit();
 
     let ids = ["company", OWNER, "scout", "clerk", "clerk-token", "session", "approved", "pending"];
     let held = Held {
-        made_at: world.in_seconds(60),
-        first_key: world.verifier_key.clone(),
+        people: People {
+            made_at: world.in_seconds(60),
+            first_key: world.verifier_key.clone(),
+            ids: named(ids, |name| world.id(name)).collect(),
+            tokens: named([OWNER, "scout", "clerk", "capability", "voided"], |name| world.token(name))
+                .collect(),
+        },
         last_key: world.by_root().get("").is(200).string("verifier_key"),
-        ids: named(ids, |name| world.id(name)).collect(),
-        tokens: named([OWNER, "scout", "clerk", "capability", "voided"], |name| world.token(name)).collect(),
         otpauth_uri,
         keyed_answer,
         receipts: receipts(&world),

@@ -9,6 +9,9 @@ use serde_json::{Map, Value};
 
 use crate::resource;
 
+/// These only keep the model's own notes or talk to the user. Any other tool without a resource may touch anything.
+const TOUCHING_NOTHING: [&str; 4] = ["TodoRead", "TodoWrite", "AskUserQuestion", "EnterPlanMode"];
+
 #[derive(Deserialize)]
 struct Input {
     hook_event_name: Option<String>,
@@ -28,6 +31,7 @@ pub(super) fn tool_call(bytes: &[u8]) -> Result<CallToolInSession> {
     let resource = input.resource()?.map(|text| text.parse()).transpose();
     let call = CallTool {
         resource: resource.context("its path, URL or command cannot be recorded")?,
+        resources: TOUCHING_NOTHING.contains(&&*input.tool_name).then(Vec::new),
         arguments: Some(input.tool_input.into()),
         ..CallTool::of(input.tool_name)
     };

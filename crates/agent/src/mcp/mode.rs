@@ -41,9 +41,18 @@ impl Mode {
         }
     }
 
-    /// The argument by which a mutation passes in this mode, and its schema.
-    pub(super) fn argument(self) -> Option<(&'static str, Value)> {
+    fn guards(self, tool: &Tool) -> bool {
+        match tool.effect {
+            Effect::Read => false,
+            Effect::Withdrawal => self != Self::Bound,
+            Effect::Work | Effect::Approval => true,
+        }
+    }
+
+    /// The argument by which this tool passes in this mode, and its schema.
+    pub(super) fn argument(self, tool: &Tool) -> Option<(&'static str, Value)> {
         match self {
+            _ if !self.guards(tool) => None,
             Self::Strict => Some((
                 "confirm",
                 json!({ "type": "boolean", "description": "Must be true for the change to be made." }),
@@ -66,7 +75,7 @@ impl Mode {
         let approval = if self == Self::Bound { arguments.remove("approval_id") } else { None };
         let call = tool.call(client, arguments.clone())?;
         match self {
-            _ if tool.effect == Effect::Read => {}
+            _ if !self.guards(tool) => {}
             Self::Permissive => {}
             Self::Strict if is_confirmed => {}
             Self::Strict => return Err(approval_required(None, "Repeat the call with confirm=true.")),

@@ -20,7 +20,7 @@ pub(super) fn describe(tool: &Tool, mode: Mode) -> model::Tool {
         required.extend(input["required"].as_array().cloned().unwrap_or_default());
     }
     let is_read = tool.effect == Effect::Read;
-    properties.extend(mode.argument().filter(|_| !is_read).map(|(name, schema)| (name.to_owned(), schema)));
+    properties.extend(mode.argument(tool).map(|(name, schema)| (name.to_owned(), schema)));
 
     let schema =
         [("type", json!("object")), ("properties", properties.into()), ("required", required.into())];

@@ -3,7 +3,7 @@
 use govledger_client::{Call, Client, Method};
 use govledger_model::{
     ApprovalFilter, CreateTask, DecideApproval, DeliverReview, Dispatch, Flaw, Paging, ReceiptFilter,
-    ReceiptId, Refusal, RequestApproval, TaskFilter, UpdateTask, VerifyQuery, Wait,
+    ReceiptId, Refusal, RequestApproval, TaskFilter, UpdateTask, VerifyQuery, Wait, WithOptionalReason,
 };
 use rmcp::model::JsonObject;
 use serde_json::Value;
@@ -17,6 +17,8 @@ pub(super) enum Effect {
     Work,
     /// It asks for an approval or decides one. Where approvals bind the tools, no tool may do that.
     Approval,
+    /// It takes back the caller's own request. That only restricts, so no mode asks a person about it.
+    Withdrawal,
 }
 
 pub(super) struct Tool {
@@ -29,7 +31,7 @@ pub(super) struct Tool {
     pub(super) inputs: &'static [fn() -> Value],
 }
 
-pub(super) static TOOLS: [Tool; 15] = [
+pub(super) static TOOLS: [Tool; 16] = [
     Tool::read("list_tasks", "/tasks", &[of::<Paging>, of::<TaskFilter>], "Lists tasks."),
     Tool::read("get_task", "/tasks/{id}", &[], "Reads a task."),
     Tool::work("create_task", Method::POST, "/tasks", &[of::<CreateTask>], "Creates a task."),
@@ -71,8 +73,16 @@ pub(super) static TOOLS: [Tool; 15] = [
         "decide_approval",
         "/approvals/{id}/decision",
         &[of::<DecideApproval>],
-        "Records the decision of the owner or admin whose token this is. Copy the digests from get_approval.",
+        "Records the decision of the person whose token this is. Copy the digests from get_approval.",
     ),
+    Tool {
+        name: "withdraw_approval",
+        description: "Takes back a request of your own that you no longer need.",
+        effect: Effect::Withdrawal,
+        method: Method::POST,
+        path: "/approvals/{id}/withdraw",
+        inputs: &[of::<WithOptionalReason>],
+    },
     Tool::read("list_receipts", "/receipts", &[of::<Paging>, of::<ReceiptFilter>], "Lists receipts."),
     Tool::read("get_receipt", "/receipts/{id}", &[], "Reads a receipt."),
     Tool::read(

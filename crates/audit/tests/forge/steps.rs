@@ -194,6 +194,19 @@ pub(crate) fn settlement(reserved: u64, amount: u64) -> Step {
     step("action.settle", "action", data)
 }
 
+pub(crate) fn decision(decision: &str) -> Step {
+    let data = json!({"decision": decision, "request_digest": digest("request"), "presentation_digest": digest("shown")});
+    step("approval.decide", "approval", data)
+}
+
+pub(crate) fn approved(call: Step) -> [Step; 2] {
+    let request = json!({"request_digest": digest("request")});
+    [
+        step("approval.consume", "approval", request.clone()),
+        call.with(request).with(json!({"approval_id": "$approval"})),
+    ]
+}
+
 pub(crate) fn erasure(sequences: &[u64]) -> Step {
     step("erasure.create", "", json!({"sequences": sequences}))
 }

@@ -3,7 +3,7 @@ use serde_json::json;
 
 use crate::forge::*;
 
-fn request() -> Step {
+pub(super) fn request() -> Step {
     let data = json!({
         "kind": "tool_call", "action_type": "tool:pay", "class": "payment", "risk_level": "high", "amount": 10,
         "has_resource": true, "run_id": "$run", "policy_revision": 2, "expires_at": time(200),
@@ -18,27 +18,14 @@ fn with_policy() -> Log {
     Log::acme().stepped_up("sam").stepped_up("alex").by("morgan", policy(rules))
 }
 
-fn pending() -> Log {
+pub(super) fn pending() -> Log {
     with_policy().by("scout", [request(), refusal("tool.call", "approval_required")])
 }
 
-fn decision(decision: &str) -> Step {
-    let data = json!({"decision": decision, "request_digest": digest("request"), "presentation_digest": digest("shown")});
-    step("approval.decide", "approval", data)
-}
-
-fn payment() -> Step {
+pub(super) fn payment() -> Step {
     call()
         .with(json!({"action_type": "tool:pay", "class": "payment", "policy_revision": 2, "amount": 10}))
         .on("invoice/1")
-}
-
-fn approved(call: Step) -> [Step; 2] {
-    let request = json!({"request_digest": digest("request")});
-    [
-        step("approval.consume", "approval", request.clone()),
-        call.with(request).with(json!({"approval_id": "$approval"})),
-    ]
 }
 
 #[track_caller]
@@ -66,7 +53,7 @@ fn it_is_for_that_tool_amount_resource_and_policy() {
     cannot_be_used(&log, payment().with(json!({"action_type": "tool:payroll"})), "another action");
     cannot_be_used(&log, payment().with(json!({"amount": 11})), "another action");
     cannot_be_used(&log, payment().on("invoice/2"), "another action");
-    let changed = log.by("morgan", policy(json!([])).with(json!({"revision": 3})));
+    let changed = log.without_twin().by("morgan", policy(json!([])).with(json!({"revision": 3})));
     cannot_be_used(&changed, payment(), "policy had changed");
 }
 

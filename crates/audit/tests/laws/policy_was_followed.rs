@@ -7,6 +7,10 @@ fn under(rules: serde_json::Value) -> Log {
     Log::acme().by("morgan", policy(rules))
 }
 
+fn under_version_1(rules: serde_json::Value) -> Log {
+    Log::acme_under(1).by("morgan", policy(rules))
+}
+
 fn classed(tool: &str, rule: usize, class: &str) -> Step {
     call().with(json!({"action_type": tool, "policy_revision": 2, "policy_rule": rule, "class": class}))
 }
@@ -30,7 +34,7 @@ fn the_policy_in_force_counts_and_not_an_earlier_one() {
 }
 
 #[test]
-fn the_most_specific_rule_wins_whichever_the_call_names() {
+fn in_version_1_the_most_specific_rule_wins_whichever_the_call_names() {
     let open = json!({"action": "tool:r*", "class": "read"});
     let denials = [
         json!({"action": "tool:read*", "class": "delete"}),
@@ -40,10 +44,10 @@ fn the_most_specific_rule_wins_whichever_the_call_names() {
     ];
     let exact = json!({"action": "tool:read_file", "class": "write", "mode": "allow"});
     for denial in denials {
-        under(json!([open, denial]))
+        under_version_1(json!([open, denial]))
             .by("scout", classed("tool:read_file", 0, "read").on("secrets/a"))
             .breaks(LAW, "denies");
-        let log = under(json!([open, denial, exact]));
+        let log = under_version_1(json!([open, denial, exact]));
         log.by("scout", classed("tool:read_file", 2, "write").on("secrets/a")).is_lawful();
         log.by("scout", classed("tool:read_file", 0, "read").on("secrets/a")).breaks(LAW, "misstates");
     }

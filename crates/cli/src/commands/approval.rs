@@ -2,14 +2,19 @@
 
 mod decision;
 mod presentation;
+mod table;
+
+use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
-use govledger_model::{ApprovalFilter, ApprovalId, ApprovalStatus, Ruling, StandingApprovalId};
+use govledger_model::{
+    ApprovalFilter, ApprovalId, ApprovalStatus, PrincipalId, Ruling, StandingApprovalId, Text,
+};
 
-use self::decision::Decision;
+use self::{decision::Decision, presentation::Words};
 use crate::{
-    arguments::{Because, one_of},
-    exit::usage,
+    arguments::{Because, MaybeBecause, one_of},
+    exit::{Exit, usage},
     output,
     session::{Limit, Session},
     terminal::say,
@@ -47,6 +52,13 @@ pub(crate) enum Command {
         #[command(flatten)]
         decision: Decision,
     },
+    /// Take back a request of your own that is pending or approved
+    Withdraw {
+        /// Its id, or `me` if you have just one pending
+        approval: String,
+        #[command(flatten)]
+        because: MaybeBecause,
+    },
     /// List standing approvals
     Standing(Limit),
     /// Revoke a standing approval
@@ -59,20 +71,17 @@ pub(crate) enum Command {
 
 impl List {
     pub(crate) async fn run(self, session: &Session<'_>) -> Result<()> {
-        let requested_by = session.principal_if(&self.requested_by).await?;
+        let requested_by = match &self.requested_by {
+            Some(name) => Some(requester(session, name).await?),
+            None => None,
+        };
         let filter =
             ApprovalFilter { status: self.status, requested_by, offset: self.offset, ..Default::default() };
-        let columns = [
-            "id",
-            "status",
-            "requested_by",
-            "action_type",
-            "presentation/resource",
-            "amount",
-            "risk_level",
-            "expires_at",
-        ];
-        session.list(session.client.approvals().filter(&filter), self.limit, &columns).await
+        let approvals = session.client.approvals().filter(&filter);
+        match session.options.json {
+            true => session.list(approvals, self.limit, &[]).await,
+            false => table::print(session, approvals, self.limit).await,
+        }
     }
 }
 
@@ -85,16 +94,28 @@ impl Command {
                 if session.options.json {
                     return output::json(&approval.json);
                 }
-                presentation::lines(&approval, &session.names().await)?
-                    .iter()
-                    .try_for_each(|line| say!("{line}"))
+                let words = Words::about(session, [&approval.value]).await;
+                presentation::lines(&approval, &words)?.iter().try_for_each(|line| say!("{line}"))
             }
             Self::Approve(decision) => decision.run(session, Ruling::Approved).await,
             Self::Reject(decision) => decision.run(session, Ruling::Rejected).await,
             Self::Decide { ruling, decision } => decision.run(session, ruling).await,
+            Self::Withdraw { approval, because } => {
+                let id = find(session, &approval).await?;
+                let call = client.withdraw_approval(id, &because.body());
+                session.change(call, |_| format!("Withdrew the request {id}.")).await
+            }
             Self::Standing(limit) => {
-                let columns =
-                    ["id", "status", "agent_id", "action_type", "max_amount", "expires_at", "created_by"];
+                let columns = [
+                    "id",
+                    "status",
+                    "agent_id",
+                    "action_type",
+                    "max_amount",
+                    "free_arguments",
+                    "expires_at",
+                    "created_by",
+                ];
                 session.list(client.standing_approvals(), limit, &columns).await
             }
             Self::Revoke { id, because } => {
@@ -110,13 +131,33 @@ async fn find(session: &Session<'_>, id_or_agent: &str) -> Result<ApprovalId> {
     if let Ok(id) = id_or_agent.parse() {
         return Ok(id);
     }
-    let requested_by = Some(session.principal(id_or_agent).await?);
+    let requested_by = Some(requester(session, id_or_agent).await?);
     let filter = ApprovalFilter { status: Some(ApprovalStatus::Pending), requested_by, ..Default::default() };
     match session.client.approvals().filter(&filter).limit(2).await?.items.as_slice() {
         [] => bail!("{id_or_agent} has no pending approval"),
         [only] => Ok(only.id),
         _ => Err(usage(format_args!(
             "{id_or_agent} has several pending; give an id from `govledger approvals`"
+        ))),
+    }
+}
+
+/// The principal of this name. An approver may see no more of an agent than the name on its requests.
+async fn requester(session: &Session<'_>, name: &str) -> Result<PrincipalId> {
+    let unseen = match session.principal(name).await {
+        Err(error) if !error.is::<Exit>() && !error.is::<govledger_client::Error>() => error,
+        found => return found,
+    };
+    let (wanted, mut approvals) = (name.trim().to_lowercase(), session.client.approvals().all().await?);
+    approvals.retain(|it| {
+        it.requester_name.as_ref().and_then(Text::shown).is_some_and(|it| it.to_lowercase() == wanted)
+    });
+    let requesters = BTreeSet::from_iter(approvals.iter().map(|approval| approval.requested_by));
+    match requesters.first() {
+        None => Err(unseen),
+        Some(only) if requesters.len() == 1 => Ok(*only),
+        Some(_) => Err(usage(format_args!(
+            "several agents are named `{name}`; give an id from `govledger approvals`"
         ))),
     }
 }

@@ -3,32 +3,74 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use govledger_model::{ApprovalId, ApprovalStatus, AuthorizedAction, CallTool, Label, Name, Resource, RunId};
+use govledger_model::{
+    ApprovalId, ApprovalStatus, AuthorizedAction, CallTool, Label, Name, Note, Resource, RunId,
+};
 use serde_json::Value;
 
 use crate::{
-    arguments::{self, checked},
+    arguments::{self, checked, unless_empty},
     exit::problem_of,
+    output::listed,
     session::Session,
     terminal::{note, program},
 };
 
 const POLL: Duration = Duration::from_secs(30);
 
+/// What a call says.
 #[derive(clap::Args)]
-pub(crate) struct Call {
+pub(crate) struct Request {
     /// The tool's name, without spaces
     #[arg(value_parser = checked::<Name>)]
     tool: Name,
-    /// What it acts on, such as a path, URL or address
+    /// What it acts on, such as a path, URL or address; give it once for each
     #[arg(long, value_parser = checked::<Resource>)]
-    resource: Option<Resource>,
+    resource: Vec<Resource>,
+    /// It acts on nothing, so no rule on a resource catches it
+    #[arg(long, conflicts_with = "resource")]
+    no_resource: bool,
+    /// A simple command of a shell line; give it once for each
+    #[arg(long, value_parser = checked::<Resource>)]
+    command: Vec<Resource>,
+    /// Another name for what it may reach, which can only make the outcome stricter
+    #[arg(long, value_parser = checked::<Resource>)]
+    mention: Vec<Resource>,
+    /// The call could not be read whole
+    #[arg(long)]
+    opaque: bool,
+    /// The model's own description, for whoever approves
+    #[arg(long, value_parser = checked::<Note>)]
+    note: Option<Note>,
     /// JSON, or @FILE
     #[arg(long, value_name = "JSON", value_parser = arguments::json)]
     arguments: Option<Value>,
     /// What it may cost, in minor units
     #[arg(long)]
     amount: Option<u64>,
+}
+
+impl Request {
+    pub(crate) fn body(mut self) -> CallTool {
+        let resource = if self.resource.len() == 1 { self.resource.pop() } else { None };
+        CallTool {
+            resource,
+            resources: unless_empty(self.resource).or(self.no_resource.then(Vec::new)),
+            commands: unless_empty(self.command),
+            mentions: unless_empty(self.mention),
+            opaque: self.opaque.then_some(true),
+            note: self.note,
+            arguments: self.arguments,
+            amount: self.amount,
+            ..CallTool::of(self.tool)
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Call {
+    #[command(flatten)]
+    request: Request,
     /// Your name for the run, which opens on first use
     #[arg(long, default_value = "cli", value_parser = checked::<Label>)]
     session: Label,
@@ -42,31 +84,41 @@ pub(crate) struct Call {
 
 impl Call {
     pub(crate) async fn run(self, session: &Session<'_>) -> Result<()> {
-        let Self { tool, resource, arguments, amount, wait, .. } = self;
-        let body = CallTool { tool: tool.clone(), resource, arguments, amount, approval_id: None };
+        let (body, wait) = (self.request.body(), self.wait);
+        let tool = body.tool.clone();
         let call = match self.run {
             Some(run) => session.client.call_tool(run, &body),
             None => session.client.call_tool_in_session(&body.in_session(self.session)),
         };
-        let sentence = |action: &AuthorizedAction| {
-            let basis = match (action.approval_id, action.standing_approval_id) {
-                (Some(_), _) => " by an approval",
-                (None, Some(_)) => " by a standing approval",
-                (None, None) if action.would_deny => " only because the agent is observed",
-                (None, None) => "",
-            };
-            format!("{tool} is allowed{basis}, as the action {}.", action.id)
+        let ask = async || match session.submit(call.clone()).await? {
+            Some(action) => session.announce(&action, &allowed(session, &tool, &action).await),
+            None => Ok(()),
         };
-        let Err(refusal) = session.change(call.clone(), sentence).await else { return Ok(()) };
+        let Err(refusal) = ask().await else { return Ok(()) };
         let pause = problem_of(&refusal).filter(|problem| problem.code == "approval_required" && wait > 0);
         let Some(approval) = pause.and_then(|problem| problem.approval_id) else { return Err(refusal) };
         note!("{tool} is paused until a person decides: {} approval approve {approval} --confirm", program());
         match is_decided_within(session, approval, Duration::from_secs(wait)).await? {
             // Only the ledger says what a decision amounts to: the agent may have been flagged meanwhile.
-            true => session.change(call, sentence).await,
+            true => ask().await,
             false => Err(refusal),
         }
     }
+}
+
+async fn allowed(session: &Session<'_>, tool: &Name, action: &AuthorizedAction) -> String {
+    let basis = match (action.approval_id, action.standing_approval_id) {
+        (Some(_), _) => " by an approval",
+        (None, Some(_)) => " by a standing approval",
+        (None, None) if action.would_deny => " only because the agent is observed",
+        (None, None) => "",
+    };
+    let sentence = format!("{tool} is allowed{basis}, as the action {}", action.id);
+    if session.options.json || action.rule_ids.is_empty() {
+        return sentence + ".";
+    }
+    let labels = session.rule_labels(action.rule_ids.iter().copied()).await;
+    format!("{sentence}, under {}.", listed(action.rule_ids.iter().filter_map(|id| labels.get(id))))
 }
 
 async fn is_decided_within(session: &Session<'_>, approval: ApprovalId, wait: Duration) -> Result<bool> {

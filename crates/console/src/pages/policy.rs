@@ -1,40 +1,28 @@
 //! The policy: its rules in words, and the agents that are only observed.
 
-use govledger_rules::rule_mode;
+use govledger_model::SetPolicy;
 
-use super::{approvals, prelude::*, rule};
-use crate::fields::flawed;
+use super::{
+    prelude::*,
+    rule::{self, terms},
+};
+use crate::{fields::flawed, visit::ROWS};
 
 pub(super) const PATH: &str = "/console/policy";
 
 pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let policy = visit.reading.policy().await?;
-    let names = visit.names(&policy).await?;
-    let observed = observed(visit, &policy, &names).await?;
-    let entry = |(index, rule): (usize, &PolicyRule)| {
-        let (title, aside) = (html! { code { (exact(words::tool(&rule.action))) } }, outcome(visit, rule));
-        match visit.is_owner() {
-            true => row_to(
-                format!("{}?revision={}&index={index}", rule::PATH, policy.revision),
-                title,
-                terms(rule, &names),
-                aside,
-            ),
-            false => row(title, terms(rule, &names), aside),
-        }
-    };
-    let rules = html! {
-        p.quiet { "Where several rules match a call, the most specific wins. A call that matches none is refused." }
-        (rows(policy.rules.iter().enumerate().map(entry), "There are no rules."))
-    };
+    let (rules, observed) = (rules(visit, &policy).await?, observed(visit, &policy).await?);
     let lead = html! {
         span { "Which tools agents may use, and when a person must approve. This is revision " (policy.revision) "." }
-        @if visit.is_owner() { a.button.primary href=(rule::PATH) { "Add a rule" } }
+        @if visit.is_owner() { a.button.primary href=(rule::NEW_PATH) { "Add a rule" } }
     };
-    Ok(View::new("Policy", lead, html! { div.columns { div { (card("Rules", rules)) } div { (observed) } } }))
+    Ok(View::new("Policy", lead, html! { div.columns { div { (rules) } div { (precedence()) (observed) } } }))
 }
 
 pub(crate) async fn act(visit: &Visit, fields: &Fields) -> Result<Command> {
+    // The form must name the revision that it showed, or it could undo a change that its sender never saw.
+    fields.required::<u64>("version")?;
     let Policy { rules, observe_agent_ids: mut observed, .. } = visit.reading.policy().await?;
     let agent: PrincipalId = match fields.action() {
         "observe" => visit
@@ -47,44 +35,58 @@ pub(crate) async fn act(visit: &Visit, fields: &Fields) -> Result<Command> {
     };
     observed.retain(|other| *other != agent);
     observed.extend((fields.action() == "observe").then_some(agent));
-    replace(fields, &rules, &observed)
+    Ok(Command::SetPolicy(SetPolicy { rules, observe_agent_ids: Some(observed) }))
 }
 
-/// The form must name the revision that it showed, or it could undo a change that its sender never saw.
-pub(super) fn replace(fields: &Fields, rules: &[PolicyRule], observed: &[PrincipalId]) -> Result<Command> {
-    fields.required::<u64>("version")?;
-    Ok(Command::SetPolicy(
-        fields.body_with(&[], serde_json::json!({"rules": rules, "observe_agent_ids": observed}))?,
-    ))
+/// The rows that the query's `cursor` asks for, and the cursor of the next page.
+fn page_of<'a, T>(visit: &Visit, cursor: &str, all: &'a [T]) -> Result<(&'a [T], Option<String>)> {
+    let start = visit.query.optional(cursor)?.unwrap_or(0).min(all.len());
+    let end = all.len().min(start + ROWS);
+    Ok((&all[start..end], (end < all.len()).then(|| end.to_string())))
 }
 
-fn terms(rule: &PolicyRule, names: &Names) -> Markup {
-    html! {
-        (words::class(rule.class))
-        @if let Some(agent) = rule.agent_id { " · only for " (names.of(agent)) }
-        @if let Some(resource) = &rule.resource { " · only on " code { (exact(resource)) } }
-        @if rule.required_authority.is_some() { " · an owner decides" }
-    }
-}
-
-fn outcome(visit: &Visit, rule: &PolicyRule) -> Markup {
-    html! {
-        @if let Some(level) = rule.risk_level { (approvals::risk(level)) }
-        @match (rule_mode(rule, Some(0)), rule.approval_above) {
-            (Mode::Allow, None) => (badge(Tone::Good, "Allowed")),
-            (Mode::Allow, Some(amount)) => (badge(Tone::Warn, html! { "Approval above " (visit.money(amount)) })),
-            (Mode::Approval, _) => (badge(Tone::Warn, "Needs approval")),
-            (Mode::Deny, _) => (badge(Tone::Bad, "Forbidden")),
+async fn rules(visit: &Visit, policy: &Policy) -> Result<Markup> {
+    let sought = visit.query.get("q").map(str::to_lowercase);
+    let is_sought = |rule: &&PolicyRule| {
+        let mut texts =
+            [rule.name.as_deref(), Some(&rule.action), rule.resource.as_deref()].into_iter().flatten();
+        sought.as_ref().is_none_or(|sought| texts.any(|text| text.to_lowercase().contains(sought)))
+    };
+    // Newest first, so that a rule that was just added is in sight.
+    let found: Vec<_> = policy.rules.iter().rev().filter(is_sought).collect();
+    let (page, next) = page_of(visit, "cursor", &found)?;
+    let (names, form) = (visit.names(&page).await?, visit.query_form());
+    let entries = page.iter().map(|rule| terms::summary(visit, rule, &names, visit.is_owner()));
+    let body = html! {
+        @if policy.rules.len() > ROWS || sought.is_some() {
+            form.filters role="search" { (form.search("Name, tool or target")) (plain("Search")) }
+            p.quiet { (words::count(found.len(), "rule")) ", newest first" }
         }
-    }
+        (rows(entries, if sought.is_some() { "No rule matches." } else { "There are no rules." }))
+        (visit.pager("cursor", &next))
+    };
+    Ok(card("Rules", body))
 }
 
-async fn observed(visit: &Visit, policy: &Policy, names: &Names) -> Result<Markup> {
+fn precedence() -> Markup {
+    let body = html! {
+        p { "The strictest rule that matches a call wins, whatever their order. A call that no rule permits is refused." }
+        p.quiet {
+            "A rule gives way only to a narrower one: one whose tools, targets, conditions and agents all lie "
+            "within its own. A final rule gives way to none."
+        }
+    };
+    card("Which rule decides", body)
+}
+
+async fn observed(visit: &Visit, policy: &Policy) -> Result<Markup> {
+    let (page, next) = page_of(visit, "observed", &policy.observe_agent_ids)?;
+    let names = visit.names(&page).await?;
     let agents = if visit.is_owner() { visit.choices(&[Among::Models]).await? } else { Choices::default() };
     let entry = |agent: &PrincipalId| {
         let form = visit.form_for("enforce", *agent);
         let controls =
-            html! { (form.version(policy.revision)) p { "Its calls that match no rule will be refused." } };
+            html! { (form.version(policy.revision)) p { "Its calls that no rule permits will be refused." } };
         html! {
             (row(html! { strong { (names.link(*agent)) } }, "", ""))
             @if visit.is_owner() { (form.drawer("Stop observing", controls, primary("Enforce the policy"))) }
@@ -93,8 +95,9 @@ async fn observed(visit: &Visit, policy: &Policy, names: &Names) -> Result<Marku
     let form = visit.form("observe");
     let controls = html! { (form.version(policy.revision)) (form.picker("agent_id", "Agent", &agents, "Choose an agent").required()) };
     let body = html! {
-        p.quiet { "For these, a call that matches no rule goes ahead and is only noted. It shows which rules a new agent needs." }
-        (rows(policy.observe_agent_ids.iter().map(entry), "No agent is observed."))
+        p.quiet { "For these, a call that no rule permits or forbids goes ahead and is only noted. It shows which rules a new agent needs." }
+        (rows(page.iter().map(entry), "No agent is observed."))
+        (visit.pager("observed", &next))
         @if !agents.is_empty() { (form.drawer("Observe an agent", controls, primary("Observe it"))) }
     };
     Ok(card("Observed agents", body))

@@ -1,16 +1,18 @@
-//! One rule of the policy: a new one, or the one at the query's `index` in the query's `revision`.
+//! One rule of the policy: a new one, or the one whose id is in the path.
 
-use govledger_rules::rule_mode;
+pub(super) mod terms;
+
+use govledger_policy::own_mode;
 use serde_json::json;
 
 use super::{policy, prelude::*};
 use crate::fields::flawed;
 
-pub(super) const PATH: &str = "/console/policy/rule";
+pub(super) const NEW_PATH: &str = "/console/policy/rule";
 
 pub(crate) async fn show(visit: &Visit) -> Result<View> {
-    let policy = visit.reading.policy().await?;
-    let existing = index(visit, &policy)?.and_then(|index| policy.rules.get(index));
+    let existing = existing(visit).await?;
+    let (names, existing) = (visit.names(&existing).await?, existing.as_ref());
     let agents = visit.choices(&[Among::Models]).await?;
     let form = visit.form("save").starting_with(existing.map(|rule| values(visit, rule)).unwrap_or_default());
     let modes = [
@@ -23,10 +25,16 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let risks = [("", "As usual for its kind".to_owned())]
         .into_iter()
         .chain(RiskLevel::ALL.iter().map(|it| (it.as_str(), words::risk(*it))));
-    let bound = |form: &Form<'_>| html! { (form.version(policy.revision)) (form.then(policy::PATH)) };
+    let bound = |form: &Form<'_>| {
+        html! {
+            @if let Some(version) = existing.and_then(|rule| rule.version) { (form.version(version)) }
+            (form.then(policy::PATH))
+        }
+    };
     let controls = html! {
         (bound(&form))
-        (form.text("tool", "Tool").required().hint("Its name, or the start of several names followed by *, as in read_*."))
+        (form.text("name", "Name (optional)").hint("Refusals call the rule so. It cannot be erased, so keep personal data out."))
+        (form.text("tool", "Tool").standing_for("action").required().hint("Its name. A last * stands for any text, as in read_*."))
         div.pair {
             (form.select("class", "What it does", classes).required())
             (form.select("mode", "When an agent calls it", modes).hint("Only reading and changing data can go ahead without approval."))
@@ -38,50 +46,54 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
         }
         div.pair {
             (form.picker("agent_id", "Only for", &agents, "Any agent"))
-            (form.text("resource", "Only on (optional)").hint("A target, or its start followed by *."))
+            (form.text("resource", "Only on (optional)").hint("A path, URL or command. A last * stands for any text, as in docs/*."))
         }
         (form.checkbox("required_authority", "Only an owner may approve", Authority::Owner.as_str()))
+        (form.checkbox("final", "Final: no narrower rule makes an exception to it", "yes"))
+        p.hint {
+            "Conditions, limits, approvers and the argument that holds the amount are set with the command line "
+            "or the API. Saving here keeps them."
+        }
     };
     let removal = visit.form("remove");
     let body = html! {
         div.narrow {
+            @if let Some(rule) = existing { (card("It says now", terms::summary(visit, rule, &names, false))) }
             div.card { (form.render(controls, html! { (primary("Save the rule")) a.button href=(policy::PATH) { "Cancel" } })) }
             @if existing.is_some() { div.alarming { (removal.drawer("Remove this rule", bound(&removal), danger("Remove it"))) } }
         }
     };
-    let lead =
-        "A change applies at once. Approvals that were given before it, standing ones too, no longer count.";
+    let lead = "A change applies at once. It ends the approvals, standing ones too, of the calls that it decides anew.";
     Ok(View::new(if existing.is_some() { "Edit a rule" } else { "Add a rule" }, lead, body))
 }
 
 pub(crate) async fn act(visit: &Visit, fields: &Fields) -> Result<Command> {
-    let mut policy = visit.reading.policy().await?;
-    match (fields.action(), index(visit, &policy)?) {
-        ("save", Some(index)) => policy.rules[index] = read(visit, fields, policy.rules.get(index)).await?,
-        ("save", None) => policy.rules.push(read(visit, fields, None).await?),
-        ("remove", Some(index)) => drop(policy.rules.remove(index)),
-        _ => return no_such_form(),
+    if visit.path != NEW_PATH {
+        // The form must name the version that it showed, or it could undo a change that its sender never saw.
+        fields.required::<u64>("version")?;
     }
-    policy::replace(fields, &policy.rules, &policy.observe_agent_ids)
+    match fields.action() {
+        "save" => Ok(match existing(visit).await? {
+            Some(before) => Command::SetRule(visit.id()?, edited(read(visit, fields).await?, before)),
+            None => Command::AddRule(read(visit, fields).await?),
+        }),
+        "remove" => Ok(Command::RemoveRule(visit.id()?)),
+        _ => no_such_form(),
+    }
 }
 
-/// In another revision, the same index may be another rule.
-fn index(visit: &Visit, policy: &Policy) -> Result<Option<usize>> {
-    match visit.query.optional::<usize>("index")? {
-        Some(_) if visit.query.optional("revision")? != Some(policy.revision) => {
-            Err(Refusal::VersionConflict.into())
-        }
-        Some(index) if index >= policy.rules.len() => Err(Refusal::NotFound.into()),
-        index => Ok(index),
-    }
+async fn existing(visit: &Visit) -> Result<Option<PolicyRule>> {
+    Ok(if visit.path == NEW_PATH { None } else { Some(visit.reading.rule(visit.id()?).await?.rule) })
 }
 
 fn values(visit: &Visit, rule: &PolicyRule) -> Fields {
     let threshold = rule.approval_above.map(|amount| words::decimal(amount, &visit.settings.currency));
     Fields::default()
+        .with("name", rule.name.as_deref())
+        .with("final", (rule.is_final == Some(true)).then_some("yes"))
         .with("tool", Some(words::tool(&rule.action)))
         .with("class", Some(rule.class.as_str()))
-        .with("mode", Some(rule_mode(rule, Some(0)).as_str()))
+        .with("mode", Some(own_mode(rule).as_str()))
         .with("approval_above", threshold.as_deref())
         .with("risk_level", rule.risk_level.map(RiskLevel::as_str))
         .with("agent_id", rule.agent_id.map(|id| id.to_string()).as_deref())
@@ -89,17 +101,31 @@ fn values(visit: &Visit, rule: &PolicyRule) -> Fields {
         .with("required_authority", rule.required_authority.map(Authority::as_str))
 }
 
-async fn read(visit: &Visit, fields: &Fields, before: Option<&PolicyRule>) -> Result<PolicyRule> {
+async fn read(visit: &Visit, fields: &Fields) -> Result<PolicyRule> {
     let tool = fields.get("tool").ok_or_else(|| flawed("tool", Flaw::Required))?;
-    // A pattern such as `*` has no prefix, and gaining one would change which rule wins.
-    let action: Pattern = match before.filter(|rule| words::tool(&rule.action) == tool) {
-        Some(rule) => rule.action.clone(),
-        None => format!("tool:{}", words::tool(tool)).parse().map_err(|flaw| flawed("tool", flaw))?,
-    };
     let more = json!({
-        "action": action,
+        "action": format!("tool:{}", words::tool(tool)),
+        "final": fields.has("final").then_some(true),
         "approval_above": visit.amount_in(fields, "approval_above")?,
         "agent_id": visit.chosen(fields, "agent_id", &[Among::Models]).await?,
     });
-    fields.body_with(&["class", "mode", "risk_level", "resource", "required_authority"], more)
+    fields.body_with(&["name", "class", "mode", "risk_level", "resource", "required_authority"], more)
+}
+
+/// What the form says, with the members that it does not show. What it only spells differently stays as it was:
+/// otherwise a new name would count as a change of the rule, end its approvals and ask for a code.
+fn edited(sent: PolicyRule, before: PolicyRule) -> PolicyRule {
+    let by_default = own_mode(&PolicyRule { mode: None, ..sent.clone() });
+    let has_same_tool = words::tool(&before.action).trim() == words::tool(&sent.action);
+    let has_same_resource = before.resource.as_deref().map(str::trim) == sent.resource.as_deref();
+    PolicyRule {
+        mode: sent.mode.filter(|mode| before.mode.is_some() || *mode != by_default),
+        action: if has_same_tool { before.action } else { sent.action },
+        resource: if has_same_resource { before.resource } else { sent.resource },
+        when: before.when,
+        amount_from: before.amount_from,
+        limits: before.limits,
+        approvers: before.approvers,
+        ..sent
+    }
 }

@@ -2,11 +2,13 @@
 
 mod controls;
 
-use govledger_model::{FieldError, Flaw, Problem, Refusal};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use govledger_model::{FieldError, Problem, Refusal};
 use maud::{Markup, html};
 use uuid::Uuid;
 
-use super::refusal;
+use super::refusal_with;
 use crate::{
     fields::Fields,
     guard::FORM_KEY,
@@ -21,8 +23,8 @@ pub(crate) struct Form<'a> {
     /// What its controls start with.
     values: Fields,
     pub(super) attempt: Option<&'a Attempt>,
-    /// What its controls are marked with.
-    errors: &'a [FieldError],
+    /// What its controls are marked with, and whether one has been.
+    errors: Vec<(&'a FieldError, AtomicBool)>,
 }
 
 impl Visit {
@@ -47,7 +49,7 @@ impl<'a> Form<'a> {
             attempt.fields.action() == action && attempt.fields.optional("item").ok() == Some(item)
         };
         let attempt = visit.attempt.as_ref().filter(is_of_this_form);
-        let errors = attempt.map_or(&[][..], |attempt| &attempt.problem.errors);
+        let errors = unmarked(attempt.map(|attempt| &attempt.problem));
         Self {
             visit,
             action,
@@ -63,7 +65,7 @@ impl<'a> Form<'a> {
     }
 
     pub(crate) fn flawed_by(self, problem: Option<&'a Problem>) -> Self {
-        Self { errors: problem.map_or(&[], |problem| &problem.errors), ..self }
+        Self { errors: unmarked(problem), ..self }
     }
 
     pub(crate) fn value(&self, name: &str) -> Option<&str> {
@@ -82,7 +84,7 @@ impl<'a> Form<'a> {
                 @if let Some(attempt) = attempt.filter(|_| self.asks_for_a_code()) {
                     (self.step_up(attempt))
                 } @else if let Some(attempt) = attempt {
-                    (refusal(&attempt.problem))
+                    (refusal_with(&attempt.problem, self.flaws_without_control()))
                 }
                 div.buttons { (buttons) }
             }
@@ -146,12 +148,24 @@ impl<'a> Form<'a> {
         }
     }
 
-    fn flaw(&self, name: &str) -> Option<Flaw> {
+    /// The flaw that the control for this member must show.
+    fn flaw(&self, member: &str) -> Option<&'a FieldError> {
+        let (error, is_marked) =
+            self.errors.iter().find(|(error, _)| error.pointer.split('/').any(|part| part == member))?;
+        is_marked.store(true, Ordering::Relaxed);
+        Some(error)
+    }
+
+    fn flaws_without_control(&self) -> impl Iterator<Item = &FieldError> {
         self.errors
             .iter()
-            .find(|error| error.pointer.split('/').any(|part| part == name))
-            .map(|error| error.code)
+            .filter(|(_, is_marked)| !is_marked.load(Ordering::Relaxed))
+            .map(|(error, _)| *error)
     }
+}
+
+fn unmarked(problem: Option<&Problem>) -> Vec<(&FieldError, AtomicBool)> {
+    problem.into_iter().flat_map(|problem| &problem.errors).map(|error| (error, false.into())).collect()
 }
 
 pub(crate) fn primary(label: &str) -> Markup {

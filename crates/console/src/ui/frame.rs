@@ -7,7 +7,7 @@ use axum::{
 use govledger_model::{Decision, Text};
 use maud::{DOCTYPE, Markup, Render, html};
 
-use super::{Icon, copyable, exact, refusal, shown};
+use super::{Icon, copyable, exact, named_flaw, refusal, shown};
 use crate::{
     assets::{ICON, SCRIPT, STYLE},
     failure::{Failure, Result, if_permitted},
@@ -106,9 +106,7 @@ fn explanation(failure: &Failure) -> Markup {
     html! {
         p role="alert" {
             @if failure.0.errors.is_empty() { (words::problem(&failure.0)) }
-            @for error in &failure.0.errors {
-                "“" (words::member(error.pointer.trim_start_matches('/'))) "”: " (words::flaw(error.code)) " "
-            }
+            @for error in &failure.0.errors { (named_flaw(error)) " " }
         }
         p { a href=(HOME) { "Go to the overview" } }
     }

@@ -61,6 +61,11 @@ impl Names {
         self.0.get(&id).map_or_else(|| html! { i title=(id) { "unnamed " (short(id)) } }, |name| exact(name))
     }
 
+    /// The same for a sentence that is put together as plain text.
+    pub(crate) fn text(&self, id: Uuid) -> String {
+        self.0.get(&id).cloned().unwrap_or_else(|| format!("unnamed {}", short(id)))
+    }
+
     /// Whoever acted. Timers and the root token are nobody in the company.
     pub(crate) fn actor(&self, id: Option<PrincipalId>) -> Markup {
         id.map_or_else(|| html! { "The system" }, |id| self.of(id))

@@ -1,9 +1,9 @@
 //! Small parts: cards, badges, times, and the links between the pages of a list.
 
-use govledger_model::{Problem, Timestamp, Validity};
+use govledger_model::{FieldError, Problem, Timestamp, Validity};
 use maud::{Markup, Render, html};
 
-use super::Icon;
+use super::{Icon, exact};
 use crate::{visit::Visit, words};
 
 /// What a colour means. No badge relies on it alone.
@@ -86,7 +86,22 @@ pub(crate) fn copyable(label: &str, secret: &str) -> Markup {
     }
 }
 
+/// The server's hint, where it gives one. That may quote what was typed.
+pub(crate) fn flaw_in_words(error: &FieldError) -> Markup {
+    exact(error.hint.as_deref().unwrap_or(words::flaw(error.code)))
+}
+
+/// A flaw that stands beside no control, and so must name its member.
+pub(crate) fn named_flaw(error: &FieldError) -> Markup {
+    let member = words::member(error.pointer.trim_start_matches('/'));
+    html! { @if !member.is_empty() { "“" (exact(&member)) "”: " } (flaw_in_words(error)) }
+}
+
 pub(crate) fn refusal(problem: &Problem) -> Markup {
+    refusal_with(problem, problem.errors.iter())
+}
+
+pub(super) fn refusal_with<'a>(problem: &Problem, flaws: impl Iterator<Item = &'a FieldError>) -> Markup {
     html! {
         div.notice.bad role="alert" tabindex="-1" autofocus {
             p {
@@ -97,6 +112,7 @@ pub(crate) fn refusal(problem: &Problem) -> Markup {
                     " " a href={ "/console/receipts/" (receipt.id) } { "This refusal is on record." }
                 }
             }
+            @for error in flaws { p { (named_flaw(error)) } }
         }
     }
 }

@@ -26,6 +26,7 @@ pub(crate) fn refused_because(code: &str, reason: Option<&str>) -> Option<&'stat
         ("member_reserved_owner_required", _) => "Only an owner can do this. An admin cannot.",
         ("forbidden", "owner_only") => "Only an owner can do this.",
         ("forbidden", "owner_or_admin_only") => "Only an owner or an admin can do this.",
+        ("forbidden", "not_an_approver") => "The policy names who approves this, and you are not among them.",
         ("forbidden", "not_a_party") => "This is someone else's to do.",
         ("forbidden", "step_up_not_possible" | "interactive_token_required") => {
             "This needs a person's own token, and the one used is meant for programs."
@@ -33,8 +34,9 @@ pub(crate) fn refused_because(code: &str, reason: Option<&str>) -> Option<&'stat
         ("delegation_required", _) => "This needs a permission that was not given, or has ended.",
         ("budget_exceeded", _) => "The amount is more than is left of the budget.",
         ("agent_suspended", _) => "The agent is suspended.",
-        ("no_mutation_policy", _) => "No rule of the policy covers this call.",
+        ("no_mutation_policy", _) => "No rule of the policy permits this call.",
         ("policy_denied", _) => "The policy forbids this call.",
+        ("limit_exceeded", _) => "The call would pass a limit of the policy.",
         ("approval_required", _) => "A person must approve this first.",
         ("approval_rejected", _) => "A person rejected this call.",
         ("self_approval", _) => {
@@ -43,6 +45,8 @@ pub(crate) fn refused_because(code: &str, reason: Option<&str>) -> Option<&'stat
         ("approval_digest_mismatch", _) => "The request is not the one that the page showed. Read it again.",
         ("approval_not_usable", "already_decided") => "Someone has decided this already.",
         ("approval_not_usable", "expired") => "The request has expired.",
+        ("approval_not_usable", "withdrawn") => "Whoever asked has withdrawn the request.",
+        ("approval_not_usable", "policy_changed") => "The request has ended, because its rules have changed.",
         ("approval_not_usable", "erased") => "What was asked has been erased, so it can only be rejected.",
         ("flag_not_open", _) => "That flag has been lifted already.",
         ("transfer_in_flight", _) => "This agent is being handed over already.",

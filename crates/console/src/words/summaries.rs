@@ -92,6 +92,7 @@ fn phrase(action: Action) -> Phrase {
         ApprovalDecide => Phrase("decide", "decided", "a request", ""),
         ApprovalConsume => Phrase("use", "used", "an approval", ""),
         ApprovalExpire => Phrase("expire", "expired", "a request", ""),
+        ApprovalWithdraw => Phrase("withdraw", "withdrew", "a request", ""),
         StandingApprovalCreate => Phrase("give", "gave", "a standing approval to", "an agent"),
         StandingApprovalRevoke => Phrase("revoke", "revoked", "a standing approval", ""),
         StandingApprovalExpire => Phrase("expire", "expired", "a standing approval", ""),
@@ -111,5 +112,6 @@ fn phrase(action: Action) -> Phrase {
         RefusalAggregate => Phrase("count", "counted", "a flood of refusals", ""),
         LogResume => Phrase("resume", "resumed", "the log after a loss", ""),
         LogClockReset => Phrase("reset", "reset", "the log's clock", ""),
+        LogUpgrade => Phrase("upgrade", "upgraded", "the rules of the log", ""),
     }
 }

@@ -122,6 +122,8 @@ pub(crate) enum Timer {
     StandingApproval,
     Reservation,
     IdleRun,
+    /// The log moves to this version of the rules.
+    Upgrade(u32),
 }
 
 /// An event that happens as part of another action, which holds the authority for it.
@@ -149,6 +151,7 @@ pub(crate) enum Effect<'a> {
     RevokeToken,
     ResetTotp,
     ExpireApproval,
+    ExpireStandingApproval,
     RevokeStandingApproval,
     Flag,
     SetBilling(&'a BillingSet),
@@ -233,6 +236,7 @@ pub(crate) enum StepUp<'a> {
     #[default]
     IfPromotion,
     Needed,
+    IfPolicyIsLoosened(&'a PolicySet),
     IfSubjectHasAuthenticator,
     IfRequestIsOfBlockedClass,
     /// Not needed, but a token minted for another person who has TOTP must start locked.
@@ -350,6 +354,7 @@ pub(crate) enum Approval<'a> {
     Request(&'a ApprovalRequested),
     Decide(&'a ApprovalDecided),
     Consume(&'a ApprovalConsumed),
+    Withdraw,
     CreateStanding(&'a StandingApprovalCreated),
     ToolCall(&'a ToolCalled),
     /// No standing approval that the subject made may be left.

@@ -8,6 +8,8 @@ mod cascades;
 mod credentials;
 mod subjects;
 mod timers;
+mod upgrades;
+mod vocabulary;
 
 use govledger_model::{
     ActorKind, Fact, GrantCapability, GrantCreated, Kind, Level, PrincipalId, Rank, RunId, SubjectKind,
@@ -24,6 +26,7 @@ use crate::{
 };
 
 pub(super) fn check(case: &Case<'_>) -> Holds {
+    vocabulary::check(case)?;
     if case.caller.actor.kind == ActorKind::System {
         return timers::check(case);
     }

@@ -2,14 +2,17 @@
 //! action.
 //!
 //! A request's digests are keyed with a secret of the server, so an audit can compare them but not compute
-//! them. It therefore compares the tool, the amount and the resource in the clear as well.
+//! them. It therefore compares the tool, the amount and what the call says in the clear as well.
 
-use govledger_model::{
-    ApprovalConsumed, ApprovalDecided, ApprovalId, ApprovalKind, Event, Fact, Ruling,
-    StandingApprovalCreated, StandingApprovalId, ToolCalled,
+mod decisions;
+mod standing;
+
+use govledger_model::{ApprovalConsumed, ApprovalId, ApprovalKind, Event, Fact};
+
+use crate::{
+    Call, Entry, Holds, actions::Approval, case::Case, require, state::Request, v2::arguments::are_same,
+    version::Version,
 };
-
-use crate::{Entry, Holds, actions::Approval, case::Case, require, state::Request};
 
 pub(super) fn check(case: &Case<'_>) -> Holds {
     let approvals = &case.state.approvals;
@@ -19,9 +22,10 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
             let latest = case.now.plus_seconds(case.state.settings.approval_ttl_seconds);
             require(asked.expires_at <= latest, "it lasts longer than the company allows")
         }
-        Approval::Decide(decided) => check_decision(case, decided),
+        Approval::Decide(decided) => decisions::check(case, decided),
         Approval::Consume(used) => check_use(case, used),
-        Approval::CreateStanding(terms) => check_new_standing(case, terms),
+        Approval::Withdraw => check_withdrawal(case),
+        Approval::CreateStanding(terms) => standing::check_new(case, terms),
         Approval::ToolCall(call) => {
             let before = case.earlier.last().map(|entry| &entry.event);
             let consumed = before.filter(|event| matches!(event.fact, Fact::ApprovalConsume(_)));
@@ -29,7 +33,7 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
                 call.approval_id == consumed.map(Event::subject_as),
                 "it did not use up the approval that it names",
             )?;
-            call.standing_approval_id.map_or(Ok(()), |id| check_standing_use(case, id, call))
+            call.standing_approval_id.map_or(Ok(()), |id| standing::check_use(case, id, call))
         }
         Approval::EndStandingOfSubject => {
             let keeps_one = approvals.standing.values().any(|it| it.creator == case.event.subject_as());
@@ -49,43 +53,20 @@ fn open<'a>(case: &Case<'a>, id: ApprovalId) -> Holds<&'a Request> {
     Ok(request)
 }
 
-fn check_decision(case: &Case<'_>, decided: &ApprovalDecided) -> Holds {
-    let (caller, request) = (case.caller, open(case, case.event.subject_as())?);
-    require(!request.is_approved, "the approval had been decided")?;
-    require(
-        caller.is_owner_or_admin() && caller.is_interactive(),
-        "only an owner or admin decides, on an interactive token",
-    )?;
-    require(!caller.is(request.requester), "the requester decided")?;
-    // A requester who minted the decider's token could have kept it, and be deciding their own request. That
-    // is tolerated only if the requester is an owner and the token has stepped up.
-    let is_from_an_owner = request.requester.is_some_and(|id| case.state.principals.owners.contains(&id));
-    let is_trusted = is_from_an_owner && caller.token.is_some_and(|token| token.stepped_up_at.is_some());
-    let mut minters = case.state.credentials.minters(caller.actor.token_id.unwrap_or_default().into());
-    let is_minted_by_requester = minters.any(|minter| Some(minter) == request.requester);
-    require(!is_minted_by_requester || is_trusted, "the decider's token came from the requester")?;
-    let terms = &request.terms;
-    let is_what_was_asked = (decided.request_digest, decided.presentation_digest)
-        == (terms.request_digest, terms.presentation_digest);
-    require(is_what_was_asked, "the decider was shown another request")?;
-    require(
-        request.presentation_seq.is_some() || decided.decision == Ruling::Rejected,
-        "what it approves had been erased",
-    )
-}
-
 fn check_use(case: &Case<'_>, used: &ApprovalConsumed) -> Holds {
-    let request = open(case, case.event.subject_as())?;
+    let (request, version) = (open(case, case.event.subject_as())?, case.state.version);
     let terms = &request.terms;
     require(request.is_approved, "nobody had approved it")?;
     require(case.caller.is(request.requester), "the approval is another's")?;
-    require(terms.policy_revision == case.state.policy.revision, "the policy had changed since the request")?;
+    // In version 2, `policy_was_followed` asks of the call whether its approval is still enough.
+    let is_current = version == Version::Two || terms.policy_revision == case.state.policy.revision;
+    require(is_current, "the policy had changed since the request")?;
     let is_that_action = match case.later.first() {
-        Some(Entry { event: Event { fact: Fact::ToolCall(call), .. }, resource }) => {
+        Some(Entry { event: Event { fact: Fact::ToolCall(call), .. }, call: said }) => {
             (terms.kind, &terms.action_type, terms.amount)
                 == (ApprovalKind::ToolCall, &call.action_type, call.amount)
                 && call.request_digest == Some(terms.request_digest)
-                && request.resource.may_equal(resource)
+                && may_be_same(version, request.call.as_deref(), said.as_deref(), &[])
         }
         next => next.is_none() && terms.kind == ApprovalKind::NativeAction,
     };
@@ -95,35 +76,33 @@ fn check_use(case: &Case<'_>, used: &ApprovalConsumed) -> Holds {
     )
 }
 
-fn check_new_standing(case: &Case<'_>, standing: &StandingApprovalCreated) -> Holds {
-    require(case.caller.is_owner(), "only an owner makes a standing approval")?;
-    let approves =
-        matches!(&case.main_event.fact, Fact::ApprovalDecide(it) if it.decision == Ruling::Approved);
-    require(approves && standing.approval_id == case.main_event.subject_as(), "no approval goes with it")?;
-    let Request { terms, requester, .. } = open(case, standing.approval_id)?;
-    let can_recur =
-        terms.kind == ApprovalKind::ToolCall && terms.has_resource && terms.required_authority.is_none();
-    require(can_recur, "such a request must be decided each time")?;
-    let is_the_same = *requester == Some(standing.agent_id)
-        && (&terms.action_type, terms.subject_digest, terms.policy_revision, terms.risk_level)
-            == (
-                &standing.action_type,
-                standing.subject_digest,
-                standing.policy_revision,
-                standing.risk_level,
-            );
-    require(is_the_same, "it covers something else than was approved")
+/// A hidden call may equal any other, so that an erasure cannot make a lawful log unlawful.
+fn may_be_same(version: Version, approved: Option<&Call>, made: Option<&Call>, free: &[&str]) -> bool {
+    approved.zip(made).is_none_or(|(approved, made)| match version {
+        Version::One => approved.resource == made.resource,
+        Version::Two => {
+            approved.has_subject_of(made)
+                && are_same(approved.arguments.as_ref(), made.arguments.as_ref(), free)
+        }
+    })
 }
 
-fn check_standing_use(case: &Case<'_>, id: StandingApprovalId, call: &ToolCalled) -> Holds {
-    let standing = case.state.approvals.standing.get(&id).filter(|it| case.now < it.terms.expires_at);
-    let standing = standing.ok_or("the standing approval had ended, or never existed")?;
-    require(case.state.principals.owners.contains(&standing.creator), "its maker was no longer an owner")?;
-    let terms = &standing.terms;
-    let covers = case.caller.is(terms.agent_id)
-        && (&terms.action_type, Some(terms.subject_digest), terms.policy_revision)
-            == (&call.action_type, call.subject_digest, call.policy_revision)
-        && standing.resource.may_equal(case.resource)
-        && call.amount.is_some_and(|amount| amount <= terms.max_amount);
-    require(covers, "the standing approval does not cover this call")
+fn check_withdrawal(case: &Case<'_>) -> Holds {
+    let Request { terms, requester, .. } = open(case, case.event.subject_as())?;
+    require(case.caller.is(*requester), "only the requester withdraws")?;
+    let credential = case.caller.actor.token_id.unwrap_or_default();
+    let capability = case.state.credentials.capabilities.get(&credential.into());
+    require(
+        capability.is_none_or(|(it, _)| case.state.version.any_gives(&it.scopes, &terms.action_type)),
+        "the approval lies outside the run capability",
+    )
+}
+
+/// Whether a call could be compared with the approved one only by digests, in version 2.
+pub(crate) fn misses_text(case: &Case<'_>) -> bool {
+    let Some(Approval::ToolCall(call)) = case.profile.approval else { return false };
+    let approvals = &case.state.approvals;
+    let mut approved = (approvals.used_by(call).map(|it| &it.call).into_iter())
+        .chain(approvals.standing_of(call).map(|it| &it.call));
+    case.state.version == Version::Two && approved.any(|approved| approved.is_none() || case.call.is_none())
 }

@@ -1,141 +1,51 @@
 //! `policy_was_followed`: every allowed tool call was permitted by the policy then in force, with an approval
 //! where that required one.
-//!
-//! Where a resource is erased or redacted, the pattern of the rule that the call names stands in for it. The
-//! rule must then still beat every rule that matches all that the pattern does.
 
-use govledger_model::{
-    ApprovalKind, ApprovalRequested, Class, Mode, PolicyRule, RiskLevel, StandingApprovalCreated, ToolCalled,
-};
+pub(super) mod changes;
+mod hidden;
+mod one_winner;
+mod pauses;
+mod strictest;
 
-use crate::{
-    Holds, Resource,
-    actions::Policy,
-    case::Case,
-    require,
-    v1::{Ordered, is_blocked, matches, specificity},
-};
+use govledger_model::ApprovalKind;
+
+use crate::{Holds, actions::Policy, case::Case, require, version::Version};
+
+const NOT_ASKED_FOR: &str = "the policy does not ask for such an approval of this call";
 
 pub(super) fn check(case: &Case<'_>) -> Holds {
-    let revision = case.state.policy.revision;
+    let check_revision = |stated| {
+        require(stated == case.state.policy.revision, "it names another revision than the one in force")
+    };
     match case.profile.policy {
-        Some(Policy::Set(set)) => {
-            require(set.revision == revision + u64::from(!set.no_change), "its revision is not the next")
-        }
+        Some(Policy::Set(set)) => changes::check(case, set),
         Some(Policy::ToolCall(call)) => {
-            require(call.policy_revision == revision, "it names another revision than the one in force")?;
-            check_call(case, call)
+            check_revision(call.policy_revision)?;
+            match (case.question(), &case.decision) {
+                (_, Some(decision)) => strictest::check_call(case, decision, call),
+                (Some(question), None) => hidden::check_call(case, question, call),
+                (None, None) => one_winner::check_call(case, call),
+            }
         }
         Some(Policy::RequestApproval(asked)) => {
-            require(asked.policy_revision == revision, "it names another revision than the one in force")?;
-            let follows_policy =
-                asked.kind == ApprovalKind::NativeAction || request_follows_policy(case, asked);
-            require(follows_policy, "the policy does not ask for such an approval of this call")
+            check_revision(asked.policy_revision)?;
+            if asked.kind == ApprovalKind::NativeAction {
+                return require(asked.approvers.is_empty() && asked.rule_ids.is_empty(), NOT_ASKED_FOR);
+            }
+            match (case.question(), &case.decision) {
+                (_, Some(decision)) => strictest::check_request(decision, asked),
+                (Some(question), None) => hidden::check_request(case, question, asked),
+                (None, None) => require(one_winner::request_follows_policy(case, asked), NOT_ASKED_FOR),
+            }
         }
         None => Ok(()),
     }
 }
 
-/// Whether the event's resource, if it were known, could decide between rules.
-pub(crate) fn needs_resource(case: &Case<'_>) -> bool {
-    let Some(Policy::ToolCall(call)) = case.profile.policy else { return false };
-    case.state
-        .policy
-        .rules
-        .iter()
-        .any(|rule| rule.resource.is_some() && matches(&rule.action, &call.action_type))
-}
-
-fn check_call(case: &Case<'_>, call: &ToolCalled) -> Holds {
-    let policy = &case.state.policy;
-    let fallback = call.policy_rule.and_then(|index| policy.rules.get(index)?.resource.as_deref());
-    let Some((index, rule)) = winning_rule(case, &call.action_type, case.resource.or(fallback), call.amount)
-    else {
-        let is_observed = policy.observe_agent_ids.iter().any(|agent| case.caller.is(*agent));
-        return require(
-            is_observed && call.would_deny,
-            "no rule matches the call, and it was not merely observed",
-        );
-    };
-    let mode = mode_of(rule, call.amount);
-    require(mode != Mode::Deny, "the policy denies the call")?;
-    if mode == Mode::Approval && call.approval_id.is_none() {
-        let standing = call.standing_approval_id.ok_or("the policy required an approval")?;
-        let covers = |terms: &StandingApprovalCreated| {
-            risk_of(rule).order() <= terms.risk_level.order() && rule.required_authority.is_none()
-        };
-        let is_enough = case.state.approvals.standing.get(&standing).is_none_or(|it| covers(&it.terms));
-        require(is_enough, "the policy required more than a standing approval")?;
+/// Whether the event's text is hidden, and could have changed what the policy says.
+pub(crate) fn misses_text(case: &Case<'_>) -> bool {
+    match case.state.version {
+        Version::One => case.call.is_none() && one_winner::needs_resource(case),
+        Version::Two => case.question().is_some() && case.decision.is_none(),
     }
-    let is_as_stated =
-        (call.policy_rule, call.class, call.would_deny) == (Some(index), Some(rule.class), false);
-    require(is_as_stated, "it misstates the rule that classes it")
-}
-
-/// Whether a request for approval restates the winning rule's class, risk and authority. Those determine who
-/// may decide it, and whether they need step-up.
-fn request_follows_policy(case: &Case<'_>, asked: &ApprovalRequested) -> bool {
-    let fits = |rule: &PolicyRule| {
-        mode_of(rule, asked.amount) == Mode::Approval
-            && (asked.class, asked.risk_level, asked.required_authority)
-                == (Some(rule.class), risk_of(rule), rule.required_authority)
-    };
-    let winner_fits = |resource| {
-        winning_rule(case, &asked.action_type, resource, asked.amount).is_some_and(|(_, rule)| fits(rule))
-    };
-    match case.resource {
-        Resource::Unknown => {
-            case.state.policy.rules.iter().any(|rule| fits(rule) && winner_fits(rule.resource.as_deref()))
-        }
-        Resource::Absent | Resource::Named(_) => winner_fits(case.resource.or(None)),
-    }
-}
-
-/// The rule that classes a call of the actor, with its index.
-fn winning_rule<'a>(
-    case: &Case<'a>,
-    action: &str,
-    resource: Option<&str>,
-    amount: Option<u64>,
-) -> Option<(usize, &'a PolicyRule)> {
-    let matching = case.state.policy.rules.iter().enumerate().filter(|(_, rule)| {
-        matches(&rule.action, action)
-            && rule.agent_id.is_none_or(|agent| case.caller.is(agent))
-            && rule.resource.as_ref().is_none_or(|pattern| resource.is_some_and(|it| matches(pattern, it)))
-    });
-    let weight = |rule: &PolicyRule| {
-        let (mode, authority) = (mode_of(rule, amount).order(), rule.required_authority.order());
-        let strictness = (mode, authority, is_blocked(rule.class), risk_of(rule).order());
-        (
-            specificity(&rule.action),
-            rule.resource.as_ref().map(specificity),
-            rule.agent_id.is_some(),
-            strictness,
-        )
-    };
-    matching.reduce(|best, next| if weight(next.1) > weight(best.1) { next } else { best })
-}
-
-fn mode_of(rule: &PolicyRule, amount: Option<u64>) -> Mode {
-    let is_small = rule.approval_above.map(|limit| amount.is_some_and(|amount| amount <= limit));
-    match (rule.mode, rule.class, is_small) {
-        (Some(Mode::Deny), ..) => Mode::Deny,
-        (None, ..) if is_blocked(rule.class) => Mode::Deny,
-        _ if is_blocked(rule.class) => Mode::Approval,
-        (Some(Mode::Approval), ..) | (.., Some(false)) | (None, Class::Write, None) => Mode::Approval,
-        _ => Mode::Allow,
-    }
-}
-
-fn risk_of(rule: &PolicyRule) -> RiskLevel {
-    rule.risk_level.unwrap_or(match rule.class {
-        Class::Read => RiskLevel::Low,
-        Class::Write => RiskLevel::Medium,
-        Class::Delete
-        | Class::BulkUpdate
-        | Class::Payment
-        | Class::CustomerMessage
-        | Class::PermissionChange
-        | Class::CrossTenant => RiskLevel::High,
-    })
 }

@@ -57,7 +57,9 @@ fn is_reserved(case: &Case<'_>) -> bool {
             has_owner_rank(issued.principal_id) && !caller.is(issued.principal_id) && issued.cause.is_none()
         }
         Reserved::IfRequestNeedsOwner => (case.state.approvals.open.get(&case.event.subject_as()))
-            .is_some_and(|request| request.terms.required_authority.is_some()),
+            .is_some_and(|request| {
+                request.terms.required_authority.is_some() && request.terms.approvers.is_empty()
+            }),
     }
 }
 

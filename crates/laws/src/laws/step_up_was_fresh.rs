@@ -3,7 +3,10 @@
 //! A TOTP code is not in the log, and checking it would need the server's master key. So this law checks the
 //! code's time step, its reuse and the lockout, but not the code.
 
-use crate::{Holds, actions::StepUp, case::Case, require, v1};
+use govledger_model::PolicySet;
+
+use super::policy_was_followed::changes;
+use crate::{Holds, actions::StepUp, case::Case, require, v1, v2::loosening::loosens};
 
 pub(super) fn check(case: &Case<'_>) -> Holds {
     let (state, event) = (case.state, case.event);
@@ -13,6 +16,8 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
         StepUp::Code { step } => return check_code(case, step),
         StepUp::IfPromotion => false,
         StepUp::Needed => true,
+        // Comparing all the rules is slow, so that is left for when a step-up is missing.
+        StepUp::IfPolicyIsLoosened(set) => check_token(case, true).is_err() && loosens_policy(case, set),
         StepUp::IfSubjectHasAuthenticator => has_authenticator(event.subject_as()),
         StepUp::IfRequestIsOfBlockedClass => (state.approvals.open.get(&event.subject_as()))
             .is_some_and(|request| request.terms.class.is_some_and(v1::is_blocked)),
@@ -27,6 +32,13 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
         }
     };
     check_token(case, is_needed || case.is_promotion())
+}
+
+/// A change that takes several events is judged whole, at the first. Version 1 asks for no step-up, and has
+/// nothing in the members that this reads.
+fn loosens_policy(case: &Case<'_>, set: &PolicySet) -> bool {
+    let rest = case.later.iter().map_while(changes::part_of);
+    !changes::is_continued(case) && loosens(&case.state.rulebook, [set].into_iter().chain(rest))
 }
 
 fn check_token(case: &Case<'_>, must_be_fresh: bool) -> Holds {

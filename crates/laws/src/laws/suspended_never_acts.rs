@@ -1,4 +1,5 @@
-//! `suspended_never_acts`: no suspended principal acted or was dispatched, settlement and heartbeats aside.
+//! `suspended_never_acts`: no suspended principal acted or was dispatched, settlements, withdrawals and
+//! heartbeats aside.
 
 use govledger_model::{Kind, Status};
 

@@ -1,17 +1,21 @@
 //! `within_delegation`: every delegated action lay inside its live chain, budget included.
 
+mod targets;
+
 use govledger_model::{
     ActionSettled, ApprovalRequested, CapabilityIssued, DelegationCreated, DelegationId, Kind, Pattern,
     ToolCalled,
 };
 
+use self::targets::{Targets, may_contain};
 use crate::{
-    Holds, Resource,
+    Holds,
     actions::Delegation,
     case::Case,
     require,
     state::Link,
-    v1::{self, Scope, any_matches, is_live, matches},
+    v1::{self, Scope, is_live},
+    version::Version,
 };
 
 pub(super) fn check(case: &Case<'_>) -> Holds {
@@ -32,11 +36,6 @@ fn check_scope(case: &Case<'_>, scope: Scope, chain: &[DelegationId]) -> Holds {
         require(is_service || !scope.is_for_services(), "only a service can hold that scope")
     })
     .map(drop)
-}
-
-/// Whether the event's resource, if it were known, would have patterns to match.
-pub(crate) fn needs_resource(case: &Case<'_>) -> bool {
-    matches!(case.profile.delegation, Delegation::ToolCall(call) if call.resource_pattern.is_some())
 }
 
 /// Checks that a chain is whole and live, and that each link passes `check`. Returns the last link.
@@ -67,7 +66,10 @@ fn check_use<'a>(
     check: impl Fn(&Link) -> Holds,
 ) -> Holds<&'a Link> {
     let last = check_chain(case, chain, |link| {
-        require(any_matches(&link.terms.scopes, action), "a link of its chain lacks the scope")?;
+        require(
+            case.state.version.any_gives(&link.terms.scopes, action),
+            "a link of its chain lacks the scope",
+        )?;
         check(link)
     })?;
     require(case.caller.is(last.terms.principal_id), "the delegation is another's")?;
@@ -76,37 +78,40 @@ fn check_use<'a>(
 
 fn check_call(case: &Case<'_>, call: &ToolCalled) -> Holds {
     require(call.action_type.starts_with(v1::TOOL_PREFIX), "it names no tool")?;
-    let resource = case.resource.or(call.resource_pattern.as_deref());
+    let targets = Targets::of(case, call.resource_pattern.as_deref());
     let last = check_use(case, &call.delegation_chain, &call.action_type, |link| {
-        check_resource(link, resource)?;
+        targets.check_inside(link)?;
         check_budget(link, call.amount)
     })?;
-    let has_pattern = match (&last.terms.resources, &call.resource_pattern, resource) {
-        (Some(patterns), Some(matched), Some(resource)) => {
-            patterns.contains(matched) && matches(matched, resource)
-        }
-        (patterns, matched, _) => patterns.is_none() && matched.is_none(),
-    };
-    let has_scope = last.terms.scopes.contains(&call.scope) && matches(&call.scope, &call.action_type);
+    let has_scope =
+        last.terms.scopes.contains(&call.scope) && case.state.version.gives(&call.scope, &call.action_type);
+    let has_pattern = targets.matched_first(last, call.resource_pattern.as_ref());
     require(has_scope && has_pattern, "it misstates the patterns that it matched")
 }
 
 fn check_paused_call(case: &Case<'_>, asked: &ApprovalRequested) -> Holds {
+    let targets = case.call.map(|_| Targets::of(case, None));
     check_use(case, &asked.delegation_chain, &asked.action_type, |link| {
-        if *case.resource != Resource::Unknown {
-            check_resource(link, case.resource.or(None))?;
-        }
+        targets.iter().try_for_each(|targets| targets.check_inside(link))?;
         check_budget(link, asked.amount)
     })
     .map(drop)
 }
 
-fn check_resource(link: &Link, resource: Option<&str>) -> Holds {
-    let Some(patterns) = &link.terms.resources else { return Ok(()) };
-    require(
-        resource.is_some_and(|resource| any_matches(patterns, resource)),
-        "its resource lies outside a link",
-    )
+/// Whether the event's text is hidden, and a link had patterns to hold it against.
+pub(crate) fn misses_text(case: &Case<'_>) -> bool {
+    let chain = match case.profile.delegation {
+        Delegation::ToolCall(call) => &call.delegation_chain[..],
+        Delegation::PausedToolCall(asked) if case.state.version == Version::Two => &asked.delegation_chain,
+        Delegation::PausedToolCall(_)
+        | Delegation::None
+        | Delegation::Scope(..)
+        | Delegation::Settlement(_)
+        | Delegation::Capability(_)
+        | Delegation::Carve(..) => &[],
+    };
+    let mut links = chain.iter().filter_map(|id| case.state.delegations.links.get(id));
+    case.call.is_none() && links.any(|link| link.terms.resources.is_some())
 }
 
 /// A settlement can overrun a budget. Zero is then left, so calls that cost nothing are still allowed.
@@ -120,10 +125,9 @@ fn check_carving(case: &Case<'_>, parent: DelegationId, child: &DelegationCreate
     require(case.caller.is(parent.terms.principal_id), "only its holder carves from a delegation")?;
     require(parent.chain.len() < v1::CHAIN_LINKS, "the chain is too deep")?;
     check_chain(case, &parent.chain, |_| Ok(()))?;
-    let covers = |wide: &[Pattern], narrow: &[Pattern]| narrow.iter().all(|narrow| any_matches(wide, narrow));
-    let wide = &parent.terms;
-    let is_no_wider = covers(&wide.scopes, &child.scopes)
-        && is_within(&wide.resources, &child.resources, |wide, narrow| covers(wide, narrow))
+    let (version, wide) = (case.state.version, &parent.terms);
+    let is_no_wider = child.scopes.iter().all(|scope| version.any_gives(&wide.scopes, scope))
+        && is_within(&wide.resources, &child.resources, |wide, narrow| may_contain(version, wide, narrow))
         && is_within(&wide.budget, &child.budget, PartialOrd::ge)
         && is_within(&wide.expires_at, &child.expires_at, PartialOrd::ge);
     require(is_no_wider, "it is wider than its parent")
@@ -138,7 +142,8 @@ fn check_capability(case: &Case<'_>, issued: &CapabilityIssued) -> Holds {
     let is_held = |scope: &Pattern| {
         let mut held = case.state.delegations.held_by(issued.agent_id);
         held.any(|link| {
-            any_matches(&link.terms.scopes, scope) && check_chain(case, &link.chain, |_| Ok(())).is_ok()
+            case.state.version.any_gives(&link.terms.scopes, scope)
+                && check_chain(case, &link.chain, |_| Ok(())).is_ok()
         })
     };
     require(issued.scopes.iter().all(is_held), "it is wider than the agent's delegations")
@@ -158,6 +163,7 @@ fn check_settlement(case: &Case<'_>, settled: &ActionSettled) -> Holds {
                     settled.authorized_at,
                     &settled.delegation_chain,
                 )
+                && (&call.rule_ids, &call.counted_by) == (&settled.rule_ids, &settled.counted_by)
         }
         None => {
             let last = settled.delegation_chain.last().and_then(|id| case.state.delegations.links.get(id));

@@ -1,55 +1,101 @@
 //! Open approvals and standing approvals.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use govledger_model::{
     ApprovalId, ApprovalRequested, Event, PrincipalId, Seq, StandingApprovalCreated, StandingApprovalId,
+    ToolCalled,
 };
 
-use crate::Resource;
+use crate::{
+    Call,
+    v2::{Decision, Question, Rulebook},
+};
 
 /// An approval that is pending, or approved and not yet used.
 pub(crate) struct Request {
     pub(crate) terms: ApprovalRequested,
     pub(crate) requester: Option<PrincipalId>,
-    pub(crate) resource: Resource,
+    /// Absent if the audit was not given its text.
+    pub(crate) call: Option<Arc<Call>>,
     /// The event whose text record holds what the decider is shown. Absent once that text is erased.
     pub(crate) presentation_seq: Option<Seq>,
+    pub(crate) approved_by: Vec<PrincipalId>,
     pub(crate) is_approved: bool,
 }
 
 pub(crate) struct Standing {
     pub(crate) terms: StandingApprovalCreated,
     pub(crate) creator: PrincipalId,
-    pub(crate) resource: Resource,
+    /// The request that it remembers, and the call if the audit was given its text.
+    pub(crate) approved: ApprovalRequested,
+    pub(crate) call: Option<Arc<Call>>,
+    /// The arguments that held that call's amount.
+    pub(crate) amount_pointers: Vec<String>,
 }
 
 #[derive(Default)]
 pub(crate) struct Approvals {
     pub(crate) open: BTreeMap<ApprovalId, Request>,
     pub(crate) standing: BTreeMap<StandingApprovalId, Standing>,
+    /// The last one that was consumed. The call that it is for is the next event.
+    consumed: Option<(ApprovalId, Request)>,
 }
 
 impl Approvals {
-    pub(super) fn request(&mut self, event: &Event, terms: &ApprovalRequested, resource: &Resource) {
+    /// The approval that a call names, if that is the last one consumed.
+    pub(crate) fn used_by(&self, call: &ToolCalled) -> Option<&Request> {
+        self.consumed.as_ref().filter(|(id, _)| call.approval_id == Some(*id)).map(|(_, request)| request)
+    }
+
+    pub(crate) fn standing_of(&self, call: &ToolCalled) -> Option<&Standing> {
+        self.standing.get(&call.standing_approval_id?)
+    }
+
+    pub(super) fn request(&mut self, event: &Event, terms: &ApprovalRequested, call: Option<Arc<Call>>) {
         let request = Request {
             terms: terms.clone(),
             requester: event.actor.id,
-            resource: resource.clone(),
+            call,
             presentation_seq: Some(event.seq),
+            approved_by: Vec::new(),
             is_approved: false,
         };
         self.open.insert(event.subject_as(), request);
     }
 
-    pub(super) fn approve(&mut self, id: ApprovalId) {
-        self.open.entry(id).and_modify(|request| request.is_approved = true);
+    pub(super) fn approve(&mut self, event: &Event, is_partial: bool) {
+        if let Some(request) = self.open.get_mut(&event.subject_as()) {
+            request.approved_by.extend(event.actor.id);
+            request.is_approved = !is_partial;
+        }
     }
 
-    pub(super) fn create_standing(&mut self, event: &Event, terms: &StandingApprovalCreated) {
-        let resource = self.open.get(&terms.approval_id).map_or(Resource::Unknown, |it| it.resource.clone());
-        let creator = event.actor.id.unwrap_or_default();
-        self.standing.insert(event.subject_as(), Standing { terms: terms.clone(), creator, resource });
+    pub(super) fn consume(&mut self, id: ApprovalId) {
+        self.consumed = self.open.remove_entry(&id);
+    }
+
+    pub(super) fn create_standing(
+        &mut self,
+        event: &Event,
+        terms: &StandingApprovalCreated,
+        book: &Rulebook,
+    ) {
+        let Some(Request { terms: approved, call, .. }) = self.open.get(&terms.approval_id) else { return };
+        let question =
+            Question { agent: terms.agent_id, action: &terms.action_type, sent_amount: None, now: event.at };
+        let decision = call.as_ref().map(|call| Decision::of(book, question, call));
+        let standing = Standing {
+            terms: terms.clone(),
+            creator: event.actor.id.unwrap_or_default(),
+            approved: approved.clone(),
+            call: call.clone(),
+            amount_pointers: decision.iter().flat_map(Decision::amount_pointers).map(str::to_owned).collect(),
+        };
+        self.standing.insert(event.subject_as(), standing);
     }
 
     pub(super) fn erase(&mut self, sequences: &[Seq]) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use govledger_model::{
-    ActionId, ActionSettled, DelegationCreated, DelegationId, Event, PrincipalId, RunId, Timestamp,
+    ActionId, ActionSettled, DelegationCreated, DelegationId, Event, PrincipalId, RuleId, RunId, Timestamp,
     ToolCalled,
 };
 
@@ -26,6 +26,8 @@ pub(crate) struct Reservation {
     pub(crate) chain: Vec<DelegationId>,
     pub(crate) amount: u64,
     pub(crate) at: Timestamp,
+    pub(crate) rule_ids: Vec<RuleId>,
+    pub(crate) counted_by: Vec<RuleId>,
 }
 
 #[derive(Default)]
@@ -49,8 +51,16 @@ impl Delegations {
     pub(super) fn reserve(&mut self, event: &Event, call: &ToolCalled) {
         let Some(amount @ 1..) = call.amount else { return };
         self.charge(&call.delegation_chain, 0, amount);
-        let (agent, run, chain) = (event.actor.id, call.run_id, call.delegation_chain.clone());
-        self.reservations.insert(event.subject_as(), Reservation { agent, run, chain, amount, at: event.at });
+        let reservation = Reservation {
+            agent: event.actor.id,
+            run: call.run_id,
+            chain: call.delegation_chain.clone(),
+            amount,
+            at: event.at,
+            rule_ids: call.rule_ids.clone(),
+            counted_by: call.counted_by.clone(),
+        };
+        self.reservations.insert(event.subject_as(), reservation);
     }
 
     pub(super) fn settle(&mut self, id: ActionId, settled: &ActionSettled) {

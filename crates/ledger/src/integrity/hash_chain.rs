@@ -2,7 +2,9 @@
 //! drift and the verification of a receipt all go through it.
 
 use govledger_log::{Frontier, Hash, Node};
-use govledger_model::{CompanyId, Digest, Event, EventError, Seq};
+use govledger_model::{
+    CompanyCreated, CompanyId, Digest, Event, EventError, Fact, LogUpgraded, RULES_VERSION, Seq,
+};
 use govledger_store::{EventIndex, Line};
 use serde::{Deserialize, Serialize};
 
@@ -65,13 +67,24 @@ impl HashChain {
 
 /// Reads the stored bytes of the event at `seq`.
 pub(crate) fn parse_event(seq: Seq, body: &[u8]) -> Result<Event, Damage> {
-    Event::parse(body).map_err(|error| {
+    let event = Event::parse(body).map_err(|error| {
         if let EventError::Malformed(_) = error {
             Damage::Broken { seq, check: "is not a valid event" }
         } else {
             Damage::Unsupported { seq, what: error.to_string() }
         }
-    })
+    })?;
+    // Later rules may use only events that are known here, and still forbid what these would allow.
+    if let Fact::CompanyCreate(CompanyCreated { rules_version, .. })
+    | Fact::LogUpgrade(LogUpgraded { rules_version }) = event.fact
+        && rules_version > RULES_VERSION
+    {
+        return Err(Damage::Unsupported {
+            seq,
+            what: format!("rules version {rules_version} is unknown to this version of govledger"),
+        });
+    }
+    Ok(event)
 }
 
 /// The hash of a stored event's bytes, if its row has the same.

@@ -28,6 +28,10 @@ impl Texts {
         self.events.extend(more.events.iter().map(|(seq, event)| (*seq, event.clone())));
     }
 
+    pub(crate) fn size_bytes(&self) -> usize {
+        self.events.values().filter_map(|(_, record)| record.as_ref()).map(Bytes::len).sum()
+    }
+
     fn raw_member(&self, seq: Seq, name: &str) -> Option<&RawValue> {
         let record = self.events.get(&seq)?.1.as_ref()?;
         serde_json::from_slice::<BTreeMap<&str, &RawValue>>(record).ok()?.remove(name)

@@ -1,6 +1,6 @@
 //! The commands that share one commit. Each is decided against the state that the one before it left.
 
-use govledger_model::{Command, CorrelationId, Receipted, Refusal, Seq, Timestamp};
+use govledger_model::{Command, CorrelationId, RULES_VERSION, Receipted, Refusal, Seq, Timestamp};
 use govledger_projections::Record;
 use govledger_rules::{Changes, Context, Request, Secret, Supplied, Verdict};
 use uuid::Uuid;
@@ -113,6 +113,32 @@ impl Batch {
         self.extension.append(encoded).map(drop)
     }
 
+    /// Moves a company of an earlier release to the present rules, before the first command that they would decide.
+    /// Root's two repairs of a log mean the same under both, and must work where nothing else may be appended.
+    pub(crate) fn upgrade_for(&mut self, queued: &QueuedCommand) -> Result<()> {
+        let (state, submission) = (&self.extension.chain.state, &queued.submission);
+        let is_repair = matches!(submission.command, Command::ResumeLog(_) | Command::ResetClock(_));
+        if state.company.rules_version >= RULES_VERSION
+            || submission.dry_run
+            || is_repair
+            || self.replay(queued).is_some()
+        {
+            return Ok(());
+        }
+        self.check_clock(&submission.command)?;
+        self.record(govledger_rules::upgrade(state, &self.context(Uuid::now_v7().into(), [0; 32])))
+    }
+
+    /// The events whose presentations the rules need for a command.
+    pub(crate) fn calls_needed(&self, queued: &QueuedCommand, recalled: &[Record]) -> Vec<Seq> {
+        let context = self.context(queued.submission.correlation_id, [0; 32]);
+        govledger_rules::calls_needed(
+            &self.extension.chain.state,
+            &request(queued, recalled, &Supplied::Nothing),
+            &context,
+        )
+    }
+
     /// Whether the rules would allow a command now. Nothing is kept.
     pub(crate) fn would_allow(&self, queued: &QueuedCommand, supplied: &Supplied) -> bool {
         let context = self.context(queued.submission.correlation_id, [0; 32]);
@@ -129,21 +155,33 @@ impl Batch {
         supplied: &Supplied,
     ) -> Result<Outcome> {
         let (submission, entropy) = (&queued.submission, self.entropy.draw());
-        let (state, request) = (&self.extension.chain.state, request(queued, recalled, supplied));
-        let context = self.context(submission.correlation_id, entropy);
-        if !submission.command.operation().only_restricts
-            && !matches!(submission.command, Command::ResetClock(_))
-        {
-            check_clock(self.clock, state)?;
-        }
-        if let Some(stored) =
-            queued.idempotency_key.and_then(|key| self.answers.replay(key, &submission.command))
-            && govledger_rules::may_replay(state, &request, &context).is_some()
-        {
+        self.check_clock(&submission.command)?;
+        if let Some(stored) = self.replay(queued) {
             return Ok(Outcome { answer: stored?, secret: None, texts: Texts::default() });
         }
-        let verdict = govledger_rules::decide(state, &request, &context);
+        let (request, context) =
+            (request(queued, recalled, supplied), self.context(submission.correlation_id, entropy));
+        let verdict = govledger_rules::decide(&self.extension.chain.state, &request, &context);
         if submission.dry_run { self.dry_run(verdict) } else { self.keep(queued, verdict) }
+    }
+
+    fn check_clock(&self, command: &Command) -> Result<()> {
+        if command.operation().only_restricts || matches!(command, Command::ResetClock(_)) {
+            return Ok(());
+        }
+        check_clock(self.clock, &self.extension.chain.state)
+    }
+
+    /// The stored answer to a command that was sent before, if its sender may still have it.
+    fn replay(&self, queued: &QueuedCommand) -> Option<Result<Answer>> {
+        let stored = self.answers.replay(queued.idempotency_key?, &queued.submission.command)?;
+        let context = self.context(queued.submission.correlation_id, [0; 32]);
+        govledger_rules::may_replay(
+            &self.extension.chain.state,
+            &request(queued, &[], &Supplied::Nothing),
+            &context,
+        )
+        .map(|_| stored)
     }
 
     fn keep(&mut self, queued: &QueuedCommand, mut verdict: Verdict) -> Result<Outcome> {

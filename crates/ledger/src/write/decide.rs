@@ -1,9 +1,9 @@
 //! Fills a batch, and fetches for each command what the rules cannot find in the state.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use govledger_log::Origin;
-use govledger_model::{Command, Erase, LogResumed, PrincipalId};
+use govledger_model::{Command, Erase, LogResumed, PrincipalId, Seq};
 use govledger_projections::Record;
 use govledger_rules::Supplied;
 use govledger_store::Reader;
@@ -20,6 +20,10 @@ use crate::write::follower::Follower;
 use crate::write::idempotency::StoredAnswers;
 use crate::write::refusals::RefusalLimiter;
 use crate::{Error, Result};
+
+/// The writer reads no more presentations for one command. An approval beyond that counts as unreadable, and so ends.
+const PRESENTATION_BYTES: usize = 64 << 20;
+const PRESENTATIONS_PER_READ: usize = 64;
 
 /// A batch that waits for its commit.
 pub(crate) struct Decided {
@@ -58,7 +62,11 @@ pub(crate) async fn decide(
         if batch.is_full() {
             break;
         }
-        outcomes.push(match sources.fetch(&batch, queued).await {
+        let fetched = match batch.upgrade_for(queued) {
+            Ok(()) => sources.fetch(&batch, queued).await,
+            Err(error) => Err(error),
+        };
+        outcomes.push(match fetched {
             Ok((recalled, supplied)) => batch.decide(queued, &recalled, &supplied),
             Err(error @ Error::Store(_)) => return Err(error),
             Err(error) => Err(error),
@@ -92,7 +100,7 @@ impl Sources<'_> {
                 self.texts_of(batch, queued, *person).await?
             }
             Command::ResumeLog(_) if queued.resumes() => Supplied::Resumption(self.next_epoch(batch)?),
-            _ => Supplied::Nothing,
+            _ => self.presentations(batch, &batch.calls_needed(queued, &recalled)).await?,
         };
         Ok((recalled, supplied))
     }
@@ -114,6 +122,26 @@ impl Sources<'_> {
             }
         }
         StoredTree { reader: self.reader, company: self.company.id(), head: &self.base.head }.recall(id).await
+    }
+
+    /// The presentations of these events, which are committed or earlier in the batch.
+    async fn presentations(&self, batch: &Batch, sequences: &[Seq]) -> Result<Supplied> {
+        let tree = StoredTree { reader: self.reader, company: self.company.id(), head: &self.base.head };
+        let (mut calls, mut size_bytes) = (BTreeMap::new(), 0);
+        for chunk in sequences.chunks(PRESENTATIONS_PER_READ) {
+            if size_bytes >= PRESENTATION_BYTES {
+                break;
+            }
+            let committed = tree.texts(chunk, |seq| batch.extension.chain.state.is_erased(seq)).await?;
+            size_bytes += committed.size_bytes();
+            let find = |seq| {
+                [&committed, &batch.extension.rows.texts]
+                    .iter()
+                    .find_map(|texts| texts.member(seq, "presentation"))
+            };
+            calls.extend(chunk.iter().filter_map(|seq| Some((*seq, find(*seq)?))));
+        }
+        Ok(Supplied::Calls(calls))
     }
 
     /// The search can be long, so only a caller who may erase can cause it.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use govledger_model::{Command, Kind};
+use govledger_model::{Command, Kind, Refusal};
 use tokio::sync::oneshot;
 
 use crate::integrity::chain::Tip;
@@ -49,7 +49,12 @@ pub(crate) async fn submit(
     queue
         .push(lane, Job::Command(queued, reply))
         .inspect_err(|_| _ = company.shared.metrics.shed_commands.inc())?;
-    let (Outcome { mut answer, secret, texts }, tip) = decided.await.map_err(|_| Error::Closing)??;
+    let (Outcome { mut answer, secret, texts }, tip) = match decided.await.map_err(|_| Error::Closing)? {
+        Err(Error::Refused(problem)) if problem.code == Refusal::APPROVAL_REJECTED => {
+            return Err(company.current().await?.with_decision_reason(*problem).await?.into());
+        }
+        decided => decided?,
+    };
     if let Some(agent) = lane.caller.filter(|_| is_heartbeat) {
         company.note_heartbeat(agent);
     }

@@ -7,7 +7,7 @@ use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
 use super::bodies::is_amount;
-use crate::{Body, Problem, SuspensionReason, has_at_most};
+use crate::{Body, Problem, Resource, RuleId, SuspensionReason, Timestamp, has_at_most};
 
 /// A subject, which is `{type: "agent", id}`, or a resource, of any type.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -30,13 +30,18 @@ pub struct AccessAction {
 
 /// What else the rules ask about a call.
 #[skip_serializing_none]
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct AccessActionProperties {
     /// What it may cost. Nothing is reserved.
     #[schema(maximum = 9_007_199_254_740_991_u64)]
     pub amount: Option<u64>,
-    /// They matter only to an approval or a rejection of this very call.
+    /// Conditions, `amount_from` and approvals go by them.
     pub arguments: Option<serde_json::Value>,
+    /// These four are as in a tool call.
+    pub resources: Option<Vec<Resource>>,
+    pub commands: Option<Vec<Resource>>,
+    pub mentions: Option<Vec<Resource>>,
+    pub opaque: Option<bool>,
 }
 
 /// One question.
@@ -99,17 +104,20 @@ pub struct AccessDenial {
     pub reason: Option<String>,
     pub reason_code: Option<SuspensionReason>,
     pub detail: String,
+    /// The rules that decided, or the first 16 of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rule_ids: Vec<RuleId>,
+    /// When the limit that refused the call begins anew.
+    pub resets_at: Option<Timestamp>,
+    /// The reason that a person gave for rejecting the call.
+    pub decision_reason: Option<String>,
 }
 
 impl From<&Problem> for AccessDecision {
     fn from(problem: &Problem) -> Self {
-        let Problem { code, reason, reason_code, detail, .. } = problem;
-        let denial = AccessDenial {
-            code: code.clone(),
-            reason: reason.clone(),
-            reason_code: *reason_code,
-            detail: detail.clone(),
-        };
+        let Problem { code, reason, reason_code, detail, rule_ids, resets_at, decision_reason, .. } =
+            problem.clone();
+        let denial = AccessDenial { code, reason, reason_code, detail, rule_ids, resets_at, decision_reason };
         Self { decision: false, context: Some(denial) }
     }
 }

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 
 use uuid::Uuid;
 
-use super::flaws::can_name_a_tool;
 use crate::{
-    AddMember, AddOwner, BillingMode, CallTool, CallToolInSession, ConsumeApproval, CreateAgent,
-    CreateCompany, CreateDelegation, CreateGrant, CreateTask, DecideApproval, DeliverReview, Deprovision,
-    Dispatch, Erase, FinishRun, Flaw, FlawCheck, ForceAssign, Heartbeat, IssueCapability, IssueToken, Kind,
-    Level, Lift, Mode, Named, OperatorMode, PolicyRule, PrincipalId, Reason, RecordRunEvent, RecordSpend,
-    RequestApproval, RequestTransfer, ResolveI1, Ruling, RunStatus, SetAllBillingModes, SetBillingMode,
-    SetCredentialHolder, SetOperator, SetPolicy, Settle, Status, StepUp, SubjectKind, TargetKind, TokenKind,
-    UpdateAgent, UpdateSettings, UpdateTask, WithOptionalReason, WithReason, has_at_most, limits,
+    AddMember, AddOwner, ArgumentPointer, BillingMode, CallTool, CallToolInSession, ConsumeApproval,
+    CreateAgent, CreateCompany, CreateDelegation, CreateGrant, CreateTask, DecideApproval, DeliverReview,
+    Deprovision, Dispatch, Erase, ExplainCall, FinishRun, Flaw, FlawCheck, ForceAssign, Heartbeat,
+    IssueCapability, IssueToken, Kind, Level, Lift, Named, OperatorMode, PolicyRule, PrincipalId, Reason,
+    RecordRunEvent, RecordSpend, RequestApproval, RequestTransfer, ResolveI1, Ruling, RunStatus,
+    SetAllBillingModes, SetBillingMode, SetCredentialHolder, SetOperator, SetPolicy, SetUpAgent, Settle,
+    Status, StepUp, SubjectKind, TargetKind, TokenKind, UpdateAgent, UpdateSettings, UpdateTask,
+    WithOptionalReason, WithReason, has_at_most, limits,
 };
 
 /// The JSON body of a request.
@@ -97,6 +97,23 @@ impl Body for CreateAgent {
         check.exactly_if(kind == Kind::Model, "/adapter_type", &self.adapter_type);
         check.flaw_if(kind != Kind::Model && self.adapter_config.is_some(), "/adapter_config", Flaw::Invalid);
         check.flaw_if(kind == Kind::Human && self.owner_id.is_some(), "/owner_id", Flaw::Invalid);
+    }
+}
+
+impl Body for SetUpAgent {
+    fn reason(&self) -> Option<&Reason> {
+        Some(&self.reason)
+    }
+
+    fn fits_schema(&self) -> bool {
+        !self.scopes.is_empty()
+            && self.resources.as_ref().is_none_or(|resources| !resources.is_empty())
+            && is_amount(self.budget)
+    }
+
+    fn check(&self, check: &mut FlawCheck) {
+        check.nested("/agent", &self.agent);
+        check.scopes(&self.scopes);
     }
 }
 
@@ -280,7 +297,10 @@ impl Body for CreateDelegation {
 
 impl Body for PolicyRule {
     fn fits_schema(&self) -> bool {
+        let count = self.approvers.as_ref().and_then(|approvers| approvers.count);
         is_amount(self.approval_above)
+            && self.limits.iter().flatten().all(|limit| is_amount(limit.calls.max(limit.amount)))
+            && count.is_none_or(|count| (1..=limits::APPROVERS).contains(&count))
     }
 }
 
@@ -290,12 +310,13 @@ impl Body for SetPolicy {
     }
 
     fn check(&self, check: &mut FlawCheck) {
-        for (index, rule) in self.rules.iter().enumerate() {
-            check.flaw_if(!can_name_a_tool(&rule.action), format!("/rules/{index}/action"), Flaw::Invalid);
-            let opens_too_far = rule.class.is_blocked() && rule.mode == Some(Mode::Allow);
-            check.flaw_if(opens_too_far, format!("/rules/{index}/mode"), Flaw::Invalid);
-        }
         check.distinct("/observe_agent_ids", self.observe_agent_ids.as_deref().unwrap_or_default());
+    }
+}
+
+impl Body for ExplainCall {
+    fn fits_schema(&self) -> bool {
+        self.call.fits_schema()
     }
 }
 
@@ -323,6 +344,11 @@ impl Body for DecideApproval {
         if let Some(remember) = &self.remember {
             check.flaw_if(self.decision == Ruling::Rejected, "/remember", Flaw::Invalid);
             check.future("/remember/expires_at", Some(remember.expires_at));
+            for (index, pointer) in remember.free_arguments.iter().flatten().enumerate() {
+                let is_pointer = pointer.is_empty()
+                    || (pointer.starts_with('/') && pointer.parse::<ArgumentPointer>().is_ok());
+                check.flaw_if(!is_pointer, format!("/remember/free_arguments/{index}"), Flaw::Invalid);
+            }
         }
     }
 }

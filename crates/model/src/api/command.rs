@@ -7,11 +7,11 @@ use crate::{
     Action, ActionId, AddMember, AddOwner, ApprovalId, CallTool, ChannelId, ConsumeApproval, CreateAgent,
     CreateCompany, CreateDelegation, CreateGrant, CreateTask, DecideApproval, DelegationId, DeliverReview,
     Deprovision, Dispatch, Erase, FieldError, FinishRun, Flaw, FlawCheck, ForceAssign, GrantId, GroupId,
-    Heartbeat, IssueCapability, IssueToken, Label, Lift, Named, Operation, OperatorMode, PrincipalId, Reason,
-    RecordRunEvent, RecordSpend, RequestApproval, RequestTransfer, RunId, Senders, SetAllBillingModes,
-    SetBillingMode, SetCredentialHolder, SetOperator, SetPolicy, Settings, Settle, SpaceId,
-    StandingApprovalId, StepUp, TaskId, Timestamp, TokenId, TransferId, UpdateAgent, UpdateSettings,
-    UpdateTask, WithOptionalReason, WithReason,
+    Heartbeat, IssueCapability, IssueToken, Label, Lift, Named, Operation, OperatorMode, PolicyRule,
+    PrincipalId, Reason, RecordRunEvent, RecordSpend, RequestApproval, RequestTransfer, RuleId, RunId,
+    Senders, SetAllBillingModes, SetBillingMode, SetCredentialHolder, SetOperator, SetPolicy, SetUpAgent,
+    Settings, Settle, SpaceId, StandingApprovalId, StepUp, TaskId, Timestamp, TokenId, TransferId,
+    UpdateAgent, UpdateSettings, UpdateTask, WithOptionalReason, WithReason,
 };
 
 /// A request to change something. Each variant has its row in the table of [`operations`].
@@ -24,6 +24,7 @@ pub enum Command {
     UpdateSettings(UpdateSettings),
 
     CreateAgent(CreateAgent),
+    SetUpAgent(SetUpAgent),
     UpdateAgent(PrincipalId, UpdateAgent),
     DeleteAgent(PrincipalId),
     Deprovision(PrincipalId, Deprovision),
@@ -63,10 +64,14 @@ pub enum Command {
     CreateDelegation(CreateDelegation),
     RevokeDelegation(DelegationId, WithReason),
     SetPolicy(SetPolicy),
+    AddRule(PolicyRule),
+    SetRule(RuleId, PolicyRule),
+    RemoveRule(RuleId),
 
     RequestApproval(RequestApproval),
     DecideApproval(ApprovalId, DecideApproval),
     ConsumeApproval(ApprovalId, ConsumeApproval),
+    WithdrawApproval(ApprovalId, WithOptionalReason),
     RevokeStandingApproval(StandingApprovalId, WithReason),
 
     CreateTask(CreateTask),

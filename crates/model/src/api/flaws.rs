@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    BillingMode, Body, FieldError, Flaw, Name, Pattern, PrincipalId, Reason, Scope, Settings, Timestamp,
+    BillingMode, Body, FieldError, Flaw, Pattern, PrincipalId, Reason, Scope, Settings, Timestamp,
     has_at_most,
 };
 
@@ -32,6 +32,13 @@ impl FlawCheck {
         }
     }
 
+    /// Notes the flaws of a body that stands inside another, at `pointer`.
+    pub(super) fn nested(&mut self, pointer: &str, body: &dyn Body) {
+        let known = self.errors.len();
+        body.check(self);
+        self.errors[known..].iter_mut().for_each(|error| error.pointer.insert_str(0, pointer));
+    }
+
     /// A scope that can match no action is a typo, which would otherwise show only at use.
     pub(super) fn scopes(&mut self, scopes: &[Pattern]) {
         for (index, scope) in scopes.iter().enumerate() {
@@ -39,7 +46,7 @@ impl FlawCheck {
                 Some(prefix) => Scope::ALL.iter().any(|known| known.as_str().starts_with(prefix)),
                 None => scope.parse::<Scope>().is_ok(),
             };
-            self.flaw_if(!is_built_in && !can_name_a_tool(scope), format!("/scopes/{index}"), Flaw::Invalid);
+            self.flaw_if(!is_built_in && !scope.can_name_a_tool(), format!("/scopes/{index}"), Flaw::Invalid);
         }
     }
 
@@ -78,10 +85,4 @@ impl FlawCheck {
             self.errors.push(FieldError::new(pointer, flaw));
         }
     }
-}
-
-pub(super) fn can_name_a_tool(pattern: &Pattern) -> bool {
-    let fixed = pattern.prefix().unwrap_or(pattern);
-    let names_tools = fixed.strip_prefix("tool:").is_some_and(|name| name.parse::<Name>().is_ok());
-    names_tools || pattern.prefix().is_some_and(|prefix| "tool:".starts_with(prefix))
 }

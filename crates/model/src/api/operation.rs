@@ -1,6 +1,6 @@
 //! What a row of the table of [`operations`](crate::operations) can say.
 
-use crate::{RefusalKind, words};
+use crate::{RefusalKind, limits, words};
 
 /// The path prefix under which the token names the company.
 pub const TOKEN_PREFIX: &str = "/api";
@@ -74,6 +74,8 @@ pub struct Operation {
     pub mount: Mount,
     /// The media type of its answer.
     pub media_type: &'static str,
+    /// The size of the largest body that it takes.
+    pub body_bytes: usize,
     /// It needs no token.
     pub is_public: bool,
     /// It follows `Accept-Language`.
@@ -106,6 +108,7 @@ impl Operation {
             path,
             mount: Mount::Both,
             media_type: "application/json",
+            body_bytes: limits::BODY_BYTES,
             is_public: false,
             is_translated: false,
             if_match: IfMatch::Ignored,
@@ -135,6 +138,10 @@ impl Operation {
 
     pub(super) const fn media_type(self, media_type: &'static str) -> Self {
         Self { media_type, ..self }
+    }
+
+    pub(super) const fn body_bytes(self, body_bytes: usize) -> Self {
+        Self { body_bytes, ..self }
     }
 
     pub(super) const fn public(self) -> Self {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use crate::{ApprovalId, Flaw, I1Conflict, ReceiptRef, SuspensionReason};
+use crate::{ApprovalId, Flaw, I1Conflict, ReceiptRef, RuleId, SuspensionReason, Timestamp};
 
 /// What is wrong with one member of a request.
 #[skip_serializing_none]
@@ -15,12 +15,19 @@ pub struct FieldError {
     /// An RFC 6901 pointer into the body.
     pub pointer: String,
     pub code: Flaw,
+    /// What is wrong, and what to write instead.
+    pub hint: Option<String>,
 }
 
 impl FieldError {
     /// A flaw of the member at `pointer`.
     pub fn new(pointer: impl Into<String>, code: Flaw) -> Self {
-        Self { pointer: pointer.into(), code }
+        Self { pointer: pointer.into(), code, hint: None }
+    }
+
+    /// The same, with words for a person.
+    pub fn because(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
     }
 }
 
@@ -42,6 +49,13 @@ pub struct Problem {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conflicts: Vec<I1Conflict>,
     pub approval_id: Option<ApprovalId>,
+    /// The rules that decided, or the first 16 of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rule_ids: Vec<RuleId>,
+    /// When the limit that refused the call begins anew.
+    pub resets_at: Option<Timestamp>,
+    /// The reason that a person gave for rejecting the call.
+    pub decision_reason: Option<String>,
     /// The event that records the refusal.
     pub receipt: Option<ReceiptRef>,
 }
@@ -61,6 +75,9 @@ impl Problem {
             errors: Vec::new(),
             conflicts: Vec::new(),
             approval_id: None,
+            rule_ids: Vec::new(),
+            resets_at: None,
+            decision_reason: None,
             receipt: None,
         }
     }

@@ -1,6 +1,6 @@
 //! Every way in which the rules can say no.
 
-use crate::{ApprovalId, FieldError, Flaw, I1Conflict, Problem, SuspensionReason, words};
+use crate::{ApprovalId, FieldError, Flaw, I1Conflict, Problem, RuleId, SuspensionReason, Timestamp, words};
 
 words! {
     /// Why a caller lacks authority: the `reason` of a 403 `forbidden`.
@@ -17,6 +17,7 @@ words! {
         TokenExceedsParent = "token_exceeds_parent",
         ExceedsOwnLevel = "delegation_exceeds_own_level",
         OutsideCapability = "outside_capability",
+        NotAnApprover = "not_an_approver",
     }
 }
 
@@ -29,6 +30,9 @@ impl Forbidden {
             Self::ModelOnly => "Only a model calls tools. Use the agent's token.",
             Self::RootNotAllowed => "The root token has no authority for this. Use a principal's token.",
             Self::NotAParty => "This is someone else's to do. Read the resource to see whose.",
+            Self::NotAnApprover => {
+                "The policy names who approves this, and you are not among them. See its `approvers`."
+            }
             Self::StepUpNotPossible => {
                 "This needs step-up, which an api token cannot do. Use an interactive token."
             }
@@ -55,12 +59,21 @@ words! {
         Rejected = "rejected",
         Expired = "expired",
         Consumed = "consumed",
+        Withdrawn = "withdrawn",
         /// It is for another requester, action, resource, amount or arguments.
         RequestMismatch = "request_mismatch",
         PolicyChanged = "policy_changed",
         /// Its presentation is gone, so nobody can know what they would approve.
         Erased = "erased",
     }
+}
+
+/// Which rules stopped a call.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Grounds {
+    pub rule_ids: Vec<RuleId>,
+    /// A sentence that names a rule and what it stopped.
+    pub words: String,
 }
 
 /// Why a command or a read was refused.
@@ -82,9 +95,11 @@ pub enum Refusal {
     DelegationRequired,
     DelegationExceedsParent,
     BudgetExceeded,
-    NoMutationPolicy,
-    PolicyDenied,
-    ApprovalRequired(ApprovalId),
+    NoMutationPolicy(Grounds),
+    PolicyDenied(Grounds),
+    /// A limit of the policy is used up until then.
+    LimitExceeded(Grounds, Timestamp),
+    ApprovalRequired(ApprovalId, Grounds),
     ApprovalRejected(ApprovalId),
     ApprovalAuthorityUnknown,
     SelfApproval,
@@ -120,6 +135,9 @@ impl From<Forbidden> for Refusal {
 impl Refusal {
     /// The code of a wrong step-up code.
     pub const STEP_UP_FAILED: &str = "step_up_failed";
+
+    /// The code of a call that a person has rejected.
+    pub const APPROVAL_REJECTED: &str = "approval_rejected";
 
     /// A request with one flawed member.
     pub fn invalid(pointer: impl Into<String>, flaw: Flaw) -> Self {
@@ -160,7 +178,16 @@ impl Refusal {
             Self::Suspended(reason) => problem.reason_code = Some(*reason),
             Self::Forbidden(reason) => problem.reason = Some(reason.to_string()),
             Self::ApprovalNotUsable(reason) => problem.reason = Some(reason.to_string()),
-            Self::ApprovalRequired(id) | Self::ApprovalRejected(id) => problem.approval_id = Some(*id),
+            Self::NoMutationPolicy(grounds) | Self::PolicyDenied(grounds) => grounds.explain(&mut problem),
+            Self::LimitExceeded(grounds, resets_at) => {
+                grounds.explain(&mut problem);
+                problem.resets_at = Some(*resets_at);
+            }
+            Self::ApprovalRequired(id, grounds) => {
+                grounds.explain(&mut problem);
+                problem.approval_id = Some(*id);
+            }
+            Self::ApprovalRejected(id) => problem.approval_id = Some(*id),
             Self::I1Violation(conflicts) => {
                 problem.conflicts = conflicts.clone();
                 problem.hint = Some(I1_HINT.to_owned());
@@ -187,10 +214,11 @@ impl Refusal {
             Self::DelegationRequired => (403, "delegation_required", "No live delegation covers this. Ask an owner for one."),
             Self::DelegationExceedsParent => (403, "delegation_exceeds_parent", "This asks for more than the delegation that it comes from. Narrow it."),
             Self::BudgetExceeded => (403, "budget_exceeded", "The amount is more than is left of the delegation's budget. Ask an owner for more."),
-            Self::NoMutationPolicy => (403, "no_mutation_policy", "No policy rule matches this call. An owner can add one."),
-            Self::PolicyDenied => (403, "policy_denied", "The policy denies this call. Only an owner can change that."),
-            Self::ApprovalRequired(_) => (403, "approval_required", "A person must approve this call. Wait for the approval, then repeat the same call."),
-            Self::ApprovalRejected(_) => (403, "approval_rejected", "A person rejected this call. Do not repeat it."),
+            Self::NoMutationPolicy(_) => (403, "no_mutation_policy", "An owner can add one."),
+            Self::PolicyDenied(_) => (403, "policy_denied", "Only an owner can change the policy."),
+            Self::LimitExceeded(..) => (403, "limit_exceeded", "Wait until then, or ask an owner to raise the limit."),
+            Self::ApprovalRequired(..) => (403, "approval_required", "A person must approve this call. Wait for the approval, then repeat the same call."),
+            Self::ApprovalRejected(_) => (403, Self::APPROVAL_REJECTED, "A person rejected this call. Do not repeat it."),
             Self::ApprovalAuthorityUnknown => (403, "approval_authority_unknown", "`required_authority` can only be `owner`. Correct it or leave it out."),
             Self::SelfApproval => (403, "self_approval", "The requester cannot decide this, and neither can a token that the requester minted. Ask someone else, or step up if an owner minted yours."),
             Self::NotHolder => (403, "billing_mode_personal_not_holder", "This agent runs on a personal subscription, and only its holder may start it. An owner can switch it to `organization`."),
@@ -213,6 +241,13 @@ impl Refusal {
             Self::VersionConflict => (412, "version_conflict", "It has changed since you read it. Read it again, and send its new ETag."),
             Self::PreconditionRequired => (428, "precondition_required", "Send the ETag that you read as `If-Match`."),
         }
+    }
+}
+
+impl Grounds {
+    fn explain(&self, problem: &mut Problem) {
+        problem.rule_ids.clone_from(&self.rule_ids);
+        problem.detail = format!("{} {}", self.words, problem.detail).trim_start().to_owned();
     }
 }
 

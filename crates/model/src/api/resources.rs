@@ -33,7 +33,7 @@ macro_rules! resources {
 }
 
 resources! {
-    Approval { risk_domain, subject, presentation, reason },
+
     AuthorizedAction { resource },
     BillingModesSet {},
     Capability {},
@@ -81,6 +81,31 @@ impl ApiResource for Agent {
 
     fn version(&self) -> Option<u64> {
         Some(self.version)
+    }
+}
+
+impl ApiResource for AgentSetup {
+    fn fill(&mut self, filler: &mut impl Filler) {
+        self.agent.fill(filler);
+        self.delegation.fill(filler);
+    }
+}
+
+impl ApiResource for Approval {
+    fn fill(&mut self, filler: &mut impl Filler) {
+        filler.text("risk_domain", &mut self.risk_domain);
+        filler.text("subject", &mut self.subject);
+        filler.text("presentation", &mut self.presentation);
+        filler.text("reason", &mut self.reason);
+        filler.text("name", &mut self.requester_name);
+    }
+}
+
+impl ApiResource for Rule {
+    fn fill(&mut self, _: &mut impl Filler) {}
+
+    fn version(&self) -> Option<u64> {
+        self.rule.version
     }
 }
 
@@ -158,7 +183,7 @@ macro_rules! any_resource {
 }
 
 any_resource! {
-    Agent, Approval, AuthorizedAction, BillingModesSet, Capability, Channel, Company, Delegation, EmergencyStop,
-    Enrolment, Erasure, Grant, Group, HeartbeatAnswer, NewCompany, Policy, ReviewDelivery, Run, RunEvent,
+    Agent, AgentSetup, Approval, AuthorizedAction, BillingModesSet, Capability, Channel, Company, Delegation, EmergencyStop,
+    Enrolment, Erasure, Grant, Group, HeartbeatAnswer, NewCompany, Policy, ReviewDelivery, Rule, Run, RunEvent,
     Settings, Space, Spend, StandingApproval, Suspension, Task, Token, Transfer,
 }

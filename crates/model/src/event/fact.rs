@@ -15,10 +15,11 @@ use crate::{
     ActionSettled, AgentCreated, AgentDeprovisioned, AgentFlagged, AgentUpdated, AllFlagged,
     ApprovalConsumed, ApprovalDecided, ApprovalRequested, BillingSet, CapabilityIssued, ChannelCreated,
     ClockReset, CompanyCreated, Decision, DelegationCreated, Ended, Erased, Family, FlagLifted,
-    ForceAssigned, GrantCreated, Heartbeat, LogResumed, Member, MemberRemoved, NoData, OperatorSet,
-    OwnerAdded, OwnerRecovered, PolicySet, RefusalsAggregated, Refused, ReviewDelivered, RunEventRecorded,
-    RunFinished, RunStarted, SettingsUpdated, SpendRecorded, StandingApprovalCreated, SteppedUp, TaskChanged,
-    TokenIssued, ToolCalled, TotpEnrolled, TransferAccepted, TransferEnded, TransferRequested, words,
+    ForceAssigned, GrantCreated, Heartbeat, LogResumed, LogUpgraded, Member, MemberRemoved, NoData,
+    OperatorSet, OwnerAdded, OwnerRecovered, PolicySet, RefusalsAggregated, Refused, ReviewDelivered,
+    RunEventRecorded, RunFinished, RunStarted, SettingsUpdated, SpendRecorded, StandingApprovalCreated,
+    SteppedUp, TaskChanged, TokenIssued, ToolCalled, TotpEnrolled, TransferAccepted, TransferEnded,
+    TransferRequested, words,
 };
 
 /// Named schemas, as OpenAPI's components hold them.
@@ -147,6 +148,7 @@ facts! {
     DelegationCreate(DelegationCreated) = "delegation.create",
     DelegationRevoke(Ended) = "delegation.revoke",
     DelegationExpire(NoData) = "delegation.expire",
+    /// It follows the expiry of each approval that it outdates.
     PolicySet(PolicySet) = "policy.set",
 
     /// Subject: the approval, as for every `approval.*` action. For a tool call, its refusal follows.
@@ -155,10 +157,11 @@ facts! {
     /// For a tool call, the call follows.
     ApprovalConsume(ApprovalConsumed) = "approval.consume",
     ApprovalExpire(Ended) = "approval.expire",
+    ApprovalWithdraw(NoData) = "approval.withdraw",
     /// The decision that it remembers follows. Subject: the standing approval, here and below.
     StandingApprovalCreate(StandingApprovalCreated) = "standing_approval.create",
     StandingApprovalRevoke(Ended) = "standing_approval.revoke",
-    StandingApprovalExpire(NoData) = "standing_approval.expire",
+    StandingApprovalExpire(Ended) = "standing_approval.expire",
 
     /// Subject: the task, as for every `task.*` action.
     TaskCreate(TaskChanged) = "task.create",
@@ -190,6 +193,8 @@ facts! {
     LogResume(LogResumed) = "log.resume",
     /// The only event whose time may lie before that of the event before it.
     LogClockReset(ClockReset) = "log.clock_reset",
+    /// It follows the expiry of the approvals that the old version had outdated.
+    LogUpgrade(LogUpgraded) = "log.upgrade",
 }
 
 impl Fact {
@@ -221,7 +226,8 @@ impl Fact {
             | Self::StandingApprovalExpire(_) | Self::TaskCreate(_) | Self::TaskUpdate(_)
             | Self::TaskDispatch(_) | Self::RunStart(_) | Self::CapabilityIssue(_) | Self::ToolCall(_)
             | Self::ActionSettle(_) | Self::ActionExpire(_) | Self::ErasureCreate(_)
-            | Self::RefusalAggregate(_) | Self::LogResume(_) | Self::LogClockReset(_) | Self::Refused(..)
+            | Self::RefusalAggregate(_) | Self::LogResume(_) | Self::LogClockReset(_)
+            | Self::LogUpgrade(_) | Self::ApprovalWithdraw(_) | Self::Refused(..)
             => Family::Governance,
         }
     }
@@ -257,7 +263,8 @@ impl Fact {
             | Self::TaskCreate(_) | Self::TaskDispatch(_) | Self::ReviewDeliver(_) | Self::RunStart(_)
             | Self::RunEvent(_) | Self::RunFinish(_) | Self::CapabilityIssue(_) | Self::ToolCall(_)
             | Self::ActionSettle(_) | Self::ActionExpire(_) | Self::SpendRecord(_) | Self::ErasureCreate(_)
-            | Self::RefusalAggregate(_) | Self::LogResume(_) | Self::LogClockReset(_) | Self::Refused(..)
+            | Self::RefusalAggregate(_) | Self::LogResume(_) | Self::LogClockReset(_)
+            | Self::LogUpgrade(_) | Self::ApprovalWithdraw(_) | Self::Refused(..)
             => false,
         }
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
-use crate::{Label, Presentation, Reason, Resource, Seq};
+use crate::{CallTool, Label, Name, Note, Presentation, Reason, Resource, Seq};
 
 /// The free text of one event. Stored, it also has the members `seq` and `salt`.
 #[skip_serializing_none]
@@ -21,6 +21,11 @@ pub struct TextRecord {
     pub context: Option<Value>,
     pub session: Option<Label>,
     pub resource: Option<Resource>,
+    pub resources: Option<Vec<Resource>>,
+    pub commands: Option<Vec<Resource>>,
+    pub mentions: Option<Vec<Resource>>,
+    pub opaque: Option<bool>,
+    pub note: Option<Note>,
     pub arguments: Option<Value>,
     pub presentation: Option<Box<Presentation>>,
     pub subject: Option<Value>,
@@ -34,6 +39,28 @@ impl TextRecord {
     /// A record that holds only a reason, if there is one.
     pub fn reason<'a>(reason: impl Into<Option<&'a Reason>>) -> Self {
         Self { reason: reason.into().cloned(), ..Self::default() }
+    }
+
+    /// A record that holds what a tool call says.
+    pub fn of_call(call: &CallTool) -> Self {
+        let CallTool { resource, resources, commands, mentions, opaque, note, arguments, .. } = call.clone();
+        Self { resource, resources, commands, mentions, opaque, note, arguments, ..Self::default() }
+    }
+
+    /// The call that this records, given the tool and the amount that its event says were sent.
+    pub fn into_call(self, tool: Name, amount: Option<u64>) -> CallTool {
+        let Self { resource, resources, commands, mentions, opaque, note, arguments, .. } = self;
+        CallTool {
+            resource,
+            resources,
+            commands,
+            mentions,
+            opaque,
+            note,
+            arguments,
+            amount,
+            ..CallTool::of(tool)
+        }
     }
 
     /// Whether there is no text, so that the event needs no record.

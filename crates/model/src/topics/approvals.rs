@@ -6,8 +6,8 @@ use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
 use crate::{
-    ApprovalId, Authority, Class, Currency, Digest, Label, Name, PrincipalId, Reason, RiskLevel, RunId,
-    StandingApprovalId, Text, Timestamp, Validity, words,
+    ApprovalId, Authority, CallTool, Class, Currency, Digest, GroupId, Label, Name, Note, PrincipalId,
+    Reason, Resource, RiskLevel, RuleId, RunId, StandingApprovalId, Text, Timestamp, Validity, words,
 };
 
 /// The version of the shape of a [`Presentation`].
@@ -29,6 +29,8 @@ words! {
         Rejected = "rejected",
         Expired = "expired",
         Consumed = "consumed",
+        /// The requester no longer wants it.
+        Withdrawn = "withdrawn",
     }
 }
 
@@ -37,6 +39,42 @@ words! {
     Ruling {
         Approved = "approved",
         Rejected = "rejected",
+    }
+}
+
+words! {
+    /// Why an approval expired before its time.
+    ExpiryReason {
+        /// The rules that decide its call have changed.
+        PolicyChanged = "policy_changed",
+    }
+}
+
+/// So many different people must approve. Without `group_id` and `accountable_owner`, they are owners or admins.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Quorum {
+    /// The members of this group count.
+    pub group_id: Option<GroupId>,
+    /// The person who answers for the requester counts.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub accountable_owner: bool,
+    /// Only owners count.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub owners_only: bool,
+    pub count: u32,
+}
+
+impl Quorum {
+    /// One owner, if the decision is reserved, or else one owner or admin.
+    pub fn of_one(reserved_to: Option<Authority>) -> Self {
+        Self { group_id: None, accountable_owner: false, owners_only: reserved_to.is_some(), count: 1 }
+    }
+
+    /// Whether it names its people, in place of owners and admins.
+    pub fn names_people(&self) -> bool {
+        self.group_id.is_some() || self.accountable_owner
     }
 }
 
@@ -78,6 +116,8 @@ pub struct Remember {
     /// By default the amount of the approved call.
     #[schema(maximum = 9_007_199_254_740_991_u64)]
     pub max_amount: Option<u64>,
+    /// JSON Pointers to the arguments that may differ in later calls. The empty pointer frees them all.
+    pub free_arguments: Option<Vec<String>>,
     pub expires_at: Timestamp,
 }
 
@@ -98,11 +138,38 @@ pub struct Presentation {
     pub action: String,
     /// A tool call's resource, or a native action's subject.
     pub resource: Option<Value>,
+    pub resources: Option<Vec<Resource>>,
+    pub commands: Option<Vec<Resource>>,
+    pub mentions: Option<Vec<Resource>>,
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub opaque: bool,
+    /// The model's own description, which nothing checks.
+    pub note: Option<Note>,
     /// A tool call's arguments, or a native action's payload.
     pub arguments: Option<Value>,
     pub amount: Option<u64>,
+    /// A rule's `amount_from` read the amount from the arguments.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub amount_from_arguments: bool,
     pub currency: Option<Currency>,
     pub expires_at: Timestamp,
+}
+
+impl Presentation {
+    /// The tool call that it shows, if it shows one.
+    pub fn call(&self) -> Option<CallTool> {
+        Some(CallTool {
+            resource: self.resource.as_ref().and_then(|resource| resource.as_str()?.parse().ok()),
+            resources: self.resources.clone(),
+            commands: self.commands.clone(),
+            mentions: self.mentions.clone(),
+            opaque: self.opaque.then_some(true),
+            note: self.note.clone(),
+            arguments: self.arguments.clone(),
+            amount: self.amount.filter(|_| !self.amount_from_arguments),
+            ..CallTool::of(self.action.strip_prefix("tool:")?.parse().ok()?)
+        })
+    }
 }
 
 /// A request for a person's decision.
@@ -124,7 +191,19 @@ pub struct Approval {
     pub has_resource: bool,
     pub run_id: Option<RunId>,
     pub policy_revision: u64,
+    /// The rules that paused the call, or the first 16 of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rule_ids: Vec<RuleId>,
+    /// Who must approve: each of these. Absent where one owner or admin decides, or by `required_authority` one owner.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approvers: Vec<Quorum>,
+    /// With `approvers`, those who have approved so far.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approved_by: Vec<PrincipalId>,
     pub requested_by: PrincipalId,
+    /// For an approver who may not read the requester itself.
+    #[schema(value_type = Option<String>)]
+    pub requester_name: Option<Text>,
     pub requested_at: Timestamp,
     pub expires_at: Timestamp,
     pub subject_digest: Digest,
@@ -140,11 +219,21 @@ pub struct Approval {
     #[schema(value_type = Option<String>)]
     pub reason: Option<Text>,
     pub consumed_at: Option<Timestamp>,
-    /// Absent when there was nothing to remember: only a call with a resource and an amount can recur.
+    pub expiry_reason: Option<ExpiryReason>,
+    /// Absent when there was nothing to remember: only a tool call that the owner could approve alone can recur.
     pub standing_approval_id: Option<StandingApprovalId>,
 }
 
 impl Approval {
+    /// Who must approve, with the default spelled out.
+    pub fn quorums(&self) -> Vec<Quorum> {
+        if self.approvers.is_empty() {
+            vec![Quorum::of_one(self.required_authority)]
+        } else {
+            self.approvers.clone()
+        }
+    }
+
     /// Its status at this moment, whether or not a timer has recorded its expiry.
     pub fn status_at(&self, now: Timestamp) -> ApprovalStatus {
         let is_open = matches!(self.status, ApprovalStatus::Pending | ApprovalStatus::Approved);
@@ -165,15 +254,20 @@ pub struct DecisionContract {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct StandingApproval {
     pub id: StandingApprovalId,
-    /// The approval that shows its resource.
+    /// The approval that shows its resources and arguments.
     pub approval_id: ApprovalId,
     pub agent_id: PrincipalId,
     pub action_type: String,
     pub subject_digest: Digest,
     pub policy_revision: u64,
-    pub max_amount: u64,
+    /// Absent if it covers only calls without an amount.
+    pub max_amount: Option<u64>,
+    /// The arguments that may differ from the approved ones.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub free_arguments: Vec<String>,
     pub risk_level: RiskLevel,
     pub status: Validity,
+    pub expiry_reason: Option<ExpiryReason>,
     pub expires_at: Timestamp,
     pub created_by: PrincipalId,
     pub created_at: Timestamp,

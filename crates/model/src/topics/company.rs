@@ -6,8 +6,8 @@ use utoipa::ToSchema;
 
 use crate::{CompanyId, Currency, Label, PrincipalId, Text, Timestamp};
 
-/// The version of the rules that new companies record, and that the laws judge their logs by.
-pub const RULES_VERSION: u32 = 1;
+/// The version of the rules. A new company starts with it, and an older one is moved to it by `log.upgrade`.
+pub const RULES_VERSION: u32 = 2;
 
 /// Creates a company with its first owner.
 #[skip_serializing_none]

@@ -6,7 +6,7 @@ use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use crate::{CorrelationId, PrincipalId, Seq, words};
+use crate::{CorrelationId, PrincipalId, Quorum, Seq, words};
 
 words! {
     /// What a feed item tells of.
@@ -25,6 +25,10 @@ words! {
         TransferResolved = "transfer.resolved",
         ApprovalRequested = "approval.requested",
         ApprovalDecided = "approval.decided",
+        /// One person approved, and more must.
+        ApprovalPartlyApproved = "approval.partly_approved",
+        /// It was withdrawn, or a change of the policy outdated it.
+        ApprovalEnded = "approval.ended",
     }
 }
 
@@ -81,6 +85,9 @@ pub struct FeedParties {
     pub to_owner_id: Option<PrincipalId>,
     /// Who asked for an approval.
     pub requested_by: Option<PrincipalId>,
+    /// Who must approve it.
+    #[serde(default)]
+    pub approvers: Vec<Quorum>,
 }
 
 /// The thing that changed.

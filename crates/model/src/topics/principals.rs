@@ -8,8 +8,8 @@ use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
 use crate::{
-    BillingMode, Company, CompanyId, Digest, Label, Presence, PrincipalId, Reason, ResolveI1, Text,
-    Timestamp, Token, TokenId, TransferId, words,
+    BillingMode, Company, CompanyId, Delegation, Digest, Label, Pattern, Presence, PrincipalId, Reason,
+    ResolveI1, RuleId, Text, Timestamp, Token, TokenId, TransferId, words,
 };
 
 words! {
@@ -110,6 +110,40 @@ impl CreateAgent {
     pub fn kind(&self) -> Kind {
         self.kind.unwrap_or(if self.adapter_type.is_some() { Kind::Model } else { Kind::Human })
     }
+}
+
+/// Creates an agent with its delegation, its rules and a token, all or nothing.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SetUpAgent {
+    pub agent: CreateAgent,
+    /// The scopes, resources and budget of its delegation.
+    #[schema(min_items = 1)]
+    pub scopes: Vec<Pattern>,
+    #[schema(min_items = 1)]
+    pub resources: Option<Vec<Pattern>>,
+    #[schema(maximum = 9_007_199_254_740_991_u64)]
+    pub budget: Option<u64>,
+    /// Actions that get a rule that allows them to this agent. It keeps the class of the rule that it narrows.
+    pub allow: Option<Vec<Pattern>>,
+    /// Actions that get a rule that pauses them for this agent.
+    pub ask: Option<Vec<Pattern>>,
+    /// Adds the agent to `observe_agent_ids`.
+    pub observe: Option<bool>,
+    pub reason: Reason,
+}
+
+/// An agent that is ready to work.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct AgentSetup {
+    pub agent: Agent,
+    pub delegation: Delegation,
+    pub token: Token,
+    /// The rules for `allow` and `ask`.
+    pub rule_ids: Vec<RuleId>,
+    /// The scopes of tools that no rule covers whole. A call without a rule is refused, unless it is observed.
+    pub scopes_without_rule: Vec<Pattern>,
 }
 
 /// Changes the members of a principal that it names.

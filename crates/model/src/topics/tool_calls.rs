@@ -6,8 +6,8 @@ use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
 use crate::{
-    ActionId, ApprovalId, Class, DelegationId, Label, Name, PrincipalId, Resource, RunId, StandingApprovalId,
-    Text, Timestamp, words,
+    ActionId, ApprovalId, Class, DelegationId, Label, Name, Note, PrincipalId, Resource, RuleId, RunId,
+    StandingApprovalId, Text, Timestamp, words,
 };
 
 words! {
@@ -35,7 +35,18 @@ words! {
 #[serde(deny_unknown_fields)]
 pub struct CallTool {
     pub tool: Name,
+    /// What it acts on.
     pub resource: Option<Resource>,
+    /// Several things that it acts on, each judged alone. An empty list says that it touches none.
+    pub resources: Option<Vec<Resource>>,
+    /// The simple commands of a shell line. They are judged like resources, and never read as paths.
+    pub commands: Option<Vec<Resource>>,
+    /// Other names for what it may reach. They can only make the outcome stricter.
+    pub mentions: Option<Vec<Resource>>,
+    /// The runtime could not read the call whole.
+    pub opaque: Option<bool>,
+    /// The model's own description. It is shown and recorded, and no approval binds it.
+    pub note: Option<Note>,
     pub arguments: Option<Value>,
     /// What it may cost. This is reserved against every link of the delegation.
     #[schema(maximum = 9_007_199_254_740_991_u64)]
@@ -46,13 +57,47 @@ pub struct CallTool {
 impl CallTool {
     /// A call that names only its tool.
     pub fn of(tool: Name) -> Self {
-        Self { tool, resource: None, arguments: None, amount: None, approval_id: None }
+        Self {
+            tool,
+            resource: None,
+            resources: None,
+            commands: None,
+            mentions: None,
+            opaque: None,
+            note: None,
+            arguments: None,
+            amount: None,
+            approval_id: None,
+        }
     }
 
     /// The same call, in a session.
     pub fn in_session(self, session: Label) -> CallToolInSession {
-        let Self { tool, resource, arguments, amount, approval_id } = self;
-        CallToolInSession { session, tool, resource, arguments, amount, approval_id }
+        let Self {
+            tool,
+            resource,
+            resources,
+            commands,
+            mentions,
+            opaque,
+            note,
+            arguments,
+            amount,
+            approval_id,
+        } = self;
+        CallToolInSession {
+            session,
+            tool,
+            resource,
+            resources,
+            commands,
+            mentions,
+            opaque,
+            note,
+            arguments,
+            amount,
+            approval_id,
+        }
     }
 }
 
@@ -64,7 +109,18 @@ pub struct CallToolInSession {
     /// The caller's name for the run.
     pub session: Label,
     pub tool: Name,
+    /// What it acts on.
     pub resource: Option<Resource>,
+    /// Several things that it acts on, each judged alone. An empty list says that it touches none.
+    pub resources: Option<Vec<Resource>>,
+    /// The simple commands of a shell line. They are judged like resources, and never read as paths.
+    pub commands: Option<Vec<Resource>>,
+    /// Other names for what it may reach. They can only make the outcome stricter.
+    pub mentions: Option<Vec<Resource>>,
+    /// The runtime could not read the call whole.
+    pub opaque: Option<bool>,
+    /// The model's own description. It is shown and recorded, and no approval binds it.
+    pub note: Option<Note>,
     pub arguments: Option<Value>,
     #[schema(maximum = 9_007_199_254_740_991_u64)]
     pub amount: Option<u64>,
@@ -74,8 +130,34 @@ pub struct CallToolInSession {
 impl CallToolInSession {
     /// The session and the call.
     pub fn split(self) -> (Label, CallTool) {
-        let Self { session, tool, resource, arguments, amount, approval_id } = self;
-        (session, CallTool { tool, resource, arguments, amount, approval_id })
+        let Self {
+            session,
+            tool,
+            resource,
+            resources,
+            commands,
+            mentions,
+            opaque,
+            note,
+            arguments,
+            amount,
+            approval_id,
+        } = self;
+        (
+            session,
+            CallTool {
+                tool,
+                resource,
+                resources,
+                commands,
+                mentions,
+                opaque,
+                note,
+                arguments,
+                amount,
+                approval_id,
+            },
+        )
     }
 }
 
@@ -107,6 +189,9 @@ pub struct AuthorizedAction {
     pub amount: Option<u64>,
     pub delegation_chain: Vec<DelegationId>,
     pub policy_revision: u64,
+    /// The rules that decided, or the first 16 of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rule_ids: Vec<RuleId>,
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub would_deny: bool,
     pub approval_id: Option<ApprovalId>,

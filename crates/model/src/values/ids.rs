@@ -69,6 +69,8 @@ ids! {
     GroupId,
     /// Names a person, model or service.
     PrincipalId,
+    /// Names a rule of the policy.
+    RuleId,
     /// Names a run.
     RunId,
     /// Names a space.
@@ -81,4 +83,12 @@ ids! {
     TokenId,
     /// Names an ownership transfer.
     TransferId,
+}
+
+impl RuleId {
+    /// The id of a rule that its event gives none: one that a company starts with, or one of rules version 1.
+    /// It is a version 8 UUID of the policy's revision and the rule's index, which sorts before all other ids.
+    pub fn of_position(revision: u64, index: usize) -> Self {
+        Self(Uuid::from_u128(u128::from(revision) << 80 | 8 << 76 | 2 << 62 | index as u128))
+    }
 }

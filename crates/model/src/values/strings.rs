@@ -91,16 +91,31 @@ checked_strings! {
     Name("name", 200) = name;
     /// What a tool call acts on, such as a path, URL or command: at most 65,536 characters, with no NUL.
     Resource("resource", 65_536) = without_nul;
-    /// An exact name, or a prefix followed by `*`: one line of at most 1,000 characters.
+    /// A model's own description of a call: at most 4,000 characters, with no NUL.
+    Note("note", 4_000) = without_nul;
+    /// A JSON Pointer (RFC 6901) into a call's arguments, such as `/to`: one line of at most 500 characters.
+    ArgumentPointer("argument-pointer", 500) = argument_pointer;
+    /// A name in which `*` and `**` stand for any text: one line of at most 1,000 characters, 20 of them `*`.
     Pattern("pattern", 1_000) = pattern;
     /// An ISO 4217 code: three capital letters.
     Currency("currency", 3) = currency;
 }
 
 impl Pattern {
-    /// The part before the `*`, if this pattern ends in one.
+    /// The part before the `*`, if this pattern ends in one and has no other.
     pub fn prefix(&self) -> Option<&str> {
-        self.0.strip_suffix('*')
+        self.0.strip_suffix('*').filter(|prefix| !prefix.contains('*'))
+    }
+
+    /// Whether it matches the action of every tool.
+    pub fn is_every_tool(&self) -> bool {
+        self.ends_with('*') && "tool:".starts_with(self.trim_end_matches('*'))
+    }
+
+    /// Whether it matches the action of any tool.
+    pub fn can_name_a_tool(&self) -> bool {
+        let is_name = |name: &str| name.replace('*', "").parse::<Name>().is_ok();
+        self.is_every_tool() || self.strip_prefix("tool:").is_some_and(is_name)
     }
 
     /// The pattern of every tool that only reads, by the convention that a new company starts with.
@@ -159,9 +174,12 @@ fn without_nul(text: &str) -> Result<&str, Flaw> {
 }
 
 fn pattern(text: &str) -> Result<&str, Flaw> {
-    let fixed = text.strip_suffix('*').unwrap_or(text);
-    let is_foreign = |character: char| character == '*' || is_deceptive(character);
-    if fixed.chars().any(is_foreign) { Err(Flaw::Invalid) } else { Ok(text) }
+    let has_too_many_stars = text.contains("***") || text.matches('*').count() > 20;
+    if has_too_many_stars || text.chars().any(is_deceptive) { Err(Flaw::Invalid) } else { Ok(text) }
+}
+
+fn argument_pointer(text: &str) -> Result<&str, Flaw> {
+    if text.chars().any(is_deceptive) { Err(Flaw::Invalid) } else { Ok(text) }
 }
 
 fn currency(text: &str) -> Result<&str, Flaw> {
@@ -206,9 +224,11 @@ mod tests {
     }
 
     #[test]
-    fn a_star_may_only_end_a_pattern() {
+    fn a_pattern_has_few_stars_and_a_name_none() {
         assert_eq!("docs/*".parse::<Pattern>().unwrap().prefix(), Some("docs/"));
-        assert_eq!("docs/*/a".parse::<Pattern>(), Err(Flaw::Invalid));
+        assert_eq!("docs/*/a*".parse::<Pattern>().unwrap().prefix(), None);
+        assert_eq!("docs/***".parse::<Pattern>(), Err(Flaw::Invalid));
+        assert_eq!("*a".repeat(21).parse::<Pattern>(), Err(Flaw::Invalid));
         assert_eq!("read_*".parse::<Name>(), Err(Flaw::Invalid));
     }
 }

@@ -1,14 +1,25 @@
 //! Moments in time, to the microsecond.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, ops::Range, str::FromStr};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use time::{OffsetDateTime, format_description::well_known::Rfc3339};
 use utoipa::ToSchema;
 
-use crate::{Flaw, values::deserialize_parsed};
+use crate::{Flaw, values::deserialize_parsed, words};
 
 const MICROS_PER_SECOND: i64 = 1_000_000;
+
+words! {
+    /// A calendar period in UTC. A week begins on Monday.
+    Period {
+        Minute = "minute",
+        Hour = "hour",
+        Day = "day",
+        Week = "week",
+        Month = "month",
+    }
+}
 
 /// A moment, read as RFC 3339 with any offset and written in UTC with microseconds.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema)]
@@ -39,6 +50,23 @@ impl Timestamp {
     /// Whether a thing with this expiry is still valid at this moment. It is invalid from its expiry on.
     pub fn is_before(self, expires_at: impl Into<Option<Self>>) -> bool {
         expires_at.into().is_none_or(|expires_at| self < expires_at)
+    }
+
+    /// The calendar period in UTC that holds this moment: its start, and the start of the next.
+    pub fn period(self, per: Period) -> Range<Self> {
+        const DAY: i64 = 86_400;
+        let (seconds, day) = (self.0 / MICROS_PER_SECOND, self.0 / MICROS_PER_SECOND / DAY * DAY);
+        let date = (OffsetDateTime::UNIX_EPOCH + time::Duration::seconds(seconds)).date();
+        let (start, length) = match per {
+            Period::Minute => (seconds / 60 * 60, 60),
+            Period::Hour => (seconds / 3_600 * 3_600, 3_600),
+            Period::Day => (day, DAY),
+            Period::Week => (day - i64::from(date.weekday().number_days_from_monday()) * DAY, 7 * DAY),
+            Period::Month => {
+                (day - i64::from(date.day() - 1) * DAY, i64::from(date.month().length(date.year())) * DAY)
+            }
+        };
+        Self::from_micros(start * MICROS_PER_SECOND)..Self::from_micros((start + length) * MICROS_PER_SECOND)
     }
 
     /// This moment, some seconds later.
@@ -104,6 +132,18 @@ mod tests {
         let time: Timestamp = "2030-01-01T01:30:00.123456789+02:00".parse().unwrap();
         assert_eq!(time.to_string(), "2029-12-31T23:30:00.123456Z");
         assert_eq!(time.to_string().parse(), Ok(time));
+    }
+
+    #[test]
+    fn periods_follow_the_calendar() {
+        let time: Timestamp = "2028-02-29T13:45:30Z".parse().unwrap();
+        let ends =
+            |per| [time.period(per).start, time.period(per).end].map(|it| it.to_string()[..16].to_owned());
+        assert_eq!(ends(Period::Minute), ["2028-02-29T13:45", "2028-02-29T13:46"]);
+        assert_eq!(ends(Period::Hour), ["2028-02-29T13:00", "2028-02-29T14:00"]);
+        assert_eq!(ends(Period::Day), ["2028-02-29T00:00", "2028-03-01T00:00"]);
+        assert_eq!(ends(Period::Week), ["2028-02-28T00:00", "2028-03-06T00:00"]);
+        assert_eq!(ends(Period::Month), ["2028-02-01T00:00", "2028-03-01T00:00"]);
     }
 
     #[test]

@@ -122,6 +122,21 @@ impl<T: Serialize + DeserializeOwned> Holds<T> for Json {
     }
 }
 
+/// For a list that the API leaves out if it is empty.
+pub(super) struct JsonOrNull;
+
+impl<T: Serialize + DeserializeOwned> Holds<Vec<T>> for JsonOrNull {
+    const KIND: ColumnKind = ColumnKind::Json;
+
+    fn encode(list: &Vec<T>) -> Option<Cell> {
+        if list.is_empty() { Some(Cell::Null) } else { Json::encode(list) }
+    }
+
+    fn decode(cell: Cell) -> Option<Vec<T>> {
+        if cell == Cell::Null { Some(Vec::new()) } else { Json::decode(cell) }
+    }
+}
+
 /// Holds the reference only. The store adds the copy of the text.
 pub(super) struct Text;
 

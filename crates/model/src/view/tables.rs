@@ -2,7 +2,7 @@
 
 use super::{
     Cell, CellError, Column, Row, Table, Viewed,
-    columns::{Holds, Id, Integer, Json, Text, Time, TrueOrFalse, TrueOrNull, Word, kind},
+    columns::{Holds, Id, Integer, Json, JsonOrNull, Text, Time, TrueOrFalse, TrueOrNull, Word, kind},
 };
 use crate::{
     Approval, AuthorizedAction, BillingMode, Capability, Channel, Delegation, Erasure, FeedItem, Flag,
@@ -98,12 +98,20 @@ views! {
         requested_by: Id, requested_at: Time, expires_at: Time, subject_digest: Word, request_digest: Word,
         presentation_digest: Word, presentation_revision: Integer, presentation: Option<Text>,
         decision_contract: Json, decided_by: Option<Id>, decided_at: Option<Time>, reason: Option<Text>,
-        consumed_at: Option<Time>, standing_approval_id: Option<Id>,
-    };
+        consumed_at: Option<Time>,
+        standing_approval_id: Option<Id>,
+        rule_ids: JsonOrNull,
+        approvers: JsonOrNull,
+        approved_by: JsonOrNull,
+        expiry_reason: Option<Word>,
+    } without requester_name;
     STANDING_APPROVALS = "view_standing_approvals" of StandingApproval {
         approval_id: Id, agent_id: Id, action_type: Word, subject_digest: Word, policy_revision: Integer,
-        max_amount: Integer, risk_level: Word, status: Word, expires_at: Time, created_by: Id,
+        max_amount: Option<Integer>, risk_level: Word, status: Word, expires_at: Time,
+        created_by: Id,
         created_at: Time,
+        free_arguments: JsonOrNull,
+        expiry_reason: Option<Word>,
     };
     TASKS = "view_tasks" of Task {
         title: Option<Text>, context: Option<Text>, state: Word, agent_id: Option<Id>, priority: Integer,
@@ -129,6 +137,7 @@ views! {
         status: Word, amount: Option<Integer>, delegation_chain: Json, policy_revision: Integer,
         would_deny: TrueOrNull, approval_id: Option<Id>, standing_approval_id: Option<Id>,
         authorized_at: Time, settled_at: Option<Time>,
+        rule_ids: JsonOrNull,
     };
     SPEND = "view_spend" of Spend {
         amount: Integer, agent_id: Option<Id>, run_id: Option<Id>, recorded_by: Option<Id>, recorded_at: Time,

@@ -1,10 +1,10 @@
 //! A command answers with its resource, as that is after the command.
 
 use govledger_model::{
-    Agent, AnyResource, Approval, BillingModesSet, Capability, ChannelId, DelegationId, EmergencyStop,
-    Enrolment, Erasure, GrantId, GroupId, HeartbeatAnswer, NewCompany, Policy, PrincipalId, Refusal,
-    ReviewDelivery, Run, RunEvent, Seq, SpaceId, Spend, StandingApprovalId, TokenId, Transfer, TransferId,
-    TransferStatus,
+    Agent, AgentSetup, AnyResource, Approval, BillingModesSet, Capability, ChannelId, DelegationId,
+    EmergencyStop, Enrolment, Erasure, GrantId, GroupId, HeartbeatAnswer, NewCompany, Pattern, PrincipalId,
+    Refusal, ReviewDelivery, Rule, RuleId, Run, RunEvent, Seq, SpaceId, Spend, StandingApprovalId, TokenId,
+    Transfer, TransferId, TransferStatus,
 };
 use govledger_projections::Record;
 
@@ -22,7 +22,15 @@ pub(crate) enum Reply {
     Founding(PrincipalId),
     Settings,
     Policy,
+    /// A rule as it is now, or as it was before it was removed.
+    Rule(RuleId),
     Agent(PrincipalId),
+    AgentSetup {
+        delegation: DelegationId,
+        token: TokenId,
+        rule_ids: Vec<RuleId>,
+        scopes_without_rule: Vec<Pattern>,
+    },
     /// A principal who has left, with the live tokens that they had minted for others.
     Departed(PrincipalId, Option<Vec<TokenId>>),
     Token(TokenId),
@@ -85,7 +93,17 @@ fn resource(
             NewCompany { id: state.company.id, owner_id, token: None, verifier_key }.into()
         }
         Reply::Settings => state.settings().clone().into(),
-        Reply::Policy => Policy::clone(&state.policy).into(),
+        Reply::Policy => state.policy.to_policy().into(),
+        Reply::Rule(id) => {
+            let rule = state.policy.rules.get(id).or_else(|| by.state.policy.rules.get(id))?;
+            Rule { rule: (**rule).clone(), policy_revision: state.policy.revision }.into()
+        }
+        Reply::AgentSetup { delegation, token, rule_ids, scopes_without_rule } => {
+            let (delegation, token) =
+                (state.delegations.get(delegation)?.clone(), state.tokens.get(token)?.clone());
+            AgentSetup { agent: agent(token.principal_id)?, delegation, token, rule_ids, scopes_without_rule }
+                .into()
+        }
         Reply::Agent(id) => agent(id)?.into(),
         Reply::Departed(id, minted_token_ids) => {
             let transfer_ids = Some(records.iter().filter_map(opened_transfer).collect());
@@ -106,12 +124,12 @@ fn resource(
             HeartbeatAnswer { id, presence: resources::presence(state.agents.get(id)?) }.into()
         }
         Reply::Delegation(id) => state.delegations.get(id)?.clone().into(),
-        Reply::StandingApproval(id) => state.approvals.standing(id)?.clone().into(),
+        Reply::StandingApproval(id) => state.standing_approvals.get(id)?.clone().into(),
         Reply::Work(id) => match records.iter().rfind(|record| record.work_id() == Some(id)) {
-            Some(changed) => of_record(changed)?,
-            None => of_record(&draft.work(id)?)?,
+            Some(changed) => of_record(by, changed)?,
+            None => of_record(by, &draft.work(id)?)?,
         },
-        Reply::Entry => of_record(records.last()?)?,
+        Reply::Entry => of_record(by, records.last()?)?,
         Reply::Erasure(sequences) => {
             let Record::Erasure(last) = records.last()? else { return None };
             Erasure { sequences, ..Erasure::clone(last) }.into()
@@ -126,10 +144,10 @@ fn opened_transfer(record: &Record) -> Option<TransferId> {
 
 /// The answer for a record that may have left the state, such as finished work. All others are answered from
 /// state.
-fn of_record(record: &Record) -> Option<AnyResource> {
+fn of_record(by: &Caller<'_>, record: &Record) -> Option<AnyResource> {
     Some(match record {
         Record::Transfer(transfer) => Transfer::clone(transfer).into(),
-        Record::Approval(approval) => Approval::clone(approval).into(),
+        Record::Approval(approval) => by.show_approval(Approval::clone(approval)).into(),
         Record::Task(task) => task.task().into(),
         Record::Run(run) => Run::clone(run).into(),
         Record::Action(call) => call.action.clone().into(),

@@ -39,6 +39,11 @@ impl<'a> Caller<'a> {
         Self { is_dry_run, ..self }
     }
 
+    /// The same caller, in the state that its command has reached so far.
+    pub(crate) fn within<'b>(&'b self, state: &'b State) -> Caller<'b> {
+        Caller { state, reads_ledger: OnceLock::new(), ..*self }
+    }
+
     /// The principal, unless this is root.
     pub fn principal(&self) -> Option<&'a Principal> {
         match self.identity {

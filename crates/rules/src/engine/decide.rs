@@ -1,7 +1,8 @@
 //! What every command goes through, before and after its own rule.
 
 use govledger_model::{
-    Action, Actor, Command, Fact, Forbidden, IssueToken, Refusal, RefusalKind, Refused, Senders, TextRecord,
+    Action, Actor, Command, DecideApproval, Fact, Forbidden, IssueToken, Refusal, RefusalKind, Refused,
+    Senders, Seq, TextRecord,
 };
 use govledger_projections::State;
 
@@ -9,7 +10,7 @@ use crate::engine::answers;
 use crate::engine::draft::{Draft, NO_SUBJECT};
 use crate::topics::{
     access, approvals, billing, company, delegations, departure, grants, i1, log, ownership, policy,
-    principals, promotion, runs, step_up, suspension, tasks, tokens, tool_calls,
+    principals, promotion, runs, setup, step_up, suspension, tasks, tokens, tool_calls,
 };
 use crate::{Caller, Changes, Context, Credential, Request, Ruled, Success, Verdict, require};
 
@@ -37,6 +38,26 @@ pub fn decide(state: &State, request: &Request<'_>, context: &Context<'_>) -> Ve
 pub fn may_replay(state: &State, request: &Request<'_>, context: &Context<'_>) -> Option<Actor> {
     let by = Caller::of(state, request, context).ok()?;
     admit(&by, request.command).ok().map(|()| by.actor())
+}
+
+/// The events whose presentations [`decide`] needs as [`Supplied::Calls`](crate::Supplied::Calls). A change of the
+/// policy judges open approvals anew, and a standing approval binds arguments, but state holds no text.
+pub fn calls_needed(state: &State, request: &Request<'_>, context: &Context<'_>) -> Vec<Seq> {
+    let command = request.command;
+    let changes_policy = command.action() == Action::PolicySet || matches!(command, Command::SetUpAgent(_));
+    let has_approvals =
+        || state.approvals.open().next().is_some() || state.standing_approvals.live().next().is_some();
+    let may_need_any =
+        matches!(command, Command::DecideApproval(_, DecideApproval { remember: Some(_), .. }))
+            || (changes_policy && has_approvals());
+    let Some(by) = may_need_any.then(|| Caller::of(state, request, context).ok()).flatten() else {
+        return Vec::new();
+    };
+    let mut draft = Draft::new(state, context, by.actor(), by.now).answering(request);
+    _ = check_request(&by, command).and_then(|()| rule(&by, &mut draft, command));
+    draft.calls_needed.sort_unstable();
+    draft.calls_needed.dedup();
+    draft.calls_needed
 }
 
 fn carry_out(by: &Caller<'_>, draft: &mut Draft<'_>, command: &Command) -> Ruled<(Option<Changes>, Success)> {
@@ -83,6 +104,7 @@ fn rule(by: &Caller<'_>, draft: &mut Draft<'_>, command: &Command) -> Ruled {
         Command::UpdateSettings(body) => company::update_settings(by, draft, body),
 
         Command::CreateAgent(body) => principals::create(by, draft, body),
+        Command::SetUpAgent(body) => setup::set_up(by, draft, body),
         Command::UpdateAgent(id, body) => principals::update(by, draft, *id, body),
         Command::DeleteAgent(id) => departure::delete(by, draft, *id),
         Command::Deprovision(id, body) => departure::deprovision(by, draft, *id, body),
@@ -125,11 +147,15 @@ fn rule(by: &Caller<'_>, draft: &mut Draft<'_>, command: &Command) -> Ruled {
         Command::CreateDelegation(body) => delegations::create(by, draft, body),
         Command::RevokeDelegation(id, _) => delegations::revoke(by, draft, *id),
         Command::SetPolicy(body) => policy::set(by, draft, body),
+        Command::AddRule(rule) => policy::add_rule(by, draft, rule),
+        Command::SetRule(id, rule) => policy::set_rule(by, draft, *id, rule),
+        Command::RemoveRule(id) => policy::remove_rule(by, draft, *id),
 
         Command::RequestApproval(body) => approvals::request(by, draft, body),
         Command::DecideApproval(id, body) => approvals::decide(by, draft, *id, body),
         Command::ConsumeApproval(id, body) => approvals::consume(by, draft, *id, body),
-        Command::RevokeStandingApproval(id, _) => approvals::revoke_standing(by, draft, *id),
+        Command::WithdrawApproval(id, _) => approvals::withdraw(by, draft, *id),
+        Command::RevokeStandingApproval(id, _) => approvals::standing::revoke(by, draft, *id),
 
         Command::CreateTask(body) => tasks::create(by, draft, body),
         Command::UpdateTask(id, body) => tasks::update(by, draft, *id, body),
@@ -155,7 +181,7 @@ fn record_refusal(mut draft: Draft<'_>, command: &Command, refusal: &Refusal) ->
     if !refusal.is_recorded() {
         return None;
     }
-    if !matches!(refusal, Refusal::ApprovalRequired(_)) {
+    if !matches!(refusal, Refusal::ApprovalRequired(..)) {
         draft.discard();
     }
     let call = if let Command::CallTool(_, call) = command { Some(call) } else { None };
@@ -169,15 +195,13 @@ fn record_refusal(mut draft: Draft<'_>, command: &Command, refusal: &Refusal) ->
         reason_code: problem.reason_code,
         action_type: call.map(|call| call.tool.as_tool_action()),
         approval_id: problem.approval_id,
+        amount: call.and_then(|call| call.amount),
+        rule_ids: problem.rule_ids,
         violations: problem.conflicts,
     };
     let (action, subject) =
         draft.attempted.unwrap_or((command.action(), command.subject().unwrap_or(NO_SUBJECT)));
-    let text = TextRecord {
-        resource: call.and_then(|call| call.resource.clone()),
-        arguments: call.and_then(|call| call.arguments.clone()),
-        ..TextRecord::reason(command.reason())
-    };
+    let text = call.map_or_else(|| TextRecord::reason(command.reason()), TextRecord::of_call);
     draft.record_with(subject, Fact::Refused(action, refused), text);
     draft.apply()
 }

@@ -1,7 +1,7 @@
 //! The events of a command, while its rule is still writing them.
 
 use govledger_model::{
-    Action, Actor, Digest, Event, Fact, Reason, Refusal, RefusalKind, TextRecord, Timestamp,
+    Action, Actor, CallTool, Digest, Event, Fact, Reason, Refusal, RefusalKind, Seq, TextRecord, Timestamp,
 };
 use govledger_projections::{Record, State, apply_command};
 use uuid::{Builder, Uuid};
@@ -25,6 +25,8 @@ pub(crate) struct Draft<'a> {
     pub(crate) attempted: Option<(Action, Uuid)>,
     /// Where a refusal would have happened, if the command alone does not say.
     pub(crate) refusal_kind: Option<RefusalKind>,
+    /// The events whose presentation the rule has asked for.
+    pub(crate) calls_needed: Vec<Seq>,
 }
 
 impl<'a> Draft<'a> {
@@ -41,6 +43,7 @@ impl<'a> Draft<'a> {
             secret: None,
             attempted: None,
             refusal_kind: None,
+            calls_needed: Vec::new(),
         }
     }
 
@@ -94,6 +97,26 @@ impl<'a> Draft<'a> {
 
     pub(crate) fn supplied(&self) -> Option<&'a Supplied> {
         Some(self.request?.supplied)
+    }
+
+    /// The tool call that the text of this event presents, unless that is erased.
+    pub(crate) fn presented_call(&mut self, seq: Option<Seq>) -> Option<CallTool> {
+        let seq = seq.filter(|seq| !self.state.is_erased(*seq))?;
+        self.calls_needed.push(seq);
+        let Some(Supplied::Calls(calls)) = self.supplied() else { return None };
+        calls.get(&seq)?.call()
+    }
+
+    /// The subject of the latest event.
+    pub(crate) fn last_subject<Id: From<Uuid>>(&self) -> Id {
+        self.events.last().map_or(NO_SUBJECT, Event::subject_as).into()
+    }
+
+    /// The state with the events so far, for a command whose later steps build on its earlier ones.
+    pub(crate) fn staged(&self) -> State {
+        let mut state = self.state.clone();
+        apply_command(&mut state, &self.events);
+        state
     }
 
     pub(crate) fn is_empty(&self) -> bool {

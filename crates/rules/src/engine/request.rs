@@ -1,8 +1,10 @@
 //! What goes into a decision, and what comes out.
 
+use std::collections::BTreeMap;
+
 use govledger_model::{
-    AnyResource, CapabilityClaims, Command, CompanyId, CorrelationId, Digest, Event, LogResumed, Refusal,
-    Seq, TextRecord, Timestamp,
+    AnyResource, CapabilityClaims, Command, CompanyId, CorrelationId, Digest, Event, LogResumed,
+    Presentation, Refusal, Seq, TextRecord, Timestamp,
 };
 use govledger_projections::{Record, State};
 
@@ -47,6 +49,8 @@ pub enum Supplied {
     Resumption(LogResumed),
     /// The events by or about the person whose text is to be erased.
     Texts(Vec<Seq>),
+    /// The unerased presentations of the events that [`calls_needed`](crate::calls_needed) lists.
+    Calls(BTreeMap<Seq, Presentation>),
 }
 
 /// A command, as it was sent.
@@ -104,6 +108,7 @@ impl Secret {
         match (self, answer) {
             (Self::Token(secret), AnyResource::Token(token)) => token.token = Some(secret),
             (Self::Token(secret), AnyResource::Agent(successor)) => successor.token = Some(secret),
+            (Self::Token(secret), AnyResource::AgentSetup(setup)) => setup.token.token = Some(secret),
             (Self::Token(secret), AnyResource::NewCompany(company)) => company.token = Some(secret),
             (Self::Totp { secret, otpauth_uri }, AnyResource::Enrolment(enrolment)) => {
                 (enrolment.secret, enrolment.otpauth_uri) = (Some(secret), Some(otpauth_uri));

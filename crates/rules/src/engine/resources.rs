@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use govledger_model::{
-    Access, Agent, Company, Forbidden, Holding, I1Entry, Kind, Label, Level, Me, Policy, Presence,
-    PresenceState, PrincipalId, Refusal, Source, SourceKind, SubjectKind, Target, Text, TextField, Timestamp,
+    Access, Agent, Approval, Company, Forbidden, Holding, I1Entry, Kind, Label, Level, Me, Policy, Presence,
+    PresenceState, PrincipalId, Refusal, Rule, RuleId, Source, SourceKind, SubjectKind, Target, Text,
+    TextField, Timestamp,
 };
 use govledger_projections::{Principal, State};
 
@@ -42,10 +43,26 @@ impl<'a> Caller<'a> {
 
     /// The policy, less what it says of agents that the caller does not see.
     pub fn policy(&self) -> Policy {
-        let mut policy = Policy::clone(&self.state.policy);
+        let mut policy = self.state.policy.to_policy();
         policy.rules.retain(|rule| rule.agent_id.is_none_or(|id| self.agent(id).is_ok()));
         policy.observe_agent_ids.retain(|id| self.agent(*id).is_ok());
         policy
+    }
+
+    /// One rule, unless it is for an agent that the caller does not see.
+    pub fn rule(&self, id: RuleId) -> Result<Rule, Refusal> {
+        let rule = visible(self.state.policy.rules.get(id), |rule| {
+            rule.agent_id.is_none_or(|id| self.agent(id).is_ok())
+        })?;
+        Ok(Rule { rule: (**rule).clone(), policy_revision: self.state.policy.revision })
+    }
+
+    /// An approval as it stands now. An approver who does not see the requester still learns whose request it is.
+    pub fn show_approval(&self, approval: Approval) -> Approval {
+        let hidden =
+            self.state.agents.get(approval.requested_by).filter(|requester| !self.sees_agent(requester));
+        let requester_name = hidden.and_then(|requester| requester.text(TextField::Name));
+        Approval { status: approval.status_at(self.now), requester_name, ..approval }
     }
 
     /// Everyone who has answered for an agent, for those involved.

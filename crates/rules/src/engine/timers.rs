@@ -1,8 +1,8 @@
 //! What the ledger records by itself.
 
 use govledger_model::{
-    Actor, Cause, Ended, Fact, MemberRemoved, NoData, RefusalsAggregated, RunFinished, RunStatus,
-    TransferEnded, TransferStatus,
+    Actor, Cause, Ended, Fact, LogUpgraded, MemberRemoved, NoData, RULES_VERSION, RefusalsAggregated,
+    RunFinished, RunStatus, TransferEnded, TransferStatus,
 };
 use govledger_projections::{State, Timer};
 use uuid::Uuid;
@@ -32,6 +32,26 @@ pub fn aggregate(state: &State, counts: Vec<RefusalsAggregated>, context: &Conte
     draft.apply()
 }
 
+/// Moves a company of an earlier release to the present rules, if it is not there yet.
+///
+/// Version 1 left an approval open when a change of the policy had made it useless. Those end here, since the
+/// present rules would honour some of them again.
+pub fn upgrade(state: &State, context: &Context<'_>) -> Option<Changes> {
+    if !(1..RULES_VERSION).contains(&state.company.rules_version) {
+        return None;
+    }
+    let mut draft = Draft::new(state, context, Actor::SYSTEM, context.clock.max(state.at));
+    let (revision, outdated) = (state.policy.revision, Ended::by(Cause::PolicyChanged));
+    for approval in state.approvals.open().filter(|approval| approval.policy_revision != revision) {
+        draft.record(approval.id, Fact::ApprovalExpire(outdated.clone()));
+    }
+    for (standing, _) in state.standing_approvals.live().filter(|(it, _)| it.policy_revision != revision) {
+        draft.record(standing.id, Fact::StandingApprovalExpire(outdated.clone()));
+    }
+    draft.record(NO_SUBJECT, Fact::LogUpgrade(LogUpgraded { rules_version: RULES_VERSION }));
+    draft.apply()
+}
+
 fn effect(state: &State, timer: Timer) -> Option<(Uuid, Fact)> {
     Some(match timer {
         Timer::Token(id) => (id.0, Fact::TokenExpire(NoData {})),
@@ -47,7 +67,7 @@ fn effect(state: &State, timer: Timer) -> Option<(Uuid, Fact)> {
         Timer::Grant(id) => (id.0, Fact::GrantExpire(NoData {})),
         Timer::Delegation(id) => (id.0, Fact::DelegationExpire(NoData {})),
         Timer::Approval(id) => (id.0, Fact::ApprovalExpire(Ended::default())),
-        Timer::StandingApproval(id) => (id.0, Fact::StandingApprovalExpire(NoData {})),
+        Timer::StandingApproval(id) => (id.0, Fact::StandingApprovalExpire(Ended::default())),
         Timer::IdleSession(id) => {
             let (status, cause) = (RunStatus::Success, Some(Cause::Idle));
             (id.0, Fact::RunFinish(RunFinished { status, cause, delegation_chain: Vec::new() }))

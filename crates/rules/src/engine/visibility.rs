@@ -5,10 +5,10 @@ use govledger_model::{
     Group, GroupId, Kind, PrincipalId, Refusal, ResourceKind, ReviewDelivery, Run, Scope, Spend,
     StandingApproval, Target, Task, Token, Transfer,
 };
+use govledger_policy::first_permitting;
 use govledger_projections::Principal;
 
 use crate::Caller;
-use crate::topics::patterns;
 
 /// The thing, if it exists and passes the test of who sees it.
 pub(crate) fn visible<T>(thing: Option<T>, sees: impl FnOnce(&T) -> bool) -> Result<T, Refusal> {
@@ -55,7 +55,7 @@ impl<'a> Caller<'a> {
     }
 
     /// Whether it is this principal, answers for it, or sees everything.
-    fn is_party(&self, principal: impl Into<Option<PrincipalId>>) -> bool {
+    pub(crate) fn is_party(&self, principal: impl Into<Option<PrincipalId>>) -> bool {
         let principal = principal.into().and_then(|id| self.state.agents.get(id));
         principal.is_some_and(|it| self.is(it.id) || self.is(it.owner_id)) || self.sees_everything()
     }
@@ -107,15 +107,20 @@ impl<'a> Caller<'a> {
             || self.state.delegations.links(delegation).any(|link| self.is_party(link.principal_id))
     }
 
-    /// An approval is visible to its requester. A run capability sees those of calls that it could make, so
-    /// that it can wait.
+    /// An approval is visible to its requester and its approvers. A run capability sees those of calls that it could
+    /// make, so that it can wait.
     pub fn sees_approval(&self, approval: &Approval) -> bool {
         match self.capability() {
             Some(claims) => {
                 (approval.requested_by, approval.kind) == (claims.sub, ApprovalKind::ToolCall)
-                    && patterns::first_match(&claims.scopes, &approval.action_type).is_some()
+                    && first_permitting(&claims.scopes, &approval.action_type).is_some()
             }
-            None => self.is_party(approval.requested_by) || self.is(approval.decided_by),
+            None => {
+                self.is_party(approval.requested_by)
+                    || self.is(approval.decided_by)
+                    || approval.approved_by.iter().any(|approver| self.is(*approver))
+                    || self.is_among(&approval.approvers, approval.requested_by)
+            }
         }
     }
 
@@ -174,7 +179,11 @@ impl<'a> Caller<'a> {
                 let FeedParties { agent_id, from_owner_id, to_owner_id, .. } = item.parties();
                 self.is(agent_id) || self.is(from_owner_id) || self.is(to_owner_id)
             }
-            ResourceKind::Approval => self.is_party(item.parties().requested_by),
+            ResourceKind::Approval => {
+                let FeedParties { requested_by, approvers, .. } = item.parties();
+                self.is_party(requested_by)
+                    || requested_by.is_some_and(|requester| self.is_among(&approvers, requester))
+            }
         }
     }
 }

@@ -1,22 +1,23 @@
 //! Approvals: another person's decision on exactly one request, usable once.
 
+mod approvers;
 mod envelope;
+pub(crate) mod standing;
 
 use std::sync::Arc;
 
 use govledger_model::{
     Approval, ApprovalConsumed, ApprovalDecided, ApprovalId, ApprovalKind, ApprovalRequested, ApprovalStatus,
-    Authority, Class, ConsumeApproval, DecideApproval, Digest, Ended, Fact, Forbidden, Refusal, RefusalKind,
-    Remember, RequestApproval, Ruling, Scope, StandingApprovalCreated, StandingApprovalId, Text, TextRecord,
-    Timestamp, TokenKind, Unusable, Validity,
+    Class, ConsumeApproval, DecideApproval, Digest, Fact, Forbidden, NoData, Refusal, RefusalKind,
+    RequestApproval, Ruling, Scope, Text, TextRecord, Timestamp, Unusable,
 };
-use govledger_projections::{Principal, Record, State};
+use govledger_projections::Record;
 
 pub(crate) use self::envelope::{ApprovalRequest, Binding};
 use crate::engine::answers::Reply;
 use crate::engine::digests;
 use crate::engine::draft::Draft;
-use crate::engine::visibility::visible;
+
 use crate::{Caller, Ruled, require};
 
 /// Asks for approval of a native action. Nothing in its payload can approve it.
@@ -37,6 +38,7 @@ pub(crate) fn request(by: &Caller<'_>, draft: &mut Draft<'_>, body: &RequestAppr
         resource: Some(body.subject.clone()),
         arguments: Some(&body.request_payload),
         amount: None,
+        call: None,
     };
     let (requested, text) = ask.open(by, draft.context.keys, body.risk_level, body.expires_at)?;
     let requested = ApprovalRequested { required_authority, delegation_chain, ..requested };
@@ -53,7 +55,7 @@ pub(crate) fn decide(by: &Caller<'_>, draft: &mut Draft<'_>, id: ApprovalId, bod
         ApprovalKind::ToolCall => RefusalKind::ToolCallApproval,
         ApprovalKind::NativeAction => RefusalKind::NativeActionApproval,
     });
-    require_decider(by, &approval)?;
+    by.require_decider(&approval, body.decision)?;
     if body.remember.is_some() {
         by.require_owner()?;
     }
@@ -62,7 +64,8 @@ pub(crate) fn decide(by: &Caller<'_>, draft: &mut Draft<'_>, id: ApprovalId, bod
     }
     match approval.status_at(by.now) {
         ApprovalStatus::Pending => {}
-        ApprovalStatus::Expired => return Err(Refusal::ApprovalNotUsable(Unusable::Expired)),
+        ApprovalStatus::Expired => return Err(Refusal::ApprovalNotUsable(why_expired(&approval))),
+        ApprovalStatus::Withdrawn => return Err(Refusal::ApprovalNotUsable(Unusable::Withdrawn)),
         ApprovalStatus::Approved | ApprovalStatus::Rejected | ApprovalStatus::Consumed => {
             return Err(Refusal::ApprovalNotUsable(Unusable::AlreadyDecided));
         }
@@ -78,10 +81,19 @@ pub(crate) fn decide(by: &Caller<'_>, draft: &mut Draft<'_>, id: ApprovalId, bod
     let is_erased =
         approval.presentation.as_ref().and_then(Text::seq).is_some_and(|seq| by.state.is_erased(seq));
     require(!is_erased || body.decision == Ruling::Rejected, Refusal::ApprovalNotUsable(Unusable::Erased))?;
-    let standing_approval_id =
-        body.remember.as_ref().and_then(|remember| remember_call(draft, &approval, remember));
+    let approves = body.decision == Ruling::Approved;
+    let approves_again = approves && approval.approved_by.iter().any(|approver| by.is(*approver));
+    require(!approves_again, Refusal::ApprovalNotUsable(Unusable::AlreadyDecided))?;
+
+    let (decider, _) = by.member()?;
+    let people: Vec<_> = approval.approved_by.iter().copied().chain([decider.id]).collect();
+    let standing_approval_id = match &body.remember {
+        Some(remember) => standing::remember(by, draft, &approval, remember)?,
+        None => None,
+    };
     let decided = ApprovalDecided {
         decision: body.decision,
+        partial: approves && !by.meet_quorums(&people, &approval.quorums(), approval.requested_by),
         // What the decider sent, so that an audit can compare it with the request for itself.
         request_digest: body.request_digest,
         presentation_digest: body.presentation_digest,
@@ -91,44 +103,15 @@ pub(crate) fn decide(by: &Caller<'_>, draft: &mut Draft<'_>, id: ApprovalId, bod
     Ok(Reply::work(id))
 }
 
-fn require_decider(by: &Caller<'_>, approval: &Approval) -> Ruled<()> {
-    if approval.required_authority == Some(Authority::Owner) {
-        by.require_reserved()?;
+/// The requester takes back a request that it has not used.
+pub(crate) fn withdraw(by: &Caller<'_>, draft: &mut Draft<'_>, id: ApprovalId) -> Ruled {
+    let approval = find(by, draft, id)?;
+    require(by.is(approval.requested_by), Forbidden::NotAParty)?;
+    match check_usable(&approval, approval.request_digest, by.now) {
+        Ok(()) | Err(Unusable::Pending) => draft.record_reasoned(id, Fact::ApprovalWithdraw(NoData {})),
+        Err(ended) => return Err(Refusal::ApprovalNotUsable(ended)),
     }
-    require(!by.is(approval.requested_by), Refusal::SelfApproval)?;
-    by.require_owner_or_admin()?;
-    let (_, token) = by.member()?;
-    require(token.kind == TokenKind::Interactive, Forbidden::InteractiveTokenRequired)?;
-    // A requester who minted the decider's token may have kept it, and could approve themselves. Owners mint most
-    // tokens, so where the requester is an owner, a step-up with that token lifts the refusal.
-    let by_an_owner = by.state.agents.get(approval.requested_by).is_some_and(Principal::is_owner);
-    let is_cleared = by_an_owner && token.stepped_up_at.is_some();
-    let may_be_kept = by.state.tokens.minters(token).any(|minter| minter == approval.requested_by);
-    require(!may_be_kept || is_cleared, Refusal::SelfApproval)
-}
-
-/// Makes a standing approval, unless the call is of a kind that always pauses.
-fn remember_call(
-    draft: &mut Draft<'_>,
-    approval: &Approval,
-    remember: &Remember,
-) -> Option<StandingApprovalId> {
-    let can_recur = approval.kind == ApprovalKind::ToolCall
-        && approval.has_resource
-        && approval.required_authority.is_none();
-    let created = StandingApprovalCreated {
-        approval_id: approval.id,
-        agent_id: approval.requested_by,
-        action_type: approval.action_type.clone(),
-        subject_digest: approval.subject_digest,
-        policy_revision: approval.policy_revision,
-        max_amount: remember.max_amount.or(approval.amount).filter(|_| can_recur)?,
-        risk_level: approval.risk_level,
-        expires_at: remember.expires_at,
-    };
-    let id = draft.new_id();
-    draft.record(id, Fact::StandingApprovalCreate(created));
-    Some(id)
+    Ok(Reply::work(id))
 }
 
 /// The requester uses up the approval of a native action, for the very payload that was approved.
@@ -148,38 +131,29 @@ pub(crate) fn consume(
         resource: None,
         arguments: Some(&body.request_payload),
         amount: None,
+        call: None,
     };
     let request_digest = ask.request_digest(draft.context.keys, approval.subject_digest)?;
-    check_usable(by.state, &approval, request_digest, by.now).map_err(Refusal::ApprovalNotUsable)?;
+    check_usable(&approval, request_digest, by.now).map_err(Refusal::ApprovalNotUsable)?;
     draft.record(id, Fact::ApprovalConsume(ApprovalConsumed { request_digest, delegation_chain }));
     Ok(Reply::work(id))
 }
 
-/// An approval authorizes one request, under the policy of its time, before it expires.
-pub(crate) fn check_usable(
-    state: &State,
-    approval: &Approval,
-    request: Digest,
-    now: Timestamp,
-) -> Result<(), Unusable> {
+/// An approval authorizes one request, once, before it ends.
+pub(crate) fn check_usable(approval: &Approval, request: Digest, now: Timestamp) -> Result<(), Unusable> {
     match approval.status_at(now) {
         _ if approval.request_digest != request => Err(Unusable::RequestMismatch),
         ApprovalStatus::Rejected => Err(Unusable::Rejected),
-        ApprovalStatus::Expired => Err(Unusable::Expired),
+        ApprovalStatus::Expired => Err(why_expired(approval)),
         ApprovalStatus::Consumed => Err(Unusable::Consumed),
-        _ if approval.policy_revision != state.policy.revision => Err(Unusable::PolicyChanged),
+        ApprovalStatus::Withdrawn => Err(Unusable::Withdrawn),
         ApprovalStatus::Pending => Err(Unusable::Pending),
         ApprovalStatus::Approved => Ok(()),
     }
 }
 
-/// An owner or admin ends a standing approval.
-pub(crate) fn revoke_standing(by: &Caller<'_>, draft: &mut Draft<'_>, id: StandingApprovalId) -> Ruled {
-    let standing = visible(by.state.approvals.standing(id), |standing| by.sees_standing_approval(standing))?;
-    by.require_owner_or_admin()?;
-    let no_change = standing.status != Validity::Active;
-    draft.record_reasoned(id, Fact::StandingApprovalRevoke(Ended { cause: None, no_change }));
-    Ok(Reply::StandingApproval(id))
+fn why_expired(approval: &Approval) -> Unusable {
+    approval.expiry_reason.map_or(Unusable::Expired, |_| Unusable::PolicyChanged)
 }
 
 pub(crate) fn find(by: &Caller<'_>, draft: &Draft<'_>, id: ApprovalId) -> Ruled<Arc<Approval>> {

@@ -1,13 +1,13 @@
 //! Delegations at use: every link of a chain must be live and allow the action.
 
-use govledger_model::{
-    CallTool, Delegation, DelegationId, Kind, Pattern, PrincipalId, Refusal, Scope, Timestamp, limits,
-};
+use std::cell::LazyCell;
+
+use govledger_model::{Delegation, DelegationId, Kind, Pattern, Refusal, Scope, Timestamp, limits};
+use govledger_policy::{Call, Permit, first_permitting};
 use govledger_projections::{Principal, State};
 
 use crate::Ruled;
 use crate::engine::caller::is_live;
-use crate::topics::patterns;
 
 /// The authority for one tool call.
 pub(crate) struct Authority<'a> {
@@ -35,8 +35,7 @@ pub(crate) fn for_scope(
 ) -> Ruled<Vec<DelegationId>> {
     let allows = |link: &Delegation| {
         let is_service = || state.agents.get(link.principal_id).is_some_and(|it| it.kind == Kind::Service);
-        patterns::first_match(&link.scopes, scope.as_str()).is_some()
-            && (!scope.is_for_services() || is_service())
+        first_permitting(&link.scopes, scope.as_str()).is_some() && (!scope.is_for_services() || is_service())
     };
     let mut held = state.delegations.held_by(holder.id);
     let last = held.find(|last| state.delegations.links(last).all(allows) && is_in_force(state, last, now));
@@ -46,21 +45,18 @@ pub(crate) fn for_scope(
 /// The oldest chain that allows a call and still has the budget for it.
 pub(crate) fn for_call<'a>(
     state: &'a State,
-    agent: PrincipalId,
-    action: &str,
-    call: &CallTool,
+    call: &Call<'_>,
+    amount: Option<u64>,
     now: Timestamp,
 ) -> Ruled<Authority<'a>> {
     let mut refusal = Refusal::DelegationRequired;
-    for last in state.delegations.held_by(agent) {
-        let Some((scope, resource_pattern)) = matched(last, action, call) else { continue };
+    for last in state.delegations.held_by(call.agent) {
+        let Some((scope, resource_pattern)) = matched(last, call) else { continue };
         let links = || state.delegations.links(last);
-        if !links().skip(1).all(|link| matched(link, action, call).is_some())
-            || !is_in_force(state, last, now)
-        {
+        if !links().skip(1).all(|link| matched(link, call).is_some()) || !is_in_force(state, last, now) {
             continue;
         }
-        if links().all(|link| affords(link, call.amount.unwrap_or(0))) {
+        if links().all(|link| affords(link, amount.unwrap_or(0))) {
             return Ok(Authority { chain: ids(state, last), scope, resource_pattern });
         }
         refusal = Refusal::BudgetExceeded;
@@ -68,18 +64,16 @@ pub(crate) fn for_call<'a>(
     Err(refusal)
 }
 
-/// The patterns of one delegation that a call matches. A call without a resource fails a delegation that lists
-/// resources.
-fn matched<'a>(
-    link: &'a Delegation,
-    action: &str,
-    call: &CallTool,
-) -> Option<(&'a Pattern, Option<&'a Pattern>)> {
-    let scope = patterns::first_match(&link.scopes, action)?;
-    match &link.resources {
-        Some(resources) => Some((scope, Some(patterns::first_match(resources, call.resource.as_ref()?)?))),
-        None => Some((scope, None)),
-    }
+/// The scope of one delegation that a call matches, and the pattern of its first resource. Each resource and command
+/// must match one, and a call that does not say what it acts on fails a delegation that lists resources.
+fn matched<'a>(link: &'a Delegation, call: &Call<'_>) -> Option<(&'a Pattern, Option<&'a Pattern>)> {
+    let scope = first_permitting(&link.scopes, &call.action)?;
+    let Some(patterns) = &link.resources else { return Some((scope, None)) };
+    let permits: Vec<_> =
+        patterns.iter().map(|pattern| LazyCell::new(move || Permit::new(pattern))).collect();
+    let places = call.names.iter().map(|name| permits.iter().position(|permit| permit.matches(name)));
+    let places: Vec<_> = places.collect::<Option<_>>().filter(|_| !call.is_unnamed())?;
+    Some((scope, places.first().map(|place| &patterns[*place])))
 }
 
 fn affords(link: &Delegation, amount: u64) -> bool {

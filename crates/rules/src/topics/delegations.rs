@@ -5,10 +5,12 @@ use govledger_model::{
     Refusal, Scope, Validity, limits,
 };
 
+use govledger_policy::cover;
+
 use crate::engine::answers::Reply;
 use crate::engine::draft::Draft;
 use crate::engine::visibility::visible;
-use crate::topics::{chains, patterns, principals};
+use crate::topics::{chains, principals};
 use crate::{Caller, Ruled, require};
 
 /// A root delegation is reserved. Any other is carved out of the caller's own, and is never wider.
@@ -55,8 +57,7 @@ fn carve(by: &Caller<'_>, parent: &Delegation, asked: DelegationCreated) -> Rule
         expires_at: asked.expires_at.or(parent.expires_at),
         ..asked
     };
-    let within =
-        |wide: &[Pattern], narrow: &[Pattern]| narrow.iter().all(|narrow| patterns::cover(wide, narrow));
+    let within = |wide: &[Pattern], narrow: &[Pattern]| narrow.iter().all(|narrow| cover(wide, narrow));
     let is_no_wider = within(&parent.scopes, &child.scopes)
         && parent
             .resources

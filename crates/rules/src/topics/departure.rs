@@ -54,7 +54,7 @@ pub(crate) fn deprovision(
     record_cascades(by, draft, person, successor);
     let is_theirs =
         |it: &&StandingApproval| it.status == Validity::Active && (it.created_by == id || it.agent_id == id);
-    for standing in by.state.approvals.standing_after(None).filter(is_theirs) {
+    for standing in by.state.standing_approvals.after(None).filter(is_theirs) {
         draft.record(standing.id, Fact::StandingApprovalRevoke(Ended::by(Cause::Departure)));
     }
     billing::release_holder(by, draft, id);

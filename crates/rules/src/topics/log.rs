@@ -51,7 +51,7 @@ pub(crate) fn resume(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
         draft.record(approval.id, Fact::ApprovalExpire(Ended::by(cause)));
     }
     for standing in
-        state.approvals.standing_after(None).filter(|standing| standing.status == Validity::Active)
+        state.standing_approvals.after(None).filter(|standing| standing.status == Validity::Active)
     {
         draft.record(standing.id, Fact::StandingApprovalRevoke(Ended::by(cause)));
     }

@@ -1,99 +1,148 @@
-//! The policy classes a tool call. The caller never does.
+//! Changing the policy. What a policy makes of a call is the business of `govledger_policy`.
 
-use std::cmp::Reverse;
+mod reports;
+
+use std::collections::BTreeSet;
 
 use govledger_model::{
-    Authority, CallTool, Class, Fact, Mode, Policy, PolicyRule, PolicySet, PrincipalId, RiskLevel, SetPolicy,
+    ApprovalKind, Cause, Ended, Fact, FieldError, Flaw, PolicyRule, PrincipalId, Refusal, RuleId, Seq,
+    SetPolicy, Text, limits,
 };
+use govledger_policy::{Call, Change, PolicyState, flaws};
+use uuid::Uuid;
 
 use crate::engine::answers::Reply;
 use crate::engine::draft::{Draft, NO_SUBJECT};
-use crate::topics::patterns::{matches, specificity};
-use crate::{Caller, Ruled};
+use crate::{Caller, Ruled, require};
 
-/// Replaces the policy and raises its revision, which outdates every approval given under the old one.
+/// Replaces the policy, and records what differs.
 pub(crate) fn set(by: &Caller<'_>, draft: &mut Draft<'_>, body: &SetPolicy) -> Ruled {
     by.require_owner()?;
-    let (old, observe_agent_ids) = (&by.state.policy, body.observe_agent_ids.clone().unwrap_or_default());
-    for id in body.rules.iter().filter_map(|rule| rule.agent_id).chain(observe_agent_ids.iter().copied()) {
-        by.agent(id)?;
-    }
-    draft.match_version(old.revision)?;
-    let no_change = old.rules == body.rules && old.observe_agent_ids == observe_agent_ids;
-    let revision = old.revision + u64::from(!no_change);
-    let set = PolicySet { revision, rules: body.rules.clone(), observe_agent_ids, no_change };
-    draft.record(NO_SUBJECT, Fact::PolicySet(set));
+    draft.match_version(by.state.policy.revision)?;
+    let (change, _) = Change::to(&by.state.policy, body, || draft.new_id());
+    record(by, draft, NO_SUBJECT, &change, &|index| format!("/rules/{index}"))?;
     Ok(Reply::Policy)
 }
 
-/// What the winning rule says of one call.
-#[derive(Clone, Copy)]
-pub(crate) struct Classification {
-    pub(crate) index: usize,
-    pub(crate) class: Class,
-    pub(crate) mode: Mode,
-    pub(crate) risk_level: RiskLevel,
-    pub(crate) required_authority: Option<Authority>,
+/// Adds a rule, unless one says just the same.
+pub(crate) fn add_rule(by: &Caller<'_>, draft: &mut Draft<'_>, rule: &PolicyRule) -> Ruled {
+    by.require_owner()?;
+    require_own_id(rule, None)?;
+    let twin = Change::twin(&by.state.policy.rules, rule);
+    let id = twin.unwrap_or_else(|| draft.new_id());
+    put(by, draft, id, rule).map(|reply| if twin.is_some() { reply } else { reply.created() })
 }
 
-/// The longest action wins, then the longest resource, then a named agent, then the strictest, then the first.
-pub(crate) fn classify(
-    policy: &Policy,
-    agent: PrincipalId,
-    action: &str,
-    call: &CallTool,
-) -> Option<Classification> {
-    let applies = |rule: &PolicyRule| {
-        matches(&rule.action, action)
-            && rule.agent_id.is_none_or(|named| named == agent)
-            && rule
-                .resource
-                .as_ref()
-                .is_none_or(|it| call.resource.as_ref().is_some_and(|resource| matches(it, resource)))
-    };
-    let ranked = policy.rules.iter().enumerate().filter(|(_, rule)| applies(rule)).map(|(index, rule)| {
-        let classification = Classification {
-            index,
-            class: rule.class,
-            mode: rule_mode(rule, call.amount),
-            risk_level: rule.risk_level.unwrap_or_else(|| default_risk(rule.class)),
-            required_authority: rule.required_authority,
-        };
-        let reach =
-            (specificity(&rule.action), rule.resource.as_ref().map(specificity), rule.agent_id.is_some());
-        let strictness = (
-            classification.mode,
-            rule.required_authority,
-            rule.class.is_blocked(),
-            classification.risk_level,
+pub(crate) fn set_rule(by: &Caller<'_>, draft: &mut Draft<'_>, id: RuleId, rule: &PolicyRule) -> Ruled {
+    require_editable(by, draft, id)?;
+    require_own_id(rule, Some(id))?;
+    put(by, draft, id, rule)
+}
+
+pub(crate) fn remove_rule(by: &Caller<'_>, draft: &mut Draft<'_>, id: RuleId) -> Ruled {
+    require_editable(by, draft, id)?;
+    record(by, draft, id.0, &Change { removed: vec![id], ..Change::default() }, &|_| String::new())?;
+    Ok(Reply::Rule(id))
+}
+
+fn require_editable(by: &Caller<'_>, draft: &Draft<'_>, id: RuleId) -> Ruled<()> {
+    let version = by.rule(id)?.rule.version;
+    by.require_owner()?;
+    draft.match_version(version.unwrap_or_default())
+}
+
+fn require_own_id(rule: &PolicyRule, own: Option<RuleId>) -> Ruled<()> {
+    let flaw =
+        FieldError::new("/id", Flaw::Invalid).because("The server gives each rule its id. Leave it out.");
+    require(rule.id.is_none() || rule.id == own, Refusal::Invalid(vec![flaw]))
+}
+
+fn put(by: &Caller<'_>, draft: &mut Draft<'_>, id: RuleId, rule: &PolicyRule) -> Ruled {
+    let mut change = Change::default();
+    change.put(&by.state.policy.rules, 0, id, rule);
+    record(by, draft, id.0, &change, &|_| String::new())?;
+    Ok(Reply::Rule(id))
+}
+
+/// Checks and records a change, after the end of each approval that it outdates. `pointer` says where the request has
+/// the rule of an index. Returns the new policy.
+pub(crate) fn record(
+    by: &Caller<'_>,
+    draft: &mut Draft<'_>,
+    subject: Uuid,
+    change: &Change,
+    pointer: &dyn Fn(usize) -> String,
+) -> Ruled<PolicyState> {
+    let (before, after) = (&by.state.policy, validated(by, change, pointer)?);
+    if change.loosens_a_guard(&before.rules, &after.rules) {
+        by.require_step_up()?;
+    }
+    expire_outdated(by, draft, change, &after);
+    for set in change.events(before.revision) {
+        draft.record(subject, Fact::PolicySet(set));
+    }
+    Ok(after)
+}
+
+/// The policy after a change that is valid. A rule that the change leaves as it is needs no check.
+fn validated(by: &Caller<'_>, change: &Change, pointer: &dyn Fn(usize) -> String) -> Ruled<PolicyState> {
+    let (before, mut names, mut errors) = (&by.state.policy, BTreeSet::new(), Vec::new());
+    let replaced: BTreeSet<_> =
+        change.put.iter().filter_map(|(_, it)| it.id).chain(change.removed.clone()).collect();
+    for (index, rule) in &change.put {
+        let is_kept =
+            |name: &str| before.rules.named(name).is_some_and(|other| !replaced.contains(&other.id()));
+        let taken = rule.name.as_ref().filter(|name| is_kept(name) || !names.insert(*name));
+        let taken = taken.map(|name| {
+            FieldError::new("/name", Flaw::Duplicate).because(format!("Another rule is called \"{name}\"."))
+        });
+        let at_rule = |flaw: FieldError| FieldError { pointer: pointer(*index) + &flaw.pointer, ..flaw };
+        errors.extend(
+            flaws(rule).into_iter().chain(taken).map(at_rule).take(limits::LIST_ITEMS - errors.len()),
         );
-        ((reach, strictness, Reverse(index)), classification)
-    });
-    ranked.max_by_key(|(rank, _)| *rank).map(|(_, classification)| classification)
+    }
+    require(errors.is_empty(), Refusal::Invalid(errors))?;
+    for agent in
+        change.put.iter().filter_map(|(_, rule)| rule.agent_id).chain(change.observed.iter().copied())
+    {
+        by.agent(agent)?;
+    }
+    for group in change.put.iter().filter_map(|(_, rule)| rule.approvers.as_ref()?.group_id) {
+        by.state.access.group(group).ok_or(Refusal::NotFound)?;
+    }
+    let mut after = before.clone();
+    change.events(before.revision).iter().for_each(|set| after.apply(set));
+    require(
+        after.rules.iter().len().max(after.observed().len()) <= limits::RULES
+            && after.rules.size_bytes() <= limits::POLICY_BYTES,
+        Refusal::LimitReached(
+            "A policy has at most 20,000 rules of 12 MiB together, and 20,000 observed agents. Remove some.",
+        ),
+    )?;
+    Ok(after)
 }
 
-/// What a rule does with a call of this amount, once its defaults are filled in.
-pub fn rule_mode(rule: &PolicyRule, amount: Option<u64>) -> Mode {
-    let stated = match (rule.mode, rule.class) {
-        (Some(mode), _) => mode,
-        (None, class) if class.is_blocked() => Mode::Deny,
-        (None, class) if class == Class::Read || rule.approval_above.is_some() => Mode::Allow,
-        (None, _) => Mode::Approval,
-    };
-    let is_above =
-        rule.approval_above.is_some_and(|threshold| amount.is_none_or(|amount| amount > threshold));
-    if is_above || rule.class.is_blocked() { stated.max(Mode::Approval) } else { stated }
-}
-
-fn default_risk(class: Class) -> RiskLevel {
-    match class {
-        Class::Read => RiskLevel::Low,
-        Class::Write => RiskLevel::Medium,
-        Class::Delete
-        | Class::BulkUpdate
-        | Class::Payment
-        | Class::CustomerMessage
-        | Class::PermissionChange
-        | Class::CrossTenant => RiskLevel::High,
+/// Ends each approval whose call other rules now decide, or whose call can no longer be read.
+fn expire_outdated<'a>(by: &Caller<'a>, draft: &mut Draft<'_>, change: &'a Change, after: &'a PolicyState) {
+    let (state, ended) = (by.state, Ended::by(Cause::PolicyChanged));
+    let mut reaches = change.reach(&state.policy.rules, &after.rules);
+    let mut is_outdated =
+        |draft: &mut Draft<'_>, agent: PrincipalId, action: &'a str, presentation: Option<Seq>| {
+            reaches(agent, action)
+                && draft.presented_call(presentation).is_none_or(|sent| {
+                    let call = Call::new(agent, &sent);
+                    !state.policy.judge(&call, by.now).rests_on_the_same_as(&after.judge(&call, by.now))
+                })
+        };
+    for approval in state.approvals.open().filter(|approval| approval.kind == ApprovalKind::ToolCall) {
+        let presentation = approval.presentation.as_ref().and_then(Text::seq);
+        if is_outdated(draft, approval.requested_by, &approval.action_type, presentation) {
+            draft.record(approval.id, Fact::ApprovalExpire(ended.clone()));
+        }
+    }
+    for (standing, call) in state.standing_approvals.live() {
+        if is_outdated(draft, standing.agent_id, &standing.action_type, call.presentation) {
+            draft.record(standing.id, Fact::StandingApprovalExpire(ended.clone()));
+        }
     }
 }

@@ -7,11 +7,12 @@ use govledger_model::{
     RecordRunEvent, RecordSpend, Refusal, Run, RunEventRecorded, RunFinished, RunId, RunStarted, RunStatus,
     Scope, SpendRecorded, TextRecord, limits,
 };
+use govledger_policy::cover;
 use govledger_projections::{Principal, Record};
 
 use crate::engine::answers::Reply;
 use crate::engine::draft::{Draft, NO_SUBJECT};
-use crate::topics::{chains, patterns};
+use crate::topics::chains;
 use crate::{Caller, Ruled, Secret, require};
 
 /// The start of a run. It keeps the billing mode that it starts in.
@@ -74,7 +75,7 @@ pub(crate) fn issue_capability(
         .held_by(run.agent_id)
         .filter(|it| chains::is_in_force(by.state, it, by.now))
         .collect();
-    let is_held = |scope| held.iter().any(|delegation| patterns::cover(&delegation.scopes, scope));
+    let is_held = |scope| held.iter().any(|delegation| cover(&delegation.scopes, scope));
     require(body.scopes.iter().all(is_held), Refusal::DelegationExceedsParent)?;
     require(run.status == RunStatus::Running, Refusal::RunFinished)?;
     let has_room = by.state.runs.capability_count(run_id) < limits::RUN_CAPABILITIES;

@@ -4,9 +4,10 @@ mod clearance;
 
 use govledger_model::{
     ActionId, ActionSettled, ActionStatus, ApprovalConsumed, ApprovalId, ApprovalRequested, CallTool, Fact,
-    Forbidden, Kind, Label, Mode, PrincipalId, Refusal, RunId, RunStarted, Settle, TextRecord, Timestamp,
-    ToolCalled, Within, limits,
+    Forbidden, Kind, Label, PolicyOutcome, PrincipalId, Refusal, RunId, RunStarted, Settle, TextRecord,
+    Timestamp, ToolCalled, Within, limits,
 };
+use govledger_policy::{Call, Verdict, first_permitting};
 use govledger_projections::{Principal, Record, State};
 
 use self::clearance::Clearance;
@@ -14,38 +15,31 @@ use crate::engine::answers::Reply;
 use crate::engine::draft::Draft;
 use crate::topics::approvals::{self, ApprovalRequest};
 use crate::topics::chains::{self, Authority};
-use crate::topics::policy::{self, Classification};
-use crate::topics::{patterns, runs, suspension};
+
+use crate::topics::{runs, suspension};
 use crate::{Caller, Keys, Ruled, require};
 
 /// Authorizes a call, or pauses it for a person's approval.
-pub(crate) fn call(by: &Caller<'_>, draft: &mut Draft<'_>, within: &Within, call: &CallTool) -> Ruled {
-    let (agent, action, keys) =
-        (by.principal().ok_or(Forbidden::RootNotAllowed)?, call.tool.as_tool_action(), draft.context.keys);
-    let run = find_run(by, draft, agent, within, &action)?;
-    let named = call.approval_id.map(|id| approvals::find(by, draft, id)).transpose()?;
-    let (authority, rule) = judge(by.state, agent, &action, call, by.now)?;
+pub(crate) fn call(by: &Caller<'_>, draft: &mut Draft<'_>, within: &Within, sent: &CallTool) -> Ruled {
+    let agent = by.principal().ok_or(Forbidden::RootNotAllowed)?;
+    let call = &Call::new(agent.id, sent);
+    let run = find_run(by, draft, agent, within, &call.action)?;
+    let named = sent.approval_id.map(|id| approvals::find(by, draft, id)).transpose()?;
+    let (authority, verdict) = judge(by.state, call, by.now)?;
     require(run.is_none_or(|run| by.state.runs.get(run).is_some()), Refusal::RunFinished)?;
-    let amount = call.amount;
+    let amount = verdict.amount;
     let has_room =
         amount.unwrap_or(0) == 0 || by.state.reservations.count_of(agent.id) < limits::OPEN_RESERVATIONS;
     require(has_room, Refusal::LimitReached("This agent has 10,000 unsettled calls. Settle some."))?;
 
     let (approval, standing) =
-        match clearance::find(by, keys, agent.id, &action, call, rule, named.as_deref())? {
+        match clearance::find(by, draft.context.keys, call, &verdict, named.as_deref())? {
             Clearance::Unneeded => (None, None),
             Clearance::Approved(id, request_digest) => (Some((id, request_digest)), None),
-            Clearance::Standing(id, subject_digest) => (None, Some((id, subject_digest))),
-            Clearance::Lacking(rule) => {
-                return pause(
-                    by,
-                    draft,
-                    &ApprovalRequest::of_call(agent.id, &action, call)?,
-                    rule,
-                    run,
-                    authority,
-                );
+            Clearance::Standing(id, subject_digest, arguments_digest) => {
+                (None, Some((id, subject_digest, arguments_digest)))
             }
+            Clearance::Lacking => return pause(by, draft, call, &verdict, run, authority),
         };
     let run_id = match (run, within) {
         (None, Within::Session(session)) => open_session(by, draft, agent, session)?,
@@ -59,27 +53,27 @@ pub(crate) fn call(by: &Caller<'_>, draft: &mut Draft<'_>, within: &Within, call
     }
     let called = ToolCalled {
         run_id,
-        action_type: action,
+        action_type: call.action.clone(),
         amount,
+        amount_from_arguments: amount != sent.amount,
+        sent_amount: sent.amount.filter(|_| amount != sent.amount),
         delegation_chain: authority.chain,
         scope: authority.scope.clone(),
         resource_pattern: authority.resource_pattern.cloned(),
         policy_revision: by.state.policy.revision,
-        policy_rule: rule.map(|rule| rule.index),
-        class: rule.map(|rule| rule.class),
-        would_deny: rule.is_none(),
+        policy_rule: None,
+        rule_ids: verdict.rule_ids(),
+        counted_by: verdict.counted_by(),
+        class: verdict.class(),
+        would_deny: verdict.would_deny,
         approval_id: approval.map(|(id, _)| id),
         request_digest: approval.map(|(_, digest)| digest),
-        standing_approval_id: standing.map(|(id, _)| id),
-        subject_digest: standing.map(|(_, digest)| digest),
-    };
-    let text = TextRecord {
-        resource: call.resource.clone(),
-        arguments: call.arguments.clone(),
-        ..TextRecord::default()
+        standing_approval_id: standing.map(|(id, ..)| id),
+        subject_digest: standing.map(|(_, digest, _)| digest),
+        arguments_digest: standing.and_then(|(.., digest)| digest),
     };
     let id: ActionId = draft.new_id();
-    draft.record_with(id, Fact::ToolCall(called), text);
+    draft.record_with(id, Fact::ToolCall(called), TextRecord::of_call(sent));
     Ok(Reply::work(id).created())
 }
 
@@ -103,7 +97,7 @@ fn find_run(
         }
         Within::Capability => {
             let claims = by.capability().ok_or(Refusal::Unauthenticated)?;
-            require(patterns::first_match(&claims.scopes, action).is_some(), Forbidden::OutsideCapability)?;
+            require(first_permitting(&claims.scopes, action).is_some(), Forbidden::OutsideCapability)?;
             Ok(Some(claims.run_id))
         }
     }
@@ -116,19 +110,18 @@ fn require_holders_token(by: &Caller<'_>, agent: &Principal) -> Ruled<()> {
     require(holder.is_none() || holder == by.member()?.1.original_minter_id, Refusal::NotHolder)
 }
 
-/// The delegation that allows a call, and the rule that classes it. No rule means that the agent is observed.
-fn judge<'a>(
-    state: &'a State,
-    agent: &Principal,
-    action: &str,
-    call: &CallTool,
-    now: Timestamp,
-) -> Ruled<(Authority<'a>, Option<Classification>)> {
-    let authority = chains::for_call(state, agent.id, action, call, now)?;
-    match policy::classify(&state.policy, agent.id, action, call) {
-        Some(rule) if rule.mode == Mode::Deny => Err(Refusal::PolicyDenied),
-        None if !state.policy.observe_agent_ids.contains(&agent.id) => Err(Refusal::NoMutationPolicy),
-        rule => Ok((authority, rule)),
+/// The delegation that allows a call, and the verdict of a policy that allows or pauses it.
+fn judge<'a>(state: &'a State, call: &Call<'_>, now: Timestamp) -> Ruled<(Authority<'a>, Verdict<'a>)> {
+    // The budget goes by the amount that the policy finds, but a missing delegation is the first thing to tell.
+    let verdict = state.policy.judge(call, now);
+    let authority = chains::for_call(state, call, verdict.amount, now)?;
+    match verdict.outcome {
+        PolicyOutcome::Allow | PolicyOutcome::Approval => Ok((authority, verdict)),
+        PolicyOutcome::Deny => Err(Refusal::PolicyDenied(verdict.grounds(call))),
+        PolicyOutcome::NoRule => Err(Refusal::NoMutationPolicy(verdict.grounds(call))),
+        PolicyOutcome::LimitExceeded => {
+            Err(Refusal::LimitExceeded(verdict.grounds(call), verdict.resets_at().unwrap_or(now)))
+        }
     }
 }
 
@@ -136,23 +129,25 @@ fn judge<'a>(
 fn pause(
     by: &Caller<'_>,
     draft: &mut Draft<'_>,
-    ask: &ApprovalRequest<'_>,
-    rule: Classification,
+    call: &Call<'_>,
+    verdict: &Verdict<'_>,
     run_id: Option<RunId>,
     authority: Authority<'_>,
 ) -> Ruled {
-    let (requested, text) = ask.open(by, draft.context.keys, rule.risk_level, None)?;
-    let (class, required_authority) = (Some(rule.class), rule.required_authority);
+    let ask = ApprovalRequest::of_call(call, verdict.amount)?;
+    let (requested, text) = ask.open(by, draft.context.keys, verdict.risk_level(), None)?;
     let requested = ApprovalRequested {
-        class,
-        required_authority,
+        class: verdict.class(),
+        required_authority: verdict.required_authority(),
+        approvers: verdict.approvers(),
+        rule_ids: verdict.rule_ids(),
         run_id,
         delegation_chain: authority.chain,
         ..requested
     };
     let id = draft.new_id();
     draft.record_with(id, Fact::ApprovalRequest(requested), text);
-    Err(Refusal::ApprovalRequired(id))
+    Err(Refusal::ApprovalRequired(id, verdict.grounds(call)))
 }
 
 fn open_session(by: &Caller<'_>, draft: &mut Draft<'_>, agent: &Principal, session: &Label) -> Ruled<RunId> {
@@ -202,6 +197,8 @@ pub(crate) fn settle(by: &Caller<'_>, draft: &mut Draft<'_>, id: ActionId, body:
         class: action.class,
         delegation_chain: action.delegation_chain.clone(),
         policy_revision: action.policy_revision,
+        rule_ids: action.rule_ids.clone(),
+        counted_by: call.counted_by.clone(),
         would_deny: action.would_deny,
         approval_id: action.approval_id,
         standing_approval_id: action.standing_approval_id,
@@ -222,19 +219,27 @@ impl Caller<'_> {
         call: &CallTool,
     ) -> Result<Result<(), Refusal>, Refusal> {
         require(self.is(id) || self.sees_everything(), Forbidden::NotAParty)?;
-        let decide = || {
-            let (agent, action) =
-                (self.state.agents.get(id).ok_or(Refusal::NotFound)?, call.tool.as_tool_action());
-            suspension::require_unsuspended(self.state, agent)?;
-            require(agent.kind != Kind::Human, Forbidden::ModelOnly)?;
-            if self.is(id) {
-                require_holders_token(self, agent)?;
+        Ok(self
+            .state
+            .agents
+            .get(id)
+            .ok_or(Refusal::NotFound)
+            .and_then(|agent| self.would_authorize(keys, agent, call)))
+    }
+
+    pub(crate) fn would_authorize(&self, keys: &Keys, agent: &Principal, sent: &CallTool) -> Ruled<()> {
+        suspension::require_unsuspended(self.state, agent)?;
+        require(agent.kind != Kind::Human, Forbidden::ModelOnly)?;
+        if self.is(agent.id) {
+            require_holders_token(self, agent)?;
+        }
+        let call = &Call::new(agent.id, sent);
+        let (_, verdict) = judge(self.state, call, self.now)?;
+        match clearance::find(self, keys, call, &verdict, None)? {
+            Clearance::Lacking => {
+                Err(Refusal::ApprovalRequired(ApprovalId::default(), verdict.grounds(call)))
             }
-            let (_, rule) = judge(self.state, agent, &action, call, self.now)?;
-            let is_lacking =
-                matches!(clearance::find(self, keys, id, &action, call, rule, None)?, Clearance::Lacking(_));
-            require(!is_lacking, Refusal::ApprovalRequired(ApprovalId::default()))
-        };
-        Ok(decide())
+            Clearance::Unneeded | Clearance::Approved(..) | Clearance::Standing(..) => Ok(()),
+        }
     }
 }

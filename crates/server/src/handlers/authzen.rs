@@ -5,8 +5,8 @@ use govledger_ledger::Reading;
 use govledger_model::{
     Body, CallTool, FieldError, Flaw, PrincipalId, Problem, Refusal,
     authzen::{
-        AccessAction, AccessDecision, AccessDecisions, AccessEntity, AccessEvaluation, AccessEvaluations,
-        Discovery, EvaluationsSemantic, PartialEvaluation,
+        AccessAction, AccessActionProperties, AccessDecision, AccessDecisions, AccessEntity,
+        AccessEvaluation, AccessEvaluations, Discovery, EvaluationsSemantic, PartialEvaluation,
     },
     limits::REASON_CHARS,
     operations,
@@ -22,7 +22,7 @@ use crate::{
 pub(crate) async fn evaluation(request: ApiRequest) -> Result<Response> {
     let reading = request.reading().await?;
     let AccessEvaluation { subject, action, resource } = body(&request)?;
-    json(&decide(&reading, &subject, &action, &resource)?)
+    json(&decide(&reading, &subject, &action, &resource).await?)
 }
 
 pub(crate) async fn evaluations(request: ApiRequest) -> Result<Response> {
@@ -30,7 +30,7 @@ pub(crate) async fn evaluations(request: ApiRequest) -> Result<Response> {
     let AccessEvaluations { subject, action, resource, evaluations, options } = body(&request)?;
     let defaults = PartialEvaluation { subject, action, resource };
     let Some(questions) = evaluations.filter(|questions| !questions.is_empty()) else {
-        return json(&AccessDecisions::One(decide_with(&reading, &defaults, &defaults)?));
+        return json(&AccessDecisions::One(decide_with(&reading, &defaults, &defaults).await?));
     };
     let last = match options.and_then(|options| options.evaluations_semantic) {
         None | Some(EvaluationsSemantic::ExecuteAll) => None,
@@ -41,8 +41,9 @@ pub(crate) async fn evaluations(request: ApiRequest) -> Result<Response> {
     let mut evaluations: Vec<AccessDecision> = Vec::with_capacity(questions.len());
     for question in &questions {
         // The standard makes an error in one question a denial of that one alone.
-        let answer =
-            decide_with(&reading, question, &defaults).unwrap_or_else(|failure| failure.problem().into());
+        let answer = decide_with(&reading, question, &defaults)
+            .await
+            .unwrap_or_else(|failure| failure.problem().into());
         let is_last = last == Some(answer.decision);
         evaluations.push(answer);
         if is_last {
@@ -73,7 +74,7 @@ fn body<T: Body + DeserializeOwned>(request: &ApiRequest) -> Result<T> {
 }
 
 /// Decides a question whose missing parts are those of `defaults`.
-fn decide_with(
+async fn decide_with(
     reading: &Reading,
     own: &PartialEvaluation,
     defaults: &PartialEvaluation,
@@ -82,7 +83,7 @@ fn decide_with(
     let action = own.action.as_ref().or(defaults.action.as_ref());
     let resource = own.resource.as_ref().or(defaults.resource.as_ref());
     if let (Some(subject), Some(action), Some(resource)) = (subject, action, resource) {
-        return decide(reading, subject, action, resource);
+        return decide(reading, subject, action, resource).await;
     }
     let parts =
         [("/subject", subject.is_none()), ("/action", action.is_none()), ("/resource", resource.is_none())];
@@ -92,7 +93,7 @@ fn decide_with(
 }
 
 /// It fails if the caller may not ask about this subject.
-fn decide(
+async fn decide(
     reading: &Reading,
     subject: &AccessEntity,
     action: &AccessAction,
@@ -102,16 +103,13 @@ fn decide(
         return Ok((&Problem::new(400, "unknown_action", "An action's name must be `tool:<name>`.")).into());
     };
     let resource = Some(&resource.id).filter(|id| !id.is_empty()).map(|id| id.parse()).transpose();
-    let call = CallTool {
-        resource: resource.map_err(|flaw| Refusal::invalid("/resource/id", flaw))?,
-        amount: action.properties.as_ref().and_then(|properties| properties.amount),
-        arguments: action.properties.as_ref().and_then(|properties| properties.arguments.clone()),
-        ..CallTool::of(tool)
-    };
+    let resource = resource.map_err(|flaw| Refusal::invalid("/resource/id", flaw))?;
+    let AccessActionProperties { amount, arguments, resources, commands, mentions, opaque } =
+        action.properties.clone().unwrap_or_default();
+    let call =
+        CallTool { resource, resources, commands, mentions, opaque, arguments, amount, ..CallTool::of(tool) };
     // A subject of any other type is as unknown as a wrong id.
     let agent = PrincipalId::parse(if subject.r#type == "agent" { &subject.id } else { "" });
-    Ok(match reading.evaluate(agent, &call)? {
-        Ok(()) => AccessDecision { decision: true, context: None },
-        Err(refusal) => (&refusal.problem()).into(),
-    })
+    let problem = reading.evaluate(agent, &call).await?;
+    Ok(problem.as_ref().map_or(AccessDecision { decision: true, context: None }, Into::into))
 }

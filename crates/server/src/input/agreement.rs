@@ -23,6 +23,7 @@ fn valid(shape: &Shape, index: usize) -> String {
         Shape::Any => r#"{"a": [1]}"#.to_owned(),
         Shape::Flag => "true".to_owned(),
         Shape::Integer(range) => range.start().max(&1).to_string(),
+        Shape::Number => "1.5".to_owned(),
         Shape::Word(words) => words[0].to_string(),
         Shape::Text { format, .. } => json!(match format.as_str() {
             "uuid" => Uuid::from_u128(0xabcdef << 64 | index as u128).to_string(),
@@ -71,7 +72,7 @@ fn variants(shape: &Shape, depth: usize) -> Vec<String> {
     let mut all = Vec::from(of_any_type.map(str::to_owned));
     let sound = valid(shape, 0);
     match shape {
-        Shape::Flag => {}
+        Shape::Flag | Shape::Number => {}
         Shape::Any => {
             let nested = |lists: usize| "[".repeat(lists) + &"]".repeat(lists);
             all.extend([0, 1].map(|more| nested(limits::BODY_DEPTH - depth + more)));

@@ -13,6 +13,7 @@ pub(crate) enum Shape {
     Any,
     Flag,
     Integer(RangeInclusive<i128>),
+    Number,
     Word(Vec<Value>),
     Text { format: String, max_chars: usize },
     List { item: Box<Shape>, min_items: usize, max_items: usize, is_unique: bool },
@@ -38,6 +39,7 @@ impl Shape {
             (Some("integer"), _) => {
                 Self::Integer(bound("minimum").unwrap_or(i128::MIN)..=bound("maximum").unwrap_or(i128::MAX))
             }
+            (Some("number"), _) => Self::Number,
             (Some("string"), _) => Self::Text {
                 format: schema["format"].as_str().unwrap_or_default().to_owned(),
                 max_chars: count("maxLength").unwrap_or(usize::MAX),
@@ -85,7 +87,7 @@ impl Shape {
         flaws: &mut Flaws,
     ) {
         let verdict = match (self, value) {
-            (Self::Any, _) | (Self::Flag, Value::Bool(_)) => Ok(()),
+            (Self::Any, _) | (Self::Flag, Value::Bool(_)) | (Self::Number, Value::Number(_)) => Ok(()),
             (Self::Word(words), _) if words.contains(value) => Ok(()),
             (Self::Integer(range), Value::Number(number)) => check_integer(number, range),
             (Self::Text { format, max_chars }, Value::String(text)) => {

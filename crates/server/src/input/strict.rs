@@ -6,7 +6,7 @@
 
 use std::{borrow::Cow, collections::BTreeSet, fmt};
 
-use govledger_model::limits::{BODY_DEPTH, LIST_ITEMS};
+use govledger_model::limits::{BODY_DEPTH, LIST_ITEMS, RULES};
 use serde::{
     Deserialize,
     de::{
@@ -18,9 +18,13 @@ use uuid::fmt::Hyphenated;
 
 use super::PRIVATE_MEMBER;
 
+/// The members of a body whose lists may be as long as a policy.
+const LONG_LISTS: [&str; 2] = ["rules", "observe_agent_ids"];
+
 pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
     let mut parser = serde_json::Deserializer::from_slice(bytes);
-    let value = T::deserialize(Strict { inner: &mut parser, depth: 0 })?;
+    let value =
+        T::deserialize(Strict { inner: &mut parser, place: Place { depth: 0, max_items: LIST_ITEMS } })?;
     parser.end().map(|()| value)
 }
 
@@ -28,10 +32,24 @@ fn require<E: Error>(holds: bool) -> Result<(), E> {
     if holds { Ok(()) } else { Err(E::custom("the API does not allow this")) }
 }
 
-/// A deserializer, or a seed, for a value that lies inside `depth` lists and objects.
+/// A deserializer, or a seed, for the value at a place.
 struct Strict<T> {
     inner: T,
+    place: Place,
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    /// How many lists and objects it lies in.
     depth: usize,
+    /// How long a list may be here.
+    max_items: usize,
+}
+
+impl Place {
+    fn inside(self) -> Self {
+        Self { depth: self.depth + 1, max_items: LIST_ITEMS }
+    }
 }
 
 /// What the type that is being parsed asked for.
@@ -47,7 +65,7 @@ enum Expected {
 macro_rules! forward {
     ($($method:ident($($argument:ty),*) => $inner:ident, $expected:ident;)+) => {$(
         fn $method<V: Visitor<'de>>(self, $(_: $argument,)* visitor: V) -> Result<V::Value, D::Error> {
-            self.inner.$inner(Checked { visitor, depth: self.depth, expected: Expected::$expected })
+            self.inner.$inner(Checked { visitor, place: self.place, expected: Expected::$expected })
         }
     )+};
 }
@@ -90,14 +108,14 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Strict<S> {
     type Value = S::Value;
 
     fn deserialize<D: Deserializer<'de>>(self, inner: D) -> Result<S::Value, D::Error> {
-        self.inner.deserialize(Strict { inner, depth: self.depth })
+        self.inner.deserialize(Strict { inner, place: self.place })
     }
 }
 
 /// Checks a value, and passes it on to the type's own visitor.
 struct Checked<V> {
     visitor: V,
-    depth: usize,
+    place: Place,
     expected: Expected,
 }
 
@@ -117,7 +135,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Checked<V> {
     }
 
     fn visit_some<D: Deserializer<'de>>(self, inner: D) -> Result<V::Value, D::Error> {
-        self.visitor.visit_some(Strict { inner, depth: self.depth })
+        self.visitor.visit_some(Strict { inner, place: self.place })
     }
 
     fn visit_bool<E: Error>(self, flag: bool) -> Result<V::Value, E> {
@@ -149,20 +167,20 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Checked<V> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
-        require(self.depth < BODY_DEPTH)?;
-        let max_count = if self.expected == Expected::Anything { usize::MAX } else { LIST_ITEMS };
-        self.visitor.visit_seq(Items { inner, depth: self.depth + 1, count: 0, max_count })
+        require(self.place.depth < BODY_DEPTH)?;
+        let max_count = if self.expected == Expected::Anything { usize::MAX } else { self.place.max_items };
+        self.visitor.visit_seq(Items { inner, place: self.place.inside(), count: 0, max_count })
     }
 
     fn visit_map<A: MapAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
-        require(self.depth < BODY_DEPTH)?;
-        self.visitor.visit_map(Members { inner, depth: self.depth + 1, seen: BTreeSet::new() })
+        require(self.place.depth < BODY_DEPTH)?;
+        self.visitor.visit_map(Members { inner, place: self.place.inside(), seen: BTreeSet::new() })
     }
 }
 
 struct Items<A> {
     inner: A,
-    depth: usize,
+    place: Place,
     count: usize,
     max_count: usize,
 }
@@ -171,7 +189,7 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Items<A> {
     type Error = A::Error;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error> {
-        let item = self.inner.next_element_seed(Strict { inner: seed, depth: self.depth })?;
+        let item = self.inner.next_element_seed(Strict { inner: seed, place: self.place })?;
         self.count += usize::from(item.is_some());
         require(self.count <= self.max_count).map(|()| item)
     }
@@ -179,7 +197,7 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Items<A> {
 
 struct Members<'de, A> {
     inner: A,
-    depth: usize,
+    place: Place,
     seen: BTreeSet<Cow<'de, str>>,
 }
 
@@ -193,10 +211,12 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Members<'de, A> {
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error> {
         let Some(Name(name)) = self.inner.next_key()? else { return Ok(None) };
         let key = seed.deserialize(name.as_ref().into_deserializer())?;
+        self.place.max_items =
+            if self.place.depth == 1 && LONG_LISTS.contains(&&*name) { RULES } else { LIST_ITEMS };
         require(!name.contains('\0') && name != PRIVATE_MEMBER && self.seen.insert(name)).map(|()| Some(key))
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
-        self.inner.next_value_seed(Strict { inner: seed, depth: self.depth })
+        self.inner.next_value_seed(Strict { inner: seed, place: self.place })
     }
 }

@@ -25,7 +25,7 @@ pub(super) const PROBLEMS: &[(u16, &str, &str)] = &[
     (408, "TimedOut", "The body did not arrive in time."),
     (409, "Conflict", "The state or an invariant does not allow it."),
     (412, "VersionConflict", "`If-Match` names another version than the current one."),
-    (413, "TooLarge", "The body, or the text to record, is larger than 1 MiB."),
+    (413, "TooLarge", "The body, or the text to record, is larger than 1 MiB, or a whole policy than 16."),
     (422, "KeyReused", "The `Idempotency-Key` was used for another request."),
     (423, "Suspended", "The agent is suspended. `reason_code` says why."),
     (428, "VersionRequired", "`If-Match` is missing."),
@@ -78,6 +78,10 @@ pub fn openapi() -> Value {
 /// The schemas of both sides. A type that differs between them is there twice: a request's is `<name>Input`.
 fn merged(requests: Catalog, answers: Catalog) -> BTreeMap<String, Value> {
     let mut schemas = answers.schemas;
+    // A later release may add members to an answer, and a command's answer has its receipt beside them.
+    schemas.values_mut().filter_map(Value::as_object_mut).for_each(|schema| {
+        schema.retain(|keyword, value| keyword != "additionalProperties" || *value != false)
+    });
     let differs =
         |name: &&String| schemas.get(*name).is_some_and(|answer| *answer != requests.schemas[*name]);
     let twice: BTreeSet<String> = requests.schemas.keys().filter(differs).cloned().collect();

@@ -1,18 +1,15 @@
 //! `agent create`: a principal, and with `--tools` all that a model needs to begin.
 
 use anyhow::{Context, Result, ensure};
-use govledger_model::{
-    Agent, Class, CreateAgent, CreateDelegation, Delegation, IssueToken, Kind, Label, Mode, Pattern, Policy,
-    PolicyRule, PrincipalId, Rank, SetPolicy, Token,
-};
-use serde_json::{Value, json};
+use govledger_model::{Agent, CreateAgent, Kind, Label, Pattern, Rank, SetUpAgent};
+use serde_json::Value;
 
 use crate::{
     arguments::{self, checked, one_of, unless_empty},
-    commands::policy::{editable, put_rule, rule_for, tool_pattern},
+    commands::policy::tool_pattern,
     output,
     profile::SaveAs,
-    session::{Session, request_of},
+    session::Session,
     terminal::{note, say},
 };
 
@@ -90,7 +87,7 @@ impl Create {
             external_id: self.external_id,
         };
         if !self.equipment.tools.is_empty() {
-            return self.equipment.create(session, &body).await;
+            return self.equipment.create(session, body).await;
         }
         if self.equipment.save_as.is_wanted() {
             return Err(crate::exit::usage(
@@ -98,22 +95,21 @@ impl Create {
             ));
         }
         let Some(agent) = session.submit(session.client.create_agent(&body)).await? else { return Ok(()) };
-        session.announce(&agent, &created(&agent, &body))?;
+        session.announce(&agent, &created(&agent, agent.status, &body))?;
         session.warn_if_shared(&body.name).await;
         Ok(())
     }
 }
 
-fn created(agent: &govledger_client::Answer<Agent>, body: &CreateAgent) -> String {
-    match agent.status {
+fn created(agent: &Agent, status: u16, body: &CreateAgent) -> String {
+    match status {
         201 => format!("Created the {} {} ({}).", agent.kind, body.name, agent.id),
         _ => format!("The {} {} has that external id already.", agent.kind, agent.id),
     }
 }
 
 impl Equipment {
-    /// This takes several commands, so what can be known to fail is found out before the first.
-    async fn create(&self, session: &Session<'_>, body: &CreateAgent) -> Result<()> {
+    async fn create(self, session: &Session<'_>, agent: CreateAgent) -> Result<()> {
         let client = &session.client;
         self.save_as.check(session.options)?;
         let role = client.me().await?.value.principal.role;
@@ -121,120 +117,44 @@ impl Equipment {
             role.is_some_and(|role| Rank::of(&role.to_string()) == Rank::Owner),
             "only an owner can delegate `--tools`"
         );
-        let planned_policy = self.policy(client.policy().await?.value, PrincipalId::default())?;
-        if session.options.dry_run {
-            return self.print_plan(session, body, &planned_policy);
-        }
-        session.require_confirm()?;
-        let agent = session.send(&client.create_agent(body)).await?;
-        let equipped = self.equip(session, agent.id).await;
-        let (delegation, policy, token) =
-            equipped.with_context(|| format!("{} It is not fully set up", created(&agent, body)))?;
-        let secret = token.token.as_deref().context("the server's answer has no token")?;
-        let hook = govledger_agent::hook::settings(client.server(), secret)?;
-        let id = agent.value.id;
+        let body = SetUpAgent {
+            agent,
+            scopes: self.tools,
+            resources: unless_empty(self.resources),
+            budget: self.budget,
+            allow: unless_empty(self.allow),
+            ask: unless_empty(self.ask),
+            observe: self.observe.then_some(true),
+            reason: "Delegated at creation".parse()?,
+        };
+        let Some(setup) = session.submit(client.set_up_agent(&body)).await? else { return Ok(()) };
+        let secret = setup.token.token.as_deref().context("the server's answer has no token")?;
         let print = || -> Result<()> {
+            let hook = govledger_agent::hook::settings(client.server(), secret)?;
             if session.options.json {
-                let mut answer = agent.json;
-                (answer["delegation"], answer["token_id"]) = (json!(delegation), json!(token.id));
-                (answer["token"], answer["claude_code_settings"]) = (secret.into(), hook);
-                output::json(&answer)?;
-            } else {
-                say!("{}", created(&agent, body))?;
-                say!("Delegated {} as {}.", output::listed(&self.tools), delegation.id)?;
-                say!("Token, shown only this once: {secret}")?;
-                say!("To guard Claude Code with it, put this in `.claude/settings.local.json`:")?;
-                output::json(&hook)?;
+                let mut answer = setup.json["agent"].clone();
+                for member in ["delegation", "rule_ids", "receipt"] {
+                    answer[member] = setup.json[member].clone();
+                }
+                (answer["token"], answer["token_id"]) = (secret.into(), setup.json["token"]["id"].clone());
+                answer["claude_code_settings"] = hook;
+                return output::json(&answer);
             }
-            Ok(())
+            say!("{}", created(&setup.agent, setup.status, &body.agent))?;
+            say!("Delegated {} as {}.", output::listed(&body.scopes), setup.delegation.id)?;
+            say!("Token, shown only this once: {secret}")?;
+            say!("To guard Claude Code with it, put this in `.claude/settings.local.json`:")?;
+            output::json(&hook)
         };
         // The secret comes only once, so it is saved even if nobody reads the output.
         let printed = print();
-        self.warn_of_unruled_tools(&policy, id);
-        session.warn_if_shared(&body.name).await;
-        self.save_as.save(session, &token).await.and(printed)
-    }
-
-    async fn equip(
-        &self,
-        session: &Session<'_>,
-        agent: PrincipalId,
-    ) -> Result<(Delegation, SetPolicy, Token)> {
-        let client = &session.client;
-        let current = client.policy().await?.value;
-        let (revision, policy) = (current.revision, self.policy(current, agent)?);
-        if self.changes_policy() {
-            session.send(&client.set_policy(&policy).if_match(revision)).await?;
-        }
-        let delegation = session.send(&client.create_delegation(&self.delegation(agent)?)).await?;
-        let token = session.send(&client.issue_token(&token_for(agent))).await?;
-        Ok((delegation.value, policy, token.value))
-    }
-
-    /// The later requests have the nil id where the agent's will stand.
-    fn print_plan(&self, session: &Session<'_>, body: &CreateAgent, policy: &SetPolicy) -> Result<()> {
-        let (client, agent) = (&session.client, PrincipalId::default());
-        let mut then = Vec::from_iter(self.changes_policy().then(|| request_of(&client.set_policy(policy))));
-        then.push(request_of(&client.create_delegation(&self.delegation(agent)?)));
-        then.push(request_of(&client.issue_token(&token_for(agent))));
-        let mut plan = request_of(&client.create_agent(body));
-        plan["then"] = then.into();
-        output::json(&plan)
-    }
-
-    fn delegation(&self, principal_id: PrincipalId) -> Result<CreateDelegation> {
-        Ok(CreateDelegation {
-            principal_id,
-            scopes: self.tools.clone(),
-            resources: unless_empty(self.resources.clone()),
-            budget: self.budget,
-            expires_at: None,
-            parent_id: None,
-            reason: "Delegated at creation".parse()?,
-        })
-    }
-
-    fn changes_policy(&self) -> bool {
-        self.observe || !self.allow.is_empty() || !self.ask.is_empty()
-    }
-
-    /// A new rule keeps all but the mode of the rule that it overrides, so a payment stays a payment.
-    fn policy(&self, policy: Policy, agent: PrincipalId) -> Result<SetPolicy> {
-        let mut policy = editable(policy);
-        for (tools, mode) in [(&self.allow, Mode::Allow), (&self.ask, Mode::Approval)] {
-            for tool in tools {
-                let old = rule_for(&policy, tool, agent).cloned();
-                let old = old.unwrap_or_else(|| PolicyRule::new(tool.clone(), Class::Write));
-                let class = old.class;
-                ensure!(
-                    mode != Mode::Allow || !class.is_blocked(),
-                    "the policy classes `{tool}` as `{class}`: only `--ask` can open it"
-                );
-                put_rule(
-                    &mut policy,
-                    PolicyRule { action: tool.clone(), mode: Some(mode), agent_id: Some(agent), ..old },
-                );
-            }
-        }
-        let observed = policy.observe_agent_ids.get_or_insert_default();
-        if self.observe && !observed.contains(&agent) {
-            observed.push(agent);
-        }
-        Ok(policy)
-    }
-
-    fn warn_of_unruled_tools(&self, policy: &SetPolicy, agent: PrincipalId) {
-        let unruled: Vec<_> =
-            self.tools.iter().filter(|tool| rule_for(policy, tool, agent).is_none()).collect();
-        if !self.observe && !unruled.is_empty() {
+        if !self.observe && !setup.scopes_without_rule.is_empty() {
             note!(
                 "No policy rule covers all of {}. A call without a rule is denied: see `govledger policy add`.",
-                output::listed(unruled)
+                output::listed(&setup.scopes_without_rule)
             );
         }
+        session.warn_if_shared(&body.agent.name).await;
+        self.save_as.save(session, &setup.token).await.and(printed)
     }
-}
-
-fn token_for(agent: PrincipalId) -> IssueToken {
-    IssueToken { principal_id: Some(agent), ..Default::default() }
 }

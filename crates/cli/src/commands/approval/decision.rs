@@ -2,13 +2,17 @@
 
 use anyhow::{Context, Result, ensure};
 use govledger_model::{
-    Approval, ApprovalFilter, ApprovalId, ApprovalStatus, DecideApproval, Remember, Ruling, Text, Timestamp,
+    Approval, ApprovalFilter, ApprovalId, ApprovalStatus, ArgumentPointer, DecideApproval, Remember, Ruling,
+    Text, Timestamp,
 };
 use serde_json::Value;
 
-use super::{find, presentation};
+use super::{
+    find,
+    presentation::{self, Words},
+};
 use crate::{
-    arguments::{MaybeBecause, later},
+    arguments::{MaybeBecause, later, pointer, unless_empty},
     exit::usage,
     session::Session,
     terminal::{note, say},
@@ -31,6 +35,12 @@ pub(crate) struct Decision {
     /// The highest amount to remember [default: this call's]
     #[arg(long, value_name = "AMOUNT", requires = "remember")]
     max_amount: Option<u64>,
+    /// An argument that may differ in the remembered calls, such as /subject; give it once for each
+    #[arg(long, value_name = "ARGUMENT", value_parser = pointer, requires = "remember")]
+    free: Vec<ArgumentPointer>,
+    /// Every argument may differ
+    #[arg(long, requires = "remember", conflicts_with = "free")]
+    free_all: bool,
 }
 
 impl Decision {
@@ -42,12 +52,15 @@ impl Decision {
             decision == Ruling::Rejected || approval.presentation.as_ref().and_then(Text::shown).is_some(),
             "the approval has no presentation, so nobody can know what they would approve; nothing was decided"
         );
-        for line in presentation::lines(&approval, &session.names().await)? {
+        let words = Words::about(session, [&approval]).await;
+        for line in presentation::lines(&approval, &words)? {
             if options.json || options.dry_run { note!("{line}") } else { say!("{line}")? }
         }
         if decision == Ruling::Approved && self.approval.parse::<ApprovalId>().is_err() {
             require_no_lapsed_request(session, &approval).await?;
         }
+        let all = self.free_all.then(String::new);
+        let free_arguments = unless_empty(self.free.iter().map(ToString::to_string).chain(all).collect());
         let body = DecideApproval {
             decision,
             reason: self.because.reason,
@@ -55,13 +68,23 @@ impl Decision {
             request_digest: approval.request_digest,
             presentation_digest: approval.presentation_digest,
             presentation_revision: approval.presentation_revision,
-            remember: self.remember.map(|expires_at| Remember { max_amount: self.max_amount, expires_at }),
+            remember: self.remember.map(|expires_at| Remember {
+                max_amount: self.max_amount,
+                free_arguments,
+                expires_at,
+            }),
         };
         let sentence = |decided: &Approval| match (decision, decided.standing_approval_id) {
             (Ruling::Rejected, _) => "Rejected.".to_owned(),
+            _ if decided.status == ApprovalStatus::Pending => format!(
+                "Your approval is recorded, and more must approve: it takes {}, and has {}.",
+                words.approvers(decided),
+                words.approved_by(decided)
+            ),
             (_, Some(standing)) => format!("Approved, and remembered as the standing approval {standing}."),
             _ if self.remember.is_some() => {
-                "Approved once: only a call with a resource and an amount is remembered.".to_owned()
+                "Approved once: only an unreserved tool call that you can approve alone is remembered."
+                    .to_owned()
             }
             _ => "Approved, for one use.".to_owned(),
         };

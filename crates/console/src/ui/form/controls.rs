@@ -3,12 +3,14 @@
 use maud::{Markup, Render, html};
 
 use super::Form;
-use crate::{ui::Choices, words};
+use crate::ui::{Choices, flaw_in_words};
 
 /// A control that is being described.
 pub(crate) struct Control<'a> {
     form: &'a Form<'a>,
     name: &'a str,
+    /// The member of the command that it fills.
+    member: &'a str,
     label: &'a str,
     hint: Option<&'a str>,
     is_required: bool,
@@ -27,7 +29,7 @@ enum Kind<'a> {
 
 impl<'a> Form<'a> {
     fn control(&'a self, name: &'a str, label: &'a str, kind: Kind<'a>) -> Control<'a> {
-        Control { form: self, name, label, hint: None, is_required: false, kind }
+        Control { form: self, name, member: name, label, hint: None, is_required: false, kind }
     }
 
     pub(crate) fn text(&'a self, name: &'a str, label: &'a str) -> Control<'a> {
@@ -92,6 +94,10 @@ impl<'a> Control<'a> {
         Self { is_required: true, ..self }
     }
 
+    pub(crate) fn standing_for(self, member: &'a str) -> Self {
+        Self { member, ..self }
+    }
+
     pub(crate) fn hint(self, hint: &'a str) -> Self {
         Self { hint: Some(hint), ..self }
     }
@@ -99,10 +105,10 @@ impl<'a> Control<'a> {
 
 impl Render for Control<'_> {
     fn render(&self) -> Markup {
-        let Self { form, name, label, hint, is_required, kind } = self;
+        let Self { form, name, member, label, hint, is_required, kind } = self;
         let id =
             format!("{}-{}{name}", form.action, form.item.map(|item| format!("{item}-")).unwrap_or_default());
-        let (value, flaw) = (form.value(name), form.flaw(name));
+        let (value, flaw) = (form.value(name), form.flaw(name).or_else(|| form.flaw(member)));
         let notes = (hint.is_some() || flaw.is_some()).then(|| format!("{id}-notes"));
         let invalid = flaw.map(|_| "true");
         let option =
@@ -144,7 +150,7 @@ impl Render for Control<'_> {
                 }
                 @if let Some(notes) = &notes {
                     div id=(notes) {
-                        @if let Some(flaw) = flaw { p.flaw { (words::flaw(flaw)) } }
+                        @if let Some(flaw) = flaw { p.flaw { (flaw_in_words(flaw)) } }
                         @if let Some(hint) = hint { p.hint { (hint) } }
                     }
                 }

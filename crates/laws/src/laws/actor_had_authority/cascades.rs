@@ -1,11 +1,12 @@
 //! A cascade is an event that another action brings with it, such as the revocation of a departing person's
 //! tokens. It borrows the authority of its command's main event, so it must do only what that event implies.
 
-use govledger_model::{Cause, Fact, Kind, PrincipalId, RunStarted};
+use govledger_model::{ApprovalKind, Cause, Fact, Kind, PrincipalId, RunStarted};
 
 use crate::{
     actions::{Cascade, Custody, Effect, profile},
     case::Case,
+    version::Version,
 };
 
 /// Whether the main event implies this one. `None` if this event does not claim to be a cascade.
@@ -59,7 +60,29 @@ fn is_caused(case: &Case<'_>, cause: Cause, effect: Effect<'_>) -> bool {
         }
         // Only the system closes an idle run, and its events are checked as timers.
         Cause::Idle => false,
+        Cause::PolicyChanged => precedes_a_change_of_policy(case, effect),
     }
+}
+
+/// Whether an event ends an approval or a standing approval because the policy changed.
+pub(super) fn is_outdating(fact: &Fact) -> bool {
+    matches!(fact, Fact::ApprovalExpire(it) | Fact::StandingApprovalExpire(it) if it.cause == Some(Cause::PolicyChanged))
+}
+
+/// The change need not be the main event, as when an agent is set up. Each expiry leads up to it, and it
+/// needs an owner. Whether it did outdate the approval is not asked: to end one too many permits nothing.
+fn precedes_a_change_of_policy(case: &Case<'_>, effect: Effect<'_>) -> bool {
+    let (approvals, event) = (&case.state.approvals, case.event);
+    let depends_on_policy = if matches!(effect, Effect::ExpireApproval) {
+        approvals.open.get(&event.subject_as()).is_some_and(|it| it.terms.kind == ApprovalKind::ToolCall)
+    } else {
+        matches!(effect, Effect::ExpireStandingApproval)
+            && approvals.standing.contains_key(&event.subject_as())
+    };
+    let leads_on = |next: &Fact| is_outdating(next) || matches!(next, Fact::PolicySet(set) if !set.no_change);
+    case.state.version == Version::Two
+        && depends_on_policy
+        && case.later.first().is_some_and(|next| leads_on(&next.event.fact))
 }
 
 /// The principal that the event creates, or whose credential it issues or ends.
@@ -72,6 +95,7 @@ fn principal_of(case: &Case<'_>, effect: Effect<'_>) -> Option<PrincipalId> {
         }
         Effect::ExpireApproval
         | Effect::RevokeStandingApproval
+        | Effect::ExpireStandingApproval
         | Effect::Flag
         | Effect::SetBilling(_)
         | Effect::RequestTransfer(_)
@@ -108,6 +132,7 @@ fn follows_from_departure(case: &Case<'_>, effect: Effect<'_>, leaving: Principa
         | Effect::IssueToken(_)
         | Effect::ResetTotp
         | Effect::ExpireApproval
+        | Effect::ExpireStandingApproval
         | Effect::Flag
         | Effect::FinishRun => false,
     }

@@ -9,7 +9,7 @@ use crate::{
     case::{Caller, Case},
     require,
     state::State,
-    v1::{self, any_matches},
+    v1,
 };
 
 /// Checks the token or capability that a command used. That happens once, before its first event, because a
@@ -36,7 +36,10 @@ pub(crate) fn check_credential(state: &State, caller: &Caller, command: &[Entry]
             let is_backed =
                 state.credentials.token(*asked_with).is_some_and(|token| first.at < token.expires_at);
             require(is_backed, "the token that asked for the capability had ended")?;
-            require(facts.all(|fact| is_within(capability, fact)), "it lies outside the run capability")
+            require(
+                facts.all(|fact| is_within(state, capability, fact)),
+                "it lies outside the run capability",
+            )
         }
         // A capability may have been issued in a history that was lost before the log was resumed. The ledger
         // refuses it, and records the refusal under the agent's name.
@@ -58,10 +61,10 @@ pub(crate) fn check_credential(state: &State, caller: &Caller, command: &[Entry]
     }
 }
 
-fn is_within(capability: &CapabilityIssued, fact: &Fact) -> bool {
+fn is_within(state: &State, capability: &CapabilityIssued, fact: &Fact) -> bool {
     profile(fact).capability.is_some_and(|CapabilityUse { run, tool }| {
         run.is_none_or(|run| run == capability.run_id)
-            && tool.is_none_or(|tool| any_matches(&capability.scopes, tool))
+            && tool.is_none_or(|tool| state.version.any_gives(&capability.scopes, tool))
     })
 }
 

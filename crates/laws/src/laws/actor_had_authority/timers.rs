@@ -1,11 +1,16 @@
-//! The system's authority: it records only what has come due, and counts of refusals.
+//! The system's authority: it records only what has come due, counts of refusals, and upgrades.
 
+use super::{cascades::is_outdating, upgrades};
 use crate::{Holds, actions::Timer, case::Case, require, v1};
 
 pub(super) fn check(case: &Case<'_>) -> Holds {
     let (state, event) = (case.state, case.event);
+    if is_outdating(&case.event.fact) {
+        return upgrades::check_expiry(case);
+    }
     let due_at = match case.profile.timer.ok_or("the system has no authority for this")? {
         Timer::AnyTime | Timer::CheckedByAnotherLaw => return Ok(()),
+        Timer::Upgrade(rules_version) => return upgrades::check(case, rules_version),
         Timer::Token => state.credentials.token(event.subject_as()).map(|token| token.expires_at),
         Timer::Grant => state.access.grants.get(&event.subject_as()).and_then(|grant| grant.expires_at),
         Timer::Membership(person) => {

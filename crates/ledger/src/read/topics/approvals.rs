@@ -3,14 +3,16 @@
 use std::time::Duration;
 
 use govledger_model::{
-    Approval, ApprovalFilter, ApprovalId, ApprovalStatus, Page, Paging, Refusal, StandingApproval,
-    StandingApprovalFilter, StandingApprovalId,
+    Approval, ApprovalFilter, ApprovalId, ApprovalStatus, Page, Paging, Problem, Refusal, Ruling,
+    StandingApproval, StandingApprovalFilter, StandingApprovalId,
 };
 use govledger_projections::Record;
 use tokio::time::Instant;
 
 use crate::Result;
+use crate::read::current::Current;
 use crate::read::paging::{Window, passes};
+use crate::read::texts::Texts;
 use crate::read::views::Listing;
 use crate::read::{Reading, visible};
 
@@ -59,16 +61,19 @@ impl Reading {
                 |row: Approval| Some(open.get(row.id).map_or(row, |it| Approval::clone(it))).filter(keep);
             self.list_skipping(listing, paging, offset, show).await?
         };
-        self.fill_page(
-            selection.map(|approval| Approval { status: approval.status_at(self.now), ..approval }),
-        )
-        .await
+        self.fill_page(selection.map(|approval| viewer.show_approval(approval))).await
+    }
+
+    /// Whether the caller may give this answer to an approval, step-up aside, or how it would be refused.
+    pub fn may_decide(&self, approval: &Approval, ruling: Ruling) -> Result<Result<(), Refusal>> {
+        Ok(self.viewer()?.require_decider(approval, ruling))
     }
 
     /// A standing approval.
     pub async fn standing_approval(&self, id: StandingApprovalId) -> Result<StandingApproval> {
         let viewer = self.viewer()?;
-        let standing = visible(viewer.state.approvals.standing(id), |it| viewer.sees_standing_approval(it))?;
+        let standing =
+            visible(viewer.state.standing_approvals.get(id), |it| viewer.sees_standing_approval(it))?;
         Ok(self.standing_approval_now(standing))
     }
 
@@ -79,7 +84,7 @@ impl Reading {
         filter: &StandingApprovalFilter,
     ) -> Result<Page<StandingApproval>> {
         let (viewer, window) = (self.viewer()?, Window::new(paging)?);
-        let kept = viewer.state.approvals.standing_after(window.start()).filter(|standing| {
+        let kept = viewer.state.standing_approvals.after(window.start()).filter(|standing| {
             passes(filter.agent_id, standing.agent_id)
                 && passes(filter.status, self.validity(standing.status, standing.expires_at))
                 && viewer.sees_standing_approval(standing)
@@ -96,7 +101,7 @@ impl Reading {
         }
         match self.work(id.0).await? {
             Some(Record::Approval(approval)) if viewer.sees_approval(&approval) => {
-                Ok(Approval { status: approval.status_at(self.now), ..Approval::clone(&approval) })
+                Ok(viewer.show_approval(Approval::clone(&approval)))
             }
             _ => Err(Refusal::NotFound.into()),
         }
@@ -104,5 +109,23 @@ impl Reading {
 
     fn standing_approval_now(&self, standing: &StandingApproval) -> StandingApproval {
         StandingApproval { status: self.validity(standing.status, standing.expires_at), ..standing.clone() }
+    }
+}
+
+impl Current {
+    /// Adds to the refusal of a rejected call the reason that the person gave. That is text, which the rules never see.
+    pub(crate) async fn with_decision_reason(&self, mut problem: Problem) -> Result<Problem> {
+        let Some(id) = problem.approval_id.filter(|_| problem.code == Refusal::APPROVAL_REJECTED) else {
+            return Ok(problem);
+        };
+        let Some(Record::Approval(approval)) = self.work(id.0).await? else { return Ok(problem) };
+        let approval = self
+            .fill(Approval { presentation: None, ..Approval::clone(&approval) }, Texts::default())
+            .await?;
+        problem.decision_reason = approval.reason.map(|reason| reason.to_string());
+        problem
+            .detail
+            .extend(problem.decision_reason.as_ref().map(|reason| format!(" Their reason: \"{reason}\".")));
+        Ok(problem)
     }
 }

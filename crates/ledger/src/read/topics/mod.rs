@@ -10,6 +10,7 @@ mod delegations;
 mod feed;
 mod log;
 mod ownership;
+mod policy;
 mod principals;
 mod receipts;
 mod runs;

@@ -1,7 +1,7 @@
 //! Authorized calls, and the question whether a call would be authorized.
 
 use govledger_model::{
-    ActionFilter, ActionId, AuthorizedAction, CallTool, Page, Paging, Policy, PrincipalId, Refusal,
+    ActionFilter, ActionId, AuthorizedAction, CallTool, Page, Paging, PrincipalId, Problem, Refusal,
 };
 use govledger_projections::Record;
 
@@ -10,15 +10,13 @@ use crate::read::Reading;
 use crate::read::views::Listing;
 
 impl Reading {
-    /// The policy.
-    pub async fn policy(&self) -> Result<Policy> {
-        Ok(self.member()?.policy())
-    }
-
-    /// Whether an agent's call would be authorized now, or how it would be refused. Nothing is recorded.
-    pub fn evaluate(&self, agent: PrincipalId, call: &CallTool) -> Result<Result<(), Refusal>> {
+    /// How an agent's call would be refused now, if it would. Nothing is recorded.
+    pub async fn evaluate(&self, agent: PrincipalId, call: &CallTool) -> Result<Option<Problem>> {
         self.current()?.require_able_to_decide()?;
-        Ok(self.viewer()?.evaluate(&self.company.keys.for_rules(), agent, call)?)
+        let Err(refusal) = self.viewer()?.evaluate(&self.company.keys.for_rules(), agent, call)? else {
+            return Ok(None);
+        };
+        self.current()?.with_decision_reason(refusal.problem()).await.map(Some)
     }
 
     /// Fails where no question at all could be answered, whatever it asks.

@@ -5,8 +5,8 @@ use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
 use crate::{
-    ApprovalId, ApprovalKind, Authority, Class, DelegationId, Digest, PrincipalId, RiskLevel, Ruling, RunId,
-    StandingApprovalId, Timestamp,
+    ApprovalId, ApprovalKind, Authority, Class, DelegationId, Digest, PrincipalId, Quorum, RiskLevel, RuleId,
+    Ruling, RunId, StandingApprovalId, Timestamp,
 };
 
 /// The actor asked for an approval.
@@ -21,13 +21,23 @@ pub struct ApprovalRequested {
     pub class: Option<Class>,
     pub risk_level: RiskLevel,
     pub required_authority: Option<Authority>,
+    /// Who must approve. Absent where one owner or admin decides, or by `required_authority` one owner.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approvers: Vec<Quorum>,
+    /// The rules that decided, or the first 16 of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rule_ids: Vec<RuleId>,
     pub amount: Option<u64>,
+    /// A rule's `amount_from` gave `amount`, and the caller sent `sent_amount` or none.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub amount_from_arguments: bool,
+    pub sent_amount: Option<u64>,
     /// Whether it names what it acts on.
     pub has_resource: bool,
     pub run_id: Option<RunId>,
     pub policy_revision: u64,
     pub expires_at: Timestamp,
-    /// Keyed, over the requester and the resource.
+    /// Keyed, over the requester and all that names what it acts on.
     pub subject_digest: Digest,
     /// Keyed, over the kind, requester, action, `subject_digest`, arguments and amount.
     pub request_digest: Digest,
@@ -45,6 +55,9 @@ pub struct ApprovalRequested {
 #[serde(deny_unknown_fields)]
 pub struct ApprovalDecided {
     pub decision: Ruling,
+    /// It approves, and the approval stays pending because more people must.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub partial: bool,
     pub request_digest: Digest,
     pub presentation_digest: Digest,
     pub standing_approval_id: Option<StandingApprovalId>,
@@ -71,7 +84,13 @@ pub struct StandingApprovalCreated {
     pub action_type: String,
     pub subject_digest: Digest,
     pub policy_revision: u64,
-    pub max_amount: u64,
+    /// Absent if it covers only calls without an amount.
+    pub max_amount: Option<u64>,
+    /// Keyed, over the approved arguments less the free ones and the amount. Absent in rules version 1.
+    pub arguments_digest: Option<Digest>,
+    /// The arguments that may differ from the approved ones.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub free_arguments: Vec<String>,
     pub risk_level: RiskLevel,
     pub expires_at: Timestamp,
 }

@@ -55,3 +55,10 @@ pub struct LogResumed {
 pub struct ClockReset {
     pub previous_at: Timestamp,
 }
+
+/// The events after this one follow a later version of the rules.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LogUpgraded {
+    pub rules_version: u32,
+}

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use crate::{ApprovalId, I1Conflict, SuspensionReason, words};
+use crate::{ApprovalId, I1Conflict, RuleId, SuspensionReason, words};
 
 words! {
     /// Where a refusal happened: a receipt's `refusal`.
@@ -37,6 +37,11 @@ pub struct Refused {
     pub reason_code: Option<SuspensionReason>,
     /// For a tool call, `tool:<name>`.
     pub action_type: Option<String>,
+    /// For a tool call, the amount that the caller sent.
+    pub amount: Option<u64>,
+    /// The rules that decided, or the first 16 of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rule_ids: Vec<RuleId>,
     pub approval_id: Option<ApprovalId>,
     /// The problem's `conflicts`, as many as fit in an event.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -24,6 +24,8 @@ words! {
         Resumption = "resumption",
         /// A session made no tool call for too long.
         Idle = "idle",
+        /// The rules that decide the call of an approval have changed.
+        PolicyChanged = "policy_changed",
     }
 }
 

@@ -5,11 +5,11 @@ use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
 use crate::{
-    ApprovalId, Class, DelegationId, Digest, Outcome, Pattern, PrincipalId, RunId, Seq, StandingApprovalId,
-    Timestamp,
+    ApprovalId, Class, DelegationId, Digest, Outcome, Pattern, PrincipalId, RuleId, RunId, Seq,
+    StandingApprovalId, Timestamp,
 };
 
-/// The actor was authorized to call a tool. The resource and arguments are in the text record.
+/// The actor was authorized to call a tool. The resources and arguments are in the text record.
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -19,17 +19,27 @@ pub struct ToolCalled {
     pub action_type: String,
     /// Reserved against every link of the chain. Only a call with more than 0 is held open in memory.
     pub amount: Option<u64>,
+    /// A rule's `amount_from` gave `amount`, and the caller sent `sent_amount` or none.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub amount_from_arguments: bool,
+    pub sent_amount: Option<u64>,
     /// Root first.
     pub delegation_chain: Vec<DelegationId>,
     /// The scope of the last link that matched.
     pub scope: Pattern,
-    /// The resource pattern of the last link that matched, if it has any.
+    /// The resource pattern of the last link that matched the first resource or command, if it has any.
     pub resource_pattern: Option<Pattern>,
     pub policy_revision: u64,
-    /// The index of the rule that won. Absent only with `would_deny`.
+    /// In rules version 1, the index of the rule that won.
     pub policy_rule: Option<usize>,
+    /// The rules that decided, or the first 16 of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rule_ids: Vec<RuleId>,
+    /// The rules whose limits count it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub counted_by: Vec<RuleId>,
     pub class: Option<Class>,
-    /// No rule matched, and the agent is observed.
+    /// No rule permitted it, and the agent is observed.
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub would_deny: bool,
     /// The approval that the event before this one consumed.
@@ -37,8 +47,9 @@ pub struct ToolCalled {
     /// With `approval_id`, this call's own digest.
     pub request_digest: Option<Digest>,
     pub standing_approval_id: Option<StandingApprovalId>,
-    /// With `standing_approval_id`, the digest of this call's resource.
+    /// With `standing_approval_id`, the digests of this call's resources, and of its arguments that are not free.
     pub subject_digest: Option<Digest>,
+    pub arguments_digest: Option<Digest>,
 }
 
 /// A call was settled. It restates the call, which need not be in memory.
@@ -58,6 +69,12 @@ pub struct ActionSettled {
     pub class: Option<Class>,
     pub delegation_chain: Vec<DelegationId>,
     pub policy_revision: u64,
+    /// The rules that decided, or the first 16 of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rule_ids: Vec<RuleId>,
+    /// The rules whose limits count it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub counted_by: Vec<RuleId>,
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub would_deny: bool,
     pub approval_id: Option<ApprovalId>,

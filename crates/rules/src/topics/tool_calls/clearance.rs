@@ -1,24 +1,21 @@
-//! Whether a call has the approval that its rule asks for.
+//! Whether a call has the approval that its rules ask for.
 
 use govledger_model::{
-    Approval, ApprovalId, CallTool, Digest, Mode, PrincipalId, Refusal, StandingApproval, StandingApprovalId,
-    Unusable,
+    Approval, ApprovalId, Class, Digest, PolicyOutcome, Quorum, Refusal, StandingApprovalId, Unusable,
 };
-use govledger_projections::Principal;
+use govledger_policy::{Call, Verdict};
 
-use crate::engine::caller::is_live;
-use crate::topics::approvals::{ApprovalRequest, Binding, check_usable};
-use crate::topics::policy::Classification;
+use crate::topics::approvals::{ApprovalRequest, Binding, check_usable, standing};
 use crate::{Caller, Keys, Ruled};
 
 pub(super) enum Clearance {
     Unneeded,
     /// An approval clears it. The digest is that of the call's request.
     Approved(ApprovalId, Digest),
-    /// A standing approval clears it. The digest is that of the call's resource.
-    Standing(StandingApprovalId, Digest),
+    /// A standing approval clears it. The digests are those of the call's resources and bound arguments.
+    Standing(StandingApprovalId, Digest, Option<Digest>),
     /// Nobody has been asked yet.
-    Lacking(Classification),
+    Lacking,
 }
 
 /// Finds what clears a call. A rejection of this call comes first. An approval that the call names must fit it,
@@ -26,49 +23,58 @@ pub(super) enum Clearance {
 pub(super) fn find(
     by: &Caller<'_>,
     keys: &Keys,
-    agent: PrincipalId,
-    action: &str,
-    call: &CallTool,
-    rule: Option<Classification>,
+    call: &Call<'_>,
+    verdict: &Verdict<'_>,
     named: Option<&Approval>,
 ) -> Ruled<Clearance> {
-    let (state, now) = (by.state, by.now);
-    let binding = || ApprovalRequest::of_call(agent, action, call)?.binding(keys);
-    let require_unrejected = |request| match state.approvals.rejection(request, now) {
-        Some(rejection) => Err(Refusal::ApprovalRejected(rejection.approval_id)),
-        None => Ok(()),
+    let is_paused = verdict.outcome == PolicyOutcome::Approval;
+    if named.is_none() && !is_paused {
+        return Ok(Clearance::Unneeded);
+    }
+    let ask = ApprovalRequest::of_call(call, verdict.amount)?;
+    let Binding { subject, request } = ask.binding(keys)?;
+    if let Some(rejection) = by.state.approvals.rejection(request, by.now) {
+        return Err(Refusal::ApprovalRejected(rejection.approval_id));
+    }
+    let usable = |approval: &Approval| match check_usable(approval, request, by.now) {
+        Ok(()) | Err(Unusable::Pending) if is_paused && !is_enough(approval, verdict) => {
+            Err(Unusable::PolicyChanged)
+        }
+        usable => usable,
     };
+    let pending = |approval: &Approval| Refusal::ApprovalRequired(approval.id, verdict.grounds(call));
     if let Some(named) = named {
-        let request = binding()?.request;
-        require_unrejected(request)?;
-        return match check_usable(state, named, request, now) {
+        return match usable(named) {
             Ok(()) => Ok(Clearance::Approved(named.id, request)),
-            Err(Unusable::Pending) => Err(Refusal::ApprovalRequired(named.id)),
-
+            Err(Unusable::Pending) => Err(pending(named)),
             Err(reason) => Err(Refusal::ApprovalNotUsable(reason)),
         };
     }
-    let Some(rule) = rule.filter(|rule| rule.mode == Mode::Approval) else { return Ok(Clearance::Unneeded) };
-    let Binding { subject, request } = binding()?;
-    require_unrejected(request)?;
-    let open = |wanted| {
-        state.approvals.of_request(request).find(|it| check_usable(state, it, request, now) == wanted)
-    };
+    let open = |wanted| by.state.approvals.of_request(request).find(|approval| usable(approval) == wanted);
     if let Some(approved) = open(Ok(())) {
         return Ok(Clearance::Approved(approved.id, request));
     }
-    let covers = |standing: &&StandingApproval| {
-        is_live(standing.status, standing.expires_at, now)
-            && (&*standing.action_type, standing.subject_digest, standing.policy_revision)
-                == (action, subject, state.policy.revision)
-            && call.amount.is_some_and(|amount| amount <= standing.max_amount)
-            && rule.risk_level <= standing.risk_level
-            && rule.required_authority.is_none()
-            && state.agents.get(standing.created_by).is_some_and(Principal::is_owner)
-    };
-    match (state.approvals.standing_for(agent).find(covers), open(Err(Unusable::Pending))) {
-        (Some(standing), _) => Ok(Clearance::Standing(standing.id, subject)),
-        (None, Some(pending)) => Err(Refusal::ApprovalRequired(pending.id)),
-        (None, None) => Ok(Clearance::Lacking(rule)),
+    match (standing::covering(by, keys, &ask, subject, verdict), open(Err(Unusable::Pending))) {
+        (Some((standing, approved)), _) => {
+            Ok(Clearance::Standing(standing.id, subject, approved.arguments_digest))
+        }
+        (None, Some(approval)) => Err(pending(approval)),
+        (None, None) => Ok(Clearance::Lacking),
     }
+}
+
+/// Whether an approval asked for all that the rules which pause its call now ask for. Those can be others than at
+/// first without any change of the policy, once a limit has been reached.
+fn is_enough(approval: &Approval, verdict: &Verdict<'_>) -> bool {
+    let terms = approval.quorums();
+    let is_met = |needed: &Quorum| {
+        terms.iter().any(|term| {
+            (term.group_id, term.accountable_owner) == (needed.group_id, needed.accountable_owner)
+                && term.owners_only >= needed.owners_only
+                && term.count >= needed.count
+        })
+    };
+    verdict.deciders.iter().all(|rule| rule.since_revision <= approval.policy_revision)
+        && verdict.class().is_some_and(Class::is_blocked) <= approval.class.is_some_and(Class::is_blocked)
+        && verdict.quorums.iter().all(is_met)
 }

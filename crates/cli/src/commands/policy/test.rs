@@ -1,0 +1,61 @@
+//! `policy test`: what would have happened to the recorded calls under another policy.
+
+mod report;
+mod simulation;
+
+use std::path::PathBuf;
+
+use anyhow::{Error, Result, anyhow};
+
+use self::{report::Report, simulation::Simulation};
+use super::{
+    file::PolicyFile,
+    history::{History, Source, counted_since},
+    trial,
+};
+use crate::{
+    exit::{Exit, FAILED},
+    options::Options,
+};
+
+#[derive(clap::Args)]
+pub(crate) struct Test {
+    /// `-` is standard input [default: the policy in force]
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    source: Source,
+    /// Print every call that differs, a line each, in place of groups
+    #[arg(long)]
+    all: bool,
+}
+
+impl Test {
+    /// Exit status 1 means that calls differ, so every failure to find out has another.
+    pub(super) async fn run(self, options: &Options) -> Result<()> {
+        let cannot_verify = |error: Error| match error.downcast_ref::<Exit>() {
+            Some(_) => error,
+            None => error.context(Exit::CannotVerify),
+        };
+        match self.replay(options).await.map_err(cannot_verify)? {
+            0 => Ok(()),
+            _ => Err(Exit::Quietly(FAILED).into()),
+        }
+    }
+
+    /// Prints the report, and gives the number of calls that differ.
+    async fn replay(self, options: &Options) -> Result<u64> {
+        let History { log, since, directory, mut policy, upgraded_at } = self.source.open(options).await?;
+        if let Some(path) = &self.file {
+            policy = trial::after(policy, &PolicyFile::read(path, &directory)?)?;
+        }
+        let from = counted_since(&policy, since);
+        let mut simulation = Simulation::new(policy, since, upgraded_at);
+        let mut report = Report::new(&directory, since, options.json, self.all);
+        log.walk(from, |event, text| simulation.step(event, text, &mut report)).await?;
+        if report.replayed == 0 && report.not_replayed.total() > 0 {
+            return Err(anyhow!("no call could be replayed: {}", report.not_replayed));
+        }
+        report.print()?;
+        Ok(report.differing.total)
+    }
+}

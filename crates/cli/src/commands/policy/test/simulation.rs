@@ -1,0 +1,191 @@
+//! Judges recorded calls anew, in their order, and keeps the counts that their limits would have had.
+
+use std::collections::{HashMap, VecDeque};
+
+use anyhow::Result;
+use govledger_model::{
+    ActionId, ApprovalId, CallTool, Event, Fact, PolicyOutcome, PrincipalId, RuleId, Ruling, Seq, Timestamp,
+    limits,
+};
+use govledger_policy::{Call, PolicyState, Verdict};
+
+use super::report::{Difference, Direction, GroupIndex, Report};
+use crate::commands::policy::history::calls::{Recorded, aggregated};
+
+/// Its memory follows the open approvals and the last day's counted calls, and not the length of the log.
+pub(super) struct Simulation {
+    policy: PolicyState,
+    /// Calls before this only fill the counts.
+    since: Timestamp,
+    upgraded_at: Seq,
+    paused: HashMap<ApprovalId, Paused>,
+    unsettled: HashMap<ActionId, Charge>,
+    /// The keys of `unsettled`, oldest first, each with the time from which it can no longer be settled.
+    deadlines: VecDeque<(Timestamp, ActionId)>,
+}
+
+/// What a call takes of limits if it goes ahead.
+struct Charge {
+    rules: Vec<RuleId>,
+    agent: PrincipalId,
+    amount: Option<u64>,
+    /// When it was counted, if it has been.
+    counted_at: Option<Timestamp>,
+}
+
+/// A call that was really paused, and has been judged anew already.
+struct Paused {
+    charge: Option<Charge>,
+    group: Option<GroupIndex>,
+}
+
+impl Simulation {
+    pub(super) fn new(policy: PolicyState, since: Timestamp, upgraded_at: Seq) -> Self {
+        let (paused, unsettled, deadlines) = Default::default();
+        Self { policy, since, upgraded_at, paused, unsettled, deadlines }
+    }
+
+    pub(super) fn step(&mut self, event: &Event, text: Option<&[u8]>, report: &mut Report<'_>) -> Result<()> {
+        match &event.fact {
+            Fact::ToolCall(called) => {
+                let charge = match called.approval_id.and_then(|id| self.paused.remove(&id)) {
+                    Some(paused) => paused.charge,
+                    None => self.judge(event, text, report)?.charge,
+                };
+                charge.into_iter().for_each(|charge| self.go_ahead(event, charge));
+            }
+            Fact::ApprovalRequest(_) => {
+                let paused = self.judge(event, text, report)?;
+                self.paused.insert(event.subject_as(), paused);
+            }
+            Fact::Refused(..) => _ = self.judge(event, text, report)?,
+            Fact::ApprovalDecide(decided) if decided.decision == Ruling::Rejected => {
+                let group = self.paused.remove(&event.subject_as()).and_then(|paused| paused.group);
+                group.into_iter().for_each(|group| report.count_rejection(group));
+            }
+            Fact::ApprovalExpire(_) | Fact::ApprovalWithdraw(_) => {
+                _ = self.paused.remove(&event.subject_as())
+            }
+            Fact::ActionSettle(settled) => {
+                let charge = self.unsettled.remove(&event.subject_as());
+                // A settlement that kept the reservation says nothing of the amount that this policy finds.
+                if let Some(it) = charge.filter(|_| settled.amount != settled.reserved) {
+                    let at = it.counted_at.unwrap_or(settled.authorized_at);
+                    self.policy.settle(&it.rules, it.agent, it.amount, settled.amount, at);
+                }
+            }
+            _ if event.at < self.since => {}
+            _ => report.not_replayed.aggregated += aggregated(event).map(|it| it.count).sum::<u64>(),
+        }
+        Ok(())
+    }
+
+    /// Judges the event's call, if it has one. One that would be allowed is counted at once.
+    fn judge(&mut self, event: &Event, text: Option<&[u8]>, report: &mut Report<'_>) -> Result<Paused> {
+        let (mut judged, is_reported) = (Paused { charge: None, group: None }, event.at >= self.since);
+        let Some(was) = Recorded::of(event, text) else { return Ok(judged) };
+        let Some(sent) = &was.call else {
+            report.not_replayed.text_missing += u64::from(is_reported);
+            return Ok(judged);
+        };
+        let call = Call::new(was.agent, sent);
+        let verdict = self.policy.judge(&call, event.at);
+        if self.turns_on_a_lost_amount(event, &was, sent, &verdict) {
+            report.not_replayed.amount_missing += u64::from(is_reported);
+            return Ok(judged);
+        }
+        report.replayed += u64::from(is_reported);
+        if let Some(direction) = direction(&was, &verdict).filter(|_| is_reported) {
+            judged.group =
+                report.add(&Difference { event, was: &was, call: &call, verdict: &verdict, direction })?;
+        }
+        let (outcome, rules, amount) = (verdict.outcome, verdict.counted_by(), verdict.amount);
+        if outcome <= PolicyOutcome::Approval && !rules.is_empty() {
+            let counted_at = (outcome == PolicyOutcome::Allow).then_some(event.at);
+            counted_at.into_iter().for_each(|at| self.policy.count(&rules, was.agent, amount, at));
+            judged.charge = Some(Charge { rules, agent: was.agent, amount, counted_at });
+        }
+        Ok(judged)
+    }
+
+    /// Whether the call's amount was not recorded, and the verdict would be another with a small one.
+    fn turns_on_a_lost_amount(
+        &self,
+        event: &Event,
+        was: &Recorded,
+        sent: &CallTool,
+        verdict: &Verdict<'_>,
+    ) -> bool {
+        event.seq < self.upgraded_at && matches!(event.fact, Fact::Refused(..)) && {
+            let small = CallTool { amount: Some(0), ..sent.clone() };
+            self.policy.judge(&Call::new(was.agent, &small), event.at).outcome != verdict.outcome
+        }
+    }
+
+    /// The call really went ahead. If it would have been paused, it is taken to have been approved.
+    fn go_ahead(&mut self, event: &Event, mut charge: Charge) {
+        if charge.counted_at.is_none() {
+            self.policy.count(&charge.rules, charge.agent, charge.amount, event.at);
+            charge.counted_at = Some(event.at);
+        }
+        while let Some((_, action)) = self.deadlines.pop_front_if(|(deadline, _)| *deadline < event.at) {
+            self.unsettled.remove(&action);
+        }
+        self.deadlines.push_back((event.at.plus_seconds(limits::SETTLEMENT_SECONDS), event.subject_as()));
+        self.unsettled.insert(event.subject_as(), charge);
+    }
+}
+
+/// How the verdict differs from what happened. One refusal is as good as another.
+fn direction(was: &Recorded, verdict: &Verdict<'_>) -> Option<Direction> {
+    let [before, after] = [was.outcome, verdict.outcome].map(|it| it.min(PolicyOutcome::LimitExceeded));
+    let has_other_approvers =
+        after == PolicyOutcome::Approval && !was.quorums.is_empty() && was.quorums != verdict.quorums;
+    match after.cmp(&before) {
+        std::cmp::Ordering::Greater => Some(Direction::Stricter),
+        std::cmp::Ordering::Less => Some(Direction::Looser),
+        std::cmp::Ordering::Equal => has_other_approvers.then_some(Direction::OtherApprovers),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use govledger_model::{Action, Actor, Digest};
+    use serde_json::{from_value, json};
+    use uuid::Uuid;
+
+    use super::*;
+    use crate::commands::policy::directory::Directory;
+
+    fn refusal(seq: Seq, action: &str) -> Event {
+        let data = json!({"code": "no_mutation_policy", "refusal": "tool_denied", "action_type": action});
+        Event {
+            company: Default::default(),
+            id: Default::default(),
+            correlation_id: Default::default(),
+            end: true,
+            seq,
+            prev: Digest([0; 32]),
+            at: Timestamp::MIN,
+            actor: Actor::principal(PrincipalId::default(), Uuid::nil()),
+            subject: None,
+            fact: Fact::Refused(Action::ToolCall, from_value(data).unwrap()),
+            text: None,
+        }
+    }
+
+    #[test]
+    fn a_refusal_of_version_1_is_left_out_only_where_its_amount_matters() {
+        let rules = json!([
+            {"action": "tool:pay", "class": "write", "approval_above": 5}, {"action": "tool:get", "class": "read"},
+        ]);
+        let policy = PolicyState::new(1, &from_value::<Vec<_>>(rules).unwrap(), &[]);
+        let directory = Directory::new(HashMap::new(), HashMap::new());
+        let mut simulation = Simulation::new(policy, Timestamp::MIN, 3);
+        let mut report = Report::new(&directory, Timestamp::MIN, false, false);
+        for event in [refusal(1, "tool:pay"), refusal(2, "tool:get"), refusal(4, "tool:pay")] {
+            simulation.step(&event, None, &mut report).unwrap();
+        }
+        assert_eq!((report.not_replayed.amount_missing, report.replayed, report.differing.total), (1, 2, 2));
+    }
+}

@@ -1,0 +1,55 @@
+//! Who may decide an approval, and when enough people have.
+
+use govledger_model::{ApprovalDecided, Ruling};
+
+use super::open;
+use crate::{
+    Holds,
+    case::Case,
+    require,
+    state::{Approvers, Request},
+};
+
+pub(super) fn check(case: &Case<'_>, decided: &ApprovalDecided) -> Holds {
+    let (caller, request) = (case.caller, open(case, case.event.subject_as())?);
+    require(!request.is_approved, "the approval had been decided")?;
+    let is_partial = if request.terms.approvers.is_empty() {
+        let may_decide = caller.is_owner_or_admin() && caller.is_interactive();
+        require(may_decide, "only an owner or admin decides, on an interactive token")?;
+        false
+    } else {
+        check_approver(case, request, decided.decision)?
+    };
+    require(decided.partial == is_partial, "it misstates whether every quorum was met")?;
+    require(!caller.is(request.requester), "the requester decided")?;
+    // A requester who minted the decider's token could have kept it, and be deciding their own request. That
+    // is tolerated only if the requester is an owner and the token has stepped up.
+    let is_from_an_owner = request.requester.is_some_and(|id| case.state.principals.owners.contains(&id));
+    let is_trusted = is_from_an_owner && caller.token.is_some_and(|token| token.stepped_up_at.is_some());
+    let mut minters = case.state.credentials.minters(caller.actor.token_id.unwrap_or_default().into());
+    let is_minted_by_requester = minters.any(|minter| Some(minter) == request.requester);
+    require(!is_minted_by_requester || is_trusted, "the decider's token came from the requester")?;
+    let terms = &request.terms;
+    let is_what_was_asked = (decided.request_digest, decided.presentation_digest)
+        == (terms.request_digest, terms.presentation_digest);
+    require(is_what_was_asked, "the decider was shown another request")?;
+    require(
+        request.presentation_seq.is_some() || decided.decision == Ruling::Rejected,
+        "what it approves had been erased",
+    )
+}
+
+/// Checks the decider of a request that lists its quorums. Returns whether more people must approve.
+fn check_approver(case: &Case<'_>, request: &Request, ruling: Ruling) -> Holds<bool> {
+    let (caller, quorums) = (case.caller, &request.terms.approvers);
+    let approvers = Approvers { state: case.state, requester: request.requester, now: case.now };
+    let (person, rejects) = (caller.actor.id.unwrap_or_default(), ruling == Ruling::Rejected);
+    let may_decide = quorums.iter().any(|quorum| approvers.belongs(person, quorum))
+        || (rejects && caller.is_owner_or_admin());
+    require(may_decide && caller.is_interactive(), "only its approvers decide, on an interactive token")?;
+    if rejects {
+        return Ok(false);
+    }
+    require(!request.approved_by.contains(&person), "the decider had approved before")?;
+    Ok(!approvers.meet(&[&request.approved_by[..], &[person]].concat(), quorums))
+}

@@ -1,0 +1,73 @@
+//! The policy of rules version 2, restated from the manual, and frozen as [`v1`](crate::v1) is.
+//!
+//! What version 2 did not change, such as the blocked classes and the order of modes, is taken from `v1`.
+
+pub(crate) mod arguments;
+mod conditions;
+mod decision;
+mod forms;
+mod hosts;
+pub(crate) mod loosening;
+mod names;
+mod pattern;
+pub(crate) mod quorums;
+mod rule;
+mod rulebook;
+mod stars;
+mod usage;
+
+use govledger_model::{Class, RuleId};
+use uuid::Uuid;
+
+pub use self::decision::outcome_of;
+pub(crate) use self::{
+    decision::{Decision, Question},
+    forms::Name,
+    pattern::Pattern,
+    rule::Rule,
+    rulebook::Rulebook,
+    stars::matches_narrowly,
+    usage::Strain,
+};
+use crate::v1::Ordered;
+
+/// How many of the deciding rules an event names.
+pub(crate) const NAMED_RULES: usize = 16;
+
+/// The id of a rule that its event gives none.
+fn id_of_position(revision: u64, index: usize) -> RuleId {
+    RuleId(Uuid::from_u128(u128::from(revision) << 80 | 8 << 76 | 2 << 62 | index as u128))
+}
+
+/// How well something matches. Whatever matches narrowly also matches widely.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    None,
+    Wide,
+    Narrow,
+}
+
+impl Fit {
+    fn of(narrowly: bool, widely: impl FnOnce() -> bool) -> Self {
+        match narrowly {
+            true => Self::Narrow,
+            false if widely() => Self::Wide,
+            false => Self::None,
+        }
+    }
+}
+
+impl Ordered for Class {
+    fn order(self) -> u8 {
+        match self {
+            Self::Read => 0,
+            Self::Write => 1,
+            Self::Delete => 2,
+            Self::BulkUpdate => 3,
+            Self::Payment => 4,
+            Self::CustomerMessage => 5,
+            Self::PermissionChange => 6,
+            Self::CrossTenant => 7,
+        }
+    }
+}

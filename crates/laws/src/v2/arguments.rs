@@ -1,0 +1,66 @@
+//! What is read from the arguments of a call, conditions aside.
+
+use serde_json::Value;
+
+use super::names::{after_drive, as_url};
+use crate::v1;
+
+/// The strings, at any depth, that are one URL or one absolute path.
+pub(super) fn mentions_in(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => Vec::from_iter(is_mention(text).then_some(&**text)),
+        Value::Array(items) => items.iter().flat_map(mentions_in).collect(),
+        Value::Object(members) => members.values().flat_map(mentions_in).collect(),
+        Value::Null | Value::Bool(_) | Value::Number(_) => Vec::new(),
+    }
+}
+
+fn is_mention(text: &str) -> bool {
+    let is_path = text.starts_with('/')
+        || text.starts_with("~/")
+        || after_drive(text).is_some_and(|rest| rest.starts_with(['/', '\\']));
+    !text.contains(char::is_control)
+        && (is_path || (!text.contains(char::is_whitespace) && as_url(text).is_some()))
+}
+
+/// The value as an amount, if it is a whole number in range.
+pub(super) fn amount_in(value: &Value) -> Option<u64> {
+    let whole = || value.as_f64().filter(|it| *it >= 0.0 && it.fract() == 0.0).map(|it| it as u64);
+    value.as_u64().or_else(whole).filter(|amount| *amount <= v1::AMOUNT)
+}
+
+/// Whether two calls have the same arguments, apart from those that the `free` pointers name.
+pub(crate) fn are_same(left: Option<&Value>, right: Option<&Value>, free: &[&str]) -> bool {
+    let [left, right] = [left, right].map(|arguments| {
+        let mut rest = arguments.cloned().unwrap_or_default();
+        free.iter().for_each(|pointer| remove(&mut rest, pointer));
+        // A call whose only arguments are free ones may as well have none.
+        if rest.as_object().is_some_and(|members| members.is_empty()) { Value::Null } else { rest }
+    });
+    are_equal(&left, &right)
+}
+
+fn remove(arguments: &mut Value, pointer: &str) {
+    if let Some((parent, name)) = pointer.rsplit_once('/')
+        && let Some(Value::Object(members)) = arguments.pointer_mut(parent)
+    {
+        members.remove(&name.replace("~1", "/").replace("~0", "~"));
+    } else if let Some(item) = arguments.pointer_mut(pointer) {
+        *item = Value::Null;
+    }
+}
+
+/// Numbers are compared by value, as the digests over RFC 8785 JSON do.
+fn are_equal(left: &Value, right: &Value) -> bool {
+    match (left, right) {
+        (Value::Number(left), Value::Number(right)) => left.as_f64() == right.as_f64(),
+        (Value::Array(left), Value::Array(right)) => {
+            left.len() == right.len() && left.iter().zip(right).all(|(left, right)| are_equal(left, right))
+        }
+        (Value::Object(left), Value::Object(right)) => {
+            left.len() == right.len()
+                && left.iter().all(|(name, left)| right.get(name).is_some_and(|right| are_equal(left, right)))
+        }
+        _ => left == right,
+    }
+}

@@ -1,0 +1,114 @@
+//! The parts of a call that are judged alone, and which rules decide one of them.
+
+use govledger_model::{Mode, Quorum};
+
+use crate::{
+    Call,
+    v1::Ordered,
+    v2::{Fit, Name, Rule, arguments::mentions_in, quorums, stars::fold},
+};
+
+enum Subject<'a> {
+    Resource(Name),
+    /// As written, and folded.
+    Command(&'a str, String),
+    Mention(Name),
+    /// The call itself, if it has no resources and commands.
+    Call {
+        is_unnamed: bool,
+    },
+}
+
+impl Subject<'_> {
+    fn fit(&self, rule: &Rule) -> Fit {
+        match (self, &rule.resource) {
+            (Self::Mention(_), None) => Fit::None,
+            (_, None) => Fit::Narrow,
+            (Self::Resource(name) | Self::Mention(name), Some(pattern)) => pattern.fit(name),
+            (Self::Command(written, folded), Some(pattern)) => pattern.fit_text(written, folded),
+            (Self::Call { is_unnamed }, Some(_)) => {
+                Fit::of(false, || *is_unnamed && !rule.is_for_every_tool())
+            }
+        }
+    }
+}
+
+/// A resource, a command, a mention or the call itself, with the rules that match it at least widely.
+pub(super) struct Part<'a> {
+    pub(super) is_mention: bool,
+    pub(super) matches: Vec<(&'a Rule, Fit)>,
+}
+
+/// What the rules say of one part.
+pub(super) struct Finding<'a> {
+    pub(super) mode: Mode,
+    pub(super) deciders: Vec<&'a Rule>,
+    pub(super) is_permitted: bool,
+    /// Empty unless it is paused.
+    pub(super) quorums: Vec<Quorum>,
+}
+
+impl<'a> Part<'a> {
+    /// `rules` are those for the call's tool and agent.
+    pub(super) fn all_of(call: &Call, action: &str, rules: &[&'a Rule]) -> Vec<Self> {
+        let (folded, arguments) = (fold(action), call.arguments.as_ref());
+        let apart_from_resource = |rule: &Rule| {
+            let conditions = rule.conditions.iter().map(|condition| condition.fit(arguments));
+            conditions.fold(rule.action.fit_text(action, &folded), Fit::min)
+        };
+        let rules: Vec<_> = rules.iter().map(|rule| (*rule, apart_from_resource(rule))).collect();
+
+        let mentions = call.mentions().chain(arguments.into_iter().flat_map(mentions_in));
+        let is_bare = call.resources().chain(call.commands()).next().is_none();
+        let subjects = (call.resources().map(|it| Subject::Resource(Name::of(it))))
+            .chain(call.commands().map(|it| Subject::Command(it, fold(it))))
+            .chain(is_bare.then(|| Subject::Call { is_unnamed: call.is_unnamed() }))
+            .chain(mentions.map(|it| Subject::Mention(Name::of(it))));
+        let part = |subject: Subject<'_>| Self {
+            is_mention: matches!(subject, Subject::Mention(_)),
+            matches: (rules.iter().filter(|(_, fit)| *fit != Fit::None))
+                .map(|(rule, fit)| (*rule, subject.fit(rule).min(*fit)))
+                .filter(|(_, fit)| *fit != Fit::None)
+                .collect(),
+        };
+        subjects.map(part).collect()
+    }
+
+    pub(super) fn narrow_matches(&self) -> impl Iterator<Item = &'a Rule> {
+        self.matches.iter().filter(|(_, fit)| *fit == Fit::Narrow).map(|(rule, _)| *rule)
+    }
+
+    /// The five steps of "Which rule decides", for a call of this amount or of an unknown one.
+    pub(super) fn judge(&self, amount: Option<u64>) -> Finding<'a> {
+        let mode_of = |rule: &Rule| rule.mode_for(amount);
+        let gives_way = |rule: &Rule| {
+            let is_exception =
+                |it: &Rule| mode_of(it).order() < mode_of(rule).order() && it.is_narrower_than(rule);
+            !rule.is_final() && self.narrow_matches().any(is_exception)
+        };
+        let mut rest = self.matches.clone();
+        rest.retain(|(rule, fit)| (*fit == Fit::Narrow || mode_of(rule) != Mode::Allow) && !gives_way(rule));
+        let mode =
+            rest.iter().map(|(rule, _)| mode_of(rule)).max_by_key(|it| it.order()).unwrap_or(Mode::Allow);
+        rest.retain(|(rule, _)| mode_of(rule) == mode);
+
+        let has_narrower = |rule: &Rule, wanted: fn(&Rule) -> bool| {
+            rest.iter().any(|(it, fit)| *fit == Fit::Narrow && wanted(it) && it.is_narrower_than(rule))
+        };
+        let names_people = |rule: &Rule| quorums::names_people(&quorums::of_rule(rule));
+        let strictest = || rest.iter().map(|(rule, _)| *rule);
+        Finding {
+            mode,
+            deciders: strictest()
+                .filter(|rule| mode != Mode::Allow || !has_narrower(rule, |_| true))
+                .collect(),
+            is_permitted: self.is_mention
+                || self.narrow_matches().any(|rule| mode_of(rule) != Mode::Deny)
+                || self.matches.iter().any(|(rule, _)| rule.own_mode() == Mode::Approval),
+            quorums: (strictest().filter(|_| mode == Mode::Approval))
+                .filter(|rule| !(quorums::leaves_the_choice(rule) && has_narrower(rule, names_people)))
+                .map(quorums::of_rule)
+                .collect(),
+        }
+    }
+}

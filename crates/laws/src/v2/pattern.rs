@@ -1,0 +1,161 @@
+//! A pattern, read narrowly to permit and widely to deny or pause.
+
+use super::{
+    Fit,
+    forms::{Form, Name},
+    names::{Path, as_url, decode, is_rooted, normal_url_pattern, steps_up},
+    stars::{fold, lies_below, matches_an_end, matches_narrowly, matches_widely},
+};
+
+pub(crate) struct Pattern {
+    pub(super) written: String,
+    pub(super) folded: String,
+    normal: String,
+    /// What the forms of a name are held against.
+    wide: String,
+    /// It is no URL and is not rooted.
+    is_relative: bool,
+}
+
+impl Pattern {
+    pub(crate) fn of(written: &str) -> Self {
+        let url = as_url(written);
+        let normal = url.as_deref().map_or_else(|| Path::of(written).normal, normal_url_pattern);
+        let mut wide = if url.is_some() { fold(&decode(&normal)) } else { fold(&normal) };
+        if wide.ends_with('/') {
+            wide.push('*');
+        }
+        let is_relative = url.is_none() && !is_rooted(&wide);
+        Self { written: written.to_owned(), folded: fold(written), normal, wide, is_relative }
+    }
+
+    /// How it matches an action or a command, which is given as written and folded.
+    pub(super) fn fit_text(&self, written: &str, folded: &str) -> Fit {
+        Fit::of(matches_narrowly(&self.written, written), || matches_widely(&self.folded, folded))
+    }
+
+    /// How it matches a resource or a mention.
+    pub(super) fn fit(&self, name: &Name) -> Fit {
+        Fit::of(self.permits(name), || self.catches(name) || self.lies_in(name))
+    }
+
+    /// Whether it matches a resource narrowly.
+    pub(crate) fn permits(&self, name: &Name) -> bool {
+        if self.written.bytes().all(|it| it == b'*') {
+            return true;
+        }
+        let Some(normal) = &name.normal else { return false };
+        matches_narrowly(&self.normal, normal)
+            && (name.is_url || steps_up(normal) <= steps_up(&self.normal))
+            && (!name.lost_words || matches_narrowly(&self.written, &name.written))
+            && !(self.written.starts_with("./*") && (name.is_url || is_rooted(normal)))
+    }
+
+    /// Whether it matches another pattern narrowly, with that one's stars as plain characters. This holds
+    /// whenever the other is no wider, and now and then when it is.
+    pub(crate) fn may_contain(&self, other: &Self) -> bool {
+        matches_narrowly(&self.written, &other.written) || matches_narrowly(&self.normal, &other.normal)
+    }
+
+    /// Whether it matches a resource widely, folders aside.
+    pub(super) fn covers(&self, name: &Name) -> bool {
+        self.permits(name) || self.catches(name)
+    }
+
+    fn catches(&self, name: &Name) -> bool {
+        let (wide, has_slash) = (&*self.wide, self.wide.contains('/'));
+        let catches_form = |form: &Form| {
+            [&form.text, &form.twin].into_iter().any(|text| {
+                matches_widely(wide, text)
+                    || if has_slash {
+                        self.is_relative && form.is_rooted_path && matches_an_end(wide, text)
+                    } else {
+                        text.rsplit_once('/').is_some_and(|(_, last)| matches_widely(wide, last))
+                    }
+            })
+        };
+        name.forms.iter().any(catches_form)
+            || (name.may_be_command && matches_widely(&self.folded, &name.folded))
+            || (!has_slash && name.hosts.iter().any(|host| matches_widely(wide, host)))
+    }
+
+    /// Whether the name is a folder that could hold something which the pattern matches.
+    fn lies_in(&self, name: &Name) -> bool {
+        let holds = |folder: &str| {
+            folder.ends_with('/') && ((self.is_relative && folder == "./") || lies_below(&self.wide, folder))
+        };
+        name.is_folder
+            && self.wide.contains('/')
+            && !self.wide.starts_with('*')
+            && name.forms.iter().any(|form| holds(&form.text))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn assert_fits(table: &[(&str, &str, Fit)]) {
+        for (pattern, name, fit) in table {
+            assert_eq!(Pattern::of(pattern).fit(&Name::of(name)), *fit, "{pattern} on {name}");
+        }
+    }
+
+    #[test]
+    fn the_table_in_the_manual_holds() {
+        assert_fits(&[
+            ("docs/*", "docs/a/b.md", Fit::Narrow),
+            ("docs/*", "docs/../keys", Fit::None),
+            ("docs/*.md", "docs/a/b.md", Fit::Wide),
+            ("docs/**/*.md", "docs/b.md", Fit::Narrow),
+            ("/secrets/*", "/Secrets/key", Fit::Wide),
+            ("/secrets/*", "/secrets", Fit::Wide),
+            ("/secrets/*", "/", Fit::Wide),
+            (".env*", "/app/.env.local", Fit::Wide),
+            ("https://*.example.com/*", "HTTPS://api.Example.com.:443/v1", Fit::Narrow),
+            ("https://*.example.com/*", "https://other.test/.example.com/", Fit::Wide),
+            ("https://a.example/*", "http://kim@a.example:8080/", Fit::Wide),
+            ("git push *", "git push", Fit::Narrow),
+        ]);
+    }
+
+    #[test]
+    fn a_name_that_could_lead_elsewhere_is_not_permitted() {
+        assert_fits(&[
+            ("https://a.example/docs/*", "https://a.example/docs/..%2Fkeys", Fit::Wide),
+            ("https://a.example/*", "https://a.example\\@b.example/", Fit::Wide),
+            ("docs/*", "docs/..\\keys", Fit::Wide),
+            ("**/*.md", "../a.md", Fit::Wide),
+            ("docs/*", "rm -rf x/../docs/a", Fit::Wide),
+            ("./*", "/etc/passwd", Fit::Wide),
+            ("./*", "src/main.rs", Fit::Narrow),
+            ("*", "https://a b/", Fit::Narrow),
+            ("git push *", "git pushy", Fit::None),
+        ]);
+    }
+
+    #[test]
+    fn other_spellings_are_caught() {
+        assert_fits(&[
+            ("https://b.example/*", "https://a.example\\@b.example/", Fit::Wide),
+            ("https://a.example/keys", "https://a.example/docs/..%2Fkeys?x", Fit::Wide),
+            ("/secrets/*", "file:///%73ecrets/key", Fit::Wide),
+            ("c:/secrets/*", "C:\\x\\..\\Secrets\\key", Fit::Wide),
+            (".ssh/*", "/home/kim/.ssh", Fit::Wide),
+            (".ssh/*", "copy/.ssh/key", Fit::None),
+            ("*.example", "https://a.example/x", Fit::Wide),
+            ("/home/*/.ssh/*", "/home/kim/", Fit::Wide),
+            ("/home/*/.ssh/*", "/home/kim/src/", Fit::None),
+            ("secrets/*", ".", Fit::Wide),
+            ("**/.ssh/*", "/home/", Fit::None),
+            ("https://*", "https://a.example/x", Fit::Narrow),
+        ]);
+    }
+
+    #[test]
+    fn many_stars_on_a_long_name_take_no_time() {
+        let name = "a".repeat(20_000);
+        assert_fits(&[(&format!("{}b", "*a".repeat(20)), &format!("ab{name}"), Fit::None)]);
+    }
+}

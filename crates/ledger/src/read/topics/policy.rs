@@ -1,0 +1,29 @@
+//! The policy, and questions about it.
+
+use govledger_model::{ExplainCall, Explanation, Policy, PolicyCheck, Rule, RuleId, SetPolicy};
+
+use crate::Result;
+use crate::read::Reading;
+
+impl Reading {
+    /// The policy.
+    pub async fn policy(&self) -> Result<Policy> {
+        Ok(self.member()?.policy())
+    }
+
+    /// One of its rules.
+    pub async fn rule(&self, id: RuleId) -> Result<Rule> {
+        Ok(self.member()?.rule(id)?)
+    }
+
+    /// What replacing the policy would do. A large one takes a while, so it keeps off the threads that serve.
+    pub async fn check_policy(&self, wanted: SetPolicy) -> Result<PolicyCheck> {
+        let reading = self.clone();
+        tokio::task::spawn_blocking(move || Ok(reading.member()?.check_policy(&wanted)?)).await?
+    }
+
+    /// Which rules match a call, and which decide it.
+    pub fn explain_call(&self, asked: &ExplainCall) -> Result<Explanation> {
+        Ok(self.member()?.explain_call(&self.company.keys.for_rules(), asked)?)
+    }
+}

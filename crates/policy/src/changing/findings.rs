@@ -1,0 +1,124 @@
+//! What is worth knowing about a valid policy: dead rules, exceptions, and rules that others overrule.
+
+use std::collections::BTreeMap;
+
+use govledger_model::{Finding, FindingKind, Mode, RuleId, limits};
+
+use super::flaws::flaws;
+use super::loosening::is_exception;
+use crate::judging::index::Index;
+use crate::judging::rule_set::RuleSet;
+use crate::matching::normal::is_url;
+use crate::matching::rule::{Rule, meaning, own_mode, rule_mode};
+use crate::matching::words::{capitalized, quoted, rule_label};
+
+/// The findings on the rules with these ids, in their order. A finding names rules by their place in `ids`.
+pub fn findings(rules: &RuleSet, ids: &[RuleId]) -> Vec<Finding> {
+    let places: BTreeMap<_, _> = ids.iter().copied().zip(0..).collect();
+    // A rule for every agent can meet a stricter one for any single agent.
+    let mut of_any_agent = Index::default();
+    rules
+        .shared()
+        .filter(|rule| own_mode(rule) != Mode::Allow)
+        .for_each(|rule| of_any_agent.insert(rule, None));
+    let of_rule = |(place, rule): (usize, &Rule)| {
+        let label = capitalized(&rule_label(rule));
+        let found = remarks(rule).into_iter().map(|(kind, detail)| (kind, None, detail));
+        let found = found.chain(
+            relations(rule, rules, &of_any_agent)
+                .into_iter()
+                .map(|(kind, other, detail)| (kind, places.get(&other.id()).copied(), detail)),
+        );
+        Vec::from_iter(found.map(|(kind, other, detail)| Finding {
+            kind,
+            rule: place,
+            other,
+            detail: format!("{label} {detail}"),
+        }))
+    };
+    let listed = ids.iter().enumerate().filter_map(|(place, id)| Some((place, rules.get(*id)?)));
+    listed.flat_map(of_rule).take(limits::LIST_ITEMS).collect()
+}
+
+/// What can be said of a rule alone.
+fn remarks(rule: &Rule) -> Vec<(FindingKind, String)> {
+    // Only a rule of an earlier release can have a flaw.
+    let flawed = flaws(rule)
+        .into_iter()
+        .filter_map(|flaw| Some((FindingKind::Dead, format!("has a flaw. {}", flaw.hint?))));
+    let mut remarks = Vec::from_iter(flawed);
+    if own_mode(rule) == Mode::Approval && rule.approval_above.is_some() {
+        let detail = "pauses every call, so its `approval_above` does nothing.";
+        remarks.push((FindingKind::Dead, detail.to_owned()));
+    }
+    let site = rule
+        .resource
+        .as_ref()
+        .and_then(|it| it.prefix())
+        .filter(|it| is_url(it) && it.matches('/').count() == 2);
+    if let Some(site) = site.filter(|site| own_mode(rule) == Mode::Allow && !site.ends_with(['/', '.'])) {
+        let (other, meant) = (quoted(&format!("{site}.other.test")), quoted(&format!("{site}/*")));
+        remarks.push((FindingKind::Doubtful, format!("also allows {other}. For one site, write {meant}.")));
+    }
+    remarks
+}
+
+/// How a rule stands to others: the first of each kind.
+fn relations<'a>(
+    rule: &Rule,
+    rules: &'a RuleSet,
+    of_any_agent: &'a Index,
+) -> Vec<(FindingKind, &'a Rule, String)> {
+    let (around, mut found) = (rules.around(rule), Vec::new());
+    let is_stricter = |other: &Rule| own_mode(other) > own_mode(rule);
+    let does_more = !rule.limits().is_empty() || rule.amount_from.is_some() || rule.approvers.is_some();
+    if let Some(twin) = around.iter().find(|other| other.id() < rule.id() && meaning(other) == meaning(rule))
+    {
+        return vec![(FindingKind::Dead, twin, format!("says the same as {}.", rule_label(twin)))];
+    }
+    if let Some(wide) = around.iter().find(|other| is_stricter(other) && !is_exception(rule, other)) {
+        let why = if wide.is_final() { "is final" } else { "matches the same calls" };
+        let (kind, effect) = if does_more {
+            (FindingKind::Overruled, "loosens nothing")
+        } else {
+            (FindingKind::Dead, "has no effect")
+        };
+        return vec![(kind, wide, format!("{effect}: {} is stricter, and {why}.", rule_label(wide)))];
+    }
+    let raises_threshold = |wide: &Rule| {
+        let is_milder = rule_mode(rule, wide.approval_above.map(|it| it + 1)) < rule_mode(wide, None);
+        wide.approval_above.is_some() && is_milder && !wide.is_final() && rule.is_narrower_than(wide)
+    };
+    for wide in around.iter().filter(|wide| is_exception(rule, wide) || raises_threshold(wide)).take(3) {
+        found.push((FindingKind::Exception, *wide, format!("is an exception to {}.", rule_label(wide))));
+    }
+    let lookup =
+        if rule.agent_id.is_some() { rules.index.lookup(rule.agent_id) } else { of_any_agent.lookup(None) };
+    let crosses = |other: &&Rule| {
+        is_stricter(other) && overlap(rule, other) && !rule.lies_within(other) && !other.lies_within(rule)
+    };
+    let mut nearby = lookup.around(rule).chain(lookup.guards(&rule.actions.folded, true));
+    if let Some(other) = (own_mode(rule) != Mode::Deny).then(|| nearby.find(crosses)).flatten() {
+        let detail = format!(
+            "makes no exception to {}, which is stricter and wins where both match.",
+            rule_label(other)
+        );
+        found.push((FindingKind::Overruled, other, detail));
+    }
+    found
+}
+
+/// Whether some call matches both, as far as one's patterns cover the other's. Conditions are taken to hold.
+fn overlap(one: &Rule, other: &Rule) -> bool {
+    let resources = one.resources.as_ref().zip(other.resources.as_ref());
+    one.agent_id.zip(other.agent_id).is_none_or(|(one, other)| one == other)
+        && (one.actions.covers(&other.actions) || other.actions.covers(&one.actions))
+        && resources.is_none_or(|(one, other)| {
+            // The beginnings of two anchored patterns tell most of them apart, without preparing a name.
+            let [start, other_start] = [one, other].map(|it| it.folded.split('*').next().unwrap_or_default());
+            let may_meet = !(start.starts_with('/') && other_start.starts_with('/'))
+                || start.starts_with(other_start.trim_end_matches('/'))
+                || other_start.starts_with(start.trim_end_matches('/'));
+            may_meet && (one.covers(other) || other.covers(one))
+        })
+}

@@ -1,0 +1,170 @@
+//! A verdict in words.
+
+use govledger_model::{Explanation, Mode, PolicyOutcome, RuleMatch, Timestamp, limits};
+
+use super::call::Call;
+use super::precedence::{Match, Part, Standing};
+use super::state::PolicyState;
+use super::verdict::{Cause, Verdict};
+use crate::matching::Fit;
+use crate::matching::rule::{Rule, own_mode, rule_mode};
+use crate::matching::words::{capitalized, limit_in_words, quoted, rule_label};
+
+impl PolicyState {
+    /// Says which rules match a call, which of them gave way, and why.
+    pub fn explain(&self, call: &Call<'_>, now: Timestamp) -> Explanation {
+        let verdict = &self.judge(call, now);
+        let by_name = verdict
+            .parts
+            .iter()
+            .flat_map(|part| part.matches.iter().map(move |it| verdict.explain_match(call, part, *it)));
+        let suspects = verdict.pauses.iter().filter(|(_, cause)| matches!(cause, Cause::Opaque));
+        let suspects = suspects.map(|(rule, cause)| RuleMatch {
+            rule: rule.source.clone(),
+            on: None,
+            mode: Mode::Approval,
+            gave_way_to: None,
+            decides: verdict.outcome == PolicyOutcome::Approval,
+            detail: format!("It {}.", verdict.deed(call, rule, cause)),
+        });
+        Explanation {
+            outcome: verdict.outcome,
+            detail: verdict.in_words(call),
+            rule_ids: verdict.rule_ids(),
+            class: verdict.class(),
+            amount: verdict.amount,
+            would_deny: verdict.would_deny,
+            approvers: verdict
+                .quorums
+                .iter()
+                .copied()
+                .filter(|_| verdict.outcome == PolicyOutcome::Approval)
+                .collect(),
+            matches: by_name.chain(suspects).take(limits::LIST_ITEMS).collect(),
+            limits: verdict
+                .touching
+                .iter()
+                .flat_map(|rule| self.limits_used(rule, call.agent, now))
+                .collect(),
+            refusal: None,
+        }
+    }
+}
+
+/// The tool, and the part if it has a name.
+fn subject(call: &Call<'_>, part: &Part<'_>) -> String {
+    let tool = quoted(&call.sent.tool);
+    match &part.name {
+        Some(name) if part.is_mention => format!("{tool} where it mentions {}", quoted(name)),
+        Some(name) => format!("{tool} on {}", quoted(name)),
+        None => tool,
+    }
+}
+
+impl<'p> Verdict<'p> {
+    /// One sentence: which rule did what to which resource.
+    pub fn in_words(&self, call: &Call<'_>) -> String {
+        if let Some((rule, cause)) = self.deciding_causes().first() {
+            return format!("{} {}.", capitalized(&rule_label(rule)), self.deed(call, rule, cause));
+        }
+        match (self.parts.iter().find(|part| !part.is_permitted()), self.deciders.first()) {
+            (Some(part), _) if self.would_deny => {
+                format!("No policy rule permits {}, but the agent is observed.", subject(call, part))
+            }
+            (Some(part), _) => format!("No policy rule permits {}.", subject(call, part)),
+            (None, rule) => {
+                let label = rule.map_or_else(|| "the policy".to_owned(), |rule| rule_label(rule));
+                format!("{} allows {}.", capitalized(&label), quoted(&call.sent.tool))
+            }
+        }
+    }
+
+    fn deciding_causes(&self) -> &[(&'p Rule, Cause)] {
+        match self.outcome {
+            PolicyOutcome::Deny => &self.denials,
+            PolicyOutcome::LimitExceeded => &self.excesses,
+            PolicyOutcome::Approval => &self.pauses,
+            PolicyOutcome::Allow | PolicyOutcome::NoRule => &[],
+        }
+    }
+
+    /// What a rule does to the call, without the rule's name.
+    fn deed(&self, call: &Call<'_>, rule: &Rule, cause: &Cause) -> String {
+        let tool = quoted(&call.sent.tool);
+        match cause {
+            Cause::Mode(index) => {
+                let part = &self.parts[*index];
+                let verb = if own_mode(rule) == Mode::Deny { "denies" } else { "pauses" };
+                let why = match (
+                    rule.approval_above.filter(|_| own_mode(rule) == Mode::Allow),
+                    self.known_amount,
+                ) {
+                    _ if part.name.is_none() && rule.resource.is_some() => {
+                        ", because the call names no resource".to_owned()
+                    }
+                    (Some(threshold), Some(amount)) => format!(", because {amount} is above {threshold}"),
+                    (Some(_), None) => ", because the call has no amount".to_owned(),
+                    (None, _) => String::new(),
+                };
+                format!("{verb} {}{why}", subject(call, part))
+            }
+            Cause::Opaque => format!("pauses {tool}, because the runtime could not read the call whole"),
+            Cause::UnreadableAmount => {
+                let argument = quoted(rule.amount_from.as_deref().unwrap_or_default());
+                format!("pauses {tool}, because the argument {argument} is missing or no whole number")
+            }
+            Cause::UnknownAmount => {
+                format!("pauses {tool}, because it limits the amount and the call has none")
+            }
+            Cause::Limit(used) => {
+                let limit = limit_in_words(&used.limit);
+                format!("limits {tool} to {limit}, and {} is used until {}", used.used, used.resets_at)
+            }
+        }
+    }
+
+    fn explain_match(&self, call: &Call<'_>, part: &Part<'p>, matched: Match<'p>) -> RuleMatch {
+        let (rule, standing) = (matched.rule, part.standing(matched, self.known_amount));
+        let is_own = |(own, cause): &&(&Rule, Cause)| match cause {
+            Cause::Mode(index) => own.id() == rule.id() && std::ptr::eq(&self.parts[*index], part),
+            Cause::Opaque => false,
+            Cause::UnreadableAmount | Cause::UnknownAmount | Cause::Limit(_) => own.id() == rule.id(),
+        };
+        let cause = self.deciding_causes().iter().find(is_own);
+        let allows = self.outcome == PolicyOutcome::Allow
+            && !part.is_mention
+            && matches!(standing, Standing::Holds(_))
+            && self.deciders.binary_search_by_key(&rule.id(), |it| it.id()).is_ok();
+        let stricter = part.matches.iter().find(|other| {
+            matches!((part.standing(**other, self.known_amount), standing), (Standing::Holds(other), Standing::Holds(own)) if other > own)
+        });
+        let mut detail = match (cause, standing, stricter) {
+            (Some((_, cause)), ..) => format!("It {}.", self.deed(call, rule, cause)),
+            _ if allows => format!("It allows {}.", subject(call, part)),
+            (_, Standing::Unmatched, _) => "It matches only widely, which is not enough to allow.".to_owned(),
+            (_, Standing::Yields(other), _) => {
+                format!("It gives way to {}, which is narrower.", rule_label(other))
+            }
+            (.., Some(other)) if other.rule.is_final() => {
+                format!("{} is stricter, and final.", capitalized(&rule_label(other.rule)))
+            }
+            (.., Some(other)) => {
+                format!("It makes no exception to {}, which is stricter.", rule_label(other.rule))
+            }
+            _ if self.outcome != PolicyOutcome::Allow => "Something stricter decides the call.".to_owned(),
+            _ if part.is_mention => "A mention needs no rule that allows it.".to_owned(),
+            _ => "A narrower rule allows it too.".to_owned(),
+        };
+        if matched.fit == Fit::Wide && part.name.is_some() && matches!(standing, Standing::Holds(_)) {
+            detail += " It matches widely, which is enough to deny or pause.";
+        }
+        RuleMatch {
+            rule: rule.source.clone(),
+            on: part.name.clone(),
+            mode: rule_mode(rule, self.known_amount),
+            gave_way_to: if let Standing::Yields(other) = standing { Some(other.id()) } else { None },
+            decides: cause.is_some() || allows,
+            detail,
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Standing approvals: an owner's approval of later calls like one that they were shown.
+
+use govledger_model::{
+    Approval, ApprovalKind, Class, Digest, Ended, Fact, Refusal, Remember, StandingApproval,
+    StandingApprovalCreated, StandingApprovalId, Text, Unusable, Validity,
+};
+use govledger_policy::{Call, Verdict};
+use govledger_projections::{ApprovedCall, Principal};
+use serde_json::Value;
+
+use super::envelope::ApprovalRequest;
+use crate::engine::answers::Reply;
+use crate::engine::caller::is_live;
+use crate::engine::draft::Draft;
+use crate::engine::visibility::visible;
+use crate::{Caller, Keys, Ruled};
+
+/// Makes a standing approval, unless the request is of a kind that must be decided each time.
+pub(super) fn remember(
+    by: &Caller<'_>,
+    draft: &mut Draft<'_>,
+    approval: &Approval,
+    remember: &Remember,
+) -> Ruled<Option<StandingApprovalId>> {
+    let (agent_id, maker) = (approval.requested_by, by.member()?.0.id);
+    let is_enough =
+        approval.required_authority.is_none() && by.meet_quorums(&[maker], &approval.quorums(), agent_id);
+    if approval.kind != ApprovalKind::ToolCall || !is_enough {
+        return Ok(None);
+    }
+    let sent = draft.presented_call(approval.presentation.as_ref().and_then(Text::seq));
+    let sent = sent.ok_or(Refusal::ApprovalNotUsable(Unusable::Erased))?;
+    let verdict = by.state.policy.judge(&Call::new(agent_id, &sent), by.now);
+    let free_arguments = remember.free_arguments.clone().unwrap_or_default();
+    let created = StandingApprovalCreated {
+        approval_id: approval.id,
+        agent_id,
+        action_type: approval.action_type.clone(),
+        subject_digest: approval.subject_digest,
+        policy_revision: approval.policy_revision,
+        max_amount: remember.max_amount.or(approval.amount),
+        arguments_digest: Some(bound_arguments(
+            draft.context.keys,
+            sent.arguments.as_ref(),
+            &free_arguments,
+            &verdict,
+        )?),
+        free_arguments,
+        risk_level: approval.risk_level,
+        expires_at: remember.expires_at,
+    };
+    let id = draft.new_id();
+    draft.record(id, Fact::StandingApprovalCreate(created));
+    Ok(Some(id))
+}
+
+/// An owner or admin ends a standing approval.
+pub(crate) fn revoke(by: &Caller<'_>, draft: &mut Draft<'_>, id: StandingApprovalId) -> Ruled {
+    let standing =
+        visible(by.state.standing_approvals.get(id), |standing| by.sees_standing_approval(standing))?;
+    by.require_owner_or_admin()?;
+    let no_change = standing.status != Validity::Active;
+    draft.record_reasoned(id, Fact::StandingApprovalRevoke(Ended { cause: None, no_change }));
+    Ok(Reply::StandingApproval(id))
+}
+
+/// The standing approval that covers a paused call, whose resources have the digest `subject`.
+pub(crate) fn covering<'a>(
+    by: &Caller<'a>,
+    keys: &Keys,
+    ask: &ApprovalRequest<'_>,
+    subject: Digest,
+    verdict: &Verdict<'_>,
+) -> Option<(&'a StandingApproval, &'a ApprovedCall)> {
+    let is_for_it = |(standing, approved): &(&StandingApproval, &ApprovedCall)| {
+        is_live(standing.status, standing.expires_at, by.now)
+            && (&*standing.action_type, standing.subject_digest) == (ask.action, subject)
+            && ask.amount.map_or(approved.amount.is_none(), |amount| Some(amount) <= standing.max_amount)
+    };
+    let is_enough = |(standing, approved): &(&StandingApproval, &ApprovedCall)| {
+        verdict.deciders.iter().all(|rule| rule.since_revision <= standing.policy_revision)
+            && verdict.risk_level() <= standing.risk_level
+            && verdict.class().is_some_and(Class::is_blocked) <= approved.class.is_some_and(Class::is_blocked)
+            && by.state.agents.get(standing.created_by).is_some_and(Principal::is_owner)
+            && by.meet_quorums(&[standing.created_by], &verdict.quorums, ask.requester)
+    };
+    let has_its_arguments = |(standing, approved): &(&StandingApproval, &ApprovedCall)| match approved
+        .arguments_digest
+    {
+        Some(digest) => bound_arguments(keys, ask.arguments, &standing.free_arguments, verdict) == Ok(digest),
+        None => {
+            ApprovalRequest { amount: approved.amount, ..ask.clone() }.request_digest(keys, subject)
+                == Ok(approved.request_digest)
+        }
+    };
+    let can_stand = verdict.required_authority().is_none() && !verdict.needs_own_approval();
+    let live = by.state.standing_approvals.live_for(ask.requester).filter(|_| can_stand);
+    live.filter(is_for_it).filter(is_enough).find(has_its_arguments)
+}
+
+/// The digest of the arguments, less those that are free and those that hold the amount.
+fn bound_arguments(
+    keys: &Keys,
+    arguments: Option<&Value>,
+    free: &[String],
+    verdict: &Verdict<'_>,
+) -> Ruled<Digest> {
+    let mut bound = arguments.cloned().unwrap_or_default();
+    for pointer in free.iter().map(String::as_str).chain(verdict.amount_arguments()) {
+        let parent = pointer
+            .rsplit_once('/')
+            .and_then(|(parent, name)| Some((bound.pointer_mut(parent)?.as_object_mut()?, name)));
+        match parent {
+            Some((members, name)) => _ = members.remove(&name.replace("~1", "/").replace("~0", "~")),
+            // An item of a list keeps its place, so that the others keep theirs.
+            None => _ = bound.pointer_mut(pointer).map(Value::take),
+        }
+    }
+    keys.envelope("approval arguments", &bound)
+}

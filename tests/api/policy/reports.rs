@@ -1,0 +1,70 @@
+//! Checking a policy, and explaining a call.
+
+use serde_json::json;
+
+use super::{call, company, name_rules, rule};
+use crate::harness::with;
+
+#[test]
+fn a_check_lists_changes_dead_rules_and_exceptions_and_records_nothing() {
+    let world = company();
+    world.group("finance", &[]).policy(json!([rule("approval mail"), rule("allow old")]));
+    let rules = json!([
+        rule("deny mail"),
+        rule("allow mail on staff/*"),
+        with(rule("deny * on /secrets/*"), json!({"final": true})),
+        rule("allow Read on /secrets/public/*"),
+        rule("allow read_*"),
+        with(rule("approval pay on a/*"), json!({"approvers": {"group_id": "$finance"}})),
+        rule("allow fetch on https://a.example*"),
+    ]);
+    let check = world.by_owner().post("/policies/check", json!({"rules": rules})).is(200).records(&[]);
+    let check = check.has(json!({"revision": 2, "findings": [
+        {"kind": "exception", "rule": 1, "other": 0},
+        {"kind": "dead", "rule": 3, "other": 2},
+        {"kind": "overruled", "rule": 4, "other": 2},
+        {"kind": "doubtful", "rule": 5},
+        {"kind": "doubtful", "rule": 6},
+    ]}));
+    let changes = check["changes"].as_array().unwrap();
+    assert!(world.matches(&changes[0], &json!({"before": {"mode": "approval"}, "after": {"mode": "deny"}})));
+    assert!(
+        world.matches(&changes[1], &json!({"before": null, "after": {"id": null, "resource": "staff/*"}}))
+    );
+    assert!(world.matches(&changes[7], &json!({"before": {"action": "tool:old"}, "after": null})));
+
+    let flawed = json!({"rules": [rule("deny * on ~/a")]});
+    world.by_owner().post("/policies/check", flawed.clone()).is_invalid("/rules/0/resource", "invalid");
+    world.by("scout").post("/policies/check", flawed).fails(403, "forbidden");
+}
+
+#[test]
+fn an_explanation_says_which_rules_match_and_which_gave_way() {
+    let world = company();
+    let named = |name, words| with(rule(words), json!({"name": name}));
+    let mail = with(named("mail", "approval mail"), json!({"limits": [{"calls": 5, "per": "day"}]}));
+    world.policy(json!([mail, named("staff", "allow mail on staff/*"), named("other", "deny fax")]));
+    name_rules(&world);
+    world.by("scout").call(call("mail staff/kim")).is(201);
+    let explain = |name, words| {
+        world.by(name).post("/policies/explain", json!({"agent_id": "$scout", "call": call(words)}))
+    };
+
+    explain("scout", "mail staff/./kim").is(200).records(&[]).has(json!({
+        "outcome": "allow",
+        "rule_ids": ["$staff"],
+        "matches": [
+            {"rule": {"id": "$mail"}, "on": "staff/kim", "mode": "approval", "gave_way_to": "$staff", "decides": false},
+            {"rule": {"id": "$staff"}, "mode": "allow", "decides": true},
+        ],
+        "limits": [{"rule_id": "$mail", "used": 1}],
+    }));
+    explain("morgan", "mail STAFF/kim").has(json!({
+        "outcome": "approval",
+        "approvers": [{"count": 1}],
+        "matches": [{"decides": true}, {"detail": "It matches only widely, which is not enough to allow."}],
+    }));
+    world.flagged("scout").model("pilot");
+    explain("morgan", "mail staff/kim").has(json!({"outcome": "allow", "refusal": "agent_suspended"}));
+    explain("pilot", "mail").fails(404, "not_found");
+}
