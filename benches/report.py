@@ -53,6 +53,10 @@ class Growth:
         ]
 
 
+class PolicyGrowth(Growth):
+    """It names its two sizes itself."""
+
+
 @dataclass(frozen=True)
 class Figure:
     what: str
@@ -66,6 +70,7 @@ Row = Comparison | Growth | Figure
 SECTIONS = [
     (Comparison, "Beside peers", ["Work", "Peer", "govledger", "Ratio (range)", "Target"]),
     (Growth, "Growth", ["Work", "Small", "Ten times as large", "Ratio", "Limit"]),
+    (PolicyGrowth, "Policy", ["Work", "Small", "Large", "Ratio", "Limit"]),
     (Figure, "Other figures", ["What", "Result"]),
 ]
 
@@ -77,7 +82,7 @@ def verdict(is_met: bool) -> str:
 def tables(rows: Sequence[Row]) -> str:
     sections = []
     for kind, title, columns in SECTIONS:
-        if cells := [row.cells() for row in rows if isinstance(row, kind)]:
+        if cells := [row.cells() for row in rows if type(row) is kind]:
             lines = (f"| {' | '.join(line)} |" for line in [columns, ["---"] * len(columns), *cells])
             sections.append(f"## {title}\n\n" + "\n".join(lines))
     return "\n\n".join(sections)

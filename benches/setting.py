@@ -26,11 +26,14 @@ class Sizes:
     events: int = 1_000_000
     companies: int = 64
     runs: int = 200_000
+    rules: int = 10_000
     rounds: int = 5
     seconds: int = 5
 
 
-TINY = Sizes(people=10, agents=20, grants=100, events=2_000, companies=2, runs=200, rounds=1, seconds=1)
+TINY = Sizes(
+    people=10, agents=20, grants=100, events=2_000, companies=2, runs=200, rules=200, rounds=1, seconds=1
+)
 
 
 @dataclass
