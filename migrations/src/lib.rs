@@ -5,12 +5,18 @@
 //! refuses a database whose migrations had another text.
 
 /// The migrations for SQLite, oldest first.
-pub const SQLITE: &[&str] =
-    &[include_str!("../sqlite/0001_log.sql"), include_str!("../sqlite/0002_views.sql"), include_str!("../sqlite/0003_policy.sql")];
+pub const SQLITE: &[&str] = &[
+    include_str!("../sqlite/0001_log.sql"),
+    include_str!("../sqlite/0002_views.sql"),
+    include_str!("../sqlite/0003_policy.sql"),
+];
 
 /// The migrations for PostgreSQL, oldest first.
-pub const POSTGRES: &[&str] =
-    &[include_str!("../postgres/0001_log.sql"), include_str!("../postgres/0002_views.sql"), include_str!("../postgres/0003_policy.sql")];
+pub const POSTGRES: &[&str] = &[
+    include_str!("../postgres/0001_log.sql"),
+    include_str!("../postgres/0002_views.sql"),
+    include_str!("../postgres/0003_policy.sql"),
+];
 
 /// Creates `govledger_runtime`, a PostgreSQL role that can serve but not rewrite history.
 pub const POSTGRES_RUNTIME_ROLE: &str = include_str!("../postgres/runtime_role.sql");

@@ -123,7 +123,7 @@ pub(crate) fn request(
 pub(crate) fn decide(state: &mut State, event: &Event, decided: &ApprovalDecided, out: &mut Changes<'_>) {
     let Some(mut pending) = open(state, event) else { return };
     if decided.decision == Ruling::Approved && !pending.approvers.is_empty() {
-        pending.approved_by.extend(event.actor.id);
+        pending.approved_by.extend(event.actor.id.filter(|approver| !pending.approved_by.contains(approver)));
     }
     if decided.partial {
         announce(FeedType::ApprovalPartlyApproved, &pending, out);

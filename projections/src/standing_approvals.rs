@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use govledger_model::{
-    Class, Digest, Ended, Event, PrincipalId, Seq, StandingApproval, StandingApprovalCreated,
+    Class, Digest, Ended, Event, PrincipalId, RuleId, Seq, StandingApproval, StandingApprovalCreated,
     StandingApprovalId, Text, Validity,
 };
 use imbl::OrdMap;
@@ -16,11 +16,12 @@ use crate::{
 };
 
 /// What a standing approval keeps of the approval that it remembers, which leaves memory once it is used.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ApprovedCall {
     /// The event whose text shows the call.
     pub presentation: Option<Seq>,
     pub class: Option<Class>,
+    pub rule_ids: Vec<RuleId>,
     pub amount: Option<u64>,
     pub request_digest: Digest,
     /// Of the arguments that are not free. One of rules version 1 has none, and binds them all by `request_digest`.
@@ -90,6 +91,7 @@ pub(crate) fn create(
     let call = state.approvals.get(created.approval_id).map(|approval| ApprovedCall {
         presentation: approval.presentation.as_ref().and_then(Text::seq),
         class: approval.class,
+        rule_ids: approval.rule_ids.clone(),
         amount: approval.amount,
         request_digest: approval.request_digest,
         arguments_digest: created.arguments_digest,

@@ -150,3 +150,18 @@ fn the_arguments_of_a_call_find_its_approval_or_its_rejection() {
             .has(json!({"decision": code.is_none(), "context": code.map(|it| json!({"code": it}))}));
     }
 }
+
+#[test]
+fn large_defaults_cannot_be_multiplied_by_many_questions() {
+    let world = World::new();
+    let action = json!({"name": "tool:read_file", "properties": {"arguments": "a".repeat(20_000)}});
+    let ask = |count| {
+        let defaults = json!({"subject": {"type": "agent", "id": "$morgan"}, "action": action, "resource": {"type": "file", "id": "a"}});
+        world
+            .by_owner()
+            .under("")
+            .post("/access/v1/evaluations", with(defaults, json!({"evaluations": vec![json!({}); count]})))
+    };
+    ask(100).is(200);
+    ask(1_000).fails(413, "payload_too_large");
+}

@@ -5,6 +5,7 @@ mod explain;
 pub(crate) mod index;
 mod precedence;
 pub(crate) mod rule_set;
+pub(crate) mod search;
 pub(crate) mod state;
 mod usage;
 pub(crate) mod verdict;

@@ -1,5 +1,6 @@
 //! What matches what. Everything here is read in two ways: narrowly to permit, and widely to deny or pause.
 
+pub(crate) mod argument;
 pub(crate) mod condition;
 mod glob;
 mod hosts;

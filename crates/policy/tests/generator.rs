@@ -26,6 +26,8 @@ const STARTS: &[&str] = &[
     "https://b.a.example/",
     "https://kim@a.example:8080/",
     "s3://a/",
+    "http://",
+    "https://é.example/",
     "file:///",
     "git push ",
     "git ",
@@ -43,6 +45,10 @@ const ADDRESSES: &[&str] = &[
     "kim%other.test@a.example",
     "other.test",
     "kim",
+    "https://a.example/b,c.d",
+    "https://a.example\t.other.test",
+    " /a/b\n",
+    "https://a.example/a b",
 ];
 
 pub(crate) struct Generator(pub(crate) StdRng);
@@ -165,7 +171,15 @@ impl Generator {
         let count = self.pick(&[2, 4, 6, 6, 10, 10, 20, 150]);
         let everything = json!({"action": "tool:*", "class": "read"});
         let first = self.0.random_bool(0.5).then(|| serde_json::from_value(everything).unwrap());
-        first.into_iter().chain((0..count).map(|_| self.rule())).collect()
+        let mut rules: Vec<PolicyRule> = first.into_iter().chain((0..count).map(|_| self.rule())).collect();
+        if count > 100 && self.0.random_bool(0.5) {
+            // Rules that differ only in their conditions are filed by those.
+            rules.retain(|rule| rule.when.as_ref().is_some_and(|when| !when.is_empty()));
+            rules.iter_mut().for_each(|rule| {
+                (rule.action, rule.resource, rule.agent_id) = ("tool:*".parse().unwrap(), None, None)
+            });
+        }
+        rules
     }
 
     pub(crate) fn call(&mut self) -> CallTool {

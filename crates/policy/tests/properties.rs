@@ -182,3 +182,19 @@ fn the_rules_and_the_laws_agree() {
     });
     assert!(PolicyOutcome::ALL.iter().all(|outcome| counts[outcome] > 5), "{counts:?}");
 }
+
+#[test]
+fn the_index_finds_every_rule_that_another_is_narrower_than() {
+    let mut pair_count = 0;
+    for_random_policies(|_, rules, _| {
+        let policy = PolicyState::new(1, rules, &[]);
+        for rule in policy.rules.iter().take(20) {
+            let around = policy.rules.around(rule);
+            for wider in policy.rules.iter().filter(|other| rule.is_narrower_than(other)) {
+                assert!(around.contains(&wider), "{}", json!([**rule, **wider]));
+                pair_count += 1;
+            }
+        }
+    });
+    assert!(pair_count > 1_000, "{pair_count}");
+}

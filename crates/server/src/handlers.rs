@@ -42,7 +42,7 @@ pub(crate) async fn check_policy(request: ApiRequest) -> Result<Response> {
 
 pub(crate) async fn explain_call(request: ApiRequest) -> Result<Response> {
     let (reading, _) = (request.reading().await?, request.query()?);
-    response::json(&reading.explain_call(&request.body(REASON_CHARS)?)?)
+    response::json(&reading.explain_call(request.body(REASON_CHARS)?).await?)
 }
 
 pub(crate) async fn approval(request: ApiRequest) -> Result<Response> {

@@ -120,13 +120,16 @@ fn a_wider_rule_that_names_nobody_leaves_the_choice_to_a_narrower_one_unless_it_
 }
 
 #[test]
-fn someone_who_has_left_the_group_no_longer_counts() {
+fn someone_counts_only_while_they_are_in_the_group() {
     let world = paused_under(&[finance(2)]);
     approves(&world, "kim", "pending");
     world.by_owner().delete("/groups/$finance/members/$kim").is(200);
     approves(&world, "lee", "pending");
-    world.by_owner().post("/groups/$finance/members", json!({"user_id": "$ada"})).is(201);
-    approves(&world, "ada", "approved");
+    is_unusable(world.decide("lee", "approval", "approved"), "already_decided");
+    world.by_owner().post("/groups/$finance/members", json!({"user_id": "$kim"})).is(201);
+    world
+        .decide("lee", "approval", "approved")
+        .has(json!({"status": "approved", "approved_by": ["$kim", "$lee"]}));
     is_used(&world);
 }
 

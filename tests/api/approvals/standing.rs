@@ -169,3 +169,22 @@ fn the_argument_that_holds_the_amount_is_free_up_to_the_maximum_and_to_a_rule_th
         .has(json!({"status": "pending", "standing_approval_id": null}));
     world.passes_audit();
 }
+
+#[test]
+fn a_free_argument_does_not_carry_a_call_past_another_rule() {
+    let world = paused();
+    world.policy(json!([
+        {"action": "tool:mail", "class": "write"},
+        {"action": "tool:mail", "class": "write", "when": [{"argument": "/to", "domains": ["rival.test"]}]},
+        {"action": "tool:*", "class": "write", "resource": "/hr/*"},
+    ]));
+    let mail = |to: &str, file: &str| json!({"tool": "mail", "arguments": {"to": to, "file": file}});
+    remembered(&world, mail("kim@example.com", "/docs/a"), json!({"free_arguments": [""]}));
+    world.by("scout").call(mail("lee@example.com", "/docs/b")).is(201);
+    world.paused("scout", mail("lee@rival.test", "/docs/b"), "other").paused(
+        "scout",
+        mail("kim@example.com", "/hr/pay"),
+        "other",
+    );
+    world.passes_audit();
+}

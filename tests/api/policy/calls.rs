@@ -110,7 +110,16 @@ fn a_mention_can_only_make_the_outcome_stricter() {
             expected,
         );
     }
-    let prose = json!({"text": "see /secrets/key", "link": "https://leak.example/ is down"});
+    for spelling in
+        ["https://leak.example/?q=a b", " https://leak.example/", "https://le\nak.example/", "/secrets/key\n"]
+    {
+        expect(
+            &world,
+            json!({"tool": "Read", "resource": "/docs/a", "arguments": {"url": spelling}}),
+            DENIED,
+        );
+    }
+    let prose = json!({"text": "see /secrets/key", "link": "see https://leak.example/"});
     expect(&world, json!({"tool": "Read", "resource": "/docs/a", "arguments": prose}), ALLOWED);
     world.passes_audit();
 }
@@ -199,4 +208,16 @@ fn a_note_is_shown_and_recorded_and_no_part_of_what_an_approval_binds() {
         world.by_owner().get(&format!("/log/texts?after={}", used.sequence() - 1)).text.contains("Said anew")
     );
     world.passes_audit();
+}
+
+#[test]
+fn a_call_that_would_meet_too_many_rules_is_denied_and_a_long_ordinary_one_is_not() {
+    let world = company();
+    world.policy(
+        (0..1_000).map(|number| rule(&format!("deny * on /d/{number}/*"))).chain([rule("allow *")]).collect(),
+    );
+    let naming = |path: fn(usize) -> String| json!({"tool": "Read", "arguments": Vec::from_iter((0..5_000).map(path))});
+    expect(&world, naming(|number| format!("/docs/plan-{number}.md")), ALLOWED);
+    let refused = world.by("scout").call(naming(|number| format!("/{number}/.."))).is_refused(403, DENIED);
+    assert!(refused.has(json!({"rule_ids": null})).string("detail").contains("Split it"));
 }

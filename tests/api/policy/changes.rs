@@ -112,7 +112,8 @@ fn removing_loosening_or_making_an_exception_to_a_guarded_rule_needs_step_up() {
         wire(json!({})),
         sealed(true),
         rule("approval mail"),
-        rule("allow Read on /srv/*"),
+        with(named("drop", "deny drop"), json!({"agent_id": "$scout"})),
+        rule("allow drop on tmp/*"),
     ];
     let changed = |index: usize, rule: Option<Value>| {
         let mut rules = base.to_vec();
@@ -123,8 +124,10 @@ fn removing_loosening_or_making_an_exception_to_a_guarded_rule_needs_step_up() {
         (changed(0, None), true),
         (changed(0, Some(secrets("approval * on /secrets/*"))), true),
         (changed(0, Some(secrets("deny * on /secrets/old/*"))), true),
-        (changed(0, Some(secrets("deny * on /s*"))), true),
-        (changed(0, Some(secrets("deny * on /sec*"))), false),
+        (changed(0, Some(secrets("deny * on secrets/*"))), true),
+        (changed(0, Some(with(secrets("deny * on /secrets/*"), json!({"agent_id": "$scout"})))), true),
+        (changed(0, Some(with(secrets("deny * on /secrets/*"), json!({"final": true})))), false),
+        (changed(4, Some(named("drop", "deny drop"))), true),
         (changed(0, Some(named("renamed", "deny * on /secrets/*"))), false),
         (changed(1, None), true),
         (changed(1, Some(wire(json!({"approvers": null})))), true),
@@ -132,11 +135,11 @@ fn removing_loosening_or_making_an_exception_to_a_guarded_rule_needs_step_up() {
         (changed(1, Some(wire(json!({"approvers": null, "mode": "deny"})))), false),
         (changed(2, Some(sealed(false))), true),
         (changed(3, None), false),
-        (changed(5, Some(rule("allow Read on /secrets/public/*"))), true),
-        (changed(5, Some(rule("allow wire on petty/*"))), true),
-        (changed(5, Some(rule("allow Read on /sealed/public/*"))), false),
-        (changed(5, Some(rule("allow mail on staff/*"))), false),
-        (changed(5, Some(rule("deny * on /more/*"))), false),
+        (changed(6, Some(rule("allow Read on /secrets/public/*"))), true),
+        (changed(6, Some(rule("allow wire on petty/*"))), true),
+        (changed(6, Some(rule("allow Read on /sealed/public/*"))), false),
+        (changed(6, Some(rule("allow mail on staff/*"))), false),
+        (changed(6, Some(rule("deny * on /more/*"))), false),
     ] {
         world.step_up("morgan").policy(json!(base));
         world.pass_seconds(301);

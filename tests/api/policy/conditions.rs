@@ -104,6 +104,11 @@ fn domains_looks_at_every_address_and_url_in_the_value() {
             (json!("kim@example.com.other.test"), false, false),
             (json!("kim@notexample.com"), false, false),
             (json!("https://example.com@other.test/"), false, false),
+            (json!("https://example.com/map(1)?at=52.5,13.4"), true, true),
+            (json!("https://example.com/a, https://eu.partner.test"), true, true),
+            (json!("https://example.com/a,https://other.test/"), false, true),
+            (json!("https://example.com\t%2eother%2etest/"), false, true),
+            (json!("https://exam\tple.com/"), false, true),
             (json!("kim"), false, true),
         ],
     );

@@ -37,6 +37,9 @@ fn paths_are_judged_in_normal_form_in_calls_and_patterns() {
         ("./*", "/etc/passwd", false, true),
         ("../*", "../../etc/passwd", false, true),
         ("secrets/*", "/app/secrets/key", false, true),
+        ("/secrets", "/secrets/key", false, true),
+        (".git", "/app/.git/config", false, true),
+        (".git", "/app/.github/a", false, false),
         ("C:/keys/*", "c:\\Keys\\a", false, true),
     ]);
 }
@@ -56,6 +59,9 @@ fn urls_are_judged_in_normal_form_in_calls_and_patterns() {
         ("https://a.example/*", "https://a.example\\@other.test/", false, true),
         ("https://other.test/*", "https://a.example\\@other.test/", false, true),
         ("/etc/*", "file:///etc/passwd", false, true),
+        ("bücher.example", "https://xn--bcher-kva.example/", false, true),
+        ("http://a.example/*", "https://a.example/x", false, true),
+        ("http://*", "https://a.example/x", false, false),
         ("a.example", "https://a.example/x", false, true),
     ]);
 }
@@ -113,6 +119,12 @@ fn a_spelling_from_elsewhere_is_refused_with_the_one_that_works() {
         ("deny Edit|Write", "action", "a rule for each"),
         ("deny * on *.{pem,key}", "resource", "a rule for each"),
         ("deny * on ^/etc/", "resource", "no regular expression"),
+        ("deny * on .*\\.pem$", "resource", "no regular expression"),
+        ("deny * on *.[ch]", "resource", "no regular expression"),
+        ("deny * on id_?sa", "resource", "no regular expression"),
+        ("deny * on $PWD/.env", "resource", "full path"),
+        ("deny * on rm:*", "resource", "`rm *`"),
+        ("deny mcp__github__.*", "action", "`tool:mcp__github__*`"),
         ("deny * on !docs/*", "resource", "exception"),
     ] {
         let refused = world
@@ -146,6 +158,7 @@ fn a_rule_whose_members_cancel_out_is_refused() {
         ("allow pay", json!({"amount_from": "cents"}), "/amount_from"),
         ("allow pay", json!({"limits": [{"per": "day"}]}), "/limits/0"),
         ("deny pay", when(json!([{"argument": "to", "equals": 1}])), "/when/0/argument"),
+        ("deny pay", when(json!([{"argument": "/path", "matches": "~/.ssh/*"}])), "/when/0/matches"),
         ("deny pay", when(json!([{"argument": "/to"}])), "/when/0"),
         ("deny pay", when(json!([{"argument": "/to", "in": []}])), "/when/0/in"),
         ("deny pay", when(json!([{"argument": "/to", "domains": ["@a.example"]}])), "/when/0/domains/0"),

@@ -40,6 +40,7 @@ fn the_strictest_wins_and_gives_way_only_to_a_narrower_rule_in_any_order() {
             "Read /app/.env.example",
             ALLOWED,
         ),
+        (vec![rule("deny * on .*"), rule("allow Read on ./src/*")], "Read src/.env", DENIED),
         (vec![rule("deny edit"), for_scout("allow edit")], "edit a", ALLOWED),
         (vec![for_scout("deny ed*"), rule("allow edit")], "edit a", DENIED),
         (vec![rule("deny edit"), rule("allow edit")], "edit a", DENIED),

@@ -17,21 +17,24 @@ fn a_check_lists_changes_dead_rules_and_exceptions_and_records_nothing() {
         rule("allow read_*"),
         with(rule("approval pay on a/*"), json!({"approvers": {"group_id": "$finance"}})),
         rule("allow fetch on https://a.example*"),
+        rule("allow list on docs/"),
+        rule("approval r* on /prod/*"),
     ]);
     let check = world.by_owner().post("/policies/check", json!({"rules": rules})).is(200).records(&[]);
     let check = check.has(json!({"revision": 2, "findings": [
-        {"kind": "exception", "rule": 1, "other": 0},
-        {"kind": "dead", "rule": 3, "other": 2},
-        {"kind": "overruled", "rule": 4, "other": 2},
-        {"kind": "doubtful", "rule": 5},
-        {"kind": "doubtful", "rule": 6},
-    ]}));
+            {"kind": "exception", "rule": 1, "other": 0},
+            {"kind": "dead", "rule": 3, "other": 2},
+            {"kind": "overruled", "rule": 4, "other": 8},
+            {"kind": "doubtful", "rule": 5},
+            {"kind": "doubtful", "rule": 6},
+    {"kind": "doubtful", "rule": 7},
+        ]}));
     let changes = check["changes"].as_array().unwrap();
     assert!(world.matches(&changes[0], &json!({"before": {"mode": "approval"}, "after": {"mode": "deny"}})));
     assert!(
         world.matches(&changes[1], &json!({"before": null, "after": {"id": null, "resource": "staff/*"}}))
     );
-    assert!(world.matches(&changes[7], &json!({"before": {"action": "tool:old"}, "after": null})));
+    assert!(world.matches(&changes[9], &json!({"before": {"action": "tool:old"}, "after": null})));
 
     let flawed = json!({"rules": [rule("deny * on ~/a")]});
     world.by_owner().post("/policies/check", flawed.clone()).is_invalid("/rules/0/resource", "invalid");

@@ -12,7 +12,7 @@ fn setup(name: &str, members: Value) -> Value {
 #[test]
 fn the_agent_can_work_at_once_and_its_rules_keep_their_class() {
     let world = World::new();
-    world.policy(json!([{"action": "tool:wire", "class": "payment"}, {"action": "tool:refund", "class": "write", "approval_above": 50}]));
+    world.policy(json!([{"action": "tool:wire", "class": "payment"}, {"action": "tool:refund", "class": "write", "approval_above": 50}, {"action": "tool:refund", "class": "write", "approval_above": 900}]));
     let body = setup("Scout", json!({"allow": ["tool:edit", "tool:refund"], "ask": ["tool:wire"]}));
     let made = world.by_owner().post("/agents/setup", body).is(201);
     let made = made.records(&["agent.create", "policy.set", "delegation.create", "token.issue"]);

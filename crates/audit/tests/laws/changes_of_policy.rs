@@ -42,7 +42,7 @@ fn loosening_a_guarded_rule_needs_step_up_and_tightening_does_not() {
     let log = ruled(&[rule(1, "deny", on("/secrets/*")), rule(2, "approval", on("/prod/*"))]);
     for harmless in [
         removal(2),
-        put(3, &[edit(1, "deny", on("/secret*"))]),
+        put(3, &[edit(1, "deny", json!({"resource": "/secrets/*", "final": true}))]),
         put(3, &[edit(1, "deny", json!({"resource": "/secrets/*", "name": "no secrets"}))]),
         put(3, &[rule(3, "allow", json!({}))]),
         put(3, &[rule(3, "deny", on("/etc/*")), rule(4, "allow", on("/etc/hosts"))]),
@@ -52,6 +52,7 @@ fn loosening_a_guarded_rule_needs_step_up_and_tightening_does_not() {
     needs_step_up(&log, removal(1));
     needs_step_up(&log, put(3, &[edit(1, "approval", on("/secrets/*"))]));
     needs_step_up(&log, put(3, &[edit(1, "deny", on("/secrets/old/*"))]));
+    needs_step_up(&log, put(3, &[edit(1, "deny", on("secrets/*"))]));
     needs_step_up(&log, [removal(2), put(3, &[rule(3, "approval", on("/secrets/a"))])]);
 
     let log = ruled(&[rule(1, "deny", json!({"class": "payment", "final": true}))]);

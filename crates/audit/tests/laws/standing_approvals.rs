@@ -72,7 +72,7 @@ fn free_arguments_reach_no_rule_that_asks_for_more() {
         remembered(log, paused_by(&[1], json!({})), json!({"free_arguments": ["/all"]}))
             .by("scout", with_arguments(&[1, 2], json!({"all": true})).with(json!({"class": class})))
     };
-    meeting(json!({"approvers": {"accountable_owner": true}})).is_lawful();
+    meeting(json!({"approvers": {"accountable_owner": true}})).breaks(LAW, "did not pause the approved one");
     for more in [
         json!({"risk_level": "high"}),
         json!({"class": "delete", "risk_level": "low"}),

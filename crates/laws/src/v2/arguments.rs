@@ -8,7 +8,7 @@ use crate::v1;
 /// The strings, at any depth, that are one URL or one absolute path.
 pub(super) fn mentions_in(value: &Value) -> Vec<&str> {
     match value {
-        Value::String(text) => Vec::from_iter(is_mention(text).then_some(&**text)),
+        Value::String(text) => Vec::from_iter(Some(text.trim()).filter(|text| is_mention(text))),
         Value::Array(items) => items.iter().flat_map(mentions_in).collect(),
         Value::Object(members) => members.values().flat_map(mentions_in).collect(),
         Value::Null | Value::Bool(_) | Value::Number(_) => Vec::new(),
@@ -19,8 +19,7 @@ fn is_mention(text: &str) -> bool {
     let is_path = text.starts_with('/')
         || text.starts_with("~/")
         || after_drive(text).is_some_and(|rest| rest.starts_with(['/', '\\']));
-    !text.contains(char::is_control)
-        && (is_path || (!text.contains(char::is_whitespace) && as_url(text).is_some()))
+    as_url(text).is_some() || (is_path && !text.contains(char::is_control))
 }
 
 /// The value as an amount, if it is a whole number in range.

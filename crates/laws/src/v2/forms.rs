@@ -75,23 +75,26 @@ impl Name {
         let Address { scheme, user, host, port, path, rest } = &address;
         let sibling = match &**scheme {
             "http" => "https",
-            "https" => "http",
+
             "ws" => "wss",
-            "wss" => "ws",
+
             other => other,
         };
         let path = decode(path);
         let tidied = if path.is_empty() { String::new() } else { Path::of(&fold(&path)).normal };
         let tails = [path.clone() + &decode(rest), path.clone(), tidied];
+        let in_unicode = url::quirks::domain_to_unicode(host);
         for start in [format!("{scheme}://"), format!("{sibling}://"), String::new()] {
-            for authority in [format!("{user}{host}{port}"), format!("{host}{port}"), host.clone()] {
+            for authority in
+                [format!("{user}{host}{port}"), format!("{host}{port}"), host.clone(), in_unicode.clone()]
+            {
                 tails.iter().for_each(|tail| self.add(&format!("{start}{authority}{tail}"), false));
             }
         }
         if scheme == "file" {
             self.add_path(&path);
         }
-        self.hosts.push(fold(host));
+        self.hosts.extend([fold(host), fold(&in_unicode)]);
         Some(address)
     }
 

@@ -7,7 +7,13 @@ use super::names::{Address, as_url};
 /// `None` if the string has no host, or an unreadable one.
 pub(super) fn hosts_in(text: &str) -> Option<Vec<String>> {
     let mut hosts = Vec::new();
-    for word in text.split(|it: char| it.is_whitespace() || ",;<>()\"'".contains(it)) {
+    let splits = |it: char| it.is_whitespace() || ",;<>()\"'".contains(it);
+    let pieces = text.split(' ').map(|piece| piece.trim_matches(splits));
+    let words = pieces.flat_map(|piece| {
+        let whole = as_url(piece).map(|_| piece);
+        whole.into_iter().chain(piece.split(splits)).map(move |word| (word, whole.is_some()))
+    });
+    for (word, is_in_url) in words {
         if let Some(url) = as_url(word) {
             hosts.push(normal_host(&Address::parse(&url).filter(|it| !it.is_ambiguous(word))?.host)?);
         } else if let Some((user, host)) = word.split_once('@') {
@@ -15,7 +21,7 @@ pub(super) fn hosts_in(text: &str) -> Option<Vec<String>> {
             let user = if has_mailto { &user[7..] } else { user };
             let is_plain = !user.contains(['/', '\\', '?', '#', '%', '!', ':']) && !host.contains('@');
             hosts.push(normal_host(host).filter(|_| is_plain)?);
-        } else if word.trim_end_matches('.').contains('.') {
+        } else if !is_in_url && word.trim_end_matches('.').contains('.') {
             hosts.push(normal_host(word.split(['/', ':', '?', '#']).next()?)?);
         }
     }

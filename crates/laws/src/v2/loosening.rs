@@ -44,7 +44,14 @@ fn is_as_strict(old: &Rule, new: &Rule) -> bool {
         && (is_blocked(new.terms.class) || !is_blocked(old.terms.class))
         && (new.is_final() || !old.is_final())
         && (old.limits(), &old.terms.amount_from) == (new.limits(), &new.terms.amount_from)
-        && old.is_as_narrow_as(new)
+        && (&old.terms.action, &old.terms.resource) == (&new.terms.action, &new.terms.resource)
+        && new.terms.agent_id.is_none_or(|agent| old.terms.agent_id == Some(agent))
+        && new
+            .terms
+            .when
+            .iter()
+            .flatten()
+            .all(|it| old.terms.when.as_ref().is_some_and(|before| before.contains(it)))
 }
 
 fn is_exception(rule: &Rule, guarded: &Rule) -> bool {

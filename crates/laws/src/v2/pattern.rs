@@ -22,6 +22,12 @@ impl Pattern {
         let url = as_url(written);
         let normal = url.as_deref().map_or_else(|| Path::of(written).normal, normal_url_pattern);
         let mut wide = if url.is_some() { fold(&decode(&normal)) } else { fold(&normal) };
+        for (plain, secure) in [("http://", "https://"), ("ws://", "wss://")] {
+            let names_a_host = |rest: &&str| rest.chars().take_while(|it| *it != '/').any(|it| it != '*');
+            if let Some(rest) = wide.strip_prefix(plain).filter(names_a_host) {
+                wide = format!("{secure}{rest}");
+            }
+        }
         if wide.ends_with('/') {
             wide.push('*');
         }
@@ -64,9 +70,18 @@ impl Pattern {
 
     fn catches(&self, name: &Name) -> bool {
         let (wide, has_slash) = (&*self.wide, self.wide.contains('/'));
+        let below = (!wide.ends_with('*')).then(|| format!("{wide}/*"));
+        let is_inside = |form: &Form, text: &str| {
+            below.as_deref().is_some_and(|below| {
+                matches_widely(below, text)
+                    || ((!has_slash || (self.is_relative && form.is_rooted_path))
+                        && matches_an_end(below, text))
+            })
+        };
         let catches_form = |form: &Form| {
             [&form.text, &form.twin].into_iter().any(|text| {
                 matches_widely(wide, text)
+                    || is_inside(form, text)
                     || if has_slash {
                         self.is_relative && form.is_rooted_path && matches_an_end(wide, text)
                     } else {

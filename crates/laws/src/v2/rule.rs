@@ -78,10 +78,9 @@ impl Rule {
 
     pub(super) fn is_as_narrow_as(&self, other: &Self) -> bool {
         let is_inside = |wide: &Pattern| {
-            self.resource.as_ref().is_some_and(|own| {
-                wide.fit_text(&own.written, &own.folded) != Fit::None
-                    || wide.covers(self.resource_as_name.get_or_init(|| Name::of(&own.written)))
-            })
+            self.resource
+                .as_ref()
+                .is_some_and(|own| wide.covers(self.resource_as_name.get_or_init(|| Name::of(&own.written))))
         };
         other.terms.agent_id.is_none_or(|agent| self.terms.agent_id == Some(agent))
             && other.action.fit_text(&self.action.written, &self.action.folded) != Fit::None

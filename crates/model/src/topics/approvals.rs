@@ -148,9 +148,10 @@ pub struct Presentation {
     /// A tool call's arguments, or a native action's payload.
     pub arguments: Option<Value>,
     pub amount: Option<u64>,
-    /// A rule's `amount_from` read the amount from the arguments.
+    /// A rule's `amount_from` read the amount from the arguments, and the caller sent `sent_amount` or none.
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub amount_from_arguments: bool,
+    pub sent_amount: Option<u64>,
     pub currency: Option<Currency>,
     pub expires_at: Timestamp,
 }
@@ -166,7 +167,7 @@ impl Presentation {
             opaque: self.opaque.then_some(true),
             note: self.note.clone(),
             arguments: self.arguments.clone(),
-            amount: self.amount.filter(|_| !self.amount_from_arguments),
+            amount: if self.amount_from_arguments { self.sent_amount } else { self.amount },
             ..CallTool::of(self.action.strip_prefix("tool:")?.parse().ok()?)
         })
     }

@@ -51,6 +51,20 @@ fn remarks(rule: &Rule) -> Vec<(FindingKind, String)> {
         let detail = "pauses every call, so its `approval_above` does nothing.";
         remarks.push((FindingKind::Dead, detail.to_owned()));
     }
+    let is_for_everything = rule.action.is_every_tool() && rule.resource.is_none();
+    if own_mode(rule) == Mode::Allow && is_for_everything && !rule.limits().is_empty() {
+        let detail = "does not only limit: it also allows every tool that has no stricter rule. With the mode `approval`, it would count all calls and allow none by itself.";
+        remarks.push((FindingKind::Doubtful, detail.to_owned()));
+    }
+    if let Some(folder) =
+        rule.resource.as_ref().filter(|it| own_mode(rule) == Mode::Allow && it.ends_with('/'))
+    {
+        let meant = quoted(&format!("{folder}*"));
+        remarks.push((
+            FindingKind::Doubtful,
+            format!("allows nothing that lies below it. For that, write {meant}."),
+        ));
+    }
     let site = rule
         .resource
         .as_ref()
@@ -94,8 +108,13 @@ fn relations<'a>(
     }
     let lookup =
         if rule.agent_id.is_some() { rules.index.lookup(rule.agent_id) } else { of_any_agent.lookup(None) };
+    // Whoever makes a rule final expects it to win.
     let crosses = |other: &&Rule| {
-        is_stricter(other) && overlap(rule, other) && !rule.lies_within(other) && !other.lies_within(rule)
+        is_stricter(other)
+            && !other.is_final()
+            && overlap(rule, other)
+            && !rule.lies_within(other)
+            && !other.lies_within(rule)
     };
     let mut nearby = lookup.around(rule).chain(lookup.guards(&rule.actions.folded, true));
     if let Some(other) = (own_mode(rule) != Mode::Deny).then(|| nearby.find(crosses)).flatten() {

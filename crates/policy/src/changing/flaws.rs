@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::judging::rule_set::size_of_rule;
 use crate::matching::Fit;
+use crate::matching::argument::Item;
 use crate::matching::condition::{Domain, Test, TestKind, compare};
 use crate::matching::rule::{own_mode, rule_mode};
 
@@ -157,7 +158,10 @@ impl Flaws {
             format!("{pointer}/in"),
             "It takes one or more strings, numbers, `true` or `false`.",
         );
-        self.add(format!("{pointer}/matches"), matches.as_ref().and_then(|it| spellings::of_pattern(it)));
+        self.add(
+            format!("{pointer}/matches"),
+            matches.as_ref().and_then(|it| spellings::of_resource(it, "")),
+        );
         self.add_if(
             domains.as_ref().is_some_and(Vec::is_empty),
             format!("{pointer}/domains"),
@@ -175,7 +179,7 @@ fn excludes(test: &Test, other: &Test) -> bool {
     test.argument == other.argument
         && match (&test.kind, &other.kind) {
             (TestKind::OneOf(values, _), _) => {
-                values.iter().all(|value| other.fit_of(value) <= Some(Fit::No))
+                values.iter().all(|value| other.fit_of(&Item::new(value)) <= Some(Fit::No))
             }
             (TestKind::AtLeast(least), TestKind::AtMost(most)) => {
                 compare(least, most) == Some(Ordering::Greater)

@@ -17,12 +17,15 @@ pub(super) fn is_exception(narrow: &Rule, wide: &Rule) -> bool {
     !wide.is_final() && (own_mode(narrow) < own_mode(wide) || hands_over) && narrow.is_narrower_than(wide)
 }
 
+/// A pattern that looks wider can catch less: `/secrets/*` catches a call that mentions `/`, and `secrets*` does not.
 fn is_no_looser(old: &Rule, new: &Rule) -> bool {
     own_mode(new) == Mode::Deny
         && new.class.is_blocked() >= old.class.is_blocked()
         && new.is_final() >= old.is_final()
         && (new.limits(), &new.amount_from) == (old.limits(), &old.amount_from)
-        && old.lies_within(new)
+        && (&new.action, &new.resource) == (&old.action, &old.resource)
+        && (new.agent_id.is_none() || new.agent_id == old.agent_id)
+        && new.when.iter().flatten().all(|condition| old.when.iter().flatten().any(|kept| kept == condition))
 }
 
 impl Change {

@@ -47,11 +47,11 @@ impl<'a> Call<'a> {
 fn add_places<'a>(value: &'a Value, places: &mut Vec<&'a str>) {
     match value {
         Value::String(text) => {
+            // Tools take white space off the ends of a path, and URL parsers read past any.
+            let text = text.trim();
             let is_path =
                 text.starts_with('/') || text.starts_with("~/") || (text.len() > 2 && has_drive(text));
-            if (is_path || (is_url(text) && !text.contains(char::is_whitespace)))
-                && !text.contains(char::is_control)
-            {
+            if is_url(text) || (is_path && !text.contains(char::is_control)) {
                 places.push(text);
             }
         }

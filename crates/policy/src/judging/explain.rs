@@ -5,7 +5,7 @@ use govledger_model::{Explanation, Mode, PolicyOutcome, RuleMatch, Timestamp, li
 use super::call::Call;
 use super::precedence::{Match, Part, Standing};
 use super::state::PolicyState;
-use super::verdict::{Cause, Verdict};
+use super::verdict::{Stop, Verdict};
 use crate::matching::Fit;
 use crate::matching::rule::{Rule, own_mode, rule_mode};
 use crate::matching::words::{capitalized, limit_in_words, quoted, rule_label};
@@ -18,14 +18,14 @@ impl PolicyState {
             .parts
             .iter()
             .flat_map(|part| part.matches.iter().map(move |it| verdict.explain_match(call, part, *it)));
-        let suspects = verdict.pauses.iter().filter(|(_, cause)| matches!(cause, Cause::Opaque));
-        let suspects = suspects.map(|(rule, cause)| RuleMatch {
+        let suspects = verdict.pauses.iter().filter(|(_, stop)| matches!(stop, Stop::Opaque));
+        let suspects = suspects.map(|(rule, stop)| RuleMatch {
             rule: rule.source.clone(),
             on: None,
             mode: Mode::Approval,
             gave_way_to: None,
             decides: verdict.outcome == PolicyOutcome::Approval,
-            detail: format!("It {}.", verdict.deed(call, rule, cause)),
+            detail: format!("It {}.", verdict.effect(call, rule, stop)),
         });
         Explanation {
             outcome: verdict.outcome,
@@ -64,8 +64,11 @@ fn subject(call: &Call<'_>, part: &Part<'_>) -> String {
 impl<'p> Verdict<'p> {
     /// One sentence: which rule did what to which resource.
     pub fn in_words(&self, call: &Call<'_>) -> String {
-        if let Some((rule, cause)) = self.deciding_causes().first() {
-            return format!("{} {}.", capitalized(&rule_label(rule)), self.deed(call, rule, cause));
+        if self.parts.is_empty() {
+            return "The call names too much to be held against every rule that could match it. Split it into smaller calls.".to_owned();
+        }
+        if let Some((rule, stop)) = self.deciding_stops().first() {
+            return format!("{} {}.", capitalized(&rule_label(rule)), self.effect(call, rule, stop));
         }
         match (self.parts.iter().find(|part| !part.is_permitted()), self.deciders.first()) {
             (Some(part), _) if self.would_deny => {
@@ -79,7 +82,7 @@ impl<'p> Verdict<'p> {
         }
     }
 
-    fn deciding_causes(&self) -> &[(&'p Rule, Cause)] {
+    fn deciding_stops(&self) -> &[(&'p Rule, Stop)] {
         match self.outcome {
             PolicyOutcome::Deny => &self.denials,
             PolicyOutcome::LimitExceeded => &self.excesses,
@@ -89,10 +92,10 @@ impl<'p> Verdict<'p> {
     }
 
     /// What a rule does to the call, without the rule's name.
-    fn deed(&self, call: &Call<'_>, rule: &Rule, cause: &Cause) -> String {
+    fn effect(&self, call: &Call<'_>, rule: &Rule, stop: &Stop) -> String {
         let tool = quoted(&call.sent.tool);
-        match cause {
-            Cause::Mode(index) => {
+        match stop {
+            Stop::Mode(index) => {
                 let part = &self.parts[*index];
                 let verb = if own_mode(rule) == Mode::Deny { "denies" } else { "pauses" };
                 let why = match (
@@ -108,15 +111,15 @@ impl<'p> Verdict<'p> {
                 };
                 format!("{verb} {}{why}", subject(call, part))
             }
-            Cause::Opaque => format!("pauses {tool}, because the runtime could not read the call whole"),
-            Cause::UnreadableAmount => {
+            Stop::Opaque => format!("pauses {tool}, because the runtime could not read the call whole"),
+            Stop::UnreadableAmount => {
                 let argument = quoted(rule.amount_from.as_deref().unwrap_or_default());
                 format!("pauses {tool}, because the argument {argument} is missing or no whole number")
             }
-            Cause::UnknownAmount => {
+            Stop::UnknownAmount => {
                 format!("pauses {tool}, because it limits the amount and the call has none")
             }
-            Cause::Limit(used) => {
+            Stop::Limit(used) => {
                 let limit = limit_in_words(&used.limit);
                 format!("limits {tool} to {limit}, and {} is used until {}", used.used, used.resets_at)
             }
@@ -125,12 +128,12 @@ impl<'p> Verdict<'p> {
 
     fn explain_match(&self, call: &Call<'_>, part: &Part<'p>, matched: Match<'p>) -> RuleMatch {
         let (rule, standing) = (matched.rule, part.standing(matched, self.known_amount));
-        let is_own = |(own, cause): &&(&Rule, Cause)| match cause {
-            Cause::Mode(index) => own.id() == rule.id() && std::ptr::eq(&self.parts[*index], part),
-            Cause::Opaque => false,
-            Cause::UnreadableAmount | Cause::UnknownAmount | Cause::Limit(_) => own.id() == rule.id(),
+        let is_own = |(own, stop): &&(&Rule, Stop)| match stop {
+            Stop::Mode(index) => own.id() == rule.id() && std::ptr::eq(&self.parts[*index], part),
+            Stop::Opaque => false,
+            Stop::UnreadableAmount | Stop::UnknownAmount | Stop::Limit(_) => own.id() == rule.id(),
         };
-        let cause = self.deciding_causes().iter().find(is_own);
+        let stop = self.deciding_stops().iter().find(is_own);
         let allows = self.outcome == PolicyOutcome::Allow
             && !part.is_mention
             && matches!(standing, Standing::Holds(_))
@@ -138,8 +141,8 @@ impl<'p> Verdict<'p> {
         let stricter = part.matches.iter().find(|other| {
             matches!((part.standing(**other, self.known_amount), standing), (Standing::Holds(other), Standing::Holds(own)) if other > own)
         });
-        let mut detail = match (cause, standing, stricter) {
-            (Some((_, cause)), ..) => format!("It {}.", self.deed(call, rule, cause)),
+        let mut detail = match (stop, standing, stricter) {
+            (Some((_, stop)), ..) => format!("It {}.", self.effect(call, rule, stop)),
             _ if allows => format!("It allows {}.", subject(call, part)),
             (_, Standing::Unmatched, _) => "It matches only widely, which is not enough to allow.".to_owned(),
             (_, Standing::Yields(other), _) => {
@@ -163,7 +166,7 @@ impl<'p> Verdict<'p> {
             on: part.name.clone(),
             mode: rule_mode(rule, self.known_amount),
             gave_way_to: if let Standing::Yields(other) = standing { Some(other.id()) } else { None },
-            decides: cause.is_some() || allows,
+            decides: stop.is_some() || allows,
             detail,
         }
     }

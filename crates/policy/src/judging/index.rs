@@ -4,6 +4,7 @@
 //! resource, or a value of an argument. Of those it takes the one that the fewest other rules have. A lookup may give
 //! rules that do not match, and gives them in no fixed order.
 
+mod arguments;
 mod keys;
 
 use std::sync::Arc;
@@ -12,10 +13,11 @@ use govledger_model::{PrincipalId, RuleId};
 use imbl::OrdMap;
 use serde_json::Value;
 
-use self::keys::{Key, Part};
-use crate::matching::condition::{TestKind, items};
+use self::arguments::Reading;
+use self::keys::{Key, Source};
+use crate::matching::argument::values;
 use crate::matching::name::Name;
-use crate::matching::normal::fold;
+
 use crate::matching::rule::Rule;
 
 /// A rule is filed by a condition only if its best word has so many rules already, since each argument that is
@@ -29,8 +31,8 @@ pub(crate) struct Index {
     filed: OrdMap<RuleId, Arc<[u64]>>,
     /// The rules on a resource that a folder can hold, by the text before their first star.
     places: OrdMap<(Arc<str>, RuleId), Arc<Rule>>,
-    /// The arguments that rules have been filed by.
-    arguments: imbl::OrdSet<Arc<str>>,
+    /// The arguments that rules have been filed by, and how.
+    arguments: imbl::OrdSet<(Arc<str>, Reading)>,
     /// Bit `n` is set if a rule has been filed by the first `n` bytes of a word.
     start_lengths: u64,
 }
@@ -47,14 +49,14 @@ impl Index {
     pub(crate) fn insert(&mut self, rule: &Arc<Rule>, agent: Option<PrincipalId>) {
         let mut keys = self.keys_to_match(rule, agent);
         if let Some(resources) = rule.resources.as_ref().filter(|_| rule.can_restrict()) {
-            let words = keys::of_pattern(Part::GuardedTool, tool_of(&rule.actions.folded), None);
+            let words = keys::of_pattern(Source::GuardedTool, tool_of(&rule.actions.folded));
             let wordless =
-                if rule.action.is_every_tool() { Part::GuardOfEveryTool } else { Part::GuardedTool };
+                if rule.action.is_every_tool() { Source::GuardOfEveryTool } else { Source::GuardedTool };
             keys.push(self.rarest(words, agent).map_or(Key::of(wordless, ""), |(_, key)| key));
             if let Some(place) = place_of(rule) {
                 if resources.folded[place.0.len()..].contains('/') {
                     keys.push(Key::of(
-                        Part::Ancestor,
+                        Source::Ancestor,
                         &place.0[..place.0.rfind('/').map_or(0, |slash| slash + 1)],
                     ));
                 }
@@ -86,23 +88,18 @@ impl Index {
 
     /// Keys of which every call that the rule matches by name has one.
     fn keys_to_match(&mut self, rule: &Rule, agent: Option<PrincipalId>) -> Vec<Key> {
-        let mut words = keys::of_pattern(Part::Tool, tool_of(&rule.actions.folded), None);
+        let mut words = keys::of_pattern(Source::Tool, tool_of(&rule.actions.folded));
         if let Some(resources) = &rule.resources {
-            // A command meets the pattern as it is written, so only the words of both spellings are certain.
-            words.splice(
-                ..0,
-                keys::of_pattern(Part::Resource, &resources.folded, Some(&fold(&resources.written))),
-            );
+            words.splice(..0, keys::of_resource(Source::Resource, resources));
         }
-        let wordless = Key::of(Part::Tool, "");
+        let wordless = Key::of(Source::Tool, "");
         let (crowd, word) = self.rarest(words, agent).unwrap_or((self.crowd(wordless, agent), wordless));
         let by_value = rule.tests.iter().filter(|_| crowd >= CROWDED).find_map(|test| {
-            let TestKind::OneOf(values, _) = &test.kind else { return None };
-            let keys = keys::of_condition(&test.argument, values)?;
-            (self.crowd(keys[0], agent) < crowd).then_some((test, keys))
+            let (reading, keys) = arguments::of_test(test, |words| Some(self.rarest(words, agent)?.1))?;
+            (self.crowd(keys[0], agent) < crowd).then_some((test, reading, keys))
         });
-        let Some((test, keys)) = by_value else { return vec![word] };
-        self.arguments.insert(test.argument.as_str().into());
+        let Some((test, reading, keys)) = by_value else { return vec![word] };
+        self.arguments.insert((test.argument.as_str().into(), reading));
         keys
     }
 
@@ -133,19 +130,19 @@ impl<'a> Lookup<'a> {
         action: &str,
         arguments: Option<&Value>,
     ) -> impl Iterator<Item = &'a Rule> + use<'a> {
-        let mut keys = self.words(Part::Tool, tool_of(action));
-        for argument in &self.index.arguments {
-            keys.extend(items(arguments, argument).iter().flat_map(|item| keys::of_item(argument, item)));
+        let mut keys = self.words(Source::Tool, tool_of(action));
+        for (argument, reading) in &self.index.arguments {
+            values(arguments, argument)
+                .iter()
+                .for_each(|value| reading.add_keys(argument, value, self.index.start_lengths, &mut keys));
         }
         self.rules(keys)
     }
 
     /// The rules that are filed by a resource, and that can match this name.
     pub(crate) fn by_name(self, name: &Name<'_>) -> impl Iterator<Item = &'a Rule> + use<'a> {
-        let (wide, mut keys) = (name.wide(), Vec::new());
-        for text in wide.forms.iter().map(|form| &form.slashed).chain(&wide.command) {
-            keys::add_words(Part::Resource, text, self.index.start_lengths, &mut keys);
-        }
+        let mut keys = Vec::new();
+        keys::add_name(Source::Resource, name, self.index.start_lengths, &mut keys);
         self.rules(keys)
     }
 
@@ -169,29 +166,27 @@ impl<'a> Lookup<'a> {
         action: &str,
         of_every_tool: bool,
     ) -> impl Iterator<Item = &'a Rule> + use<'a> {
-        let mut keys = self.words(Part::GuardedTool, tool_of(action));
-        keys.extend(of_every_tool.then(|| Key::of(Part::GuardOfEveryTool, "")));
+        let mut keys = self.words(Source::GuardedTool, tool_of(action));
+        keys.extend(of_every_tool.then(|| Key::of(Source::GuardOfEveryTool, "")));
         self.rules(keys)
     }
 
     /// The rules that `rule` can lie within.
     pub(crate) fn around(self, rule: &Rule) -> impl Iterator<Item = &'a Rule> + use<'a> {
-        let mut keys = self.words(Part::Tool, tool_of(&rule.actions.folded));
+        let mut keys = self.words(Source::Tool, tool_of(&rule.actions.folded));
         for test in &rule.tests {
-            if let TestKind::OneOf(values, _) = &test.kind {
-                keys.extend(
-                    values.first().into_iter().flat_map(|value| keys::of_item(&test.argument, value)),
-                );
-            }
+            let Some(example) = test.example() else { continue };
+            Reading::ALL.iter().for_each(|reading| {
+                reading.add_keys(&test.argument, &example, self.index.start_lengths, &mut keys)
+            });
         }
-        let names =
-            rule.resources.iter().flat_map(|it| [Name::resource(&it.written), Name::command(&it.written)]);
-        self.rules(keys).chain(Vec::from_iter(names.map(|name| self.by_name(&name))).into_iter().flatten())
+        let by_name = rule.resources.as_ref().map(|it| self.by_name(&Name::resource(&it.written)));
+        self.rules(keys).chain(by_name.into_iter().flatten())
     }
 
-    fn words(self, part: Part, text: &str) -> Vec<Key> {
-        let mut keys = vec![Key::of(part, "")];
-        keys::add_words(part, text, self.index.start_lengths, &mut keys);
+    fn words(self, source: Source, text: &str) -> Vec<Key> {
+        let mut keys = vec![Key::of(source, "")];
+        keys::add_words(source, text, self.index.start_lengths, &mut keys);
         keys
     }
 

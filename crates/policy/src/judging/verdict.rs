@@ -1,6 +1,6 @@
 //! What a policy makes of one call.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use govledger_model::{
     Authority, Beyond, Class, Grounds, LimitUse, Mode, PolicyOutcome, Quorum, RiskLevel, RuleId, Timestamp,
@@ -9,15 +9,16 @@ use govledger_model::{
 use serde_json::Value;
 
 use super::call::Call;
-use super::precedence::{Part, Standing, parts};
+use super::precedence::{Match, Part, Standing};
 use super::rule_set::distinct;
+use super::search::Search;
 use super::state::PolicyState;
 use crate::matching::Fit;
 use crate::matching::rule::{Rule, rule_mode};
 
 /// Why a rule stops or pauses a call.
 #[derive(Clone)]
-pub(super) enum Cause {
+pub(super) enum Stop {
     /// By its mode, on the part with this index.
     Mode(usize),
     Opaque,
@@ -39,22 +40,26 @@ pub struct Verdict<'p> {
     pub would_deny: bool,
     /// Who must approve it, with the default spelled out. Empty if no rule pauses it.
     pub quorums: Vec<Quorum>,
+    /// The work that it took. Beyond [`STEPS_PER_CALL`](crate::STEPS_PER_CALL), the call is denied by no rule.
+    pub steps: usize,
     /// Each rule that matches some part at least widely, oldest first.
     pub(super) touching: Vec<&'p Rule>,
     pub(super) parts: Vec<Part<'p>>,
     /// The amount that thresholds go by.
     pub(super) known_amount: Option<u64>,
-    pub(super) denials: Vec<(&'p Rule, Cause)>,
-    pub(super) excesses: Vec<(&'p Rule, Cause)>,
-    pub(super) pauses: Vec<(&'p Rule, Cause)>,
+    pub(super) denials: Vec<(&'p Rule, Stop)>,
+    pub(super) excesses: Vec<(&'p Rule, Stop)>,
+    pub(super) pauses: Vec<(&'p Rule, Stop)>,
 }
 
 impl PolicyState {
     /// Judges a call. The cost follows the rules that can match it, and not the size of the policy.
     pub fn judge(&self, call: &Call<'_>, now: Timestamp) -> Verdict<'_> {
-        let parts = parts(&self.rules, call);
+        let mut search = Search::new(&self.rules, call);
+        let parts = search.parts().unwrap_or_default();
         let mut verdict = Verdict {
-            outcome: PolicyOutcome::Allow,
+            outcome: PolicyOutcome::Deny,
+            steps: search.steps,
             deciders: Vec::new(),
             amount: call.sent.amount,
             would_deny: false,
@@ -66,6 +71,9 @@ impl PolicyState {
             excesses: Vec::new(),
             pauses: Vec::new(),
         };
+        if verdict.parts.is_empty() {
+            return verdict;
+        }
         verdict.read_amount(call);
         verdict.weigh_parts();
         if call.sent.opaque == Some(true) {
@@ -92,7 +100,7 @@ impl<'p> Verdict<'p> {
             match argument(rule).map(as_amount) {
                 Some(amount @ Some(_)) => self.amount = self.amount.max(amount),
                 None if call.sent.amount.is_some() => {}
-                Some(None) | None => self.pauses.push((rule, Cause::UnreadableAmount)),
+                Some(None) | None => self.pauses.push((rule, Stop::UnreadableAmount)),
             }
         }
         let has_amount = |part: &Part<'_>| {
@@ -106,8 +114,8 @@ impl<'p> Verdict<'p> {
         for (index, part) in self.parts.iter().enumerate() {
             for matched in &part.matches {
                 match part.standing(*matched, self.known_amount) {
-                    Standing::Holds(Mode::Deny) => self.denials.push((matched.rule, Cause::Mode(index))),
-                    Standing::Holds(Mode::Approval) => self.pauses.push((matched.rule, Cause::Mode(index))),
+                    Standing::Holds(Mode::Deny) => self.denials.push((matched.rule, Stop::Mode(index))),
+                    Standing::Holds(Mode::Approval) => self.pauses.push((matched.rule, Stop::Mode(index))),
                     Standing::Holds(Mode::Allow) | Standing::Yields(_) | Standing::Unmatched => {}
                 }
             }
@@ -122,7 +130,7 @@ impl<'p> Verdict<'p> {
                 && rule.actions.fit(&call.action, &call.folded_action) > Fit::No
         };
         let suspects = distinct(guards.filter(may_stop));
-        self.pauses.extend(suspects.into_iter().map(|rule| (rule, Cause::Opaque)));
+        self.pauses.extend(suspects.into_iter().map(|rule| (rule, Stop::Opaque)));
     }
 
     fn apply_limits<Uses: Iterator<Item = LimitUse>>(&mut self, uses_of: impl Fn(&'p Rule) -> Uses) {
@@ -133,7 +141,7 @@ impl<'p> Verdict<'p> {
                 None => (used.limit.amount.unwrap_or_default(), self.amount.unwrap_or_default()),
             };
             if used.limit.calls.is_none() && self.known_amount.is_none() {
-                self.pauses.push((rule, Cause::UnknownAmount));
+                self.pauses.push((rule, Stop::UnknownAmount));
             }
             if used.used.saturating_add(more) > most {
                 let list = if used.limit.beyond == Some(Beyond::Approval) {
@@ -141,20 +149,24 @@ impl<'p> Verdict<'p> {
                 } else {
                     &mut self.excesses
                 };
-                list.push((rule, Cause::Limit(used)));
+                list.push((rule, Stop::Limit(used)));
             }
         }
     }
 
     fn conclude(&mut self, is_observed: bool) {
         let is_permitted = self.parts.iter().all(Part::is_permitted);
-        let rules_of = |stops: &[(&'p Rule, Cause)]| distinct(stops.iter().map(|(rule, _)| *rule));
-        (self.outcome, self.deciders) = match () {
-            () if !self.denials.is_empty() => (PolicyOutcome::Deny, rules_of(&self.denials)),
-            () if !is_permitted && !is_observed => (PolicyOutcome::NoRule, Vec::new()),
-            () if !self.excesses.is_empty() => (PolicyOutcome::LimitExceeded, rules_of(&self.excesses)),
-            () if !self.pauses.is_empty() => (PolicyOutcome::Approval, rules_of(&self.pauses)),
-            () => (PolicyOutcome::Allow, self.narrowest_allowing()),
+        let rules_of = |stops: &[(&'p Rule, Stop)]| distinct(stops.iter().map(|(rule, _)| *rule));
+        (self.outcome, self.deciders) = if !self.denials.is_empty() {
+            (PolicyOutcome::Deny, rules_of(&self.denials))
+        } else if !is_permitted && !is_observed {
+            (PolicyOutcome::NoRule, Vec::new())
+        } else if !self.excesses.is_empty() {
+            (PolicyOutcome::LimitExceeded, rules_of(&self.excesses))
+        } else if !self.pauses.is_empty() {
+            (PolicyOutcome::Approval, rules_of(&self.pauses))
+        } else {
+            (PolicyOutcome::Allow, self.narrowest_allowing())
         };
         self.would_deny = !is_permitted && self.outcome < PolicyOutcome::NoRule;
         self.quorums = self.needed_quorums();
@@ -172,17 +184,19 @@ impl<'p> Verdict<'p> {
     }
 
     fn needed_quorums(&self) -> Vec<Quorum> {
-        let is_left_to_another = |rule: &Rule, cause: &Cause| {
-            let Cause::Mode(index) = cause else { return false };
+        let is_left_to_another = |rule: &Rule, stop: &Stop| {
+            let Stop::Mode(index) = stop else { return false };
             let part = &self.parts[*index];
-            part.matches.iter().any(|other| {
-                other.fit == Fit::Narrow
-                    && rule.leaves_approvers_to(other.rule)
-                    && matches!(part.standing(*other, self.known_amount), Standing::Holds(Mode::Approval))
+            part.narrowly().any(|other| {
+                rule.leaves_approvers_to(other)
+                    && matches!(
+                        part.standing(Match { rule: other, fit: Fit::Narrow }, self.known_amount),
+                        Standing::Holds(Mode::Approval)
+                    )
             })
         };
         let mut counts = BTreeMap::new();
-        for (rule, _) in self.pauses.iter().filter(|(rule, cause)| !is_left_to_another(rule, cause)) {
+        for (rule, _) in self.pauses.iter().filter(|(rule, stop)| !is_left_to_another(rule, stop)) {
             let count = counts.entry(Quorum { count: 1, ..rule.quorum() }).or_default();
             *count = rule.quorum().count.max(*count);
         }
@@ -236,15 +250,22 @@ impl<'p> Verdict<'p> {
 
     /// When the last of the limits that refuse the call begins anew.
     pub fn resets_at(&self) -> Option<Timestamp> {
-        let end = |(_, cause): &(_, Cause)| {
-            if let Cause::Limit(used) = cause { Some(used.resets_at) } else { None }
+        let end = |(_, stop): &(_, Stop)| {
+            if let Stop::Limit(used) = stop { Some(used.resets_at) } else { None }
         };
         self.excesses.iter().filter_map(end).max()
     }
 
     /// Whether a limit or `amount_from` pauses the call, which no standing approval may override.
     pub fn needs_own_approval(&self) -> bool {
-        self.pauses.iter().any(|(_, cause)| !matches!(cause, Cause::Mode(_) | Cause::Opaque))
+        self.pauses.iter().any(|(_, stop)| !matches!(stop, Stop::Mode(_) | Stop::Opaque))
+    }
+
+    /// Whether a decision on a call of this class, asked for at this revision, had all the deciding rules in view: none
+    /// has been added or edited since, and none needs a step-up that the decision did not.
+    pub fn was_foreseen(&self, revision: u64, class: Option<Class>) -> bool {
+        self.deciders.iter().all(|rule| rule.since_revision <= revision)
+            && self.class().is_some_and(Class::is_blocked) <= class.is_some_and(Class::is_blocked)
     }
 
     /// Whether the same rules, unedited, come to the same end in both.
@@ -256,8 +277,7 @@ impl<'p> Verdict<'p> {
         };
         (self.outcome, self.amount, &self.quorums) == (other.outcome, other.amount, &other.quorums)
             && rules(self) == rules(other)
-            && std::collections::BTreeSet::from_iter(self.amount_arguments())
-                == other.amount_arguments().collect()
+            && BTreeSet::from_iter(self.amount_arguments()) == other.amount_arguments().collect()
     }
 
     /// The rules that stop the call, with a sentence about the first.

@@ -6,8 +6,8 @@ use govledger_model::Condition;
 use serde_json::{Number, Value};
 
 use super::Fit;
-use super::hosts::{hosts_in, is_subdomain, normal_host};
-use super::name::Name;
+use super::argument::Item;
+use super::hosts::{is_subdomain, normal_host};
 use super::normal::fold;
 use super::pattern::ResourcePattern;
 
@@ -30,7 +30,7 @@ pub(crate) enum TestKind {
 
 #[derive(Debug)]
 pub(crate) struct Domain {
-    host: String,
+    pub(crate) host: String,
     is_for_subdomains: bool,
 }
 
@@ -48,15 +48,6 @@ impl Domain {
 
     fn catches(&self, host: &str) -> bool {
         host == self.host || is_subdomain(host, &self.host)
-    }
-}
-
-/// The items that a condition on this argument tests: those of a list, or else the value itself.
-pub(crate) fn items<'a>(arguments: Option<&'a Value>, argument: &str) -> &'a [Value] {
-    match arguments.and_then(|arguments| arguments.pointer(argument)) {
-        None | Some(Value::Null) => &[],
-        Some(Value::Array(items)) => items,
-        Some(value) => std::slice::from_ref(value),
     }
 }
 
@@ -86,13 +77,33 @@ impl Test {
     }
 
     /// Narrowly each item must hold, and widely one. An item of the wrong type counts against the caller.
-    pub(crate) fn fit(&self, arguments: Option<&Value>) -> Fit {
-        let fits = items(arguments, &self.argument).iter().map(|item| self.fit_of(item).unwrap_or(Fit::Wide));
+    pub(crate) fn fit(&self, items: &[Item<'_>]) -> Fit {
+        let fits = items.iter().map(|item| self.fit_of(item).unwrap_or(Fit::Wide));
         fits.reduce(|so_far, fit| if so_far == fit { fit } else { Fit::Wide }).unwrap_or(Fit::No)
     }
 
+    /// A value that every condition which follows from this one holds for.
+    pub(crate) fn example(&self) -> Option<Value> {
+        match &self.kind {
+            TestKind::OneOf(values, _) => values.first().cloned(),
+            TestKind::Matches(pattern) => Some(pattern.written.as_str().into()),
+            TestKind::Domains(domains) => domains.first().map(|domain| format!("@{}", domain.host).into()),
+            TestKind::AtLeast(_) | TestKind::AtMost(_) => None,
+        }
+    }
+
+    /// How many values or domains it compares each item with.
+    pub(crate) fn operand_count(&self) -> usize {
+        match &self.kind {
+            TestKind::OneOf(values, _) => values.len(),
+            TestKind::Domains(domains) => domains.len(),
+            TestKind::Matches(_) | TestKind::AtLeast(_) | TestKind::AtMost(_) => 1,
+        }
+    }
+
     /// None if the item has the wrong type.
-    pub(crate) fn fit_of(&self, item: &Value) -> Option<Fit> {
+    pub(crate) fn fit_of(&self, prepared: &Item<'_>) -> Option<Fit> {
+        let item = prepared.value;
         let is_within =
             |bound, outside| Some(Fit::of(compare(item.as_number()?, bound)? != outside, || false));
         match &self.kind {
@@ -103,14 +114,14 @@ impl Test {
                     None => value == item,
                 };
                 Some(Fit::of(values.iter().any(equals), || {
-                    item.as_str().is_some_and(|it| folded.contains(&fold(it)))
+                    prepared.folded().is_some_and(|it| folded.contains(it))
                 }))
             }
-            TestKind::Matches(pattern) => Some(pattern.fit(&Name::resource(item.as_str()?))),
+            TestKind::Matches(pattern) => Some(pattern.fit(prepared.name()?)),
             TestKind::AtLeast(bound) => is_within(bound, Ordering::Less),
             TestKind::AtMost(bound) => is_within(bound, Ordering::Greater),
             TestKind::Domains(domains) => {
-                let hosts = hosts_in(item.as_str()?)?;
+                let hosts = prepared.hosts()?;
                 Some(Fit::of(
                     hosts.iter().all(|host| domains.iter().any(|domain| domain.admits(host))),
                     || hosts.iter().any(|host| domains.iter().any(|domain| domain.catches(host))),
@@ -124,7 +135,7 @@ impl Test {
         self.argument == other.argument
             && match (&self.kind, &other.kind) {
                 (_, TestKind::OneOf(values, _)) => {
-                    values.iter().all(|value| self.fit_of(value) > Some(Fit::No))
+                    values.iter().all(|value| self.fit_of(&Item::new(value)) > Some(Fit::No))
                 }
                 (TestKind::Matches(wide), TestKind::Matches(narrow)) => wide.covers(narrow),
                 (TestKind::AtLeast(wide), TestKind::AtLeast(narrow)) => {

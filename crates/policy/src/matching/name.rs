@@ -63,6 +63,10 @@ impl<'a> Name<'a> {
         Self { written, normal, kind, wide: OnceCell::new() }
     }
 
+    pub(crate) fn written(&self) -> &str {
+        self.written
+    }
+
     /// Its normal form.
     pub fn normal(&self) -> &str {
         &self.normal
@@ -118,15 +122,11 @@ impl WideForms {
 
     fn add_url(&mut self, address: &Address) {
         let Address { scheme, user, host, port, path, query_and_fragment, .. } = address;
-        let twin = match scheme.as_str() {
-            "http" => "https",
-            "https" => "http",
-            "ws" => "wss",
-            "wss" => "ws",
-            own => own,
-        };
-        let mut schemes = vec![format!("{scheme}://"), format!("{twin}://"), String::new()];
-        let mut authorities = vec![format!("{user}{host}{port}"), format!("{host}{port}"), host.clone()];
+        let secure = if matches!(scheme.as_str(), "http" | "ws") { "s" } else { "" };
+        let readable_host = url::quirks::domain_to_unicode(host);
+        let mut schemes = vec![format!("{scheme}://"), format!("{scheme}{secure}://"), String::new()];
+        let mut authorities =
+            vec![format!("{user}{host}{port}"), format!("{host}{port}"), host.clone(), readable_host.clone()];
         let decoded = decode(path);
         let mut tails =
             vec![decode(&format!("{path}{query_and_fragment}")).into_owned(), decoded.to_string()];
@@ -140,6 +140,6 @@ impl WideForms {
         if scheme == "file" {
             self.add_path(&decoded);
         }
-        self.hosts.push(host.clone());
+        self.hosts.extend([host.clone(), fold(&readable_host)]);
     }
 }

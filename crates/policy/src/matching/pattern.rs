@@ -41,20 +41,26 @@ pub(crate) struct ResourcePattern {
     wide: Glob,
     /// For a relative pattern with a `/`: the same below any folder.
     anywhere: Option<Glob>,
+    /// For a pattern that does not end in a star, and so may name a folder: the same two for all that lies in that.
+    contents: Option<(Glob, Option<Glob>)>,
 }
 
 impl ResourcePattern {
     pub(super) fn new(pattern: &str) -> Self {
         let normal = normal::of_pattern(pattern);
-        let mut folded = if is_url(pattern) { fold(&decode(&normal)) } else { fold(&normal) };
+        let mut folded = if is_url(pattern) { secured(fold(&decode(&normal))) } else { fold(&normal) };
         folded.extend(folded.ends_with('/').then_some('*'));
         let is_relative = folded.contains('/') && !is_url(pattern) && !is_rooted(&folded);
+        let anywhere = |pattern: &str| is_relative.then(|| Glob::new(&format!("**/{pattern}")));
+        let contents = (!folded.ends_with('*'))
+            .then(|| format!("{}{folded}/*", if folded.contains('/') { "" } else { "**/" }));
         Self {
             written: pattern.to_owned(),
             narrow: Permit::new(pattern),
             command: Glob::new(&fold(pattern)),
             wide: Glob::new(&folded),
-            anywhere: is_relative.then(|| Glob::new(&format!("**/{folded}"))),
+            anywhere: anywhere(&folded),
+            contents: contents.map(|contents| (Glob::new(&contents), anywhere(&contents))),
             folded,
         }
     }
@@ -65,9 +71,8 @@ impl ResourcePattern {
 
     /// Whether it widely matches the text of the pattern `other`, and so all that this can match.
     pub(crate) fn covers(&self, other: &Self) -> bool {
-        [Name::resource(&other.written), Name::command(&other.written)]
-            .iter()
-            .any(|name| self.narrow.matches(name) || self.matches_widely(name))
+        let name = Name::resource(&other.written);
+        self.narrow.matches(&name) || self.matches_widely(&name)
     }
 
     /// Whether it says where its matches lie, so that a folder can hold them.
@@ -78,13 +83,15 @@ impl ResourcePattern {
     fn matches_widely(&self, name: &Name<'_>) -> bool {
         let (wide, is_bare) = (name.wide(), !self.folded.contains('/'));
         let matches = |glob: &Glob, text: &str| glob.matches(text, Crossing::Anything);
-        let matches_whole =
-            |glob, form: &Form| matches(glob, form.unslashed()) || matches(glob, &form.slashed);
+        let matches_path = |here: &Glob, anywhere: &Option<Glob>, form: &Form| {
+            let matches_whole = |glob: &Glob| matches(glob, form.unslashed()) || matches(glob, &form.slashed);
+            matches_whole(here) || (form.is_rooted_path && anywhere.as_ref().is_some_and(matches_whole))
+        };
         let matches_form = |form: &Form| {
-            matches_whole(&self.wide, form)
+            matches_path(&self.wide, &self.anywhere, form)
+                || self.contents.as_ref().is_some_and(|(here, anywhere)| matches_path(here, anywhere, form))
                 || (is_bare
                     && form.unslashed().rsplit('/').next().is_some_and(|last| matches(&self.wide, last)))
-                || (form.is_rooted_path && self.anywhere.as_ref().is_some_and(|it| matches_whole(it, form)))
         };
         wide.forms.iter().any(matches_form)
             || (is_bare && wide.hosts.iter().any(|host| matches(&self.wide, host)))
@@ -97,5 +104,18 @@ impl ResourcePattern {
                 && (self.wide.lies_below(&form.slashed) || (form.slashed == "./" && self.anywhere.is_some()))
         };
         name.is_folder() && self.is_anchored() && name.wide().forms.iter().any(holds_it)
+    }
+}
+
+/// A pattern for a site means it under either scheme, and each plain URL has a secure form too. Only a pattern for
+/// every host can be about the scheme itself.
+fn secured(pattern: String) -> String {
+    match pattern.split_once("://") {
+        Some((scheme @ ("http" | "ws"), rest))
+            if !rest.split('/').next().unwrap_or_default().bytes().all(|it| it == b'*') =>
+        {
+            format!("{scheme}s://{rest}")
+        }
+        _ => pattern,
     }
 }

@@ -81,19 +81,23 @@ pub(crate) fn decide(by: &Caller<'_>, draft: &mut Draft<'_>, id: ApprovalId, bod
     let is_erased =
         approval.presentation.as_ref().and_then(Text::seq).is_some_and(|seq| by.state.is_erased(seq));
     require(!is_erased || body.decision == Ruling::Rejected, Refusal::ApprovalNotUsable(Unusable::Erased))?;
-    let approves = body.decision == Ruling::Approved;
-    let approves_again = approves && approval.approved_by.iter().any(|approver| by.is(*approver));
-    require(!approves_again, Refusal::ApprovalNotUsable(Unusable::AlreadyDecided))?;
-
     let (decider, _) = by.member()?;
-    let people: Vec<_> = approval.approved_by.iter().copied().chain([decider.id]).collect();
+    let others = approval.approved_by.iter().copied().filter(|approver| *approver != decider.id);
+    let people: Vec<_> = others.chain([decider.id]).collect();
+    let partial = body.decision == Ruling::Approved
+        && !by.meet_quorums(&people, &approval.quorums(), approval.requested_by);
+    // A quorum can come to be met without a decision, when an earlier approver rejoins its group. Then any of them may
+    // approve again, to conclude it.
+    let is_mere_repeat = partial && approval.approved_by.contains(&decider.id);
+    require(!is_mere_repeat, Refusal::ApprovalNotUsable(Unusable::AlreadyDecided))?;
+
     let standing_approval_id = match &body.remember {
         Some(remember) => standing::remember(by, draft, &approval, remember)?,
         None => None,
     };
     let decided = ApprovalDecided {
         decision: body.decision,
-        partial: approves && !by.meet_quorums(&people, &approval.quorums(), approval.requested_by),
+        partial,
         // What the decider sent, so that an audit can compare it with the request for itself.
         request_digest: body.request_digest,
         presentation_digest: body.presentation_digest,

@@ -8,12 +8,15 @@ use govledger_model::{
     ApprovalKind, Cause, Ended, Fact, FieldError, Flaw, PolicyRule, PrincipalId, Refusal, RuleId, Seq,
     SetPolicy, Text, limits,
 };
-use govledger_policy::{Call, Change, PolicyState, flaws};
+use govledger_policy::{Call, Change, PolicyState, STEPS_PER_CALL, flaws};
 use uuid::Uuid;
 
 use crate::engine::answers::Reply;
 use crate::engine::draft::{Draft, NO_SUBJECT};
 use crate::{Caller, Ruled, require};
+
+/// The most work that one change spends on judging open approvals anew. Those beyond it end.
+const STEPS_PER_CHANGE: usize = 20 * STEPS_PER_CALL;
 
 /// Replaces the policy, and records what differs.
 pub(crate) fn set(by: &Caller<'_>, draft: &mut Draft<'_>, body: &SetPolicy) -> Ruled {
@@ -125,15 +128,19 @@ fn validated(by: &Caller<'_>, change: &Change, pointer: &dyn Fn(usize) -> String
 /// Ends each approval whose call other rules now decide, or whose call can no longer be read.
 fn expire_outdated<'a>(by: &Caller<'a>, draft: &mut Draft<'_>, change: &'a Change, after: &'a PolicyState) {
     let (state, ended) = (by.state, Ended::by(Cause::PolicyChanged));
-    let mut reaches = change.reach(&state.policy.rules, &after.rules);
-    let mut is_outdated =
-        |draft: &mut Draft<'_>, agent: PrincipalId, action: &'a str, presentation: Option<Seq>| {
-            reaches(agent, action)
-                && draft.presented_call(presentation).is_none_or(|sent| {
-                    let call = Call::new(agent, &sent);
-                    !state.policy.judge(&call, by.now).rests_on_the_same_as(&after.judge(&call, by.now))
-                })
-        };
+    let (mut reaches, mut steps) = (change.reach(&state.policy.rules, &after.rules), 0);
+    let mut is_outdated = |draft: &mut Draft<'_>,
+                           agent: PrincipalId,
+                           action: &'a str,
+                           presentation: Option<Seq>| {
+        reaches(agent, action)
+            && draft.presented_call(presentation).filter(|_| steps < STEPS_PER_CHANGE).is_none_or(|sent| {
+                let call = Call::new(agent, &sent);
+                let [old, new] = [&state.policy, after].map(|policy| policy.judge(&call, by.now));
+                steps += old.steps + new.steps;
+                !old.rests_on_the_same_as(&new)
+            })
+    };
     for approval in state.approvals.open().filter(|approval| approval.kind == ApprovalKind::ToolCall) {
         let presentation = approval.presentation.as_ref().and_then(Text::seq);
         if is_outdated(draft, approval.requested_by, &approval.action_type, presentation) {

@@ -1,6 +1,6 @@
 //! Creating an agent with all that it needs, in one command.
 
-use std::collections::BTreeMap;
+use std::{cmp::Reverse, collections::BTreeMap};
 
 use govledger_model::{
     Class, CreateDelegation, FieldError, Flaw, IssueToken, Mode, Pattern, PolicyRule, PrincipalId, Refusal,
@@ -81,16 +81,20 @@ fn rule_for(rules: &RuleSet, agent: PrincipalId, action: &Pattern, mode: Mode) -
     if let Some(rule) = wider.iter().find(|rule| rule.is_final == Some(true) && own_mode(rule) > mode) {
         return Err(format!("No exception can be made to {}, which is final.", rule_label(rule)));
     }
-    let narrowest = wider.iter().filter(|rule| !wider.iter().any(|other| other.is_narrower_than(rule)));
-    let base: &PolicyRule =
-        narrowest.max_by_key(|rule| (own_mode(rule), rule.class)).copied().unwrap_or(&probe);
+    let narrowest =
+        wider.iter().copied().filter(|rule| !wider.iter().any(|other| other.is_narrower_than(rule)));
+    let strictness =
+        |rule: &&Rule| (own_mode(rule), rule.class, Reverse(rule.approval_above.unwrap_or(u64::MAX)));
+    let base: &PolicyRule = narrowest.clone().max_by_key(strictness).unwrap_or(&probe);
     if mode == Mode::Allow && base.class.is_blocked() {
         return Err(format!(
             "The policy classes `{action}` as `{}`, which opens only as far as `ask`.",
             base.class
         ));
     }
-    let approval_above = base.approval_above.filter(|_| mode == Mode::Allow);
+    // The new rule is an exception to them all, so it must not raise the threshold of any.
+    let approval_above =
+        narrowest.filter_map(|rule| rule.approval_above).min().filter(|_| mode == Mode::Allow);
     let pauses = mode == Mode::Approval || approval_above.is_some();
     let is_own = (base.agent_id, &base.action) == (Some(agent), action);
     Ok(PolicyRule {

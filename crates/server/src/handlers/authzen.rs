@@ -19,6 +19,8 @@ use crate::{
     response::json,
 };
 
+const SPELLED_OUT_BYTES: usize = 16 << 20;
+
 pub(crate) async fn evaluation(request: ApiRequest) -> Result<Response> {
     let reading = request.reading().await?;
     let AccessEvaluation { subject, action, resource } = body(&request)?;
@@ -37,6 +39,12 @@ pub(crate) async fn evaluations(request: ApiRequest) -> Result<Response> {
         Some(EvaluationsSemantic::DenyOnFirstDeny) => Some(false),
         Some(EvaluationsSemantic::PermitOnFirstPermit) => Some(true),
     };
+    // Each question that takes the defaults costs as much as if it had spelled them out.
+    if serde_json::to_vec(&defaults)?.len() * questions.len() > SPELLED_OUT_BYTES {
+        let detail =
+            "With their defaults spelled out, the questions would take more than 16 MiB. Ask fewer at once.";
+        return Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, "payload_too_large", detail));
+    }
     reading.require_able_to_evaluate()?;
     let mut evaluations: Vec<AccessDecision> = Vec::with_capacity(questions.len());
     for question in &questions {
@@ -44,6 +52,8 @@ pub(crate) async fn evaluations(request: ApiRequest) -> Result<Response> {
         let answer = decide_with(&reading, question, &defaults)
             .await
             .unwrap_or_else(|failure| failure.problem().into());
+        // A thousand questions can each take a while, and other requests share this thread.
+        tokio::task::yield_now().await;
         let is_last = last == Some(answer.decision);
         evaluations.push(answer);
         if is_last {

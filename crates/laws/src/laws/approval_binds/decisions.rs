@@ -50,6 +50,9 @@ fn check_approver(case: &Case<'_>, request: &Request, ruling: Ruling) -> Holds<b
     if rejects {
         return Ok(false);
     }
-    require(!request.approved_by.contains(&person), "the decider had approved before")?;
-    Ok(!approvers.meet(&[&request.approved_by[..], &[person]].concat(), quorums))
+    let is_again = request.approved_by.contains(&person);
+    let people = Vec::from_iter(request.approved_by.iter().copied().chain((!is_again).then_some(person)));
+    let is_met = approvers.meet(&people, quorums);
+    require(is_met || !is_again, "the decider had approved before")?;
+    Ok(!is_met)
 }

@@ -51,7 +51,14 @@ pub(super) fn check_use(case: &Case<'_>, id: StandingApprovalId, call: &ToolCall
         && (version == Version::Two || terms.policy_revision == call.policy_revision)
         && may_be_same(version, standing.call.as_deref(), case.call, &free_arguments(case, standing))
         && covers_amount;
-    require(covers, "the standing approval does not cover this call")
+    require(covers, "the standing approval does not cover this call")?;
+    let mut pausing = case.decision.iter().flat_map(|decision| &decision.deciders);
+    let is_foreseen =
+        pausing.all(|rule| rule.is_unconditional() || standing.approved.rule_ids.contains(&rule.id));
+    require(
+        is_foreseen || terms.arguments_digest.is_none(),
+        "a rule pauses the call that did not pause the approved one",
+    )
 }
 
 /// One that was made under version 1 frees nothing.

@@ -23,7 +23,8 @@ impl Reading {
     }
 
     /// Which rules match a call, and which decide it.
-    pub fn explain_call(&self, asked: &ExplainCall) -> Result<Explanation> {
-        Ok(self.member()?.explain_call(&self.company.keys.for_rules(), asked)?)
+    pub async fn explain_call(&self, asked: ExplainCall) -> Result<Explanation> {
+        let (reading, keys) = (self.clone(), self.company.keys.for_rules());
+        tokio::task::spawn_blocking(move || Ok(reading.member()?.explain_call(&keys, &asked)?)).await?
     }
 }

@@ -7,11 +7,18 @@ use crate::matching::normal::is_url;
 /// Tools whose resource is a command, so that `ls:*` is no name with a colon.
 const SHELLS: [&str; 4] = ["tool:bash", "tool:powershell", "tool:shell", "tool:run_shell_command"];
 
+/// Programs that people often deny, and that no namespace of resources is called after.
+const PROGRAMS: [&str; 4] = ["rm", "curl", "wget", "sudo"];
+
 pub(super) fn of_action(action: &Pattern) -> Option<String> {
     let tool = action.strip_prefix("tool:").unwrap_or(action);
     if let Some((tool, resource)) = tool.strip_suffix(')').and_then(|call| call.split_once('(')) {
         let resource = respelled(resource, true).unwrap_or_else(|| resource.to_owned());
         return Some(format!("Write the action `tool:{tool}` and the resource `{resource}`."));
+    }
+    if let Some(prefix) = tool.strip_suffix(".*").filter(|prefix| prefix.ends_with('_') || prefix.is_empty())
+    {
+        return Some(format!("A pattern is no regular expression. Write `tool:{prefix}*`."));
     }
     if has_choices(tool) || tool.contains(',') {
         return Some("An action is one pattern. Write a rule for each tool.".to_owned());
@@ -28,7 +35,9 @@ pub(super) fn of_action(action: &Pattern) -> Option<String> {
 }
 
 pub(super) fn of_resource(resource: &str, action: &str) -> Option<String> {
-    let is_command = resource.contains(' ') || SHELLS.iter().any(|shell| action.eq_ignore_ascii_case(shell));
+    let is_command = resource.contains(' ')
+        || PROGRAMS.iter().any(|program| resource.strip_prefix(program) == Some(":*"))
+        || SHELLS.iter().any(|shell| action.eq_ignore_ascii_case(shell));
     match respelled(resource, is_command) {
         Some(working) if working.starts_with("**/") => Some(format!(
             "The server knows no home folder. Write the full path, or `{working}` for any folder."
@@ -53,11 +62,13 @@ fn respelled(resource: &str, is_command: bool) -> Option<String> {
     .or_else(|| any_scheme.map(|(_, rest)| format!("https://{rest}")))
 }
 
-pub(super) fn of_pattern(pattern: &str) -> Option<String> {
+fn of_pattern(pattern: &str) -> Option<String> {
     let host = pattern.split('/').nth(2).filter(|_| is_url(pattern));
     let after_star = pattern.split_once('*').map_or("", |(_, rest)| rest);
     if pattern.trim() != pattern {
         Some(format!("It has a space at one end. Write `{}`.", pattern.trim()))
+    } else if pattern.starts_with('$') && pattern.contains('/') && !pattern.contains(' ') {
+        Some("The server knows no variables. Write the full path.".to_owned())
     } else if has_choices(pattern) {
         Some("A pattern has no choices, and a command no pipe. Write a rule for each.".to_owned())
     } else if host.is_some_and(|host| host.contains("**") && !pattern.ends_with(host)) {
@@ -71,14 +82,19 @@ pub(super) fn of_pattern(pattern: &str) -> Option<String> {
 
 fn of_syntax(pattern: &str) -> Option<String> {
     let is_in_brackets = |(_, rest): (&str, &str)| rest.split_once(']').is_some_and(|(set, _)| is_range(set));
+    let is_expression = pattern.starts_with('^')
+        || pattern.contains(".*\\.")
+        || pattern.ends_with(".*$")
+        || (pattern.ends_with('$') && pattern.contains("\\."));
+    // In a URL or a command, a `?` stands for itself.
+    let has_joker = pattern.contains('?') && !pattern.contains([' ', '=', ':']) && !pattern.ends_with("?*");
+    let is_shell_glob =
+        has_joker || pattern.contains("*.[") || pattern.split_once('[').is_some_and(is_in_brackets);
     if pattern.starts_with('!') {
         Some(
             "A pattern cannot be negated. Write a wide rule, and a narrower one as its exception.".to_owned(),
         )
-    } else if pattern.starts_with('^')
-        || pattern.ends_with(".*$")
-        || pattern.split_once('[').is_some_and(is_in_brackets)
-    {
+    } else if is_expression || is_shell_glob {
         Some(
             "A pattern is no regular expression: only `*` and `**` are special, and it matches a whole name."
                 .to_owned(),

@@ -78,6 +78,7 @@ impl<'a> ApprovalRequest<'a> {
         let expires_at =
             by.now.plus_seconds(settings.approval_ttl_seconds).min(expires_at.unwrap_or(Timestamp::MAX));
         let amount_from_arguments = self.call.is_some_and(|call| call.amount != self.amount);
+        let sent_amount = self.call.and_then(|call| call.amount).filter(|_| amount_from_arguments);
         let presentation = Presentation {
             agent: self.requester,
             action: self.action.to_owned(),
@@ -90,6 +91,7 @@ impl<'a> ApprovalRequest<'a> {
             arguments: self.arguments.cloned(),
             amount: self.amount,
             amount_from_arguments,
+            sent_amount,
             currency: self.amount.map(|_| settings.currency.clone()),
             expires_at,
         };
@@ -102,7 +104,7 @@ impl<'a> ApprovalRequest<'a> {
             required_authority: None,
             amount: self.amount,
             amount_from_arguments,
-            sent_amount: self.call.and_then(|call| call.amount).filter(|_| amount_from_arguments),
+            sent_amount,
             approvers: Vec::new(),
             rule_ids: Vec::new(),
             has_resource: self.resource.is_some()

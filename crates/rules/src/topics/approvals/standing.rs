@@ -1,10 +1,10 @@
 //! Standing approvals: an owner's approval of later calls like one that they were shown.
 
 use govledger_model::{
-    Approval, ApprovalKind, Class, Digest, Ended, Fact, Refusal, Remember, StandingApproval,
+    Approval, ApprovalKind, Digest, Ended, Fact, Refusal, Remember, StandingApproval,
     StandingApprovalCreated, StandingApprovalId, Text, Unusable, Validity,
 };
-use govledger_policy::{Call, Verdict};
+use govledger_policy::{Call, Rule, Verdict};
 use govledger_projections::{ApprovedCall, Principal};
 use serde_json::Value;
 
@@ -78,9 +78,14 @@ pub(crate) fn covering<'a>(
             && ask.amount.map_or(approved.amount.is_none(), |amount| Some(amount) <= standing.max_amount)
     };
     let is_enough = |(standing, approved): &(&StandingApproval, &ApprovedCall)| {
-        verdict.deciders.iter().all(|rule| rule.since_revision <= standing.policy_revision)
+        // A freed argument must not carry the call under a rule that the maker never saw. A rule on the amount alone is
+        // what `max_amount` is for.
+        let is_known = |rule: &&Rule| {
+            approved.rule_ids.contains(&rule.id()) || (rule.resource.is_none() && rule.when.is_none())
+        };
+        verdict.was_foreseen(standing.policy_revision, approved.class)
+            && (approved.arguments_digest.is_none() || verdict.deciders.iter().all(is_known))
             && verdict.risk_level() <= standing.risk_level
-            && verdict.class().is_some_and(Class::is_blocked) <= approved.class.is_some_and(Class::is_blocked)
             && by.state.agents.get(standing.created_by).is_some_and(Principal::is_owner)
             && by.meet_quorums(&[standing.created_by], &verdict.quorums, ask.requester)
     };

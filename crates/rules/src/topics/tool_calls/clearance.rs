@@ -1,7 +1,7 @@
 //! Whether a call has the approval that its rules ask for.
 
 use govledger_model::{
-    Approval, ApprovalId, Class, Digest, PolicyOutcome, Quorum, Refusal, StandingApprovalId, Unusable,
+    Approval, ApprovalId, Digest, PolicyOutcome, Quorum, Refusal, StandingApprovalId, Unusable,
 };
 use govledger_policy::{Call, Verdict};
 
@@ -74,7 +74,5 @@ fn is_enough(approval: &Approval, verdict: &Verdict<'_>) -> bool {
                 && term.count >= needed.count
         })
     };
-    verdict.deciders.iter().all(|rule| rule.since_revision <= approval.policy_revision)
-        && verdict.class().is_some_and(Class::is_blocked) <= approval.class.is_some_and(Class::is_blocked)
-        && verdict.quorums.iter().all(is_met)
+    verdict.was_foreseen(approval.policy_revision, approval.class) && verdict.quorums.iter().all(is_met)
 }
