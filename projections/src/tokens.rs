@@ -73,7 +73,12 @@ impl Tokens {
     /// Everyone who may have a copy of a token: its original minter, and any admin who could have acted in that
     /// minter's name. A token that an owner minted has only that owner.
     pub fn minters(&self, token: &Token) -> impl Iterator<Item = PrincipalId> {
-        self.relays.get(&token.id).into_iter().flatten().copied().chain(token.original_minter_id)
+        self.relays(token).chain(token.original_minter_id)
+    }
+
+    /// Those of its minters who were no owner when they minted.
+    pub fn relays(&self, token: &Token) -> impl Iterator<Item = PrincipalId> {
+        self.relays.get(&token.id).into_iter().flatten().copied()
     }
 
     /// A person's authenticator.

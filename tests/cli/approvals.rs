@@ -171,3 +171,23 @@ fn a_name_does_not_approve_the_request_that_replaced_an_expired_one() {
     world.shows("/approvals/$unread", json!({"status": "pending"}));
     sam.does("approval approve $unread --confirm");
 }
+
+#[test]
+fn a_withdrawal_ends_the_wait_and_cannot_swap_the_request_that_a_person_has_read() {
+    let world = World::new();
+    world
+        .model("scout")
+        .delegate("scout", &["tool:*"])
+        .policy(json!([{"action": "tool:mail", "class": "write"}]));
+    let (morgan, scout) = (User::new(&world, "morgan"), User::new(&world, "scout"));
+    std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| scout.types("call mail --resource kim --wait 60 --confirm"));
+        world.awaits_approval("first").by("scout").post("/approvals/$first/withdraw", json!({})).is(200);
+        waiting.join().unwrap().exits(1).says("approval_not_usable");
+    });
+    world.by_owner().get("/approvals?status=pending").lists(json!([]));
+
+    world.paused("scout", json!({"tool": "mail", "resource": "press"}), "second");
+    morgan.types("approval approve scout --confirm").exits(2).says("was withdrawn");
+    morgan.does("approval approve $second --confirm");
+}

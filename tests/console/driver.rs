@@ -3,7 +3,7 @@
 use std::{
     fs,
     os::unix::fs::MetadataExt,
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{Child, Command},
     time::Duration,
 };
@@ -39,22 +39,31 @@ pub(super) struct Driver {
     folder: TempDir,
 }
 
+/// Starts `chromedriver`, and gives its port. It takes a port that is free for IPv6, and exits if IPv4 has that one
+/// in use, so it gets a few tries.
+fn listen(output: &Path) -> (Child, String) {
+    let said = || fs::read_to_string(output).unwrap();
+    let port = || Some(said().split_once("successfully on port ")?.1.split_once('.')?.0.to_owned());
+    for _ in 0..5 {
+        let file = fs::File::create(output).unwrap();
+        let mut command = Command::new("chromedriver");
+        command.arg("--port=0").stdout(file.try_clone().unwrap()).stderr(file);
+        let mut child = command.spawn().expect("chromedriver is on the PATH");
+        eventually("chromedriver names its port", || port().is_some() || child.try_wait().unwrap().is_some());
+        match port() {
+            Some(port) => return (child, port),
+            None => assert!(said().contains("port not available"), "{}: {}", child.wait().unwrap(), said()),
+        }
+    }
+    panic!("chromedriver found no port: {}", said());
+}
+
 impl Driver {
     pub(super) fn start() -> Self {
         let folder = TempDir::new().unwrap();
-        let output = folder.path().join("output");
-        let file = fs::File::create(&output).unwrap();
-        let mut command = Command::new("chromedriver");
-        command.arg("--port=0").stdout(file.try_clone().unwrap()).stderr(file);
-        let child = command.spawn().expect("chromedriver is on the PATH");
+        let (child, port) = listen(&folder.path().join("output"));
         let http = Http::new(&"http://127.0.0.1".parse().unwrap()).unwrap();
-        let mut driver = Self { http, session: String::new(), child, folder };
-        let port = || {
-            let said = fs::read_to_string(&output).unwrap();
-            Some(said.split_once("successfully on port ")?.1.split_once('.')?.0.to_owned())
-        };
-        eventually("chromedriver names its port", || port().is_some());
-        driver.session = format!("http://127.0.0.1:{}/session", port().unwrap());
+        let mut driver = Self { http, session: format!("http://127.0.0.1:{port}/session"), child, folder };
         let session = driver.post("", json!({"capabilities": {"alwaysMatch": driver.capabilities()}}));
         driver.session += &format!("/{}", session["sessionId"].as_str().unwrap());
         driver

@@ -4,7 +4,7 @@ use std::{iter::Peekable, sync::Arc};
 
 use govledger_laws::Call;
 use govledger_log::Hash;
-use govledger_model::{Event, Seq};
+use govledger_model::{ApprovalKind, Event, Fact, Seq};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -17,11 +17,27 @@ pub(crate) struct TextLine {
     seq: Option<Seq>,
     /// What a tool call says, or what a request for approval showed in its place.
     pub(crate) call: Arc<Call>,
+    /// Whether the call stands in a presentation. None if the record cannot be read as a tool call at all.
+    is_presented: Option<bool>,
 }
 
 impl TextLine {
     pub(crate) fn read(bytes: &[u8]) -> Self {
-        Self { hash: Hash::of(bytes), seq: seq_of(bytes), call: Arc::new(call_of(bytes)) }
+        let (call, is_presented) = call_of(bytes).unzip();
+        Self {
+            hash: Hash::of(bytes),
+            seq: seq_of(bytes),
+            call: Arc::new(call.unwrap_or_default()),
+            is_presented,
+        }
+    }
+
+    /// A record that hid a call from the laws would pass for one that says nothing.
+    fn fits(&self, event: &Event) -> bool {
+        let is_request =
+            matches!(&event.fact, Fact::ApprovalRequest(it) if it.kind == ApprovalKind::ToolCall);
+        let is_judged = is_request || matches!(event.fact, Fact::ToolCall(_));
+        !is_judged || self.is_presented == Some(is_request)
     }
 }
 
@@ -30,36 +46,27 @@ pub(crate) fn seq_of(line: &[u8]) -> Option<Seq> {
     str::from_utf8(digits).ok()?.parse().ok()
 }
 
-/// Each member is read on its own, so that one of a wrong type does not hide the others from the laws.
-fn call_of(line: &[u8]) -> Call {
-    #[derive(Default, Deserialize)]
+/// The call in a record, and whether it stands in a presentation.
+fn call_of(line: &[u8]) -> Option<(Call, bool)> {
+    #[derive(Deserialize)]
     struct Record {
-        resource: Option<Value>,
-        resources: Option<Value>,
-        commands: Option<Value>,
-        mentions: Option<Value>,
-        opaque: Option<Value>,
+        resource: Option<String>,
+        resources: Option<Vec<String>>,
+        commands: Option<Vec<String>>,
+        mentions: Option<Vec<String>>,
+        opaque: Option<bool>,
         arguments: Option<Value>,
         presentation: Option<Box<Record>>,
     }
-    let text = |value| if let Value::String(text) = value { Some(text) } else { None };
-    let list = |value| {
-        if let Value::Array(items) = value {
-            Some(items.into_iter().filter_map(text).collect())
-        } else {
-            None
-        }
-    };
-    let mut record: Record = serde_json::from_slice(line).unwrap_or_default();
-    let shown = record.presentation.take().unwrap_or_default();
-    Call {
-        resource: record.resource.or(shown.resource).and_then(text),
-        resources: record.resources.or(shown.resources).and_then(list),
-        commands: record.commands.or(shown.commands).and_then(list),
-        mentions: record.mentions.or(shown.mentions).and_then(list),
-        opaque: record.opaque.or(shown.opaque).is_some_and(|opaque| opaque != false),
-        arguments: record.arguments.or(shown.arguments),
-    }
+    let mut record: Record = serde_json::from_slice(line).ok()?;
+    let shown = record.presentation.take();
+    let is_presented = shown.is_some();
+    let Record { resource, resources, commands, mentions, opaque, arguments, .. } =
+        shown.map_or(record, |shown| *shown);
+    Some((
+        Call { resource, resources, commands, mentions, opaque: opaque == Some(true), arguments },
+        is_presented,
+    ))
 }
 
 /// Text records in the order of their events.
@@ -73,7 +80,12 @@ pub(crate) fn take(texts: &mut Peekable<impl Texts>, event: &Event) -> Result<Op
     let is_named = |text: &TextLine| event.text.is_some_and(|digest| digest.0 == text.hash.0);
     match texts.next_if(|text| !text.as_ref().is_ok_and(is_later)) {
         None => Ok(None),
-        Some(Ok(text)) if is_named(&text) && text.seq == Some(event.seq) => Ok(Some(text)),
+        Some(Ok(text)) if is_named(&text) && text.seq == Some(event.seq) => match text.fits(event) {
+            true => Ok(Some(text)),
+            false => {
+                Err(Check::Text.broken_at(event.seq, "its text record cannot be read as that of a tool call"))
+            }
+        },
         Some(Ok(text)) if texts.next_if(|next| next.as_ref().is_ok_and(is_named)).is_some() => {
             Err(stray(&text, event.seq))
         }

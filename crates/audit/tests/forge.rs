@@ -164,7 +164,7 @@ impl Log {
     }
 
     /// The export of this log, and that of its twin, which is signed and erased alike.
-    fn exports(&self) -> impl Iterator<Item = Export> {
+    pub(crate) fn exports(&self) -> impl Iterator<Item = Export> {
         let twin = self.twin.as_ref().map(|twin| Self {
             signer: self.signer.clone(),
             texts: self.texts.clone(),

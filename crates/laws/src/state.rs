@@ -80,6 +80,7 @@ impl State {
                     revision: 1,
                     rules: created.policy_rules.clone(),
                     observe_agent_ids: Vec::new(),
+                    partial: false,
                 };
                 self.adopt(created.rules_version);
             }
@@ -91,7 +92,8 @@ impl State {
             }
             Fact::PolicySet(set) if !set.no_change => {
                 let PolicySet { revision, rules, observe_agent_ids, .. } = set.clone();
-                *policy = Policy { revision, rules: rules.unwrap_or_default(), observe_agent_ids };
+                *policy =
+                    Policy { revision, rules: rules.unwrap_or_default(), observe_agent_ids, partial: false };
             }
 
             Fact::AgentCreate(new) if !new.no_change => principals.create(event, new),

@@ -118,7 +118,7 @@ impl Generator {
         let (test, operand) = match self.0.random_range(0..7) {
             0 | 1 => ("equals", self.pick(&[json!("a"), json!("b"), json!(5), json!(true)])),
             2 => ("in", self.pick(&[json!(["a", "b"]), json!([1, 5]), json!(["a", 5])])),
-            3 => ("matches", self.pattern().into()),
+            3 => ("matches", if self.0.random_bool(0.2) { "*".into() } else { self.pattern().into() }),
             4 => (self.pick(&["at_least", "at_most"]), self.pick(&[2, 5]).into()),
             _ => (
                 "domains",
@@ -183,7 +183,10 @@ impl Generator {
     }
 
     pub(crate) fn call(&mut self) -> CallTool {
-        let names = |it: &mut Self| it.some(2, |it| it.name().into());
+        let names = |it: &mut Self| {
+            let most = it.pick(&[2, 2, 8]);
+            it.some(most, |it| it.name().into())
+        };
         let call = json!({
             "tool": self.pick(TOOLS),
             "resource": self.maybe(0.7, |it| it.name().into()),

@@ -165,3 +165,24 @@ fn the_count_is_from_1_to_5() {
     approves(&world, "morgan", "approved");
     is_used(&world);
 }
+
+#[test]
+fn an_admin_cannot_meet_the_quorum_with_tokens_that_they_mint_for_the_approvers() {
+    let world = paused_under(&[finance(1)]);
+    world.mint("ada", "kim", "kept").mint("kept", "kim", "copy").step_up("copy");
+    for token in ["kept", "copy"] {
+        world.decide(token, "approval", "approved").is_forbidden("token_from_admin");
+    }
+    approves(world.mint("kim", "kim", "own").step_up("own"), "own", "approved");
+    is_used(&world);
+}
+
+#[test]
+fn an_approver_reads_the_rule_that_names_them_though_it_is_for_a_hidden_agent() {
+    let world = paused_under(&[
+        with(finance(1), json!({"agent_id": "$scout"})),
+        json!({"action": "tool:mail", "agent_id": "$scout"}),
+    ]);
+    world.by("kim").get("/policies").has(json!({"rules": [{"action": "tool:refund"}], "partial": true}));
+    world.shows("/policies", json!({"partial": null}));
+}

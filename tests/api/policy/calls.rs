@@ -93,6 +93,7 @@ fn a_mention_can_only_make_the_outcome_stricter() {
         rule("deny * on /secrets/*"),
         rule("allow Read on /secrets/public/*"),
         rule("deny * on https://leak.example/*"),
+        rule("deny * on .env"),
     ]));
     for (resource, mention, expected) in [
         ("/docs/link", "/nowhere/special", ALLOWED),
@@ -119,7 +120,7 @@ fn a_mention_can_only_make_the_outcome_stricter() {
             DENIED,
         );
     }
-    let prose = json!({"text": "see /secrets/key", "link": "see https://leak.example/"});
+    let prose = json!({"text": "see /secrets/key", "link": "see https://leak.example/", "code": "// from ./secrets/.env"});
     expect(&world, json!({"tool": "Read", "resource": "/docs/a", "arguments": prose}), ALLOWED);
     world.passes_audit();
 }

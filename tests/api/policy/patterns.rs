@@ -118,6 +118,7 @@ fn a_spelling_from_elsewhere_is_refused_with_the_one_that_works() {
         ("deny Bash(git push:*)", "action", "the action `tool:Bash` and the resource `git push *`"),
         ("deny Edit|Write", "action", "a rule for each"),
         ("deny * on *.{pem,key}", "resource", "a rule for each"),
+        ("deny * on *.pem, *.key", "resource", "a rule for each"),
         ("deny * on ^/etc/", "resource", "no regular expression"),
         ("deny * on .*\\.pem$", "resource", "no regular expression"),
         ("deny * on *.[ch]", "resource", "no regular expression"),

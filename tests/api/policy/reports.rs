@@ -65,9 +65,28 @@ fn an_explanation_says_which_rules_match_and_which_gave_way() {
     explain("morgan", "mail STAFF/kim").has(json!({
         "outcome": "approval",
         "approvers": [{"count": 1}],
-        "matches": [{"decides": true}, {"detail": "It matches only widely, which is not enough to allow."}],
+        "matches": [{"decides": true}, {"detail": "It matches only widely. To allow, case, scheme and folders must match exactly."}],
     }));
     world.flagged("scout").model("pilot");
     explain("morgan", "mail staff/kim").has(json!({"outcome": "allow", "refusal": "agent_suspended"}));
     explain("pilot", "mail").fails(404, "not_found");
+}
+
+#[test]
+fn a_check_doubts_what_probably_was_not_meant() {
+    let world = company();
+    let cap = json!({"limits": [{"calls": 1, "per": "week", "beyond": "approval"}]});
+    let mail = with(rule("approval mail"), json!({"approvers": {"accountable_owner": true}}));
+    for (rules, words) in [
+        (json!([rule("allow WebFetch on *.github.com")]), "`https://*.github.com/*`"),
+        (json!([rule("allow get on https://*.github.com*")]), "`https://*.github.com.other.test`"),
+        (json!([mail, with(rule("allow mail on news/*"), cap.clone())]), "any owner or admin decides"),
+        (json!([with(rule("allow *"), cap)]), "also allows every tool"),
+    ] {
+        let check = world.by_owner().post("/policies/check", json!({"rules": rules})).is(200);
+        let doubts = |it: &serde_json::Value| {
+            it["kind"] == "doubtful" && it["detail"].as_str().unwrap().contains(words)
+        };
+        assert!(check["findings"].as_array().unwrap().iter().any(doubts), "{check:?}");
+    }
 }

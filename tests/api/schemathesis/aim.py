@@ -29,7 +29,7 @@ CALLERS = [
     (r"/accept$|/reject$", "sam"),
 ]
 # Carried out, these would lock the callers out of all that follows.
-ALWAYS_REHEARSED = re.compile(r"/(suspensions|settings|policies|resume|owners|finish)$")
+ALWAYS_REHEARSED = re.compile(r"/(suspensions|settings|policies|rules/\{id\}|resume|owners|finish)$")
 # Carried out each time, these would use up what later requests need.
 OFTEN_REHEARSED = re.compile(
     r"^DELETE|^PATCH|/(deprovision|revoke|accept|reject|cancel|force-assign|decision)$"
@@ -67,6 +67,8 @@ def pick(collection, may_harm):
     """One of the first few things in the collection. Those were made by hand, and are in a useful state."""
     if collection == "companies":
         return read("/api/company/companies", "root").json()["items"][0]
+    if collection == "rules":
+        return dice.choice(read("/api/policies").json()["rules"])
     items = read(f"/api/{collection}?limit=12").json()["items"]
     items = [item for item in items if not (may_harm and item["id"] in SCENE["spared"])]
     return dice.choice([item for item in items if item.get("status") == "pending"] or items)

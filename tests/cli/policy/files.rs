@@ -185,3 +185,20 @@ fn loosening_a_denial_asks_for_step_up() {
     morgan.types("policy remove wipe --confirm").exits(1).says("--totp CODE");
     morgan.does(&format!("{SET} --totp {}", world.code(OWNER))).says("at revision 3");
 }
+
+#[test]
+fn a_file_that_may_lack_rules_or_whose_name_has_changed_hands_is_not_set_unasked() {
+    let world = world();
+    let morgan = User::new(&world, OWNER);
+    morgan.does("policy add wipe --class write --mode deny --agent scout --confirm");
+    let partial = User::new(&world, "kim").does("policy show --toml").stdout;
+    morgan.saves("p", partial).types("policy set p --confirm").exits(1).says("does not see every agent");
+
+    morgan
+        .saves("p", morgan.does("policy show --toml").stdout)
+        .does("agent update scout --name old --confirm");
+    morgan.does("agent create scout --confirm");
+    morgan.types("policy set p --confirm").exits(2).says("another agent or group");
+    world.shows("/policies", serde_json::json!({"revision": 2}));
+    morgan.does("policy set p --revision 2 --confirm");
+}

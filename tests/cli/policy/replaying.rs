@@ -169,3 +169,28 @@ fn an_export_of_rules_version_1_is_replayed() {
     assert_eq!(report["differing"], json!({"total": 12, "looser": 0, "stricter": 12, "other_approvers": 0}));
     assert!(report["groups"][0]["examples"][0]["detail"].to_string().contains("names no resource"));
 }
+
+#[test]
+fn approved_calls_meet_a_new_limit_when_they_are_used_and_remembered_ones_new_approvers() {
+    let world = world();
+    let (morgan, pay) = (User::new(&world, OWNER), |to: &str| json!({"tool": "pay", "resource": to}));
+    world.policy(json!([{"action": "tool:pay", "class": "write"}]));
+    for to in ["a", "b", "c"] {
+        world.paused("scout", pay(to), to);
+        morgan.does(&format!("approval approve ${to} --remember 7d --confirm"));
+    }
+    ["a", "b", "c"].iter().for_each(|to| drop(world.by("scout").call(pay(to)).is(201)));
+    morgan.saves("p", rule("pay", "write", "limits = [{ calls = 1, per = 'week' }]"));
+    morgan.types("policy test p").exits(1).says("Replayed 3 calls").says("2 stricter");
+
+    world.by("scout").call(pay("a")).is(201);
+    morgan.saves("p", rule("pay", "write", "approvers = { group = 'finance', count = 2 }"));
+    morgan.types("policy test p").exits(1).says("4 with other approvers");
+    morgan.saves("p", rule("pay", "write", "")).does("policy test p").says("none would differ");
+
+    world.policy(json!([{"action": "tool:pay", "class": "write", "mode": "deny"}]));
+    morgan
+        .saves("p", rule("pay", "write", "mode = 'deny'"))
+        .types("policy test p")
+        .says("already so under the policy in force");
+}

@@ -62,3 +62,21 @@ fn a_hidden_call_is_held_to_the_rules_that_it_names() {
     let misclassed = decided_by(&[1]).on("a").with(json!({"class": "read"}));
     log.by("scout", misclassed).breaks_even_redacted(Law::PolicyWasFollowed, "misstates the rules");
 }
+
+#[test]
+fn a_text_record_that_hides_its_call_is_broken() {
+    let log = ruled(&[
+        rule(1, "allow", json!({})),
+        rule(2, "deny", json!({"action": "tool:*", "resource": "/secrets/*"})),
+    ]);
+    for hiding in [
+        json!({"resource": "/secrets/key", "presentation": {}}),
+        json!({"resource": "/secrets/key", "opaque": 0}),
+        json!({"resource": ["/secrets/key"]}),
+    ] {
+        for export in log.by("scout", decided_by(&[1]).text(hiding)).exports() {
+            let report = export.audit().to_string();
+            assert!(report.contains("cannot be read as that of a tool call"), "{report}");
+        }
+    }
+}

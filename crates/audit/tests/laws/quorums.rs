@@ -145,3 +145,12 @@ fn only_the_requester_withdraws_and_only_what_is_open() {
     with_capability("tool:*t").is_lawful();
     with_capability("tool:other").breaks(LAW, "outside the run capability");
 }
+
+#[test]
+fn an_approver_has_a_token_that_no_admin_minted() {
+    let minted_by = |minter| {
+        pending().by(minter, token("alex", Some(minter)).named("second")).using("alex", "second", partly())
+    };
+    minted_by("morgan").is_lawful();
+    minted_by("sam").breaks(LAW, "came from an admin");
+}

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use govledger_model::{
-    ApprovalId, ApprovalStatus, AuthorizedAction, CallTool, Label, Name, Note, Resource, RunId,
+    Approval, ApprovalId, ApprovalStatus, AuthorizedAction, CallTool, Label, Name, Note, Resource, RunId,
 };
 use serde_json::Value;
 
@@ -86,22 +86,36 @@ impl Call {
     pub(crate) async fn run(self, session: &Session<'_>) -> Result<()> {
         let (body, wait) = (self.request.body(), self.wait);
         let tool = body.tool.clone();
-        let call = match self.run {
-            Some(run) => session.client.call_tool(run, &body),
-            None => session.client.call_tool_in_session(&body.in_session(self.session)),
+        let ask = async |approval_id| {
+            let body = CallTool { approval_id, ..body.clone() };
+            let call = match self.run {
+                Some(run) => session.client.call_tool(run, &body),
+                None => session.client.call_tool_in_session(&body.in_session(self.session.clone())),
+            };
+            match session.submit(call).await? {
+                Some(action) => session.announce(&action, &allowed(session, &tool, &action).await),
+                None => Ok(()),
+            }
         };
-        let ask = async || match session.submit(call.clone()).await? {
-            Some(action) => session.announce(&action, &allowed(session, &tool, &action).await),
-            None => Ok(()),
-        };
-        let Err(refusal) = ask().await else { return Ok(()) };
-        let pause = problem_of(&refusal).filter(|problem| problem.code == "approval_required" && wait > 0);
-        let Some(approval) = pause.and_then(|problem| problem.approval_id) else { return Err(refusal) };
-        note!("{tool} is paused until a person decides: {} approval approve {approval} --confirm", program());
-        match is_decided_within(session, approval, Duration::from_secs(wait)).await? {
-            // Only the ledger says what a decision amounts to: the agent may have been flagged meanwhile.
-            true => ask().await,
-            false => Err(refusal),
+        let began = Instant::now();
+        loop {
+            let Err(refusal) = ask(None).await else { return Ok(()) };
+            let pause =
+                problem_of(&refusal).filter(|problem| problem.code == "approval_required" && wait > 0);
+            let Some(id) = pause.and_then(|problem| problem.approval_id) else { return Err(refusal) };
+            note!("{tool} is paused until a person decides: {} approval approve {id} --confirm", program());
+            let Some(ended) =
+                ended_within(session, id, Duration::from_secs(wait).saturating_sub(began.elapsed())).await?
+            else {
+                return Err(refusal);
+            };
+            // After a change of the policy, the new rules may allow the call, deny it, or ask other people.
+            if ended.expiry_reason.is_none() {
+                // Only the ledger says what a decision amounts to: the agent may have been flagged meanwhile. A call that
+                // did not name a lapsed approval would put a new request before people.
+                let has_lapsed = matches!(ended.status, ApprovalStatus::Expired | ApprovalStatus::Withdrawn);
+                return ask(has_lapsed.then_some(id)).await;
+            }
         }
     }
 }
@@ -121,13 +135,19 @@ async fn allowed(session: &Session<'_>, tool: &Name, action: &AuthorizedAction) 
     format!("{sentence}, under {}.", listed(action.rule_ids.iter().filter_map(|id| labels.get(id))))
 }
 
-async fn is_decided_within(session: &Session<'_>, approval: ApprovalId, wait: Duration) -> Result<bool> {
+/// The approval, once it is no longer pending.
+async fn ended_within(
+    session: &Session<'_>,
+    approval: ApprovalId,
+    wait: Duration,
+) -> Result<Option<Approval>> {
     let began = Instant::now();
     while let Some(left) = wait.checked_sub(began.elapsed()) {
         let poll = session.client.approval(approval).wait_seconds(left.min(POLL).as_secs().max(1));
-        if poll.await?.value.status != ApprovalStatus::Pending {
-            return Ok(true);
+        let approval = poll.await?.value;
+        if approval.status != ApprovalStatus::Pending {
+            return Ok(Some(approval));
         }
     }
-    Ok(false)
+    Ok(None)
 }

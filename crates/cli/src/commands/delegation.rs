@@ -37,10 +37,10 @@ pub(crate) enum Command {
 pub(crate) struct Create {
     /// Who gets it
     principal: String,
-    /// Such as `tool:read_*,task.write` or `ledger.read`; a `*` may end each
+    /// Such as `tool:read_*,task.write` or `ledger.read`; each may have `*`
     #[arg(long, required = true, value_name = "SCOPE", value_delimiter = ',', value_parser = checked::<Pattern>)]
     scopes: Vec<Pattern>,
-    /// Limit its tool calls to these resources; a `*` may end each
+    /// Limit its tool calls to these resources; each may have `*`
     #[arg(long, value_name = "PATTERN", value_delimiter = ',', value_parser = checked::<Pattern>)]
     resources: Vec<Pattern>,
     /// What its calls may amount to, in minor units, over its whole life

@@ -27,6 +27,9 @@ pub(crate) fn refused_because(code: &str, reason: Option<&str>) -> Option<&'stat
         ("forbidden", "owner_only") => "Only an owner can do this.",
         ("forbidden", "owner_or_admin_only") => "Only an owner or an admin can do this.",
         ("forbidden", "not_an_approver") => "The policy names who approves this, and you are not among them.",
+        ("forbidden", "token_from_admin") => {
+            "An admin gave out this token, so it cannot approve this. Ask an owner for one."
+        }
         ("forbidden", "not_a_party") => "This is someone else's to do.",
         ("forbidden", "step_up_not_possible" | "interactive_token_required") => {
             "This needs a person's own token, and the one used is meant for programs."
@@ -43,7 +46,9 @@ pub(crate) fn refused_because(code: &str, reason: Option<&str>) -> Option<&'stat
             "Whoever asked cannot also decide, and neither can a token that they gave out."
         }
         ("approval_digest_mismatch", _) => "The request is not the one that the page showed. Read it again.",
-        ("approval_not_usable", "already_decided") => "Someone has decided this already.",
+        ("approval_not_usable", "already_decided") => {
+            "It is decided already, or it has your approval and waits for others."
+        }
         ("approval_not_usable", "expired") => "The request has expired.",
         ("approval_not_usable", "withdrawn") => "Whoever asked has withdrawn the request.",
         ("approval_not_usable", "policy_changed") => "The request has ended, because its rules have changed.",

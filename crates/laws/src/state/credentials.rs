@@ -58,12 +58,12 @@ impl Credentials {
 
     /// Everyone who minted a token, or one that led to it, and so may have kept a copy.
     pub(crate) fn minters(&self, id: TokenId) -> impl Iterator<Item = PrincipalId> {
-        self.earlier_minters
-            .get(&id)
-            .into_iter()
-            .flatten()
-            .copied()
-            .chain(self.token(id).and_then(|token| token.minter))
+        self.minters_below_owner(id).chain(self.token(id).and_then(|token| token.minter))
+    }
+
+    /// Those of them who were no owner then.
+    pub(crate) fn minters_below_owner(&self, id: TokenId) -> impl Iterator<Item = PrincipalId> {
+        self.earlier_minters.get(&id).into_iter().flatten().copied()
     }
 
     pub(super) fn issue_token(

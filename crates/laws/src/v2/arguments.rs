@@ -19,7 +19,10 @@ fn is_mention(text: &str) -> bool {
     let is_path = text.starts_with('/')
         || text.starts_with("~/")
         || after_drive(text).is_some_and(|rest| rest.starts_with(['/', '\\']));
-    as_url(text).is_some() || (is_path && !text.contains(char::is_control))
+    let reads_as_comment = matches!(text.chars().find(|it| *it != '/'), Some(' ' | '*'))
+        && text.contains(' ')
+        && !text.contains("..");
+    as_url(text).is_some() || (is_path && !reads_as_comment && !text.contains(char::is_control))
 }
 
 /// The value as an amount, if it is a whole number in range.

@@ -55,6 +55,7 @@ impl Condition {
         self.argument == other.argument
             && match (&self.test, &other.test) {
                 (test, Test::OneOf(values)) => values.iter().all(|value| test.fit(value) > Some(Fit::None)),
+                (Test::Matches(pattern), _) if pattern.written == "*" => true,
                 (Test::Bound(bound, beyond), Test::Bound(tighter, side)) => {
                     beyond == side && compare(tighter, bound) != *beyond
                 }

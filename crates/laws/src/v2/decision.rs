@@ -1,6 +1,7 @@
 //! What the policy says of a whole call.
 
 mod parts;
+mod sieve;
 
 use govledger_model::{
     CallTool, Mode, Policy, PolicyOutcome, PolicyRule, PrincipalId, Quorum, RuleId, Timestamp,
@@ -42,7 +43,12 @@ pub fn outcome_of(
     agent: PrincipalId,
     call: &CallTool,
 ) -> (PolicyOutcome, Vec<RuleId>, Option<u64>, Vec<Quorum>) {
-    let book = Rulebook::of(&Policy { revision: 1, rules: rules.to_vec(), observe_agent_ids: Vec::new() });
+    let book = Rulebook::of(&Policy {
+        revision: 1,
+        rules: rules.to_vec(),
+        observe_agent_ids: Vec::new(),
+        partial: false,
+    });
     let action = &format!("{}{}", v1::TOOL_PREFIX, call.tool);
     let question = Question { agent, action, sent_amount: call.amount, now: Timestamp::default() };
     let Decision { outcome, deciders, amount, quorums, .. } = Decision::of(&book, question, &call.into());

@@ -45,6 +45,18 @@ impl Pattern {
         Fit::of(self.permits(name), || self.catches(name) || self.lies_in(name))
     }
 
+    /// Words of which a name must have every one to match, unless it is a folder.
+    pub(super) fn needed_words(&self) -> impl Iterator<Item = &str> {
+        let whole = |text| words_of(text).filter(|word: &&str| !word.contains('*'));
+        whole(&self.wide).filter(move |word| whole(&self.folded).any(|other| other == *word))
+    }
+
+    /// If a folder can hold its matches: its text before the first star, and whether more folders follow that.
+    pub(super) fn anchor(&self) -> Option<(&str, bool)> {
+        let (start, rest) = self.wide.split_once('*').unwrap_or((&self.wide, ""));
+        (self.wide.contains('/') && !start.is_empty()).then(|| (start, rest.contains('/')))
+    }
+
     /// Whether it matches a resource narrowly.
     pub(crate) fn permits(&self, name: &Name) -> bool {
         if self.written.bytes().all(|it| it == b'*') {
@@ -104,6 +116,11 @@ impl Pattern {
             && !self.wide.starts_with('*')
             && name.forms.iter().any(|form| holds(&form.text))
     }
+}
+
+/// The runs of ASCII letters, digits and stars.
+pub(super) fn words_of(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|it: char| !it.is_ascii_alphanumeric() && it != '*').filter(|word| !word.is_empty())
 }
 
 #[cfg(test)]

@@ -18,6 +18,7 @@ words! {
         ExceedsOwnLevel = "delegation_exceeds_own_level",
         OutsideCapability = "outside_capability",
         NotAnApprover = "not_an_approver",
+        TokenFromAdmin = "token_from_admin",
     }
 }
 
@@ -32,6 +33,9 @@ impl Forbidden {
             Self::NotAParty => "This is someone else's to do. Read the resource to see whose.",
             Self::NotAnApprover => {
                 "The policy names who approves this, and you are not among them. See its `approvers`."
+            }
+            Self::TokenFromAdmin => {
+                "An admin minted this token and may have kept it, so it cannot approve as a named approver. Ask an owner for a token."
             }
             Self::StepUpNotPossible => {
                 "This needs step-up, which an api token cannot do. Use an interactive token."

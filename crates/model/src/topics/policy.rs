@@ -209,6 +209,9 @@ pub struct Policy {
     /// Oldest first. Their order has no meaning.
     pub rules: Vec<PolicyRule>,
     pub observe_agent_ids: Vec<PrincipalId>,
+    /// The caller does not see every agent, so what is said of others may be left out.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub partial: bool,
 }
 
 /// One rule of the policy.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use govledger_model::{Finding, FindingKind, Mode, RuleId, limits};
+use govledger_model::{Beyond, Finding, FindingKind, Mode, Pattern, RuleId, limits};
 
 use super::flaws::flaws;
 use super::loosening::is_exception;
@@ -65,10 +65,21 @@ fn remarks(rule: &Rule) -> Vec<(FindingKind, String)> {
             format!("allows nothing that lies below it. For that, write {meant}."),
         ));
     }
+    let fetches = ["fetch", "http", "url", "browse"].iter().any(|word| rule.actions.folded.contains(word));
+    let is_host = |it: &&Pattern| it.contains('.') && !it.contains([':', ' ']) && !it.starts_with(['/', '.']);
+    if let Some(host) =
+        rule.resource.as_ref().filter(|it| own_mode(rule) == Mode::Allow && fetches && is_host(it))
+    {
+        let meant = quoted(&format!("https://{host}{}", if host.contains('/') { "" } else { "/*" }));
+        remarks.push((
+            FindingKind::Doubtful,
+            format!("allows no URL, since it has no scheme. For a site, write {meant}."),
+        ));
+    }
     let site = rule
         .resource
         .as_ref()
-        .and_then(|it| it.prefix())
+        .and_then(|it| it.strip_suffix('*'))
         .filter(|it| is_url(it) && it.matches('/').count() == 2);
     if let Some(site) = site.filter(|site| own_mode(rule) == Mode::Allow && !site.ends_with(['/', '.'])) {
         let (other, meant) = (quoted(&format!("{site}.other.test")), quoted(&format!("{site}/*")));
@@ -105,6 +116,18 @@ fn relations<'a>(
     };
     for wide in around.iter().filter(|wide| is_exception(rule, wide) || raises_threshold(wide)).take(3) {
         found.push((FindingKind::Exception, *wide, format!("is an exception to {}.", rule_label(wide))));
+    }
+    let can_pause = rule_mode(rule, None) == Mode::Approval
+        || rule.amount_from.is_some()
+        || rule.limits().iter().any(|it| it.beyond == Some(Beyond::Approval));
+    let names_nobody = rule.approvers.is_none() && rule.required_authority.is_none();
+    let with_people = around.iter().find(|other| can_pause && names_nobody && other.quorum().names_people());
+    if let Some(other) = with_people {
+        let detail = format!(
+            "names no approvers, so any owner or admin decides what it alone pauses, and not those of {}.",
+            rule_label(other)
+        );
+        found.push((FindingKind::Doubtful, other, detail));
     }
     let lookup =
         if rule.agent_id.is_some() { rules.index.lookup(rule.agent_id) } else { of_any_agent.lookup(None) };

@@ -51,7 +51,10 @@ fn add_places<'a>(value: &'a Value, places: &mut Vec<&'a str>) {
             let text = text.trim();
             let is_path =
                 text.starts_with('/') || text.starts_with("~/") || (text.len() > 2 && has_drive(text));
-            if is_url(text) || (is_path && !text.contains(char::is_control)) {
+            let is_comment = text.trim_start_matches('/').starts_with([' ', '*'])
+                && text.contains(' ')
+                && !text.contains("..");
+            if is_url(text) || (is_path && !is_comment && !text.contains(char::is_control)) {
                 places.push(text);
             }
         }

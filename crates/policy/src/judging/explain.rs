@@ -1,5 +1,7 @@
 //! A verdict in words.
 
+use std::cmp::Reverse;
+
 use govledger_model::{Explanation, Mode, PolicyOutcome, RuleMatch, Timestamp, limits};
 
 use super::call::Call;
@@ -67,7 +69,10 @@ impl<'p> Verdict<'p> {
         if self.parts.is_empty() {
             return "The call names too much to be held against every rule that could match it. Split it into smaller calls.".to_owned();
         }
-        if let Some((rule, stop)) = self.deciding_stops().first() {
+        // Of several rules that pause, the one that asks for most people is the one to know of.
+        if let Some((rule, stop)) =
+            self.deciding_stops().iter().min_by_key(|(rule, _)| Reverse(rule.quorum().count))
+        {
             return format!("{} {}.", capitalized(&rule_label(rule)), self.effect(call, rule, stop));
         }
         match (self.parts.iter().find(|part| !part.is_permitted()), self.deciders.first()) {
@@ -144,7 +149,9 @@ impl<'p> Verdict<'p> {
         let mut detail = match (stop, standing, stricter) {
             (Some((_, stop)), ..) => format!("It {}.", self.effect(call, rule, stop)),
             _ if allows => format!("It allows {}.", subject(call, part)),
-            (_, Standing::Unmatched, _) => "It matches only widely, which is not enough to allow.".to_owned(),
+            (_, Standing::Unmatched, _) => {
+                "It matches only widely. To allow, case, scheme and folders must match exactly.".to_owned()
+            }
             (_, Standing::Yields(other), _) => {
                 format!("It gives way to {}, which is narrower.", rule_label(other))
             }

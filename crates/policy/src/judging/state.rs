@@ -57,6 +57,7 @@ impl PolicyState {
             revision: self.revision,
             rules: self.rules.iter().map(|rule| rule.source.clone()).collect(),
             observe_agent_ids: self.observed().collect(),
+            partial: false,
         }
     }
 

@@ -137,6 +137,8 @@ impl Test {
                 (_, TestKind::OneOf(values, _)) => {
                     values.iter().all(|value| self.fit_of(&Item::new(value)) > Some(Fit::No))
                 }
+                // It holds for any argument that is there.
+                (TestKind::Matches(wide), _) if wide.written == "*" => true,
                 (TestKind::Matches(wide), TestKind::Matches(narrow)) => wide.covers(narrow),
                 (TestKind::AtLeast(wide), TestKind::AtLeast(narrow)) => {
                     compare(narrow, wide) != Some(Ordering::Less)

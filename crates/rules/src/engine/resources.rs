@@ -44,16 +44,15 @@ impl<'a> Caller<'a> {
     /// The policy, less what it says of agents that the caller does not see.
     pub fn policy(&self) -> Policy {
         let mut policy = self.state.policy.to_policy();
-        policy.rules.retain(|rule| rule.agent_id.is_none_or(|id| self.agent(id).is_ok()));
+        policy.partial = !self.sees_everything();
+        policy.rules.retain(|rule| self.sees_rule(rule));
         policy.observe_agent_ids.retain(|id| self.agent(*id).is_ok());
         policy
     }
 
-    /// One rule, unless it is for an agent that the caller does not see.
+    /// One rule, if the caller sees it.
     pub fn rule(&self, id: RuleId) -> Result<Rule, Refusal> {
-        let rule = visible(self.state.policy.rules.get(id), |rule| {
-            rule.agent_id.is_none_or(|id| self.agent(id).is_ok())
-        })?;
+        let rule = visible(self.state.policy.rules.get(id), |rule| self.sees_rule(rule))?;
         Ok(Rule { rule: (**rule).clone(), policy_revision: self.state.policy.revision })
     }
 

@@ -2,7 +2,7 @@
 
 use govledger_model::{
     Approval, ApprovalKind, AuthorizedAction, Delegation, FeedItem, FeedParties, FeedType, Flag, Grant,
-    Group, GroupId, Kind, PrincipalId, Refusal, ResourceKind, ReviewDelivery, Run, Scope, Spend,
+    Group, GroupId, Kind, PolicyRule, PrincipalId, Refusal, ResourceKind, ReviewDelivery, Run, Scope, Spend,
     StandingApproval, Target, Task, Token, Transfer,
 };
 use govledger_policy::first_permitting;
@@ -122,6 +122,16 @@ impl<'a> Caller<'a> {
                     || self.is_among(&approval.approvers, approval.requested_by)
             }
         }
+    }
+
+    /// A rule is visible with its agent, and to the group that it names as approvers.
+    pub(crate) fn sees_rule(&self, rule: &PolicyRule) -> bool {
+        rule.agent_id.is_none_or(|id| self.agent(id).is_ok())
+            || rule
+                .approvers
+                .as_ref()
+                .and_then(|approvers| approvers.group_id)
+                .is_some_and(|group| self.is_in(group))
     }
 
     /// A standing approval is visible to its agent and its maker.

@@ -58,7 +58,7 @@ struct Equipment {
     /// Allow and mark its calls that no rule matches
     #[arg(long, requires = "tools")]
     observe: bool,
-    /// Limit the tools to these resources; a `*` may end each
+    /// Limit the tools to these resources; each may have `*`
     #[arg(long, value_name = "PATTERN", value_delimiter = ',', value_parser = checked::<Pattern>, requires = "tools")]
     resources: Vec<Pattern>,
     /// What its calls may amount to, in minor units

@@ -92,18 +92,21 @@ impl Decision {
     }
 }
 
-/// An agent can let the request that a person has read expire, and put another in its place.
+/// An agent can let the request that a person has read expire, or withdraw it, and put another in its place.
 async fn require_no_lapsed_request(session: &Session<'_>, approval: &Approval) -> Result<()> {
-    let filter = ApprovalFilter {
-        status: Some(ApprovalStatus::Expired),
-        requested_by: Some(approval.requested_by),
-        ..Default::default()
-    };
-    let lapsed = session.client.approvals().filter(&filter).all().await?;
+    let mut lapsed = Vec::new();
+    for status in [ApprovalStatus::Expired, ApprovalStatus::Withdrawn] {
+        let filter = ApprovalFilter {
+            status: Some(status),
+            requested_by: Some(approval.requested_by),
+            ..Default::default()
+        };
+        lapsed.extend(session.client.approvals().filter(&filter).all().await?);
+    }
     if lapsed.iter().any(|other| approval.requested_at < other.expires_at.plus_seconds(RECALL_SECONDS)) {
         let id = approval.id;
         return Err(usage(format_args!(
-            "another request of this agent has expired; if you mean the one above, give its id: {id}"
+            "another request of this agent has expired or was withdrawn; if you mean the one above, give its id: {id}"
         )));
     }
     Ok(())

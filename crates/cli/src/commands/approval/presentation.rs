@@ -63,6 +63,9 @@ pub(super) fn lines(approval: &Approval, words: &Words) -> Result<Vec<String>> {
             {
                 list.iter().flatten().for_each(|name| add(label, json!(name).to_string()));
             }
+            if shown.resource.is_none() && shown.resources.as_ref().is_some_and(Vec::is_empty) {
+                add("resource", "none, as the call says".to_owned());
+            }
             if shown.opaque {
                 add("opaque", "the call could not be read whole, and may do more than is listed".to_owned());
             }

@@ -81,6 +81,9 @@ impl Register {
         match self.ids.get(&name.trim().to_lowercase()).map(Vec::as_slice) {
             Some([id]) => Ok(*id),
             Some(several) => bail!("several are named `{name}`; give the {noun}'s id: {}", listed(several)),
+            None if self.names.is_empty() => {
+                bail!("no {noun} has a name to be seen, as in a redacted export; give the id of `{name}`")
+            }
             None => bail!("there is no {noun} named `{name}` to be seen; give its present name, or its id"),
         }
     }

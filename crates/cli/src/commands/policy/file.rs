@@ -42,6 +42,11 @@ impl PolicyFile {
         let (shape, layout) = parse(path, &text)?;
         let policy = SetPolicy { rules: Vec::new(), observe_agent_ids: None };
         let mut file = Self { path: path.to_owned(), text, layout, revision: shape.revision, policy };
+        ensure!(
+            !shape.partial,
+            "{} was written by someone who does not see every agent, and may lack rules: start from an owner's `policy show`",
+            file.name()
+        );
         // An empty file is more often a failed redirection than a wish to remove every rule.
         ensure!(
             shape.rules.is_some() || (shape.revision.is_some() && !file.layout.is_json),
@@ -168,7 +173,13 @@ fn parse(path: &Path, saved: &str) -> Result<(Shape, Layout)> {
             let is_misplaced = ["observe", "revision"]
                 .iter()
                 .any(|key| error.message().starts_with(&format!("unknown field `{key}`")));
-            let advice = if is_misplaced { ". It belongs above the first `[[rules]]`" } else { "" };
+            let is_fraction =
+                error.message().contains("floating point") && error.message().contains("expected u64");
+            let advice = match (is_misplaced, is_fraction) {
+                (true, _) => ". It belongs above the first `[[rules]]`",
+                (_, true) => ". An amount is in minor units: 50.00 is written 5000",
+                _ => "",
+            };
             bail!("cannot use {name}{}: {}{advice}", line.unwrap_or_default(), error.message())
         }
     }

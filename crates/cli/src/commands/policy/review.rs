@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use govledger_client::Answer;
-use govledger_model::{FindingKind, PolicyCheck, SetPolicy};
+use govledger_model::{FindingKind, PolicyCheck, PolicyRule, SetPolicy};
 use serde_json::json;
 
 use super::{directory::Directory, file::PolicyFile};
@@ -72,6 +72,12 @@ pub(super) async fn diff(session: &Session<'_>, path: &Path) -> Result<()> {
     }
     say!("Against revision {}:", check.revision)?;
     changes(&check, &directory).iter().try_for_each(|line| say!("{line}"))?;
+    let has_amount = |rule: &PolicyRule| {
+        rule.approval_above.is_some() || rule.limits.iter().flatten().any(|it| it.amount.is_some())
+    };
+    if check.changes.iter().filter_map(|change| change.after.as_ref()).any(has_amount) {
+        say!("Amounts are in minor units, such as cents.")?;
+    }
     match check.needs_step_up {
         true => say!("It loosens a rule that denies or has a blocked class, and so needs step-up.")?,
         false => say!("It needs no step-up.")?,
@@ -100,7 +106,11 @@ pub(super) fn changes(check: &PolicyCheck, directory: &Directory) -> Vec<String>
             [None, None] => {}
         }
     }
-    lines.extend(check.observed.iter().map(|agent| format!("observe {}", directory.name(*agent))));
+    lines.extend(
+        check.observed.iter().map(|agent| {
+            format!("observe {}: any call that no rule stops goes ahead", directory.name(*agent))
+        }),
+    );
     lines.extend(check.unobserved.iter().map(|agent| format!("stop observing {}", directory.name(*agent))));
     lines
 }

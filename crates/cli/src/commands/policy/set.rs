@@ -1,9 +1,9 @@
 //! `policy set`: a file replaces the policy that it was made from, and no other.
 
-use std::path::PathBuf;
+use std::{collections::HashSet, path::PathBuf};
 
 use anyhow::{Error, Result};
-use govledger_model::{Policy, PolicyCheck};
+use govledger_model::{Policy, PolicyCheck, PolicyRule};
 
 use super::{directory::Directory, file::PolicyFile, review};
 use crate::{
@@ -70,6 +70,15 @@ impl Set {
         let loses_nothing = check.unobserved.is_empty() && check.changes.iter().all(|it| it.before.is_none());
         match self.revision.or(file.revision) {
             _ if review::changes_nothing(check) => Ok(check.revision),
+            Some(revision)
+                if self.revision.is_none() && revision == check.revision && moves_a_rule(check) =>
+            {
+                review::changes(check, directory).iter().for_each(|line| note!("{line}"));
+                Err(usage(format_args!(
+                    "{} moves a rule to another agent or group, as it would if a name had changed hands: if you mean that, add `--revision {revision}`",
+                    file.name()
+                )))
+            }
             Some(revision) => Ok(revision),
             None if self.replace || loses_nothing || check.revision == UNTOUCHED => Ok(check.revision),
             None => {
@@ -85,7 +94,23 @@ impl Set {
     }
 }
 
-/// A name in the file can have come to mean another agent, so even a file that nobody edited may change something.
+/// A name in the file can have come to mean another agent or group, so even a file that nobody edited may do this.
+fn moves_a_rule(check: &PolicyCheck) -> bool {
+    let apart_from_whom = |rule: &Option<PolicyRule>| {
+        let mut rule = PolicyRule { id: None, version: None, agent_id: None, ..rule.clone()? };
+        rule.approvers.iter_mut().for_each(|approvers| approvers.group_id = None);
+        serde_json::to_string(&rule).ok()
+    };
+    let before: HashSet<_> =
+        check.changes.iter().filter_map(|change| apart_from_whom(&change.before)).collect();
+    check
+        .changes
+        .iter()
+        .filter_map(|change| apart_from_whom(&change.after))
+        .any(|after| before.contains(&after))
+        || !(check.observed.is_empty() || check.unobserved.is_empty())
+}
+
 fn print_changes(check: &PolicyCheck, directory: &Directory) -> Result<()> {
     let lines = review::changes(check, directory);
     lines.iter().take(PRINTED_LINES).try_for_each(|line| say!("{line}"))?;

@@ -4,11 +4,11 @@
 mod guess;
 mod reach;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, slice};
 
 use anyhow::Result;
 use govledger_model::{Class, Mode, Name, PolicyOutcome, PolicyRule, PrincipalId, Timestamp, is_hidden};
-use govledger_policy::{Call, flaws};
+use govledger_policy::{Call, Rule, RuleSet, first_permitting, flaws, own_mode, rule_label};
 use serde_json::json;
 
 use self::reach::Reach;
@@ -81,16 +81,20 @@ impl Suggest {
             note!("There is nothing to suggest: no recorded call of {} lacks a rule.", directory.name(agent));
         }
         match options.json {
-            true => output::json(&json!({"items": as_json(&tools, agent), "left_out": left_out})),
-            false => tools.iter().try_for_each(|(tool, evidence)| evidence.print(tool, agent, &directory)),
+            true => {
+                output::json(&json!({"items": as_json(&tools, agent, &policy.rules), "left_out": left_out}))
+            }
+            false => tools
+                .iter()
+                .try_for_each(|(tool, evidence)| evidence.print(tool, agent, &policy.rules, &directory)),
         }
     }
 }
 
-fn as_json(tools: &BTreeMap<Name, Evidence>, agent: PrincipalId) -> Vec<serde_json::Value> {
+fn as_json(tools: &BTreeMap<Name, Evidence>, agent: PrincipalId, rules: &RuleSet) -> Vec<serde_json::Value> {
     let item = |(tool, evidence): (&Name, &Evidence)| {
         let ((rule, remark), Evidence { calls, first_at, last_at, examples, .. }) =
-            (evidence.draft(tool, agent), evidence);
+            (evidence.draft(tool, agent, rules), evidence);
         json!({
             "tool": tool, "rule": rule, "remark": remark,
             "calls": calls, "first_at": first_at, "last_at": last_at, "examples": examples,
@@ -116,7 +120,7 @@ impl Evidence {
     }
 
     /// The rule, if one can be written, and what its reader should know.
-    fn draft(&self, tool: &Name, agent: PrincipalId) -> (Option<PolicyRule>, String) {
+    fn draft(&self, tool: &Name, agent: PrincipalId, rules: &RuleSet) -> (Option<PolicyRule>, String) {
         let class = guess::class(tool).max(if self.does_more { Class::Write } else { Class::Read });
         let rule = tool.as_tool_action().parse().map(|action| PolicyRule::new(action, class)).ok();
         let Some(wide) = rule.filter(|rule| flaws(rule).is_empty() && !tool.contains(is_hidden)) else {
@@ -127,7 +131,14 @@ impl Evidence {
         };
         let narrow = PolicyRule { resource: self.reach.pattern(), ..wide.clone() };
         let rule = if flaws(&narrow).is_empty() { narrow } else { wide };
-        let (mode, remark) = match class {
+        let (mode, mut remark) = match class {
+            Class::Read if rule.resource.as_ref().is_some_and(|pattern| guess::may_hold_secrets(pattern)) => {
+                (
+                    Mode::Approval,
+                    "It seems to read, in a place that may hold secrets. Check why it looked there."
+                        .to_owned(),
+                )
+            }
             Class::Read if rule.resource.is_some() => {
                 (Mode::Allow, "Its name says that it only reads. Check that it does.".to_owned())
             }
@@ -139,12 +150,22 @@ impl Evidence {
             Class::Write => (Mode::Approval, "It may change something, so each call is paused.".to_owned()),
             _ => (Mode::Approval, format!("Its name suggests the class `{class}`, so each call is paused.")),
         };
-        (Some(PolicyRule { mode: Some(mode), agent_id: Some(agent), ..rule }), remark)
+        let rule = Rule::from((PolicyRule { mode: Some(mode), agent_id: Some(agent), ..rule }, 0));
+        let is_overruled = |other: &&Rule| {
+            own_mode(other) < mode
+                && other.agent_id.is_none_or(|id| id == agent)
+                && first_permitting(slice::from_ref(&other.action), &rule.action).is_some()
+                && !other.is_narrower_than(&rule)
+        };
+        if let Some(other) = rules.iter().find(is_overruled) {
+            remark += &format!(" It can also pause what {} allows today.", rule_label(other));
+        }
+        (Some(PolicyRule::clone(&rule)), remark)
     }
 
     /// The empty line comes first, so that the output can be appended to a file that has no last line break.
-    fn print(&self, tool: &Name, agent: PrincipalId, directory: &Directory) -> Result<()> {
-        let (rule, remark) = self.draft(tool, agent);
+    fn print(&self, tool: &Name, agent: PrincipalId, rules: &RuleSet, directory: &Directory) -> Result<()> {
+        let (rule, remark) = self.draft(tool, agent, rules);
         let [first, last] = [self.first_at, self.last_at].map(to_the_second);
         say!()?;
         say!("# {} of {} had no rule, from {first} to {last}.", counted(self.calls, "call"), json!(tool))?;

@@ -16,6 +16,7 @@ use super::{
 use crate::{
     exit::{Exit, FAILED},
     options::Options,
+    terminal::note,
 };
 
 #[derive(clap::Args)]
@@ -45,11 +46,20 @@ impl Test {
     /// Prints the report, and gives the number of calls that differ.
     async fn replay(self, options: &Options) -> Result<u64> {
         let History { log, since, directory, mut policy, upgraded_at } = self.source.open(options).await?;
+        let in_force = self.file.as_ref().map(|_| policy.clone());
         if let Some(path) = &self.file {
-            policy = trial::after(policy, &PolicyFile::read(path, &directory)?)?;
+            let file = PolicyFile::read(path, &directory)?;
+            if let Some(revision) = file.revision.filter(|revision| *revision != policy.revision) {
+                note!(
+                    "{} is from revision {revision}, and the policy is at {}: see `policy diff`.",
+                    file.name(),
+                    policy.revision
+                );
+            }
+            policy = trial::after(policy, &file)?;
         }
         let from = counted_since(&policy, since);
-        let mut simulation = Simulation::new(policy, since, upgraded_at);
+        let mut simulation = Simulation::new(policy, in_force, since, upgraded_at);
         let mut report = Report::new(&directory, since, options.json, self.all);
         log.walk(from, |event, text| simulation.step(event, text, &mut report)).await?;
         if report.replayed == 0 && report.not_replayed.total() > 0 {

@@ -7,7 +7,7 @@ use super::file::PolicyFile;
 
 /// The policy with the ids that its rules have, and with nothing counted yet.
 pub(super) fn in_force(policy: Policy) -> PolicyState {
-    let Policy { revision, rules, observe_agent_ids } = policy;
+    let Policy { revision, rules, observe_agent_ids, .. } = policy;
     let mut state = PolicyState::default();
     state.apply(&PolicySet { revision, put: rules, observed: observe_agent_ids, ..PolicySet::default() });
     state

@@ -50,6 +50,9 @@ fn check_approver(case: &Case<'_>, request: &Request, ruling: Ruling) -> Holds<b
     if rejects {
         return Ok(false);
     }
+    let mut admins =
+        case.state.credentials.minters_below_owner(caller.actor.token_id.unwrap_or_default().into());
+    require(admins.all(|admin| admin == person), "the approver's token came from an admin")?;
     let is_again = request.approved_by.contains(&person);
     let people = Vec::from_iter(request.approved_by.iter().copied().chain((!is_again).then_some(person)));
     let is_met = approvers.meet(&people, quorums);

@@ -2,6 +2,7 @@
 
 use govledger_model::{Mode, Quorum};
 
+use super::sieve::Sieve;
 use crate::{
     Call,
     v1::Ordered,
@@ -56,20 +57,33 @@ impl<'a> Part<'a> {
             let conditions = rule.conditions.iter().map(|condition| condition.fit(arguments));
             conditions.fold(rule.action.fit_text(action, &folded), Fit::min)
         };
-        let rules: Vec<_> = rules.iter().map(|rule| (*rule, apart_from_resource(rule))).collect();
+        let rules = rules.iter().map(|rule| (*rule, apart_from_resource(rule)));
+        let rules: Vec<_> = rules.filter(|(_, fit)| *fit != Fit::None).collect();
 
-        let mentions = call.mentions().chain(arguments.into_iter().flat_map(mentions_in));
+        let mentions = Vec::from_iter(call.mentions().chain(arguments.into_iter().flat_map(mentions_in)));
+        let name_count = call.resources().chain(call.commands()).count() + mentions.len();
+        let sieve = Sieve::of(rules.iter().map(|(rule, _)| *rule), name_count);
         let is_bare = call.resources().chain(call.commands()).next().is_none();
         let subjects = (call.resources().map(|it| Subject::Resource(Name::of(it))))
             .chain(call.commands().map(|it| Subject::Command(it, fold(it))))
             .chain(is_bare.then(|| Subject::Call { is_unnamed: call.is_unnamed() }))
-            .chain(mentions.map(|it| Subject::Mention(Name::of(it))));
-        let part = |subject: Subject<'_>| Self {
-            is_mention: matches!(subject, Subject::Mention(_)),
-            matches: (rules.iter().filter(|(_, fit)| *fit != Fit::None))
-                .map(|(rule, fit)| (*rule, subject.fit(rule).min(*fit)))
-                .filter(|(_, fit)| *fit != Fit::None)
-                .collect(),
+            .chain(mentions.into_iter().map(|it| Subject::Mention(Name::of(it))));
+        let part = |subject: Subject<'_>| {
+            let places = match &subject {
+                Subject::Resource(name) | Subject::Mention(name) => {
+                    sieve.places_for(&name.folded, Some(name))
+                }
+                Subject::Command(_, folded) => sieve.places_for(folded, None),
+                Subject::Call { .. } => (0..rules.len()).collect(),
+            };
+            let matches = places
+                .into_iter()
+                .map(|place| rules[place])
+                .map(|(rule, fit)| (rule, subject.fit(rule).min(fit)));
+            Self {
+                is_mention: matches!(subject, Subject::Mention(_)),
+                matches: matches.filter(|(_, fit)| *fit != Fit::None).collect(),
+            }
         };
         subjects.map(part).collect()
     }

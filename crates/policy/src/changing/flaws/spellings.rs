@@ -111,8 +111,11 @@ fn is_range(set: &str) -> bool {
 
 fn has_choices(pattern: &str) -> bool {
     let in_braces = pattern.split_once('{').and_then(|(_, rest)| rest.split_once('}'));
+    let is_list = pattern.split(',').skip(1).any(|next| next.trim_start().starts_with(['*', '/', '.']))
+        && !is_url(pattern);
     // What follows `compound:` is a whole line, with its pipes.
     (pattern.contains('|') && !pattern.starts_with("compound:"))
+        || is_list
         || in_braces.is_some_and(|(choices, _)| choices.contains(','))
 }
 

@@ -22,6 +22,13 @@ impl Caller<'_> {
         let (_, token) = self.member()?;
         require(token.kind == TokenKind::Interactive, Forbidden::InteractiveTokenRequired)?;
 
+        // Otherwise one admin could mint a token for each approver, and meet the quorum alone.
+        let needs_own_token = ruling == Ruling::Approved && !approval.approvers.is_empty();
+        require(
+            !needs_own_token || self.state.tokens.relays(token).all(|minter| self.is(minter)),
+            Forbidden::TokenFromAdmin,
+        )?;
+
         // A requester who minted the decider's token may have kept it, and could approve themselves. Owners mint most
         // tokens, so where the requester is an owner, a step-up with that token lifts the refusal.
         let by_an_owner = self.state.agents.get(requester).is_some_and(Principal::is_owner);

@@ -13,6 +13,8 @@ use crate::commands::policy::directory::Directory;
 #[serde(deny_unknown_fields)]
 pub(super) struct Shape {
     pub revision: Option<u64>,
+    #[serde(default)]
+    pub partial: bool,
     #[serde(default, alias = "observe_agent_ids", deserialize_with = "list_or_null")]
     pub observe: Vec<String>,
     pub rules: Option<Vec<WrittenRule>>,

@@ -25,6 +25,12 @@ pub(in crate::commands::policy) fn policy(policy: &Policy, directory: &Directory
             .into(),
         format!("revision = {}", policy.revision),
     ];
+    if policy.partial {
+        lines.push(
+            "# Rules for agents that you do not see may be missing, so this file cannot be set.".into(),
+        );
+        lines.push("partial = true".into());
+    }
     if !policy.observe_agent_ids.is_empty() {
         let agents = policy.observe_agent_ids.iter().map(|agent| directory.agents.spelling(agent.0));
         lines.push(String::new());

@@ -1,4 +1,4 @@
-//! A tool's class, as far as its name shows it.
+//! What the name of a tool or of a folder gives away.
 
 use govledger_model::Class;
 
@@ -13,6 +13,8 @@ const BLOCKED: [(Class, &str); 3] = [
     (Class::PermissionChange, "grant revoke chmod chown permission permissions sudo"),
 ];
 
+const SECRETS: &str = "secret secrets key keys credentials private token tokens password passwords vault";
+
 /// Anything that is not plainly a read is at least a write.
 pub(super) fn class(tool: &str) -> Class {
     let is_in = |list: &str, word: &String| list.split_whitespace().any(|known| known == word);
@@ -24,6 +26,19 @@ pub(super) fn class(tool: &str) -> Class {
     let own = words(tool.rsplit("__").next().unwrap_or(tool));
     let reads = own.iter().find(|word| *word != "web").is_some_and(|verb| is_in(READS, verb));
     if reads && !all.iter().any(|word| is_in(WRITES, word)) { Class::Read } else { Class::Write }
+}
+
+/// Whether a pattern of the form `folder/*` is for the system's folders, a whole home, a hidden folder, or one whose name
+/// speaks of secrets.
+pub(super) fn may_hold_secrets(pattern: &str) -> bool {
+    let folders = Vec::from_iter(pattern.split('/'));
+    matches!(
+        folders[..],
+        ["", "etc" | "root" | "proc" | "sys" | "run" | "var", ..]
+            | ["", "home" | "Users", _]
+            | ["", "home" | "Users", _, _]
+    ) || folders.iter().any(|folder| folder.starts_with('.'))
+        || words(pattern).iter().any(|word| SECRETS.split(' ').any(|known| known == word))
 }
 
 /// The words of `snake_case`, `kebab-case` or `CamelCase`, in lower case.
@@ -40,6 +55,16 @@ fn words(name: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn some_places_may_hold_secrets() {
+        for pattern in ["/etc/*", "/home/kim/*", "/home/kim/.ssh/*", "app/secrets/*"] {
+            assert!(may_hold_secrets(pattern), "{pattern}");
+        }
+        for pattern in ["docs/*", "/home/kim/work/*", "https://a.example/*"] {
+            assert!(!may_hold_secrets(pattern), "{pattern}");
+        }
+    }
 
     #[test]
     fn only_a_name_that_plainly_reads_is_a_read() {

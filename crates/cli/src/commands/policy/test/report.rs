@@ -33,12 +33,16 @@ pub(super) struct Difference<'a> {
     pub call: &'a Call<'a>,
     pub verdict: &'a Verdict<'a>,
     pub direction: Direction,
+    /// The policy in force would give the same, so the file is not the cause.
+    pub is_so_already: bool,
 }
 
 /// What the calls of a group have in common.
 #[skip_serializing_none]
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 struct Kind {
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    already_in_force: bool,
     direction: Direction,
     agent_id: PrincipalId,
     agent: String,
@@ -146,6 +150,7 @@ impl Difference<'_> {
     fn kind(&self, directory: &Directory) -> Kind {
         let is_paused = self.verdict.outcome == PolicyOutcome::Approval;
         Kind {
+            already_in_force: self.is_so_already,
             direction: self.direction,
             agent_id: self.was.agent,
             agent: directory.name(self.was.agent),

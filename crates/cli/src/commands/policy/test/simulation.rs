@@ -15,6 +15,8 @@ use crate::commands::policy::history::calls::{Recorded, aggregated};
 /// Its memory follows the open approvals and the last day's counted calls, and not the length of the log.
 pub(super) struct Simulation {
     policy: PolicyState,
+    /// The policy in force, if another is tested. It counts nothing.
+    in_force: Option<PolicyState>,
     /// Calls before this only fill the counts.
     since: Timestamp,
     upgraded_at: Seq,
@@ -36,20 +38,26 @@ struct Charge {
 /// A call that was really paused, and has been judged anew already.
 struct Paused {
     charge: Option<Charge>,
+    differs: bool,
     group: Option<GroupIndex>,
 }
 
 impl Simulation {
-    pub(super) fn new(policy: PolicyState, since: Timestamp, upgraded_at: Seq) -> Self {
+    pub(super) fn new(
+        policy: PolicyState,
+        in_force: Option<PolicyState>,
+        since: Timestamp,
+        upgraded_at: Seq,
+    ) -> Self {
         let (paused, unsettled, deadlines) = Default::default();
-        Self { policy, since, upgraded_at, paused, unsettled, deadlines }
+        Self { policy, in_force, since, upgraded_at, paused, unsettled, deadlines }
     }
 
     pub(super) fn step(&mut self, event: &Event, text: Option<&[u8]>, report: &mut Report<'_>) -> Result<()> {
         match &event.fact {
             Fact::ToolCall(called) => {
                 let charge = match called.approval_id.and_then(|id| self.paused.remove(&id)) {
-                    Some(paused) => paused.charge,
+                    Some(paused) => self.use_approval(event, text, paused, report)?,
                     None => self.judge(event, text, report)?.charge,
                 };
                 charge.into_iter().for_each(|charge| self.go_ahead(event, charge));
@@ -82,7 +90,8 @@ impl Simulation {
 
     /// Judges the event's call, if it has one. One that would be allowed is counted at once.
     fn judge(&mut self, event: &Event, text: Option<&[u8]>, report: &mut Report<'_>) -> Result<Paused> {
-        let (mut judged, is_reported) = (Paused { charge: None, group: None }, event.at >= self.since);
+        let (mut judged, is_reported) =
+            (Paused { charge: None, differs: false, group: None }, event.at >= self.since);
         let Some(was) = Recorded::of(event, text) else { return Ok(judged) };
         let Some(sent) = &was.call else {
             report.not_replayed.text_missing += u64::from(is_reported);
@@ -95,9 +104,31 @@ impl Simulation {
             return Ok(judged);
         }
         report.replayed += u64::from(is_reported);
-        if let Some(direction) = direction(&was, &verdict).filter(|_| is_reported) {
-            judged.group =
-                report.add(&Difference { event, was: &was, call: &call, verdict: &verdict, direction })?;
+        let present = self.in_force.as_ref().map(|policy| policy.judge(&call, event.at));
+        let has_stood =
+            matches!(&event.fact, Fact::ToolCall(called) if called.standing_approval_id.is_some());
+        // The event of a call under a standing approval does not say who could approve it. The policy in force does.
+        let needs_more = has_stood
+            && (verdict.needs_own_approval()
+                || present.as_ref().is_some_and(|it| it.quorums != verdict.quorums));
+        if let Some(direction) = direction(&was, &verdict)
+            .or(needs_more.then_some(Direction::OtherApprovers))
+            .filter(|_| is_reported)
+        {
+            let is_so_already = present.is_some_and(|it| {
+                (it.outcome, &it.quorums) == (verdict.outcome, &verdict.quorums)
+                    && !verdict.needs_own_approval()
+                    && (direction != Direction::Looser || it.counted_by().is_empty())
+            });
+            judged.differs = true;
+            judged.group = report.add(&Difference {
+                event,
+                was: &was,
+                call: &call,
+                verdict: &verdict,
+                direction,
+                is_so_already,
+            })?;
         }
         let (outcome, rules, amount) = (verdict.outcome, verdict.counted_by(), verdict.amount);
         if outcome <= PolicyOutcome::Approval && !rules.is_empty() {
@@ -106,6 +137,38 @@ impl Simulation {
             judged.charge = Some(Charge { rules, agent: was.agent, amount, counted_at });
         }
         Ok(judged)
+    }
+
+    /// An approved call meets its limits once more when it is used, and others may have used them up meanwhile.
+    fn use_approval(
+        &self,
+        event: &Event,
+        text: Option<&[u8]>,
+        paused: Paused,
+        report: &mut Report<'_>,
+    ) -> Result<Option<Charge>> {
+        let is_uncounted = paused.charge.as_ref().is_some_and(|charge| charge.counted_at.is_none());
+        let Some(was @ Recorded { call: Some(sent), .. }) =
+            &Recorded::of(event, text).filter(|_| is_uncounted)
+        else {
+            return Ok(paused.charge);
+        };
+        let call = Call::new(was.agent, sent);
+        let verdict = self.policy.judge(&call, event.at);
+        if verdict.outcome != PolicyOutcome::LimitExceeded {
+            return Ok(paused.charge);
+        }
+        if !paused.differs && event.at >= self.since {
+            report.add(&Difference {
+                event,
+                was,
+                call: &call,
+                verdict: &verdict,
+                direction: Direction::Stricter,
+                is_so_already: false,
+            })?;
+        }
+        Ok(None)
     }
 
     /// Whether the call's amount was not recorded, and the verdict would be another with a small one.
@@ -181,7 +244,7 @@ mod tests {
         ]);
         let policy = PolicyState::new(1, &from_value::<Vec<_>>(rules).unwrap(), &[]);
         let directory = Directory::new(HashMap::new(), HashMap::new());
-        let mut simulation = Simulation::new(policy, Timestamp::MIN, 3);
+        let mut simulation = Simulation::new(policy, None, Timestamp::MIN, 3);
         let mut report = Report::new(&directory, Timestamp::MIN, false, false);
         for event in [refusal(1, "tool:pay"), refusal(2, "tool:get"), refusal(4, "tool:pay")] {
             simulation.step(&event, None, &mut report).unwrap();

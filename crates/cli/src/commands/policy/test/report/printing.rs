@@ -17,7 +17,8 @@ const PRINTED_GROUPS: usize = 30;
 
 impl Report<'_> {
     pub(in crate::commands::policy::test) fn print(&mut self) -> Result<()> {
-        self.groups.sort_by_key(|group| (group.kind.direction, Reverse(group.count)));
+        self.groups
+            .sort_by_key(|group| (group.kind.already_in_force, group.kind.direction, Reverse(group.count)));
         match (self.as_json, self.lists_all) {
             (true, true) => self.summary().iter().for_each(|line| note!("{line}")),
             (true, false) => output::json(&json!({
@@ -89,8 +90,9 @@ impl Report<'_> {
             [] => String::new(),
             rules => format!(", by {}", rules.join(" and ")),
         };
+        let already = if kind.already_in_force { " (already so under the policy in force)" } else { "" };
         format!(
-            "{} → {}{why}",
+            "{} → {}{why}{already}",
             words(kind.was, &kind.was_approvers),
             words(kind.would_be, &kind.would_be_approvers)
         )
