@@ -13,6 +13,7 @@ mod pattern;
 pub(crate) mod quorums;
 mod rule;
 mod rulebook;
+mod shelf;
 mod stars;
 mod usage;
 

@@ -128,7 +128,8 @@ fn adding_a_resource_command_or_mention_never_loosens_a_call() {
                 1 if !Call::new(AGENT, call).names.is_empty() => &mut longer.commands,
                 _ => &mut longer.mentions,
             };
-            list.get_or_insert_default().push(generator.name().parse().unwrap());
+            list.get_or_insert_default()
+                .extend([generator.name(), generator.name()].map(|it| it.parse().unwrap()));
             let (old, new) = (judge(&policy, call), judge(&policy, &longer));
             assert!(
                 new.outcome >= old.outcome && new.amount >= old.amount,

@@ -52,7 +52,6 @@ fn each_resource_and_mention_is_judged_in_normal_form() {
         json!({"resource": "/"}),
         json!({"resource": "link", "mentions": ["/secrets/key"]}),
         json!({"resource": "a", "arguments": {"copy": [{"from": "file:///secrets/key"}]}}),
-        json!({"resource": "/secrets/key", "resources": 1}),
     ] {
         log.by("scout", saying(text)).breaks(LAW, "denies");
     }

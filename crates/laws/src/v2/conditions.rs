@@ -9,7 +9,8 @@ use super::{
     Fit,
     forms::Name,
     hosts::{Domain, hosts_in},
-    pattern::Pattern,
+    pattern::{Pattern, words_in},
+    shelf::{Label, Source},
     stars::fold,
 };
 
@@ -24,6 +25,43 @@ enum Test {
     /// The value must not compare to the number like this.
     Bound(Number, Ordering),
     Domains(Vec<Domain>),
+}
+
+/// How an argument gives the clues that rules are filed under.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reading {
+    Text,
+    Number,
+    Words,
+    Hosts,
+}
+
+impl Reading {
+    /// Shows each clue in an argument. `None` if it is doubtful, so that any condition could hold widely.
+    pub(super) fn show(
+        self,
+        arguments: Option<&Value>,
+        pointer: &str,
+        look_up: &mut impl FnMut(&str),
+    ) -> Option<()> {
+        for item in items_at(arguments, pointer) {
+            match self {
+                Self::Text => look_up(&fold(item.as_str()?)),
+                Self::Number => look_up(&number_as_clue(item)?),
+                Self::Words => {
+                    let name = Some(Name::of(item.as_str()?)).filter(|name| !name.is_folder)?;
+                    name.spellings().flat_map(words_in).for_each(&mut *look_up);
+                }
+                Self::Hosts => {
+                    for host in hosts_in(item.as_str()?)? {
+                        look_up(&host);
+                        host.match_indices('.').for_each(|(dot, _)| look_up(&host[dot + 1..]));
+                    }
+                }
+            }
+        }
+        Some(())
+    }
 }
 
 impl Condition {
@@ -42,13 +80,29 @@ impl Condition {
     }
 
     pub(super) fn fit(&self, arguments: Option<&Value>) -> Fit {
-        let items = match arguments.and_then(|arguments| arguments.pointer(&self.argument)) {
-            None | Some(Value::Null) => &[],
-            Some(Value::Array(items)) => &items[..],
-            Some(value) => std::slice::from_ref(value),
-        };
+        let items = items_at(arguments, &self.argument);
         let fits: Vec<_> = items.iter().map(|item| self.test.fit(item).unwrap_or(Fit::Wide)).collect();
         Fit::of(fits.iter().min() == Some(&Fit::Narrow), || fits.iter().any(|fit| *fit != Fit::None))
+    }
+
+    /// Each of these would do to file its rule under.
+    pub(super) fn labels(&self) -> Vec<Label> {
+        let label = |reading, clues| (Source::Argument(self.argument.clone(), reading), clues);
+        match &self.test {
+            Test::OneOf(values) => {
+                let texts = values.iter().map(|it| it.as_str().map(fold)).collect::<Option<_>>();
+                let numbers = values.iter().map(number_as_clue).collect::<Option<_>>();
+                let labels = [(Reading::Text, texts), (Reading::Number, numbers)].into_iter();
+                labels.filter_map(|(reading, clues)| Some(label(reading, clues?))).collect()
+            }
+            Test::Matches(pattern) => {
+                pattern.needed_words().map(|word| label(Reading::Words, vec![word.to_owned()])).collect()
+            }
+            Test::Domains(domains) => {
+                vec![label(Reading::Hosts, domains.iter().map(|it| it.host.clone()).collect())]
+            }
+            Test::Bound(..) => Vec::new(),
+        }
     }
 
     pub(super) fn follows_from(&self, other: &Self) -> bool {
@@ -84,6 +138,19 @@ impl Test {
             }
         }
     }
+}
+
+fn items_at<'a>(arguments: Option<&'a Value>, pointer: &str) -> &'a [Value] {
+    match arguments.and_then(|arguments| arguments.pointer(pointer)) {
+        None | Some(Value::Null) => &[],
+        Some(Value::Array(items)) => items,
+        Some(value) => std::slice::from_ref(value),
+    }
+}
+
+/// Equal numbers give the same one. The sum turns -0 into 0.
+fn number_as_clue(value: &Value) -> Option<String> {
+    Some((value.as_f64()? + 0.0).to_string())
 }
 
 /// `None` if the two are of different types.

@@ -58,8 +58,7 @@ pub fn outcome_of(
 impl<'a> Decision<'a> {
     pub(crate) fn of(book: &'a Rulebook, question: Question<'_>, call: &Call) -> Self {
         let Question { agent, action, sent_amount, now } = question;
-        let rules = book.rules_for(agent, action);
-        let parts = Part::all_of(call, action, &rules);
+        let parts = Part::all_of(book, question, call);
         let touching = by_id(parts.iter().flat_map(|part| &part.matches).map(|(rule, _)| *rule));
 
         let argument = |rule: &Rule| call.arguments.as_ref()?.pointer(rule.terms.amount_from.as_deref()?);
@@ -84,9 +83,9 @@ impl<'a> Decision<'a> {
         let refusing = by_id(touching.iter().copied().filter(|rule| strain(rule) == Strain::Refuses));
         let strained =
             by_id(touching.iter().copied().filter(|it| is_faulty(it) || strain(it) == Strain::Pauses));
-        let is_wary =
-            |rule: &&Rule| call.opaque && rule.resource.is_some() && rule.mode_for(known) != Mode::Allow;
-        let pausing_whole = by_id(rules.iter().copied().filter(is_wary).chain(strained.iter().copied()));
+        let mut wary = if call.opaque { book.rules_for(agent, action) } else { Vec::new() };
+        wary.retain(|rule| rule.resource.is_some() && rule.mode_for(known) != Mode::Allow);
+        let pausing_whole = by_id(wary.into_iter().chain(strained.iter().copied()));
         let pausing = by_id(deciding(Mode::Approval).chain(pausing_whole.iter().copied()));
 
         let is_permitted = findings.iter().all(|finding| finding.is_permitted);

@@ -61,6 +61,11 @@ impl Name {
         Self { is_url: true, is_folder: url.ends_with('/'), normal, ..name }
     }
 
+    /// Every folded text that a pattern is held against.
+    pub(super) fn spellings(&self) -> impl Iterator<Item = &str> {
+        self.forms.iter().map(|form| &*form.text).chain([&*self.folded])
+    }
+
     fn add_path(&mut self, path: &str) {
         for normal in [Path::of(path).normal, Path::of(&fold(path)).normal] {
             self.add(&normal, true);

@@ -118,8 +118,13 @@ impl Pattern {
     }
 }
 
+/// The words of a name, in which a star is a character like any other.
+pub(super) fn words_in(text: &str) -> impl Iterator<Item = &str> {
+    words_of(text).flat_map(|word| word.split('*'))
+}
+
 /// The runs of ASCII letters, digits and stars.
-pub(super) fn words_of(text: &str) -> impl Iterator<Item = &str> {
+fn words_of(text: &str) -> impl Iterator<Item = &str> {
     text.split(|it: char| !it.is_ascii_alphanumeric() && it != '*').filter(|word| !word.is_empty())
 }
 

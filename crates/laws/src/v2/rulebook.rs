@@ -4,16 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use govledger_model::{Policy, PolicySet, PrincipalId, RuleId};
 
-use super::{Fit, id_of_position, rule::Rule, stars::fold, usage::Usage};
+use super::{
+    Fit, id_of_position,
+    rule::Rule,
+    shelf::{Clues, Shelf},
+    stars::fold,
+    usage::Usage,
+};
 
 /// The one agent and the one folded action that a rule is for, as far as it names them.
-type Shelf = (Option<PrincipalId>, Option<String>);
+type Place = (Option<PrincipalId>, Option<String>);
 
 #[derive(Default)]
 pub(crate) struct Rulebook {
-    /// Shelved so that a call meets only the rules that could be for it.
-    shelves: BTreeMap<Shelf, BTreeMap<RuleId, Rule>>,
-    places: BTreeMap<RuleId, Shelf>,
+    rules: BTreeMap<RuleId, Rule>,
+    /// So that a call meets only the rules that could be for it.
+    shelves: BTreeMap<Place, Shelf>,
     observed: BTreeSet<PrincipalId>,
     pub(crate) usage: Usage,
 }
@@ -31,11 +37,11 @@ impl Rulebook {
     }
 
     pub(crate) fn get(&self, id: RuleId) -> Option<&Rule> {
-        self.shelves.get(self.places.get(&id)?)?.get(&id)
+        self.rules.get(&id)
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = &Rule> {
-        self.shelves.values().flat_map(BTreeMap::values)
+        self.rules.values()
     }
 
     pub(crate) fn observes(&self, agent: PrincipalId) -> bool {
@@ -45,13 +51,29 @@ impl Rulebook {
     /// The rules for this agent whose action matches at least widely.
     pub(crate) fn rules_for(&self, agent: PrincipalId, action: &str) -> Vec<&Rule> {
         let folded = fold(action);
-        let tool = || Some(folded.clone());
-        [(None, None), (None, tool()), (Some(agent), None), (Some(agent), tool())]
-            .iter()
-            .filter_map(|shelf| self.shelves.get(shelf))
-            .flat_map(BTreeMap::values)
+        (self.shelves_for(agent, &folded).flat_map(Shelf::all).filter_map(|id| self.get(id)))
             .filter(|rule| rule.action.fit_text(action, &folded) != Fit::None)
             .collect()
+    }
+
+    /// The rules for this agent that match a call with these clues, and maybe a few more.
+    pub(super) fn candidates(
+        &self,
+        agent: PrincipalId,
+        folded_action: &str,
+        clues: &Clues<'_>,
+    ) -> Vec<&Rule> {
+        let mut ids = Vec::new();
+        self.shelves_for(agent, folded_action).for_each(|shelf| shelf.find(clues, &mut ids));
+        ids.sort_unstable();
+        ids.dedup();
+        ids.into_iter().filter_map(|id| self.get(id)).collect()
+    }
+
+    fn shelves_for(&self, agent: PrincipalId, folded_action: &str) -> impl Iterator<Item = &Shelf> {
+        let tool = || Some(folded_action.to_owned());
+        let places = [(None, None), (None, tool()), (Some(agent), None), (Some(agent), tool())];
+        places.into_iter().filter_map(|place| self.shelves.get(&place))
     }
 
     pub(crate) fn change(&mut self, set: &PolicySet) {
@@ -73,19 +95,23 @@ impl Rulebook {
     }
 
     fn shelve(&mut self, rule: Rule) {
-        let action = &rule.action.folded;
-        let shelf = (rule.terms.agent_id, (!action.contains('*')).then(|| action.clone()));
-        self.places.insert(rule.id, shelf.clone());
-        self.shelves.entry(shelf).or_default().insert(rule.id, rule);
+        self.shelves.entry(place_of(&rule)).or_default().put(&rule);
+        self.rules.insert(rule.id, rule);
     }
 
     fn take(&mut self, id: RuleId) -> Option<Rule> {
-        let shelf = self.places.remove(&id)?;
-        let rules = self.shelves.get_mut(&shelf)?;
-        let rule = rules.remove(&id);
-        if rules.is_empty() {
-            self.shelves.remove(&shelf);
+        let rule = self.rules.remove(&id)?;
+        let place = place_of(&rule);
+        let shelf = self.shelves.get_mut(&place)?;
+        shelf.take(id);
+        if shelf.all().next().is_none() {
+            self.shelves.remove(&place);
         }
-        rule
+        Some(rule)
     }
+}
+
+fn place_of(rule: &Rule) -> Place {
+    let action = &rule.action.folded;
+    (rule.terms.agent_id, (!action.contains('*')).then(|| action.clone()))
 }

@@ -1,13 +1,21 @@
 //! The parts of a call that are judged alone, and which rules decide one of them.
 
+use std::collections::BTreeSet;
+
 use govledger_model::{Mode, Quorum};
 
-use super::sieve::Sieve;
+use super::{Question, sieve::Sieve};
 use crate::{
     Call,
     v1::Ordered,
-    v2::{Fit, Name, Rule, arguments::mentions_in, quorums, stars::fold},
+    v2::{
+        Fit, Name, Rule, Rulebook, arguments::mentions_in, pattern::words_in, quorums, shelf::Clues,
+        stars::fold,
+    },
 };
+
+/// So many names are read before the rules are looked up. A call with more meets all that have a resource.
+const HELD_NAMES: usize = 64;
 
 enum Subject<'a> {
     Resource(Name),
@@ -34,6 +42,22 @@ impl Subject<'_> {
     }
 }
 
+/// `None` if one is a folder, which matches patterns for what it holds.
+fn words_of_names<'a>(subjects: &'a [Subject<'_>]) -> Option<BTreeSet<&'a str>> {
+    let mut words = BTreeSet::new();
+    for subject in subjects {
+        match subject {
+            Subject::Resource(name) | Subject::Mention(name) if name.is_folder => return None,
+            Subject::Resource(name) | Subject::Mention(name) => {
+                words.extend(name.spellings().flat_map(words_in))
+            }
+            Subject::Command(_, folded) => words.extend(words_in(folded)),
+            Subject::Call { .. } => {}
+        }
+    }
+    Some(words)
+}
+
 /// A resource, a command, a mention or the call itself, with the rules that match it at least widely.
 pub(super) struct Part<'a> {
     pub(super) is_mention: bool,
@@ -50,24 +74,31 @@ pub(super) struct Finding<'a> {
 }
 
 impl<'a> Part<'a> {
-    /// `rules` are those for the call's tool and agent.
-    pub(super) fn all_of(call: &Call, action: &str, rules: &[&'a Rule]) -> Vec<Self> {
-        let (folded, arguments) = (fold(action), call.arguments.as_ref());
-        let apart_from_resource = |rule: &Rule| {
-            let conditions = rule.conditions.iter().map(|condition| condition.fit(arguments));
-            conditions.fold(rule.action.fit_text(action, &folded), Fit::min)
-        };
-        let rules = rules.iter().map(|rule| (*rule, apart_from_resource(rule)));
-        let rules: Vec<_> = rules.filter(|(_, fit)| *fit != Fit::None).collect();
-
+    pub(super) fn all_of(book: &'a Rulebook, question: Question<'_>, call: &Call) -> Vec<Self> {
+        let (action, arguments) = (question.action, call.arguments.as_ref());
         let mentions = Vec::from_iter(call.mentions().chain(arguments.into_iter().flat_map(mentions_in)));
         let name_count = call.resources().chain(call.commands()).count() + mentions.len();
-        let sieve = Sieve::of(rules.iter().map(|(rule, _)| *rule), name_count);
         let is_bare = call.resources().chain(call.commands()).next().is_none();
-        let subjects = (call.resources().map(|it| Subject::Resource(Name::of(it))))
+        let mut subjects = (call.resources().map(|it| Subject::Resource(Name::of(it))))
             .chain(call.commands().map(|it| Subject::Command(it, fold(it))))
             .chain(is_bare.then(|| Subject::Call { is_unnamed: call.is_unnamed() }))
             .chain(mentions.into_iter().map(|it| Subject::Mention(Name::of(it))));
+        let (folded, first) = (fold(action), Vec::from_iter(subjects.by_ref().take(HELD_NAMES)));
+        let clues = Clues {
+            action_words: words_in(&folded).collect(),
+            name_words: words_of_names(&first).filter(|_| name_count < HELD_NAMES),
+            is_unnamed: is_bare && call.is_unnamed(),
+            arguments,
+        };
+
+        let apart_from_resource = |rule: &'a Rule| {
+            let conditions = rule.conditions.iter().map(|condition| condition.fit(arguments));
+            let fit = Some(rule.action.fit_text(action, &folded)).filter(|fit| *fit != Fit::None)?;
+            Some((rule, conditions.fold(fit, Fit::min))).filter(|(_, fit)| *fit != Fit::None)
+        };
+        let rules = book.candidates(question.agent, &folded, &clues);
+        let rules: Vec<_> = rules.into_iter().filter_map(apart_from_resource).collect();
+        let sieve = Sieve::of(rules.iter().map(|(rule, _)| *rule), name_count);
         let part = |subject: Subject<'_>| {
             let places = match &subject {
                 Subject::Resource(name) | Subject::Mention(name) => {
@@ -85,7 +116,7 @@ impl<'a> Part<'a> {
                 matches: matches.filter(|(_, fit)| *fit != Fit::None).collect(),
             }
         };
-        subjects.map(part).collect()
+        first.into_iter().chain(subjects).map(part).collect()
     }
 
     pub(super) fn narrow_matches(&self) -> impl Iterator<Item = &'a Rule> {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::v2::{Name, Rule, pattern::words_of};
+use crate::v2::{Name, Rule, pattern::words_in};
 
 /// Sorting the rules pays only for a call with more names than this.
 const FEW_NAMES: usize = 4;
@@ -38,7 +38,7 @@ impl<'a> Sieve<'a> {
     /// The places of the rules that can match a folded command, or a resource.
     pub(super) fn places_for(&self, folded: &str, name: Option<&Name>) -> Vec<usize> {
         let forms = name.iter().flat_map(|name| &name.forms).map(|form| &*form.text);
-        let words = forms.clone().chain([folded]).flat_map(words_of).flat_map(|word| word.split('*'));
+        let words = forms.clone().chain([folded]).flat_map(words_in);
         let mut places = Vec::from_iter(
             BTreeSet::from_iter(words)
                 .into_iter()
