@@ -24,7 +24,7 @@ pub use self::decision::outcome_of;
 pub(crate) use self::{
     decision::{Decision, Question},
     forms::Name,
-    pattern::Pattern,
+    pattern::{Pattern, permits},
     rule::Rule,
     rulebook::Rulebook,
     stars::matches_narrowly,

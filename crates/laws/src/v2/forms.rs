@@ -1,5 +1,7 @@
 //! A resource or mention, with every form that a pattern is held against.
 
+use std::sync::OnceLock;
+
 use super::{
     names::{Address, Path, as_url, decode, is_rooted},
     stars::fold,
@@ -7,7 +9,7 @@ use super::{
 
 pub(crate) struct Name {
     pub(super) written: String,
-    pub(super) folded: String,
+
     /// Absent for a URL that matches nothing narrowly.
     pub(super) normal: Option<String>,
     pub(super) is_url: bool,
@@ -16,6 +18,12 @@ pub(crate) struct Name {
     pub(super) lost_words: bool,
     /// To match widely, it is enough that it matches as a command.
     pub(super) may_be_command: bool,
+    wide: OnceLock<Wide>,
+}
+
+/// What only a wide match needs, and most names never meet one.
+pub(super) struct Wide {
+    pub(super) folded: String,
     pub(super) forms: Vec<Form>,
     pub(super) hosts: Vec<String>,
 }
@@ -31,20 +39,17 @@ pub(super) struct Form {
 
 impl Name {
     pub(crate) fn of(written: &str) -> Self {
-        let mut name = Self {
+        let name = Self {
             written: written.to_owned(),
-            folded: fold(written),
             normal: None,
             is_url: false,
             is_folder: false,
             lost_words: false,
             may_be_command: written.contains(char::is_whitespace),
-            forms: Vec::new(),
-            hosts: Vec::new(),
+            wide: OnceLock::new(),
         };
         let Some(url) = as_url(written) else {
             let Path { normal, lost_words } = Path::of(written);
-            name.add_path(written);
             return Self {
                 is_folder: normal.ends_with(['/', '\\']),
                 normal: Some(normal),
@@ -52,18 +57,36 @@ impl Name {
                 ..name
             };
         };
-        let address = name.add_url(&url, written);
-        if url.contains('\\') {
-            name.add_url(&url.replace('\\', "%5C"), &written.replace('\\', "%5C"));
-        }
-        name.may_be_command |= address.is_none();
+        let address = Address::parse(&url);
+        let may_be_command = name.may_be_command || address.is_none();
         let normal = address.filter(|address| !address.is_ambiguous(written)).map(|address| address.normal());
-        Self { is_url: true, is_folder: url.ends_with('/'), normal, ..name }
+        Self { is_url: true, is_folder: url.ends_with('/'), normal, may_be_command, ..name }
+    }
+
+    pub(super) fn wide(&self) -> &Wide {
+        self.wide.get_or_init(|| Wide::of(&self.written))
     }
 
     /// Every folded text that a pattern is held against.
     pub(super) fn spellings(&self) -> impl Iterator<Item = &str> {
-        self.forms.iter().map(|form| &*form.text).chain([&*self.folded])
+        let Wide { folded, forms, .. } = self.wide();
+        forms.iter().map(|form| &*form.text).chain([&**folded])
+    }
+}
+
+impl Wide {
+    fn of(written: &str) -> Self {
+        let mut wide = Self { folded: fold(written), forms: Vec::new(), hosts: Vec::new() };
+        match as_url(written) {
+            None => wide.add_path(written),
+            Some(url) => {
+                wide.add_url(&url, written);
+                if url.contains('\\') {
+                    wide.add_url(&url.replace('\\', "%5C"), &written.replace('\\', "%5C"));
+                }
+            }
+        }
+        wide
     }
 
     fn add_path(&mut self, path: &str) {
@@ -72,17 +95,14 @@ impl Name {
         }
     }
 
-    fn add_url(&mut self, url: &str, written: &str) -> Option<Address> {
+    fn add_url(&mut self, url: &str, written: &str) {
         let Some(address) = Address::parse(url) else {
-            self.add_path(written);
-            return None;
+            return self.add_path(written);
         };
         let Address { scheme, user, host, port, path, rest } = &address;
         let sibling = match &**scheme {
             "http" => "https",
-
             "ws" => "wss",
-
             other => other,
         };
         let path = decode(path);
@@ -100,7 +120,6 @@ impl Name {
             self.add_path(&path);
         }
         self.hosts.extend([fold(host), fold(&in_unicode)]);
-        Some(address)
     }
 
     fn add(&mut self, form: &str, is_path: bool) {

@@ -77,6 +77,10 @@ pub(super) struct Path {
 
 impl Path {
     pub(super) fn of(text: &str) -> Self {
+        let could_shrink = |pair: &[u8]| matches!(pair, b"//" | b"/.");
+        if !text.is_empty() && !text.starts_with('.') && !text.as_bytes().windows(2).any(could_shrink) {
+            return Self { normal: text.to_owned(), lost_words: false };
+        }
         let is_absolute = text.starts_with('/');
         let (mut kept, mut lost_words) = (Vec::<&str>::new(), false);
         for segment in text.split('/') {

@@ -20,7 +20,7 @@ pub(crate) struct Pattern {
 impl Pattern {
     pub(crate) fn of(written: &str) -> Self {
         let url = as_url(written);
-        let normal = url.as_deref().map_or_else(|| Path::of(written).normal, normal_url_pattern);
+        let normal = normal_of(written);
         let mut wide = if url.is_some() { fold(&decode(&normal)) } else { fold(&normal) };
         for (plain, secure) in [("http://", "https://"), ("ws://", "wss://")] {
             let names_a_host = |rest: &&str| rest.chars().take_while(|it| *it != '/').any(|it| it != '*');
@@ -58,15 +58,8 @@ impl Pattern {
     }
 
     /// Whether it matches a resource narrowly.
-    pub(crate) fn permits(&self, name: &Name) -> bool {
-        if self.written.bytes().all(|it| it == b'*') {
-            return true;
-        }
-        let Some(normal) = &name.normal else { return false };
-        matches_narrowly(&self.normal, normal)
-            && (name.is_url || steps_up(normal) <= steps_up(&self.normal))
-            && (!name.lost_words || matches_narrowly(&self.written, &name.written))
-            && !(self.written.starts_with("./*") && (name.is_url || is_rooted(normal)))
+    fn permits(&self, name: &Name) -> bool {
+        permits_in_normal_form(&self.written, &self.normal, name)
     }
 
     /// Whether it matches another pattern narrowly, with that one's stars as plain characters. This holds
@@ -101,9 +94,9 @@ impl Pattern {
                     }
             })
         };
-        name.forms.iter().any(catches_form)
-            || (name.may_be_command && matches_widely(&self.folded, &name.folded))
-            || (!has_slash && name.hosts.iter().any(|host| matches_widely(wide, host)))
+        name.wide().forms.iter().any(catches_form)
+            || (name.may_be_command && matches_widely(&self.folded, &name.wide().folded))
+            || (!has_slash && name.wide().hosts.iter().any(|host| matches_widely(wide, host)))
     }
 
     /// Whether the name is a folder that could hold something which the pattern matches.
@@ -114,8 +107,28 @@ impl Pattern {
         name.is_folder
             && self.wide.contains('/')
             && !self.wide.starts_with('*')
-            && name.forms.iter().any(|form| holds(&form.text))
+            && name.wide().forms.iter().any(|form| holds(&form.text))
     }
+}
+
+/// Whether a pattern that is not kept matches a resource narrowly.
+pub(crate) fn permits(pattern: &str, name: &Name) -> bool {
+    permits_in_normal_form(pattern, &normal_of(pattern), name)
+}
+
+fn permits_in_normal_form(written: &str, pattern: &str, name: &Name) -> bool {
+    if written.bytes().all(|it| it == b'*') {
+        return true;
+    }
+    let Some(normal) = &name.normal else { return false };
+    matches_narrowly(pattern, normal)
+        && (name.is_url || !normal.contains("..") || steps_up(normal) <= steps_up(pattern))
+        && (!name.lost_words || matches_narrowly(written, &name.written))
+        && !(written.starts_with("./*") && (name.is_url || is_rooted(normal)))
+}
+
+fn normal_of(pattern: &str) -> String {
+    as_url(pattern).map_or_else(|| Path::of(pattern).normal, |url| normal_url_pattern(&url))
 }
 
 /// The words of a name, in which a star is a character like any other.

@@ -57,14 +57,9 @@ impl Rulebook {
     }
 
     /// The rules for this agent that match a call with these clues, and maybe a few more.
-    pub(super) fn candidates(
-        &self,
-        agent: PrincipalId,
-        folded_action: &str,
-        clues: &Clues<'_>,
-    ) -> Vec<&Rule> {
+    pub(super) fn candidates(&self, agent: PrincipalId, clues: &Clues<'_>) -> Vec<&Rule> {
         let mut ids = Vec::new();
-        self.shelves_for(agent, folded_action).for_each(|shelf| shelf.find(clues, &mut ids));
+        self.shelves_for(agent, clues.folded_action).for_each(|shelf| shelf.find(clues, &mut ids));
         ids.sort_unstable();
         ids.dedup();
         ids.into_iter().filter_map(|id| self.get(id)).collect()

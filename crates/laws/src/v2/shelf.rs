@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use govledger_model::RuleId;
 use serde_json::Value;
 
-use super::{Rule, conditions::Reading};
+use super::{Rule, conditions::Reading, pattern::words_in};
 
 /// Where in a call a clue is looked for.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,9 +23,9 @@ pub(super) type Label = (Source, Vec<String>);
 
 /// What a call offers to find its rules by.
 pub(super) struct Clues<'a> {
-    pub(super) action_words: Vec<&'a str>,
-    /// Absent if its names can match a pattern without having its words.
-    pub(super) name_words: Option<BTreeSet<&'a str>>,
+    pub(super) folded_action: &'a str,
+    /// Gives `None` if its names can match a pattern without having its words.
+    pub(super) name_words: &'a dyn Fn() -> Option<BTreeSet<&'a str>>,
     pub(super) is_unnamed: bool,
     pub(super) arguments: Option<&'a Value>,
 }
@@ -34,9 +34,9 @@ impl Clues<'_> {
     /// Shows each clue from that source. `None` if any rule that is filed there could match.
     fn show(&self, source: &Source, mut look_up: impl FnMut(&str)) -> Option<()> {
         match source {
-            Source::Action => self.action_words.iter().copied().for_each(look_up),
+            Source::Action => words_in(self.folded_action).for_each(look_up),
             Source::Names { is_for_every_tool: false } if self.is_unnamed => return None,
-            Source::Names { .. } => self.name_words.as_ref()?.iter().copied().for_each(look_up),
+            Source::Names { .. } => (self.name_words)()?.into_iter().for_each(look_up),
             Source::Argument(pointer, reading) => reading.show(self.arguments, pointer, &mut look_up)?,
         }
         Some(())

@@ -54,6 +54,9 @@ pub(super) fn lies_below(pattern: &str, folder: &str) -> bool {
 
 /// Lower case, `\` as `/`, each run of white space as one space, and none at the ends.
 pub(super) fn fold(text: &str) -> String {
+    if text.bytes().all(|it| it.is_ascii_graphic() && it != b'\\') {
+        return text.to_ascii_lowercase();
+    }
     let spaced = text.split_whitespace().collect::<Vec<_>>().join(" ");
     spaced.chars().flat_map(char::to_lowercase).map(|it| if it == '\\' { '/' } else { it }).collect()
 }
@@ -61,6 +64,7 @@ pub(super) fn fold(text: &str) -> String {
 /// The beginning alone settles it for most rules of a large policy.
 fn matches_whole(pattern: &str, name: &str, barrier: Barrier) -> bool {
     match pattern.split_once('*') {
+        Some((start, "")) if !start.ends_with(' ') => name.starts_with(start),
         Some((start, _)) => {
             name.starts_with(start.trim_end_matches(' ')) && matches(pattern, name, barrier, || vec![0])
         }

@@ -31,7 +31,7 @@ impl Target<'_> {
     fn is_inside(&self, pattern: &Pattern) -> bool {
         match self {
             Self::Plain(resource) => v1::matches(pattern, resource),
-            Self::Resource(name) => v2::Pattern::of(pattern).permits(name),
+            Self::Resource(name) => v2::permits(pattern, name),
             Self::Command(command) => v2::matches_narrowly(pattern, command),
         }
     }

@@ -85,8 +85,8 @@ impl<'a> Part<'a> {
             .chain(mentions.into_iter().map(|it| Subject::Mention(Name::of(it))));
         let (folded, first) = (fold(action), Vec::from_iter(subjects.by_ref().take(HELD_NAMES)));
         let clues = Clues {
-            action_words: words_in(&folded).collect(),
-            name_words: words_of_names(&first).filter(|_| name_count < HELD_NAMES),
+            folded_action: &folded,
+            name_words: &|| words_of_names(&first).filter(|_| name_count < HELD_NAMES),
             is_unnamed: is_bare && call.is_unnamed(),
             arguments,
         };
@@ -96,16 +96,16 @@ impl<'a> Part<'a> {
             let fit = Some(rule.action.fit_text(action, &folded)).filter(|fit| *fit != Fit::None)?;
             Some((rule, conditions.fold(fit, Fit::min))).filter(|(_, fit)| *fit != Fit::None)
         };
-        let rules = book.candidates(question.agent, &folded, &clues);
+        let rules = book.candidates(question.agent, &clues);
         let rules: Vec<_> = rules.into_iter().filter_map(apart_from_resource).collect();
         let sieve = Sieve::of(rules.iter().map(|(rule, _)| *rule), name_count);
         let part = |subject: Subject<'_>| {
-            let places = match &subject {
-                Subject::Resource(name) | Subject::Mention(name) => {
-                    sieve.places_for(&name.folded, Some(name))
+            let places = match (&sieve, &subject) {
+                (Some(sieve), Subject::Resource(name) | Subject::Mention(name)) => {
+                    sieve.places_for(&name.wide().folded, Some(name))
                 }
-                Subject::Command(_, folded) => sieve.places_for(folded, None),
-                Subject::Call { .. } => (0..rules.len()).collect(),
+                (Some(sieve), Subject::Command(_, folded)) => sieve.places_for(folded, None),
+                (None, _) | (_, Subject::Call { .. }) => (0..rules.len()).collect(),
             };
             let matches = places
                 .into_iter()

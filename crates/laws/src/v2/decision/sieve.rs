@@ -17,10 +17,13 @@ pub(super) struct Sieve<'a> {
 }
 
 impl<'a> Sieve<'a> {
-    pub(super) fn of(rules: impl Iterator<Item = &'a Rule>, name_count: usize) -> Self {
+    pub(super) fn of(rules: impl Iterator<Item = &'a Rule>, name_count: usize) -> Option<Self> {
+        if name_count <= FEW_NAMES {
+            return None;
+        }
         let mut sieve = Self::default();
         for (place, rule) in rules.enumerate() {
-            let pattern = rule.resource.as_ref().filter(|_| name_count > FEW_NAMES);
+            let pattern = rule.resource.as_ref();
             let words = pattern.into_iter().flat_map(|pattern| pattern.needed_words());
             match words.min_by_key(|word| sieve.by_word.get(word).map_or(0, Vec::len)) {
                 Some(word) => sieve.by_word.entry(word).or_default().push(place),
@@ -32,12 +35,12 @@ impl<'a> Sieve<'a> {
                 None => {}
             }
         }
-        sieve
+        Some(sieve)
     }
 
     /// The places of the rules that can match a folded command, or a resource.
     pub(super) fn places_for(&self, folded: &str, name: Option<&Name>) -> Vec<usize> {
-        let forms = name.iter().flat_map(|name| &name.forms).map(|form| &*form.text);
+        let forms = name.iter().flat_map(|name| &name.wide().forms).map(|form| &*form.text);
         let words = forms.clone().chain([folded]).flat_map(words_in);
         let mut places = Vec::from_iter(
             BTreeSet::from_iter(words)
