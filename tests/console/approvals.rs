@@ -42,7 +42,7 @@ fn a_decision_holds_only_for_what_its_page_showed() {
 
     browser.open("/approvals/$shown");
     world.decide("sam", "shown", "rejected").is(200);
-    browser.press("Approve").shows("Someone has decided this already").shows("Rejected by Sam");
+    browser.press("Approve").shows("It is decided already").shows("Rejected by Sam");
 }
 
 #[test]
