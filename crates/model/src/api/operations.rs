@@ -67,10 +67,10 @@ commands:
     command create_agent() body: CreateAgent -> Agent
         = post("/agents").creates().refused_as(RefusalKind::AgentCreate)
         => CreateAgent(body) as AgentCreate;
-                /// Create an agent with its delegation, rules and token, all or nothing
-                command set_up_agent() body: SetUpAgent -> AgentSetup
-                    = post("/agents/setup").creates().refused_as(RefusalKind::AgentCreate)
-                    => SetUpAgent(body) as AgentCreate;
+    /// Create an agent with its delegation, rules and token, all or nothing
+    command set_up_agent() body: SetUpAgent -> AgentSetup
+        = post("/agents/setup").creates().refused_as(RefusalKind::AgentCreate)
+        => SetUpAgent(body) as AgentCreate;
     /// Change a principal
     command update_agent(id: PrincipalId) body: UpdateAgent -> Agent
         = patch("/agents/{id}").honours_if_match().refused_as(RefusalKind::AgentUpdate)
@@ -290,30 +290,30 @@ policy {
 reads:
     /// Read the policy
     read policy() -> Policy = get("/policies");
-                /// Read a rule
-                read rule(id: RuleId) -> Rule = get("/policies/rules/{id}");
-                /// Validate a policy and compare it with the one in force, and record nothing
-                custom check_policy() body: SetPolicy -> PolicyCheck
-                    = post("/policies/check").body_bytes(limits::POLICY_BODY_BYTES);
-                /// Say which rules match a call and which decide it, and record nothing
-                custom explain_call() body: ExplainCall -> Explanation = post("/policies/explain");
+    /// Read a rule
+    read rule(id: RuleId) -> Rule = get("/policies/rules/{id}");
+    /// Validate a policy and compare it with the one in force, and record nothing
+    custom check_policy() body: SetPolicy -> PolicyCheck
+        = post("/policies/check").body_bytes(limits::POLICY_BODY_BYTES);
+    /// Say which rules match a call and which decide it, and record nothing
+    custom explain_call() body: ExplainCall -> Explanation = post("/policies/explain");
 commands:
     /// Replace the policy
     command set_policy() body: SetPolicy -> Policy
         = put("/policies").honours_if_match().body_bytes(limits::POLICY_BODY_BYTES)
         => SetPolicy(body) as PolicySet;
-                /// Add a rule
-                command add_rule() body: PolicyRule -> Rule
-                    = post("/policies/rules").creates()
-                    => AddRule(body) as PolicySet;
-                /// Replace a rule
-                command set_rule(id: RuleId) body: PolicyRule -> Rule
-                    = put("/policies/rules/{id}").honours_if_match()
-                    => SetRule(id, body) as PolicySet of id;
-                /// Remove a rule
-                command remove_rule(id: RuleId) -> Rule
-                    = delete("/policies/rules/{id}").honours_if_match()
-                    => RemoveRule(id) as PolicySet of id;
+    /// Add a rule
+    command add_rule() body: PolicyRule -> Rule
+        = post("/policies/rules").creates()
+        => AddRule(body) as PolicySet;
+    /// Replace a rule
+    command set_rule(id: RuleId) body: PolicyRule -> Rule
+        = put("/policies/rules/{id}").honours_if_match()
+        => SetRule(id, body) as PolicySet of id;
+    /// Remove a rule
+    command remove_rule(id: RuleId) -> Rule
+        = delete("/policies/rules/{id}").honours_if_match()
+        => RemoveRule(id) as PolicySet of id;
 }
 
 approvals {
@@ -340,11 +340,11 @@ commands:
     command consume_approval(id: ApprovalId) body: ConsumeApproval -> Approval
         = post("/approvals/{id}/consume").names_work()
         => ConsumeApproval(id, body) as ApprovalConsume of id;
-                /// Take back one's own request
-                command withdraw_approval(id: ApprovalId) body: WithOptionalReason -> Approval
-                    = post("/approvals/{id}/withdraw").sent_by(Senders::TokensAndCapabilities).names_work()
-                        .only_restricts().works_while_suspended()
-                    => WithdrawApproval(id, body) as ApprovalWithdraw of id;
+    /// Take back one's own request
+    command withdraw_approval(id: ApprovalId) body: WithOptionalReason -> Approval
+        = post("/approvals/{id}/withdraw").sent_by(Senders::TokensAndCapabilities).names_work()
+            .only_restricts().works_while_suspended()
+        => WithdrawApproval(id, body) as ApprovalWithdraw of id;
     /// Revoke a standing approval
     command revoke_standing_approval(id: StandingApprovalId) body: WithReason -> StandingApproval
         = post("/standing-approvals/{id}/revoke").only_restricts()
