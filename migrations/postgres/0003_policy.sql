@@ -9,3 +9,6 @@ ALTER TABLE view_approvals ADD COLUMN expiry_reason TEXT;
 
 ALTER TABLE view_standing_approvals ADD COLUMN free_arguments TEXT;
 ALTER TABLE view_standing_approvals ADD COLUMN expiry_reason TEXT;
+
+ALTER TABLE view_actions ADD COLUMN overrun BIGINT;
+ALTER TABLE view_delegations ADD COLUMN overrun BIGINT;

@@ -1,10 +1,10 @@
 //! Routes each event to the topic that it changes.
 
-use govledger_model::{Event, Fact, Rank, Refusal, Status, TransferStatus, Validity};
+use govledger_model::{Action, Event, Fact, Rank, Refusal, Status, TransferStatus, Validity};
 
 use crate::{
-    Record, State, access, approvals, billing, company, delegations, feed::Changes, ownership, principals,
-    rights, runs, standing_approvals, suspension, tasks, tokens, tool_calls,
+    Record, State, access, approvals, billing, company, custody, delegations, feed::Changes, ownership,
+    principals, rights, runs, standing_approvals, step_up, suspension, tasks, tokens, tool_calls,
 };
 
 /// Applies the events of one command, and returns what they changed, in order.
@@ -15,16 +15,17 @@ pub fn apply_command(state: &mut State, events: &[Event]) -> Vec<Record> {
     }
     let mut records = Vec::new();
     for event in events {
-        let mut changes = Changes::new(event, state.permission_version, &mut records);
+        let mut changes = Changes::new(event, state, &mut records);
         apply(state, event, &mut changes);
         (state.seq, state.at) = (event.seq, event.at);
     }
     if let (Some(before), Some(last)) = (before, events.last()) {
-        let mut changes = Changes::new(last, state.permission_version, &mut records);
+        let mut changes = Changes::new(last, state, &mut records);
         changes.announce_vacancy(&before, state);
         changes.announce_access(&before, state, events);
     }
     state.approvals.forget_rejections(state.at);
+    state.reservations.forget_settlements(state.at);
     records
 }
 
@@ -65,15 +66,21 @@ fn apply(state: &mut State, event: &Event, out: &mut Changes<'_>) {
         Fact::TokenIssue(issued) => tokens::issue(state, event, issued, out),
         Fact::TokenRevoke(_) => tokens::end(state, event, Revoked, out),
         Fact::TokenExpire(_) => tokens::end(state, event, Expired, out),
-        Fact::TokenStepUp(stepped) => tokens::step_up(state, event, stepped, out),
-        Fact::TotpEnrol(enrolled) => tokens::enrol(state, event, enrolled),
-        Fact::TotpReset(_) => tokens::reset_totp(state, event),
-        Fact::Refused(_, refused) if refused.code == Refusal::STEP_UP_FAILED => {
-            tokens::count_wrong_code(state, event)
+        Fact::TokenStepUp(stepped) => {
+            tokens::step_up(state, event, out);
+            step_up::use_code(state, event, stepped);
+        }
+        Fact::TotpEnrol(enrolled) => step_up::enrol(state, event, enrolled),
+        Fact::TotpReset(_) => step_up::reset(state, event),
+        Fact::Refused(Action::TokenStepUp, refused) if refused.code == Refusal::STEP_UP_FAILED => {
+            step_up::count_wrong_code(state, event)
         }
 
-        Fact::AgentFlag(flagged) => suspension::flag(state, event, flagged, out),
+        Fact::AgentFlag(flagged) => suspension::flag(state, event, flagged.flag_id, flagged.cause, out),
         Fact::AgentLift(_) => suspension::lift(state, event, out),
+        Fact::AgentFlagAll(_) => suspension::stop(state, event),
+        Fact::AgentLiftAll(_) => suspension::end_stop(state),
+        Fact::AgentCustodyLapse(_) => custody::lapse(state, event, out),
 
         Fact::TransferRequest(requested) => ownership::request(state, event, requested, out),
         Fact::TransferAccept(accepted) => ownership::accept(state, event, accepted, out),
@@ -131,8 +138,13 @@ fn apply(state: &mut State, event: &Event, out: &mut Changes<'_>) {
 
         Fact::ToolCall(called) => tool_calls::authorize(state, event, called, out),
         Fact::ActionSettle(settled) => tool_calls::settle(state, event, settled, out),
+        Fact::ActionCorrect(corrected) => tool_calls::correct(state, event, corrected, out),
         Fact::ActionExpire(_) => tool_calls::expire(state, event, out),
 
-        Fact::AgentFlagAll(_) | Fact::RefusalAggregate(_) | Fact::LogClockReset(_) | Fact::Refused(..) => {}
+        Fact::TokenRevokeAll(_)
+        | Fact::LogAccept(_)
+        | Fact::RefusalAggregate(_)
+        | Fact::LogClockReset(_)
+        | Fact::Refused(..) => {}
     }
 }

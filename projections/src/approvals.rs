@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::{
-    Record, State, Timer,
+    Minters, Record, State, Timer,
     feed::Changes,
     index::{self, Index},
 };
@@ -30,6 +30,7 @@ pub struct Approvals {
     open: OrdMap<ApprovalId, Arc<Approval>>,
     by_request: Index<Digest, ApprovalId>,
     by_requester: Index<PrincipalId, ApprovalId>,
+    minters: OrdMap<ApprovalId, Minters>,
     rejections: Index<Digest, Rejection>,
     rejections_by_expiry: OrdSet<(Timestamp, Digest, ApprovalId)>,
 }
@@ -48,6 +49,11 @@ impl Approvals {
     /// The open approvals of the request with this digest.
     pub fn of_request(&self, request: Digest) -> impl Iterator<Item = &Arc<Approval>> {
         self.by_request.get(request).filter_map(|id| self.get(id))
+    }
+
+    /// The minters of the credential that asked for an open approval. Any of them could be the one who asked.
+    pub fn minters(&self, id: ApprovalId) -> Minters {
+        self.minters.get(&id).cloned().unwrap_or_default()
     }
 
     /// How many open approvals a principal has asked for.
@@ -91,6 +97,7 @@ pub(crate) fn request(
         risk_level: requested.risk_level,
         risk_domain: is_native.then(|| Text::at(event.seq)),
         subject: is_native.then(|| Text::at(event.seq)),
+        request_payload: None,
         required_authority: requested.required_authority,
         amount: requested.amount,
         has_resource: requested.has_resource,
@@ -116,6 +123,8 @@ pub(crate) fn request(
         expiry_reason: None,
         standing_approval_id: None,
     };
+    let minters = state.minters_of(event.actor);
+    state.approvals.minters.insert(approval.id, minters);
     announce(FeedType::ApprovalRequested, &approval, out);
     put(state, approval, out);
 }
@@ -191,6 +200,7 @@ fn put(state: &mut State, approval: Approval, out: &mut Changes<'_>) {
         approvals.open.insert(approval.id, approval.clone());
     } else {
         approvals.open.remove(&approval.id);
+        approvals.minters.remove(&approval.id);
     }
     approvals.by_request.set(approval.request_digest, approval.id, present);
     approvals.by_requester.set(approval.requested_by, approval.id, present);

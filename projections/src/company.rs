@@ -9,7 +9,7 @@ use govledger_model::{
 use govledger_policy::PolicyState;
 use serde::{Deserialize, Serialize};
 
-use crate::{Record, State, feed::Changes};
+use crate::{Record, State, custody, feed::Changes};
 
 /// What is true of the company as a whole.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -20,6 +20,15 @@ pub struct CompanyState {
     /// The key of the current epoch. Its name is the log's origin.
     pub verifier_key: String,
     pub settings: Settings,
+    /// Since when an emergency stop is in force.
+    pub emergency_stop_at: Option<Timestamp>,
+}
+
+impl CompanyState {
+    /// Stored views must equal a replay, so the events of rules version 1 give the same rows and feed items for ever.
+    pub fn is_of_version_1(&self) -> bool {
+        self.rules_version == 1
+    }
 }
 
 pub(crate) fn create(state: &mut State, event: &Event, created: &CompanyCreated) {
@@ -29,6 +38,7 @@ pub(crate) fn create(state: &mut State, event: &Event, created: &CompanyCreated)
         rules_version: created.rules_version,
         verifier_key: created.verifier_key.clone(),
         settings: created.settings.clone(),
+        emergency_stop_at: None,
     });
     state.policy = PolicyState::new(1, &created.policy_rules, &[]);
 }
@@ -39,6 +49,8 @@ pub(crate) fn update_settings(state: &mut State, updated: &SettingsUpdated) {
 
 pub(crate) fn upgrade(state: &mut State, upgraded: &LogUpgraded) {
     Arc::make_mut(&mut state.company).rules_version = upgraded.rules_version;
+    state.authenticators.unconfirm_unused();
+    custody::arm_timers(state);
 }
 
 pub(crate) fn resume(state: &mut State, resumed: &LogResumed) {
@@ -47,6 +59,7 @@ pub(crate) fn resume(state: &mut State, resumed: &LogResumed) {
 
 pub(crate) fn erase(state: &mut State, event: &Event, erased: &Erased, out: &mut Changes<'_>) {
     state.erased.extend(erased.sequences.iter().copied());
+    state.erasures.insert(event.seq);
     out.record(Record::Erasure(Arc::new(Erasure {
         id: event.id,
         sequences: erased.sequences.clone(),

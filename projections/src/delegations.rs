@@ -42,6 +42,19 @@ impl Delegations {
         std::iter::successors(Some(last), |link| self.get(link.parent_id?)).take(limits::CHAIN_LINKS)
     }
 
+    /// Notes an overrun of `new` on a link, in place of `old`.
+    pub(crate) fn note_overrun(&mut self, id: DelegationId, [old, new]: [u64; 2], out: &mut Changes<'_>) {
+        let correct = |link: &mut Delegation| {
+            let total = link.overrun.unwrap_or(0).saturating_sub(old).saturating_add(new).min(limits::AMOUNT);
+            link.overrun = Some(total).filter(|total| *total > 0);
+        };
+        if old != new
+            && let Some(link) = index::change(&mut self.all, id, correct)
+        {
+            out.record(Record::Delegation(link));
+        }
+    }
+
     /// Counts `new` against each link of a chain, in place of `old`.
     pub(crate) fn charge(
         &mut self,
@@ -71,6 +84,7 @@ pub(crate) fn create(state: &mut State, event: &Event, created: &DelegationCreat
         resources: created.resources.clone(),
         budget: created.budget,
         budget_used: 0,
+        overrun: None,
         status: Validity::Active,
         expires_at: created.expires_at,
         reason: Some(Text::at(event.seq)),

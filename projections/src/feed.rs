@@ -18,12 +18,15 @@ const AS_RECORDED: Timestamp = Timestamp::MIN;
 pub(crate) struct Changes<'a> {
     event: &'a Event,
     permission_version: u64,
+    is_of_version_1: bool,
     records: &'a mut Vec<Record>,
 }
 
 impl<'a> Changes<'a> {
-    pub(crate) fn new(event: &'a Event, permission_version: u64, records: &'a mut Vec<Record>) -> Self {
-        Self { event, permission_version, records }
+    pub(crate) fn new(event: &'a Event, state: &State, records: &'a mut Vec<Record>) -> Self {
+        let (permission_version, is_of_version_1) =
+            (state.permission_version, state.company.is_of_version_1());
+        Self { event, permission_version, is_of_version_1, records }
     }
 
     pub(crate) fn record(&mut self, record: Record) {
@@ -53,8 +56,17 @@ impl<'a> Changes<'a> {
         })));
     }
 
-    /// Tells that a person or an agent changed.
-    pub(crate) fn announce_principal(&mut self, principal: &Principal, payload: Value) {
+    /// Tells that a person or an agent changed. An agent's item also has its billing and presence as they are now.
+    pub(crate) fn announce_principal(&mut self, principal: &Principal, mut payload: Value) {
+        if principal.kind != Kind::Human && !self.is_of_version_1 {
+            payload["billing_mode"] =
+                json!((principal.kind == Kind::Model).then(|| principal.billing.mode()));
+            payload["credential_holder_id"] = json!(principal.billing.holder());
+            payload["presence"] = json!(principal.report);
+            if let Some(matches) = principal.billing_mode_matches() {
+                payload["presence"]["billing_mode_matches"] = matches.into();
+            }
+        }
         let (r#type, kind) = match principal.kind {
             Kind::Human => (FeedType::UserUpdated, ResourceKind::User),
             Kind::Model | Kind::Service => (FeedType::AgentUpdated, ResourceKind::Agent),
@@ -62,16 +74,33 @@ impl<'a> Changes<'a> {
         self.announce(r#type, kind, principal.id, Some(principal.version), payload);
     }
 
-    /// A vacancy that begins or ends does so for every model that has no flag of its own.
+    /// Tells that a vacancy has suspended a model, or no longer does.
+    pub(crate) fn announce_suspension(
+        &mut self,
+        r#type: FeedType,
+        model: &Principal,
+        reason: SuspensionReason,
+    ) {
+        self.announce(
+            r#type,
+            ResourceKind::Agent,
+            model.id,
+            Some(model.version),
+            json!({ "reason_code": reason }),
+        );
+    }
+
+    /// A vacancy of oversight that begins or ends does so for every model that nothing else suspends.
     pub(crate) fn announce_vacancy(&mut self, before: &State, after: &State) {
         let r#type = match (before.is_vacant(), after.is_vacant()) {
             (false, true) => FeedType::AgentSuspended,
             (true, false) => FeedType::AgentResumed,
             _ => return,
         };
-        for model in after.agents.models().filter(|model| model.flag.is_none()) {
-            let payload = json!({ "reason_code": SuspensionReason::OversightVacant });
-            self.announce(r#type, ResourceKind::Agent, model.id, Some(model.version), payload);
+        for model in
+            after.agents.models().filter(|it| it.flag.is_none() && !after.vacancies.has_lapsed(it.id))
+        {
+            self.announce_suspension(r#type, model, SuspensionReason::OversightVacant);
         }
     }
 

@@ -10,11 +10,13 @@ mod apply;
 mod approvals;
 mod billing;
 mod company;
+mod custody;
 mod delegations;
 mod feed;
 mod i1;
 mod index;
 mod levels;
+mod minters;
 mod ownership;
 mod principals;
 mod record;
@@ -22,11 +24,13 @@ mod rights;
 mod runs;
 mod standing_approvals;
 mod state;
+mod step_up;
 mod suspension;
 mod tasks;
 mod timers;
 mod tokens;
 mod tool_calls;
+mod warnings;
 
 pub use self::{
     access::AccessState,
@@ -34,6 +38,7 @@ pub use self::{
     approvals::{Approvals, Rejection},
     company::CompanyState,
     delegations::Delegations,
+    minters::Minters,
     ownership::Ownership,
     principals::{Agents, Principal},
     record::Record,
@@ -41,8 +46,9 @@ pub use self::{
     runs::Runs,
     standing_approvals::{ApprovedCall, StandingApprovals},
     state::State,
+    step_up::{Authenticators, Totp},
     tasks::TaskRecord,
     timers::Timer,
-    tokens::{Tokens, Totp},
+    tokens::Tokens,
     tool_calls::{ActionRecord, Reservations},
 };

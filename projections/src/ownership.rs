@@ -10,7 +10,7 @@ use imbl::OrdMap;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{Record, State, Timer, feed::Changes, index::Index};
+use crate::{Record, State, Timer, custody, feed::Changes, index::Index};
 
 /// Who answers for each agent, who did before, and who may next.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -18,6 +18,8 @@ pub struct Ownership {
     in_flight: OrdMap<TransferId, Arc<Transfer>>,
     by_agent: Index<PrincipalId, TransferId>,
     by_recipient: Index<PrincipalId, TransferId>,
+    /// The transfers in flight that each person's leaving has opened.
+    handovers: Index<PrincipalId, TransferId>,
     custody: OrdMap<PrincipalId, Arc<Vec<Holding>>>,
 }
 
@@ -35,6 +37,11 @@ impl Ownership {
     /// The transfers in flight to a person.
     pub fn transfers_to(&self, person: PrincipalId) -> impl Iterator<Item = &Arc<Transfer>> {
         self.by_recipient.get(person).filter_map(|id| self.transfer(id))
+    }
+
+    /// The transfers in flight that were opened because this person left.
+    pub fn handovers_from(&self, person: PrincipalId) -> impl Iterator<Item = &Arc<Transfer>> {
+        self.handovers.get(person).filter_map(|id| self.transfer(id))
     }
 
     /// Everyone who has answered for an agent, oldest first.
@@ -57,6 +64,7 @@ pub(crate) fn begin_custody(state: &mut State, event: &Event, owner_id: Principa
         via: Via::Creation,
         reason: None,
         accepted_by: None,
+        assigned_by: event.actor.id,
         receipt_id: ReceiptId::of(event).to_string(),
     };
     state.ownership.custody.insert(event.subject_as(), Arc::new(vec![first]));
@@ -73,6 +81,7 @@ pub(crate) fn request(
         effective_at: requested.effective_at,
         ..new_transfer(event, requested.agent_id, requested.from_owner_id, requested.to_owner_id)
     };
+    state.ownership.handovers.set(transfer.from_owner_id, transfer.id, requested.cause.is_some());
     put(state, event, transfer, FeedType::TransferRequested, out);
 }
 
@@ -161,6 +170,7 @@ fn hand_over(state: &mut State, event: &Event, transfer: &mut Transfer, out: &mu
         via: if is_accepted { Via::Transfer } else { Via::ForceAssign },
         reason: transfer.reason.clone(),
         accepted_by: transfer.resolved_by.filter(|_| is_accepted),
+        assigned_by: transfer.resolved_by.filter(|_| !is_accepted),
         receipt_id: ReceiptId::of(event).to_string(),
     });
     let changed = state.agents.change(transfer.agent_id, out, |agent| {
@@ -168,13 +178,19 @@ fn hand_over(state: &mut State, event: &Event, transfer: &mut Transfer, out: &mu
         agent.version += 1;
     });
     if let Some(agent) = changed {
-        out.announce_principal(&agent, json!({ "owner_id": transfer.to_owner_id }));
+        let previous = Some(transfer.from_owner_id).filter(|_| !state.company.is_of_version_1());
+        out.announce_principal(
+            &agent,
+            json!({ "owner_id": transfer.to_owner_id, "previous_owner_id": previous }),
+        );
     }
+    custody::review(state, transfer.agent_id, event, out);
 }
 
 fn take(state: &mut State, event: &Event) -> Option<Transfer> {
     let transfer = state.ownership.in_flight.remove(&event.subject_as::<TransferId>())?;
     reindex(state, &transfer, false);
+    state.ownership.handovers.set(transfer.from_owner_id, transfer.id, false);
     Some(Arc::unwrap_or_clone(transfer))
 }
 

@@ -3,18 +3,18 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use govledger_model::{
-    AgentCreated, AgentUpdated, Billing, Digest, Event, FieldDigests, Flag, Heartbeat, Kind, PrincipalId,
-    Rank, Seq, Status, Text, TextField, Timestamp, Warning, view,
+    AgentCreated, AgentUpdated, Billing, Cause, Digest, Event, FieldDigests, Flag, Heartbeat, Kind,
+    PrincipalId, Rank, Seq, Status, Text, TextField, Timestamp, view,
 };
 use imbl::{OrdMap, OrdSet};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::{
-    Record, State,
+    Record, State, custody,
     feed::Changes,
     index::{self, Index},
-    ownership,
+    ownership, suspension,
 };
 
 /// A person, model or service.
@@ -139,6 +139,11 @@ impl Agents {
         self.after(None).filter(|agent| agent.kind == Kind::Model && agent.status != Status::Deleted)
     }
 
+    /// The people who are not deleted.
+    pub fn people(&self) -> impl Iterator<Item = &Principal> {
+        self.after(None).filter(|person| person.kind == Kind::Human && person.status != Status::Deleted)
+    }
+
     /// The active human owners.
     pub fn owners(&self) -> impl DoubleEndedIterator<Item = &Principal> {
         self.owners.iter().filter_map(|id| self.get(*id))
@@ -203,21 +208,6 @@ impl Agents {
     }
 }
 
-impl State {
-    /// What about an agent needs a person's attention now.
-    pub fn warnings(&self, agent: &Principal, now: Timestamp) -> Vec<Warning> {
-        let owner =
-            agent.owner_id.and_then(|id| self.agents.get(id)).filter(|_| agent.status != Status::Deleted);
-        let alert_at =
-            agent.mismatch_since.map(|at| at.plus_seconds(self.settings().mismatch_alert_after_seconds));
-        let orphaned = owner.is_some_and(|owner| !owner.is_active()).then_some(Warning::OwnerInactive);
-        orphaned
-            .into_iter()
-            .chain((!now.is_before(alert_at)).then_some(Warning::BillingModeMismatch))
-            .collect()
-    }
-}
-
 pub(crate) fn create(state: &mut State, event: &Event, created: &AgentCreated, out: &mut Changes<'_>) {
     let mut principal = Principal {
         id: event.subject_as(),
@@ -246,6 +236,9 @@ pub(crate) fn create(state: &mut State, event: &Event, created: &AgentCreated, o
         &principal,
         json!({ "kind": created.kind, "status": Status::Active, "owner_id": created.owner_id }),
     );
+    if let Some(flag) = created.flag_id {
+        suspension::flag(state, event, flag, Some(Cause::EmergencyStop), out);
+    }
 }
 
 pub(crate) fn update(state: &mut State, event: &Event, updated: &AgentUpdated, out: &mut Changes<'_>) {
@@ -259,6 +252,9 @@ pub(crate) fn update(state: &mut State, event: &Event, updated: &AgentUpdated, o
             &principal,
             json!({ "role": updated.rank, "status": updated.status, "changed": fields }),
         );
+    }
+    if updated.status.is_some() {
+        custody::review(state, event.subject_as(), event, out);
     }
 }
 
@@ -277,4 +273,5 @@ pub(crate) fn set_rank_and_status(
     if let Some(principal) = changed {
         out.announce_principal(&principal, json!({ "role": rank, "status": status }));
     }
+    custody::review(state, event.subject_as(), event, out);
 }

@@ -59,8 +59,9 @@ pub fn rights_change(event: &Event) -> RightsChange<'_> {
         | Fact::RunEvent(_) | Fact::RunFinish(_) | Fact::CapabilityIssue(_) | Fact::ToolCall(_)
         | Fact::ActionSettle(_) | Fact::ActionExpire(_) | Fact::SpendRecord(_) | Fact::ErasureCreate(_)
         | Fact::RefusalAggregate(_) | Fact::LogResume(_) | Fact::LogClockReset(_) | Fact::LogUpgrade(_)
-        | Fact::ApprovalWithdraw(_) | Fact::Refused(..)
-        => RightsChange::None,
+        | Fact::ApprovalWithdraw(_) 
+        | Fact::TokenRevokeAll(_) | Fact::AgentLiftAll(_) | Fact::AgentCustodyLapse(_) | Fact::ActionCorrect(_)
+        | Fact::LogAccept(_) | Fact::Refused(..) => RightsChange::None,
     }
 }
 

@@ -10,7 +10,7 @@ use imbl::OrdMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Record, State, Timer,
+    Minters, Record, State, Timer,
     feed::Changes,
     index::{self, Index},
 };
@@ -29,7 +29,7 @@ pub struct Runs {
     by_agent: Index<PrincipalId, RunId>,
     sessions: OrdMap<RunId, Session>,
     by_session: OrdMap<Digest, RunId>,
-    capabilities: OrdMap<CapabilityId, Arc<Capability>>,
+    capabilities: OrdMap<CapabilityId, (Arc<Capability>, Minters)>,
     capabilities_by_run: Index<RunId, CapabilityId>,
 }
 
@@ -56,7 +56,11 @@ impl Runs {
 
     /// The capability with this id, while its run is open.
     pub fn capability(&self, id: CapabilityId) -> Option<&Capability> {
-        self.capabilities.get(&id).map(Arc::as_ref)
+        self.capabilities.get(&id).map(|(capability, _)| &**capability)
+    }
+
+    pub(crate) fn capability_minters(&self, id: CapabilityId) -> Option<Minters> {
+        self.capabilities.get(&id).map(|(_, minters)| minters.clone())
     }
 
     /// How many capabilities a run has.
@@ -134,7 +138,8 @@ pub(crate) fn issue_capability(
         expires_at: issued.expires_at,
         capability: None,
     });
-    state.runs.capabilities.insert(capability.id, capability.clone());
+    let minters = state.minters_of_new(event.actor, issued.agent_id);
+    state.runs.capabilities.insert(capability.id, (capability.clone(), minters));
     state.runs.capabilities_by_run.set(capability.run_id, capability.id, true);
     out.record(Record::Capability(capability));
 }

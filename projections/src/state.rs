@@ -8,8 +8,8 @@ use imbl::{OrdMap, OrdSet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AccessState, Agents, Approvals, CompanyState, Delegations, Ownership, Reservations, Runs,
-    StandingApprovals, TaskRecord, Tokens, timers::Timers,
+    AccessState, Agents, Approvals, Authenticators, CompanyState, Delegations, Ownership, Reservations, Runs,
+    StandingApprovals, TaskRecord, Tokens, custody::Vacancies, timers::Timers,
 };
 
 /// A company's authority and open work. What is not here is finished, and no free text is here.
@@ -27,6 +27,7 @@ pub struct State {
     pub policy: PolicyState,
     pub agents: Agents,
     pub tokens: Tokens,
+    pub authenticators: Authenticators,
     pub ownership: Ownership,
     pub access: AccessState,
     pub delegations: Delegations,
@@ -36,12 +37,15 @@ pub struct State {
     pub reservations: Reservations,
     pub(crate) tasks: OrdMap<TaskId, Arc<TaskRecord>>,
     pub(crate) erased: OrdSet<Seq>,
+    /// The events that are erasures.
+    pub(crate) erasures: OrdSet<Seq>,
+    pub(crate) vacancies: Vacancies,
     pub(crate) timers: Timers,
 }
 
 impl State {
     /// Rises whenever the serialized form or the meaning of a state changes, which outdates snapshots.
-    pub const VERSION: u32 = 2;
+    pub const VERSION: u32 = 3;
 
     /// The company's settings.
     pub fn settings(&self) -> &Settings {
@@ -56,5 +60,10 @@ impl State {
     /// Whether an erasure has named this event.
     pub fn is_erased(&self, seq: Seq) -> bool {
         self.erased.contains(&seq)
+    }
+
+    /// Whether this event is an erasure.
+    pub fn is_erasure(&self, seq: Seq) -> bool {
+        self.erasures.contains(&seq)
     }
 }

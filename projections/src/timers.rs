@@ -22,6 +22,8 @@ pub enum Timer {
     StandingApproval(StandingApprovalId),
     IdleSession(RunId),
     Reservation(ActionId),
+    /// Nobody has taken over this model from a person who left.
+    Custody(PrincipalId),
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -1,47 +1,26 @@
-//! Tokens, TOTP enrolments and wrong codes.
+//! Tokens, with their minters and their copies.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::sync::Arc;
 
-use govledger_model::{
-    Digest, Event, PrincipalId, SteppedUp, Timestamp, Token, TokenId, TokenIssued, TokenKind, TotpEnrolled,
-    Validity, limits,
-};
+use govledger_model::{Digest, Event, PrincipalId, Token, TokenId, TokenIssued, Validity};
 use imbl::OrdMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Record, State, Timer,
-    feed::Changes,
-    index::{self, Index},
-};
+use crate::feed::Changes;
+use crate::index::{self, Index};
+use crate::{Minters, Record, State, Timer};
 
-/// How many used steps to remember: more than can be valid at once.
-const USED_STEPS: usize = 4;
-
-/// A person's authenticator.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Totp {
-    /// With the master key, it gives the secret.
-    pub nonce: Digest,
-    /// The [minters](Tokens::minters) of the token that enrolled it.
-    // Snapshots and state digests hold it under this name.
-    #[serde(rename = "keepers")]
-    pub minters: BTreeSet<PrincipalId>,
-    /// The latest steps whose codes were used.
-    pub used_steps: Vec<u64>,
-}
-
-/// Every token, and what step-up needs.
+/// Every token.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tokens {
     all: OrdMap<TokenId, Arc<Token>>,
     by_hash: OrdMap<Digest, TokenId>,
     held: Index<PrincipalId, TokenId>,
     minted: Index<PrincipalId, TokenId>,
-    /// For a person's token: who minted it, who minted the token that they used, and so on, short of an owner.
-    relays: OrdMap<TokenId, BTreeSet<PrincipalId>>,
-    totp: OrdMap<PrincipalId, Totp>,
-    wrong_codes: OrdMap<PrincipalId, Vec<Timestamp>>,
+    /// Of the tokens that no event has ended.
+    minters: OrdMap<TokenId, Minters>,
+    /// What the holder of each token has minted for itself with it.
+    copies: Index<TokenId, TokenId>,
 }
 
 impl Tokens {
@@ -65,30 +44,27 @@ impl Tokens {
         self.held.get(principal).filter_map(|id| self.get(id))
     }
 
-    /// The tokens that no event has ended, and whose original minter is this principal.
+    /// The tokens of others that no event has ended, and that have this principal among their minters.
     pub fn minted_by(&self, principal: PrincipalId) -> impl Iterator<Item = &Token> {
-        self.minted.get(principal).filter_map(|id| self.get(id))
+        self.minted
+            .get(principal)
+            .filter_map(|id| self.get(id))
+            .filter(move |it| it.principal_id != principal)
     }
 
-    /// Everyone who may have a copy of a token: its original minter, and any admin who could have acted in that
-    /// minter's name. A token that an owner minted has only that owner.
-    pub fn minters(&self, token: &Token) -> impl Iterator<Item = PrincipalId> {
-        self.relays(token).chain(token.original_minter_id)
+    /// The minters of a token that no event has ended.
+    pub fn minters(&self, id: TokenId) -> Minters {
+        self.minters.get(&id).cloned().unwrap_or_default()
     }
 
-    /// Those of its minters who were no owner when they minted.
-    pub fn relays(&self, token: &Token) -> impl Iterator<Item = PrincipalId> {
-        self.relays.get(&token.id).into_iter().flatten().copied()
-    }
-
-    /// A person's authenticator.
-    pub fn totp(&self, person: PrincipalId) -> Option<&Totp> {
-        self.totp.get(&person)
-    }
-
-    /// The times of a person's latest wrong codes, oldest first, at most [`limits::WRONG_CODES`].
-    pub fn wrong_codes(&self, person: PrincipalId) -> &[Timestamp] {
-        self.wrong_codes.get(&person).map_or(&[], Vec::as_slice)
+    /// The copies of a token, their copies and so on, live or not.
+    pub fn copies_of(&self, id: TokenId) -> impl Iterator<Item = &Token> {
+        let mut unvisited: Vec<_> = self.copies.get(id).collect();
+        std::iter::from_fn(move || {
+            let copy = unvisited.pop()?;
+            unvisited.extend(self.copies.get(copy));
+            self.get(copy)
+        })
     }
 }
 
@@ -101,76 +77,42 @@ pub(crate) fn issue(state: &mut State, event: &Event, issued: &TokenIssued, out:
         created_at: event.at,
         expires_at: issued.expires_at,
         original_minter_id: issued.original_minter_id,
+        minted_with: event.actor.token_id.map(TokenId),
         locked: issued.locked,
         stepped_up_at: None,
         token: None,
     });
-    if let Some(relays) = relays(state, event, issued).filter(|relays| !relays.is_empty()) {
-        state.tokens.relays.insert(token.id, relays);
+    let minters = state.minters_of_new(event.actor, token.principal_id);
+    state.tokens.minters.insert(token.id, minters);
+    if let Some(original) = token.minted_with.filter(|_| event.actor.id == Some(token.principal_id)) {
+        state.tokens.copies.set(original, token.id, true);
     }
     state.tokens.all.insert(token.id, token.clone());
     state.tokens.by_hash.insert(issued.token_hash, token.id);
     reindex(state, token, out);
 }
 
-fn relays(state: &State, event: &Event, issued: &TokenIssued) -> Option<BTreeSet<PrincipalId>> {
-    let minter = state.agents.get(event.actor.id?).filter(|_| issued.kind == TokenKind::Interactive)?;
-    let mut relays = state.tokens.relays.get(&TokenId(event.actor.token_id?)).cloned().unwrap_or_default();
-    if minter.id == issued.principal_id {
-        return Some(relays);
-    }
-    relays.insert(minter.id);
-    (!minter.is_owner()).then_some(relays)
-}
-
 pub(crate) fn end(state: &mut State, event: &Event, status: Validity, out: &mut Changes<'_>) {
-    if let Some(token) =
-        index::change(&mut state.tokens.all, event.subject_as(), |token| token.status = status)
-    {
+    let id = event.subject_as();
+    if let Some(token) = index::change(&mut state.tokens.all, id, |token| token.status = status) {
         reindex(state, token, out);
+        state.tokens.minters.remove(&id);
     }
 }
 
 fn reindex(state: &mut State, token: Arc<Token>, out: &mut Changes<'_>) {
     let is_live = token.status == Validity::Active;
     state.tokens.held.set(token.principal_id, token.id, is_live);
-    if let Some(minter) = token.original_minter_id {
+    for minter in state.tokens.minters(token.id).all() {
         state.tokens.minted.set(minter, token.id, is_live);
     }
     state.timers.set(token.expires_at, Timer::Token(token.id), is_live);
     out.record(Record::Token(token));
 }
 
-pub(crate) fn step_up(state: &mut State, event: &Event, stepped: &SteppedUp, out: &mut Changes<'_>) {
+pub(crate) fn step_up(state: &mut State, event: &Event, out: &mut Changes<'_>) {
     let freshen = |token: &mut Token| (token.locked, token.stepped_up_at) = (false, Some(event.at));
-    let Some(token) = index::change(&mut state.tokens.all, event.subject_as(), freshen) else { return };
-    if let Some(totp) = state.tokens.totp.get_mut(&token.principal_id) {
-        push_keeping(&mut totp.used_steps, stepped.step, USED_STEPS);
+    if let Some(token) = index::change(&mut state.tokens.all, event.subject_as(), freshen) {
+        out.record(Record::Token(token));
     }
-    out.record(Record::Token(token));
-}
-
-pub(crate) fn enrol(state: &mut State, event: &Event, enrolled: &TotpEnrolled) {
-    let relays = event.actor.token_id.and_then(|used| state.tokens.relays.get(&TokenId(used)));
-    let totp = Totp {
-        nonce: enrolled.nonce,
-        minters: relays.into_iter().flatten().copied().chain(enrolled.original_minter_id).collect(),
-        used_steps: Vec::new(),
-    };
-    state.tokens.totp.insert(event.subject_as(), totp);
-}
-
-pub(crate) fn reset_totp(state: &mut State, event: &Event) {
-    state.tokens.totp.remove(&event.subject_as::<PrincipalId>());
-}
-
-pub(crate) fn count_wrong_code(state: &mut State, event: &Event) {
-    if let Some(person) = event.actor.id {
-        push_keeping(state.tokens.wrong_codes.entry(person).or_default(), event.at, limits::WRONG_CODES);
-    }
-}
-
-fn push_keeping<T>(latest: &mut Vec<T>, item: T, most: usize) {
-    latest.push(item);
-    latest.drain(..latest.len().saturating_sub(most));
 }

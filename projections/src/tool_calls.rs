@@ -27,6 +27,11 @@ impl ActionRecord {
         self.action.authorized_at.plus_seconds(limits::SETTLEMENT_SECONDS)
     }
 
+    /// From when its settlement can no longer be corrected.
+    pub fn corrects_before(&self) -> Timestamp {
+        self.action.authorized_at.plus_seconds(limits::CORRECTION_SECONDS)
+    }
+
     pub(crate) fn is_reservation(&self) -> bool {
         self.action.status == ActionStatus::Authorized && self.action.amount > Some(0)
     }
@@ -37,6 +42,11 @@ impl ActionRecord {
 pub struct Reservations {
     open: OrdMap<ActionId, Arc<ActionRecord>>,
     by_agent: Index<PrincipalId, ActionId>,
+    /// A call without an amount comes back from its events, and a database can hide the last of those. So this has a bit
+    /// for each one that is settled and not yet too old for that: by sequence / 64, the bits and the latest call's time.
+    settled: OrdMap<u64, (u64, Timestamp)>,
+    /// For the same reason, the calls that an owner has corrected.
+    corrected: OrdMap<ActionId, Arc<ActionRecord>>,
 }
 
 impl Reservations {
@@ -48,6 +58,30 @@ impl Reservations {
     /// How many an agent has open.
     pub fn count_of(&self, agent: PrincipalId) -> usize {
         self.by_agent.count(agent)
+    }
+
+    /// Whether a call is still waiting for its settlement, whatever its stored events say.
+    pub fn is_unsettled(&self, call: &ActionRecord) -> bool {
+        let is_marked =
+            self.settled.get(&(call.seq / 64)).is_some_and(|(bits, _)| bits >> (call.seq % 64) & 1 == 1);
+        call.action.status == ActionStatus::Authorized && !is_marked
+    }
+
+    /// A call as its latest correction left it.
+    pub fn corrected(&self, id: ActionId) -> Option<&Arc<ActionRecord>> {
+        self.corrected.get(&id)
+    }
+
+    /// Frees the memory of settlements whose calls are too old to be settled. Nobody can observe it.
+    pub(crate) fn forget_settlements(&mut self, now: Timestamp) {
+        while let Some((chunk, _)) = self
+            .settled
+            .get_min()
+            .copied()
+            .filter(|(_, (_, at))| at.plus_seconds(limits::SETTLEMENT_SECONDS) <= now)
+        {
+            self.settled.remove(&chunk);
+        }
     }
 }
 
@@ -61,6 +95,7 @@ pub(crate) fn authorize(state: &mut State, event: &Event, called: &ToolCalled, o
         class: called.class,
         status: ActionStatus::Authorized,
         amount: called.amount,
+        overrun: None,
         delegation_chain: called.delegation_chain.clone(),
         policy_revision: called.policy_revision,
         rule_ids: called.rule_ids.clone(),
@@ -82,15 +117,40 @@ pub(crate) fn authorize(state: &mut State, event: &Event, called: &ToolCalled, o
 }
 
 pub(crate) fn settle(state: &mut State, event: &Event, settled: &ActionSettled, out: &mut Changes<'_>) {
-    release(state, event);
+    if release(state, event).is_none() {
+        let (bits, latest) = state.reservations.settled.entry(settled.authorized_seq / 64).or_default();
+        (*bits, *latest) = (*bits | 1 << (settled.authorized_seq % 64), settled.authorized_at.max(*latest));
+    }
+    charge(state, event, settled, out);
+}
+
+pub(crate) fn correct(state: &mut State, event: &Event, corrected: &ActionSettled, out: &mut Changes<'_>) {
+    let call = charge(state, event, corrected, out);
+    let corrected = &mut state.reservations.corrected;
+    while let Some(old) =
+        corrected.get_min().filter(|(_, old)| old.corrects_before() <= event.at).map(|(id, _)| *id)
+    {
+        corrected.remove(&old);
+    }
+    corrected.insert(call.action.id, call);
+}
+
+/// Counts what a call cost in place of what counted before, and returns the call.
+fn charge(
+    state: &mut State,
+    event: &Event,
+    settled: &ActionSettled,
+    out: &mut Changes<'_>,
+) -> Arc<ActionRecord> {
     state.delegations.charge(&settled.delegation_chain, settled.reserved, settled.amount, out);
-    state.policy.settle(
-        &settled.counted_by,
-        settled.agent_id,
-        settled.reserved,
-        settled.amount,
-        settled.authorized_at,
-    );
+    let overruns = [settled.cleared_overrun, settled.overrun].map(Option::unwrap_or_default);
+    if let Some(own) = settled.delegation_chain.last() {
+        state.delegations.note_overrun(*own, overruns, out);
+    }
+    // A limit of the policy is the agent's own, so the overrun counts there.
+    let with = |amount: Option<u64>, overrun| Some(amount.unwrap_or(0).saturating_add(overrun));
+    let (before, after) = (with(settled.reserved, overruns[0]), with(settled.amount, overruns[1]));
+    state.policy.settle(&settled.counted_by, settled.agent_id, before, after, settled.authorized_at);
     let action = AuthorizedAction {
         id: event.subject_as(),
         agent_id: settled.agent_id,
@@ -104,6 +164,7 @@ pub(crate) fn settle(state: &mut State, event: &Event, settled: &ActionSettled, 
             ActionStatus::Failed
         },
         amount: settled.amount,
+        overrun: settled.overrun,
         delegation_chain: settled.delegation_chain.clone(),
         policy_revision: settled.policy_revision,
         rule_ids: settled.rule_ids.clone(),
@@ -113,11 +174,13 @@ pub(crate) fn settle(state: &mut State, event: &Event, settled: &ActionSettled, 
         authorized_at: settled.authorized_at,
         settled_at: Some(event.at),
     };
-    out.record(Record::Action(Arc::new(ActionRecord {
+    let call = Arc::new(ActionRecord {
         seq: settled.authorized_seq,
         action,
         counted_by: settled.counted_by.clone(),
-    })));
+    });
+    out.record(Record::Action(call.clone()));
+    call
 }
 
 pub(crate) fn expire(state: &mut State, event: &Event, out: &mut Changes<'_>) {

@@ -48,7 +48,8 @@ pub(crate) fn significance(fact: &Fact) -> Significance<'_> {
         | Fact::TaskUpdate(_) | Fact::TaskDispatch(_) | Fact::ReviewDeliver(_) | Fact::RunStart(_)
         | Fact::RunEvent(_) | Fact::RunFinish(_) | Fact::CapabilityIssue(_) | Fact::ToolCall(_)
         | Fact::ActionSettle(_) | Fact::ActionExpire(_) | Fact::SpendRecord(_) | Fact::RefusalAggregate(_)
-        | Fact::ApprovalWithdraw(_) | Fact::LogUpgrade(_) | Fact::Refused(..)
-        => Significance::None,
+        | Fact::ApprovalWithdraw(_) | Fact::LogUpgrade(_) 
+        | Fact::TokenRevokeAll(_) | Fact::AgentLiftAll(_) | Fact::AgentCustodyLapse(_) | Fact::ActionCorrect(_)
+        | Fact::LogAccept(_) | Fact::Refused(..) => Significance::None,
     }
 }

@@ -100,7 +100,7 @@ fn span_seconds(argument: &str) -> Option<u64> {
     })
 }
 
-fn now() -> Timestamp {
+pub(crate) fn now() -> Timestamp {
     SystemTime::now().into()
 }
 

@@ -25,6 +25,7 @@ mod replay;
 mod runs;
 mod serve;
 mod space;
+mod stop;
 mod task;
 mod token;
 mod totp;
@@ -35,7 +36,7 @@ mod witness;
 use anyhow::Result;
 use clap::Subcommand;
 
-use crate::{arguments::Because, demo, help, options::Options, session::Session, terminal};
+use crate::{demo, help, options::Options, session::Session, terminal};
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -54,8 +55,8 @@ pub(crate) enum Command {
     /// People, models and services: create, flag, lift, switch billing
     #[command(subcommand)]
     Agent(agent::Command),
-    /// The emergency stop: flag every model at once
-    Stop(Because),
+    /// The emergency stop: flag every model at once, and each new one, until it is lifted
+    Stop(stop::Stop),
     /// Ask, as an agent, whether a tool may be called
     Call(call::Call),
     /// List approvals
@@ -98,7 +99,7 @@ pub(crate) enum Command {
     Group(group::Command),
     /// List each personal agent, and who can trigger it
     I1,
-    /// Mint and revoke tokens, or recover an owner
+    /// Mint, renew and revoke tokens, or recover an owner
     #[command(subcommand)]
     Token(token::Command),
     /// Authenticators, for step-up
@@ -157,7 +158,7 @@ impl Command {
             Self::Whoami => login::whoami(&session().await?).await,
             Self::Console => console::run(&session().await?).await,
             Self::Agent(command) => command.run(&session().await?).await,
-            Self::Stop(because) => agent::stop(&session().await?, because).await,
+            Self::Stop(command) => command.run(options).await,
             Self::Call(command) => command.run(&session().await?).await,
             Self::Approvals(command) => command.run(&session().await?).await,
             Self::Approval(command) => command.run(&session().await?).await,

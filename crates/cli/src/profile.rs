@@ -30,6 +30,20 @@ impl Profile {
         path.filter(|path| path.exists()).map(|path| input::json(&path)).transpose()
     }
 
+    /// Every saved profile, with its name.
+    pub(crate) fn all() -> Result<Vec<(String, Self)>> {
+        let Some(folder) = folder().filter(|folder| folder.exists()) else { return Ok(Vec::new()) };
+        let mut profiles = Vec::new();
+        for file in fs::read_dir(folder)? {
+            if let Some(name) = file?.file_name().to_str().and_then(|name| name.strip_suffix(".json"))
+                && check_name(name).is_ok()
+            {
+                profiles.extend(Self::load(name)?.map(|profile| (name.to_owned(), profile)));
+            }
+        }
+        Ok(profiles)
+    }
+
     /// Finds out whether a profile could be saved, before there is a token that would otherwise be lost.
     pub(crate) fn prepare(name: &str) -> Result<PathBuf> {
         Self::load(name)?;

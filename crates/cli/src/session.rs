@@ -2,11 +2,12 @@
 
 use anyhow::{Result, bail};
 use govledger_client::{Answer, Call, Client};
-use govledger_model::{Label, Me, Page, StepUp, limits};
+use govledger_model::{Label, Me, Page, StepUp, TokenKind, limits};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::{
+    arguments,
     exit::{Explanation, usage},
     options::Options,
     output::{self, Names},
@@ -31,11 +32,19 @@ impl<'a> Session<'a> {
     /// Connects as the caller. A code from `--totp` is spent now, so that no refusal need be recorded first.
     pub(crate) async fn open(options: &'a Options) -> Result<Self> {
         let session = Self { client: options.client()?, options };
-        if options.totp.is_some() && !options.dry_run {
-            let me = session.client.me().await?;
-            if me.step_up_fresh_until.is_none() {
-                session.step_up(&me).await?;
+        if options.dry_run {
+            return Ok(session);
+        }
+        match session.client.me().await {
+            Ok(me) => {
+                warn_of_expiry(&me);
+                if options.totp.is_some() && me.step_up_fresh_until.is_none() {
+                    session.step_up(&me).await?;
+                }
             }
+            // Root and run capabilities have no `/me`. Any other refusal, the command itself will meet.
+            Err(error) if error.problem().is_some() && options.totp.is_none() => {}
+            Err(error) => return Err(error.into()),
         }
         Ok(session)
     }
@@ -66,7 +75,7 @@ impl<'a> Session<'a> {
 
     /// Steps up, unless there is nobody to ask for a code.
     async fn try_step_up(&self, me: &Me) -> Result<bool> {
-        if !me.totp_enrolled {
+        if !me.totp_enrolled && !me.totp_unconfirmed {
             bail!("step-up needs an authenticator, and you have none: run `govledger totp enrol --confirm`");
         }
         let code: Option<Label> = match &self.options.totp {
@@ -181,6 +190,19 @@ impl<'a> Session<'a> {
             page(client.groups().read_as()),
         );
         Names::of(<[_; 4]>::from(pages).into_iter().flatten())
+    }
+}
+
+fn warn_of_expiry(me: &Me) {
+    let token = &me.credential;
+    if token.expires_at <= arguments::now().plus_seconds(limits::TOKEN_WARNING_SECONDS) {
+        let next = match token.kind {
+            TokenKind::Interactive => "Run `govledger token renew --confirm`.".to_owned(),
+            TokenKind::Api => {
+                format!("A person renews it: `govledger token renew {} --confirm`.", token.principal_id)
+            }
+        };
+        note!("warning: this token expires at {}. {next}", output::to_the_second(token.expires_at));
     }
 }
 

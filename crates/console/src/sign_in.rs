@@ -80,6 +80,9 @@ pub(crate) async fn submit(State(ledger): State<Ledger>, headers: HeaderMap, bod
             (guard::cookie(&headers, &session.secret, SessionKind::Cookie.seconds()), Redirect::to(then))
                 .into_response()
         }
+        Err(failure) if failure.0.reason.as_deref() == Some(Refusal::TOKEN_EXPIRED) => {
+            page(failure.status(), then, Some(&failure.0.detail))
+        }
         Err(failure) if failure.is(&Refusal::Unauthenticated) => {
             let why = match secret.contains('#') {
                 true => "That link has been used, or has expired. Run “govledger console” for a new one.",

@@ -379,6 +379,11 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
             approval: Some(Approval::EndAll),
             ..by(Who::Nobody)
         },
+        Fact::LogAccept(_) => Profile { root_may: true, ..by(Who::Nobody) },
+        Fact::TokenRevokeAll(_)
+        | Fact::AgentLiftAll(_)
+        | Fact::AgentCustodyLapse(_)
+        | Fact::ActionCorrect(_) => by(Who::Nobody),
         // Setting the clock back can revive a grant or a membership that had run out.
         Fact::LogClockReset(_) => Profile { root_may: true, could_break_i1: true, ..by(Who::Nobody) },
         Fact::LogUpgrade(upgraded) => {

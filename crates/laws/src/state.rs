@@ -221,6 +221,11 @@ impl State {
             // What these change, their cascades have recorded.
             Fact::AgentFlagAll(_) | Fact::LogResume(_) => {}
 
+            Fact::TokenRevokeAll(_)
+            | Fact::AgentLiftAll(_)
+            | Fact::AgentCustodyLapse(_)
+            | Fact::ActionCorrect(_)
+            | Fact::LogAccept(_) => {}
             // No law depends on these afterwards.
             Fact::TransferEscalate(_)
             | Fact::GroupCreate(_)

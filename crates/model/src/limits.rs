@@ -14,6 +14,8 @@ pub const REASON_CHARS: usize = 4_000;
 pub const EVENT_BYTES: usize = 65_535;
 /// The size of a serialized text record.
 pub const TEXT_BYTES: usize = 1 << 20;
+/// What a refusal keeps of a call's arguments, and again of what else the call says, as JSON.
+pub const REFUSED_TEXT_BYTES: usize = 4 << 10;
 /// The size of a page when the caller names none.
 pub const PAGE_DEFAULT_ITEMS: usize = 100;
 /// The largest page.
@@ -50,10 +52,14 @@ pub const RUN_CAPABILITIES: usize = 1_000;
 pub const TOKEN_DEFAULT_SECONDS: u64 = 90 * DAY_SECONDS;
 /// The longest life of a token.
 pub const TOKEN_SECONDS: u64 = 365 * DAY_SECONDS;
+/// How long before a token expires its holder is warned.
+pub const TOKEN_WARNING_SECONDS: u64 = 14 * DAY_SECONDS;
 /// How long a run capability lasts when no expiry is named.
 pub const CAPABILITY_DEFAULT_SECONDS: u64 = 3_600;
 /// How long an authorized action can be settled. After that its reservation stands.
 pub const SETTLEMENT_SECONDS: u64 = DAY_SECONDS;
+/// How long after its authorization an owner can correct a call's settlement.
+pub const CORRECTION_SECONDS: u64 = 90 * DAY_SECONDS;
 /// How long a session's run stays open without a tool call.
 pub const SESSION_IDLE_SECONDS: u64 = 1_800;
 /// Wrong step-up codes that lock a person out of step-up.

@@ -12,8 +12,9 @@ pub use self::{
         caller::Caller,
         decide::{calls_needed, decide, may_replay},
         digests::{canonical_json, token_hash},
+        refusals::aggregate,
         request::{Changes, Context, Credential, Keys, Request, Secret, Success, Supplied, Verdict},
-        timers::{aggregate, due, upgrade},
+        timers::{due, upgrade},
     },
     topics::preview::{Language, Preview, preview},
 };

@@ -13,6 +13,7 @@ pub(crate) mod departure;
 pub(crate) mod grants;
 pub(crate) mod i1;
 pub(crate) mod log;
+pub(crate) mod minted;
 pub(crate) mod ownership;
 
 pub(crate) mod policy;
@@ -20,6 +21,7 @@ pub(crate) mod preview;
 pub(crate) mod principals;
 pub(crate) mod promotion;
 pub(crate) mod runs;
+pub(crate) mod settlements;
 pub(crate) mod setup;
 pub(crate) mod step_up;
 pub(crate) mod suspension;

@@ -140,7 +140,8 @@ fn revoke_token(dice: &Dice<'_>) -> Choice {
 }
 
 pub(super) fn step_up_of(dice: &Dice<'_>, person: PrincipalId) -> Choice {
-    let Some(phone) = dice.memory.phones.get(&person).filter(|_| dice.state.tokens.totp(person).is_some())
+    let Some(phone) =
+        dice.memory.phones.get(&person).filter(|_| dice.state.authenticators.of(person).next().is_some())
     else {
         return Some((Sender::Principal(person), Command::EnrolTotp));
     };

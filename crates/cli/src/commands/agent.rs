@@ -1,7 +1,9 @@
-//! `agent` and `stop`: principals, and the oversight of models.
+//! `agent`: principals, and the oversight of models.
 
 mod create;
 mod switch;
+
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use govledger_model::{Agent, AgentFilter, Deprovision, FlagId, Kind, Label, Lift, Status, UpdateAgent};
@@ -10,6 +12,7 @@ use serde_json::Value;
 use crate::{
     arguments::{self, Because, checked, one_of, unless_empty},
     output::counted,
+    output::listed,
     session::{Limit, Session},
 };
 
@@ -46,9 +49,12 @@ pub(crate) enum Command {
         /// Who is offered their agents [default: the longest-serving admin, else owner]
         #[arg(long, value_name = "PERSON")]
         successor: Option<String>,
-        /// Also revoke the tokens that they minted for others
+        /// Revoke even the tokens that they minted for others as an owner
         #[arg(long)]
         revoke_minted: bool,
+        /// As an owner: keep even the tokens that they minted for others as an admin or service
+        #[arg(long, conflicts_with = "revoke_minted")]
+        keep_minted: bool,
         #[command(flatten)]
         because: Because,
     },
@@ -117,19 +123,19 @@ impl Command {
                 session.change(call, sentence).await
             }
             Self::Switch(command) => command.run(session).await,
-            Self::Deprovision { person, successor, revoke_minted, because } => {
+            Self::Deprovision { person, successor, revoke_minted, keep_minted, because } => {
                 let successor_id = session.principal_if(&successor).await?;
                 let body = Deprovision {
                     reason: because.reason,
                     successor_id,
-                    revoke_minted: revoke_minted.then_some(true),
+                    revoke_minted: (revoke_minted || keep_minted).then_some(revoke_minted),
                 };
                 let call = client.deprovision(session.principal(&person).await?, &body);
-                session.change(call, |left| departure(&person, left, revoke_minted)).await
+                session.change(call, |left| format!("{person} is deprovisioned. {}", aftermath(left))).await
             }
             Self::Delete { agent } => {
                 let call = client.delete_agent(session.principal(&agent).await?);
-                session.change(call, |_| format!("Deleted {agent}.")).await
+                session.change(call, |left| format!("Deleted {agent}. {}", aftermath(left))).await
             }
         }
     }
@@ -165,21 +171,16 @@ async fn show(session: &Session<'_>, agent: &str) -> Result<()> {
     session.print(&agent.json).await
 }
 
-fn departure(person: &str, left: &Agent, revoke_minted: bool) -> String {
-    let transfers = counted(left.transfer_ids.iter().flatten().count(), "transfer");
-    let minted: Vec<_> = left.minted_token_ids.iter().flatten().map(ToString::to_string).collect();
-    let sentence = format!("{person} is deprovisioned. That opened {transfers}.");
-    match (minted.is_empty(), revoke_minted) {
-        (true, _) => sentence,
-        (false, true) => format!("{sentence} Tokens that they minted, now revoked: {}", minted.join(", ")),
-        (false, false) => format!("{sentence} Tokens that they minted, still live: {}", minted.join(", ")),
+/// What someone's leaving has brought with it.
+fn aftermath(left: &Agent) -> String {
+    let revoked = BTreeSet::from_iter(left.revoked_token_ids.iter().flatten());
+    let live = BTreeSet::from_iter(left.minted_token_ids.iter().flatten().filter(|id| !revoked.contains(id)));
+    let mut sentences =
+        format!("That opened {}.", counted(left.transfer_ids.iter().flatten().count(), "transfer"));
+    for (tokens, state) in [(&revoked, "now revoked"), (&live, "still live and to be replaced")] {
+        if !tokens.is_empty() {
+            sentences += &format!(" Tokens that they minted, {state}: {}.", listed(tokens));
+        }
     }
-}
-
-pub(super) async fn stop(session: &Session<'_>, because: Because) -> Result<()> {
-    let sentence = |stop: &govledger_model::EmergencyStop| {
-        let models = counted(stop.flagged_agent_ids.len(), "model");
-        format!("Stopped {models}. An owner lets each go on with `govledger agent lift`.")
-    };
-    session.change(session.client.flag_all(&because.body()), sentence).await
+    sentences
 }

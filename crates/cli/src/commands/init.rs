@@ -60,7 +60,8 @@ impl Init {
             verifier_key: company.verifier_key.clone(),
         };
         let path = profile.save(options.profile_name())?;
-        let enrolment = root.client.with_token(&profile.token).enrol_totp().await;
+        let owner = root.client.with_token(&profile.token);
+        let enrolment = owner.enrol_totp().await;
         let enrolment =
             enrolment.context("you are logged in, but have no authenticator: run `govledger totp enrol`")?;
         if options.json {
@@ -73,6 +74,7 @@ impl Init {
         say!("Its key, which auditors need and which is now pinned: {}", company.verifier_key)?;
         say!()?;
         totp::show(&enrolment)?;
+        totp::confirm(&owner).await?;
         say!()?;
         say!("Next, an agent that may read, and must ask before it sends an email:")?;
         say!("  {} {FIRST_AGENT}", program())

@@ -88,11 +88,14 @@ fn show(me: &Me, server: &str, pinned_key: Option<String>) -> Result<()> {
     let (principal, token) = (&me.principal, &me.credential);
     let text =
         |text: &Option<_>| text.as_ref().map_or("-".to_owned(), govledger_model::Text::<String>::to_string);
-    let step_up = match (me.step_up_fresh_until, me.totp_enrolled) {
+    let mut step_up = match (me.step_up_fresh_until, me.totp_enrolled) {
         (Some(until), _) => format!("fresh until {}", to_the_second(until)),
         (None, true) => "authenticator enrolled".to_owned(),
         (None, false) => "no authenticator".to_owned(),
     };
+    if me.totp_unconfirmed {
+        step_up += "; a new one waits for its first code: `govledger totp step-up`";
+    }
     let standing = if principal.suspended { "suspended" } else { principal.status.as_str() };
     let rows = [
         ("name", format!("{} ({})", text(&principal.name), principal.id)),

@@ -2,10 +2,12 @@
 
 use anyhow::Result;
 use govledger_model::{
-    ActionFilter, ActionId, ActionStatus, FinishRun, Outcome, RunFilter, RunId, RunStatus, Settle, TaskId,
+    ActionFilter, ActionId, ActionStatus, AuthorizedAction, CorrectSettlement, FinishRun, Outcome, RunFilter,
+    RunId, RunStatus, Settle, TaskId,
 };
 
 use crate::{
+    arguments::Because,
     arguments::one_of,
     session::{Limit, Session},
 };
@@ -62,6 +64,18 @@ pub(crate) enum ActionCommand {
         #[arg(long)]
         amount: Option<u64>,
     },
+    /// Say what a settled one really cost, as an owner
+    Correct {
+        id: ActionId,
+        /// In minor units
+        #[arg(long)]
+        amount: u64,
+        /// [default: as it was settled]
+        #[arg(long, value_parser = one_of!(Outcome))]
+        outcome: Option<Outcome>,
+        #[command(flatten)]
+        because: Because,
+    },
 }
 
 impl RunCommand {
@@ -100,6 +114,7 @@ impl ActionCommand {
                     "resource",
                     "status",
                     "amount",
+                    "overrun",
                     "would_deny",
                     "authorized_at",
                 ];
@@ -107,11 +122,17 @@ impl ActionCommand {
             }
             Self::Show { id } => session.show(client.action(id)).await,
             Self::Settle { id, outcome, amount } => {
-                session
-                    .change(client.settle(id, &Settle { outcome, amount }), |_| {
-                        format!("Settled as {outcome}.")
-                    })
-                    .await
+                let sentence = |action: &AuthorizedAction| match action.overrun {
+                    Some(overrun) => {
+                        format!("Settled as {outcome}, with {overrun} more than was left of the budget.")
+                    }
+                    None => format!("Settled as {outcome}."),
+                };
+                session.change(client.settle(id, &Settle { outcome, amount }), sentence).await
+            }
+            Self::Correct { id, amount, outcome, because: Because { reason } } => {
+                let call = client.correct_settlement(id, &CorrectSettlement { amount, outcome, reason });
+                session.change(call, |_| format!("The call now counts as {amount}.")).await
             }
         }
     }

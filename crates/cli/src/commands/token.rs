@@ -1,16 +1,20 @@
-//! `token`: minting, revoking, and root's recovery of an owner.
+//! `token`: minting, renewing, revoking, and root's recovery of an owner.
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use govledger_model::{
-    IssueToken, Label, PrincipalId, Recover, Timestamp, TokenFilter, TokenId, TokenKind, Validity,
+    IssueToken, Label, PrincipalId, Reason, Recover, Timestamp, TokenFilter, TokenId, TokenKind, Validity,
+    WithOptionalReason,
 };
 
 use crate::{
     arguments::{Because, checked, later, one_of},
     options::Options,
+    output::{counted, to_the_second},
+    profile::Profile,
     profile::SaveAs,
     session::{Limit, Session},
     storage::DataDir,
+    terminal::note,
     terminal::say,
 };
 
@@ -21,6 +25,9 @@ pub(crate) enum Command {
         /// Only this principal's
         #[arg(long)]
         principal: Option<String>,
+        /// Only those that were minted with this token
+        #[arg(long, value_name = "ID")]
+        minted_with: Option<TokenId>,
         #[arg(long, value_parser = one_of!(Validity))]
         status: Option<Validity>,
         #[command(flatten)]
@@ -29,8 +36,26 @@ pub(crate) enum Command {
     /// Mint a token
     #[command(alias = "issue")]
     Create(Create),
-    /// Revoke a token
-    Revoke { id: TokenId },
+    /// Mint a token that follows one which is about to expire, and save it wherever that one is saved
+    Renew {
+        /// Whose
+        #[arg(default_value = "me")]
+        principal: String,
+        /// A time, or a span such as 30d [default: 90d]
+        #[arg(long, value_name = "TIME", value_parser = later)]
+        expires: Option<Timestamp>,
+    },
+    /// Revoke a token, with the copies that its holder minted with it
+    Revoke {
+        #[arg(required_unless_present = "all")]
+        id: Option<TokenId>,
+        /// Revoke every token of this principal instead
+        #[arg(long, value_name = "PRINCIPAL", conflicts_with = "id")]
+        all: Option<String>,
+        /// With --all: why, for the record
+        #[arg(long, conflicts_with = "id", value_parser = checked::<Reason>)]
+        reason: Option<Reason>,
+    },
     /// Print the token in use, for scripts
     Print,
     /// Make a person an owner and mint their token, with the root token
@@ -57,7 +82,7 @@ pub(crate) struct RecoverOwner {
     /// The id of a person whom the company has
     #[arg(long, value_name = "ID", required_unless_present = "name", conflicts_with = "name")]
     principal: Option<PrincipalId>,
-    /// The name of a new person
+    /// The name of an owner, or of a new person
     #[arg(long, value_parser = checked::<Label>)]
     name: Option<Label>,
     /// Recover although an owner or admin has a live token, and revoke this person's
@@ -72,11 +97,12 @@ pub(crate) struct RecoverOwner {
 impl Command {
     pub(crate) async fn run(self, options: &Options) -> Result<()> {
         match self {
-            Self::List { principal, status, limit } => {
+            Self::List { principal, minted_with, status, limit } => {
                 let session = Session::open(options).await?;
                 let principal_id = session.principal_if(&principal).await?;
                 let call = session.client.tokens().filter(&TokenFilter {
                     principal_id,
+                    minted_with,
                     status,
                     ..Default::default()
                 });
@@ -89,9 +115,27 @@ impl Command {
                     .await
             }
             Self::Create(command) => command.run(&Session::open(options).await?).await,
-            Self::Revoke { id } => {
+            Self::Renew { principal, expires } => {
+                renew(&Session::open(options).await?, &principal, expires).await
+            }
+            Self::Revoke { id: Some(id), .. } => {
                 let session = Session::open(options).await?;
-                session.change(session.client.revoke_token(id), |_| format!("Revoked the token {id}.")).await
+                session
+                    .change(session.client.revoke_token(id), |_| {
+                        format!("Revoked the token {id}, and any copy of it but the one in use.")
+                    })
+                    .await
+            }
+            Self::Revoke { all, reason, .. } => {
+                let (session, whose) = (Session::open(options).await?, all.unwrap_or_default());
+                let call = session
+                    .client
+                    .revoke_all_tokens(session.principal(&whose).await?, &WithOptionalReason { reason });
+                session
+                    .change(call, |it| {
+                        format!("Revoked {} of {whose}.", counted(it.revoked_token_ids.len(), "token"))
+                    })
+                    .await
             }
             Self::Print => say!("{}", options.credential()?),
             Self::Recover(command) => command.run(options).await,
@@ -111,6 +155,39 @@ impl Create {
         let printed = session.announce(&token, &minted);
         self.save_as.save(session, &token).await.and(printed)
     }
+}
+
+/// The old token is left to expire, because a program may still be running on it.
+async fn renew(session: &Session<'_>, whose: &str, expires_at: Option<Timestamp>) -> Result<()> {
+    let (me, holder) = (session.client.me().await?, session.principal(whose).await?);
+    let is_own = holder == me.principal.id;
+    if is_own && me.credential.kind == TokenKind::Api {
+        bail!(
+            "an api token cannot renew itself, or a stolen one would never end. An owner or admin renews an agent's, and a person mints their own with their interactive token"
+        );
+    }
+    // A person may have saved an api token too, so of their own profiles only those with the token in use are renewed.
+    let used = session.options.credential()?;
+    let mut profiles = Profile::all()?;
+    profiles.retain(|(_, it)| {
+        it.principal_id == holder && it.url == session.client.server() && (!is_own || it.token == used)
+    });
+    let body = IssueToken { principal_id: Some(holder), expires_at, ..Default::default() };
+    let Some(token) = session.submit(session.client.issue_token(&body)).await? else { return Ok(()) };
+    let until = to_the_second(token.expires_at);
+    let printed = session.announce(
+        &token,
+        &format!(
+            "Minted the token {} for {whose}, until {until}. The old one works until it expires.",
+            token.id
+        ),
+    );
+    for (name, profile) in profiles {
+        Profile { token: token.token.clone().context("the server's answer has no token")?, ..profile }
+            .save(&name)?;
+        note!("Saved it in the profile `{name}`.");
+    }
+    printed
 }
 
 impl RecoverOwner {

@@ -3,13 +3,15 @@
 use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result};
-use govledger_model::Enrolment;
+use govledger_client::Client;
+use govledger_model::{Enrolment, Refusal, StepUp};
 use qrcode::{EcLevel, QrCode, render::unicode::Dense1x2};
 
 use crate::{
     output,
     session::Session,
     terminal::{self, say},
+    terminal::{note, program},
 };
 
 #[derive(clap::Subcommand)]
@@ -17,7 +19,7 @@ pub(crate) enum Command {
     /// Enrol your authenticator, or replace it
     #[command(alias = "enroll")]
     Enrol,
-    /// Mark your token as fresh now, rather than when a command needs it
+    /// Give a code now: it confirms a new authenticator, and marks your token as fresh
     StepUp,
     /// Take a person's authenticator away, after a lost phone
     Reset { person: String },
@@ -29,13 +31,16 @@ impl Command {
         match self {
             Self::Enrol => match session.submit(client.enrol_totp()).await? {
                 Some(enrolment) if session.options.json => output::json(&enrolment.json),
-                Some(enrolment) => show(&enrolment),
+                Some(enrolment) => {
+                    show(&enrolment)?;
+                    confirm(client).await
+                }
                 None => Ok(()),
             },
             Self::StepUp => {
                 session.options.refuse_dry_run()?;
                 let me = client.me().await?;
-                if me.step_up_fresh_until.is_none() {
+                if me.step_up_fresh_until.is_none() || me.totp_unconfirmed {
                     session.step_up(&me).await?;
                 }
                 super::login::whoami(session).await
@@ -64,4 +69,22 @@ pub(super) fn show(enrolment: &Enrolment) -> Result<()> {
     }
     say!("  secret: {secret}")?;
     say!("  {uri}")
+}
+
+/// Asks for a code of the authenticator that was just shown, where there is someone to ask.
+pub(super) async fn confirm(client: &Client) -> Result<()> {
+    while let Some(Ok(code)) =
+        terminal::ask("A code from it, or Enter for later")?.map(|code| code.replace(' ', "").parse())
+    {
+        match client.step_up(&StepUp { code }).await {
+            Err(error) if error.code() == Some(Refusal::STEP_UP_FAILED) => note!("That code is wrong."),
+            answer => {
+                return answer
+                    .map(drop)
+                    .map_err(Into::into)
+                    .and_then(|()| say!("Your authenticator is set up."));
+            }
+        }
+    }
+    say!("It protects you from its first code on: `{} totp step-up`.", program())
 }

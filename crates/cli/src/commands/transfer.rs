@@ -121,7 +121,7 @@ impl Command {
                     .list(
                         call,
                         Limit::default(),
-                        &["owner_id", "from", "until", "via", "reason", "receipt_id"],
+                        &["owner_id", "from", "until", "via", "assigned_by", "reason", "receipt_id"],
                     )
                     .await
             }

@@ -62,7 +62,7 @@ fn authenticator(visit: &Visit) -> Markup {
         p.quiet { "Changes of rights and risky approvals ask for a six-digit code from an app on your phone." }
         @if visit.me.totp_enrolled {
             p { (badge(Tone::Good, "Set up")) }
-            (form.drawer("Move to a new phone", html! { p { "The codes of your present app will stop working." } }, danger("Replace it")))
+            (form.drawer("Move to a new phone", html! { p { "The codes of your present app will stop working once you have entered one of the new." } }, danger("Replace it")))
         } @else {
             p { "Have the app open before you go on. The next page shows a QR code for it, only once." }
             (form.render(html! {}, primary("Set up an authenticator")))

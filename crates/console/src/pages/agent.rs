@@ -5,6 +5,7 @@ mod custody;
 mod delegations;
 
 use axum::response::{IntoResponse, Redirect};
+use govledger_model::FlagReason;
 use serde_json::json;
 
 use super::prelude::*;
@@ -73,12 +74,7 @@ pub(super) fn address(id: PrincipalId) -> String {
 pub(super) fn badges(agent: &Agent) -> Markup {
     html! {
         @if agent.billing_mode == Some(BillingMode::Personal) { (badge(Tone::Plain, "Personal subscription")) }
-        @for warning in &agent.warnings {
-            @match warning {
-                Warning::OwnerInactive => (badge(Tone::Warn, "Unattended")),
-                Warning::BillingModeMismatch => (badge(Tone::Warn, "Billing differs")),
-            }
-        }
+        (warnings(agent))
         @match agent.status {
             Status::Active if agent.suspended => (badge(Tone::Bad, "Suspended")),
             Status::Active => (badge(Tone::Good, "Active")),
@@ -87,10 +83,42 @@ pub(super) fn badges(agent: &Agent) -> Markup {
     }
 }
 
+pub(super) fn warnings(principal: &Agent) -> Markup {
+    html! { @for it in &principal.warnings { (badge(Tone::Warn, warning(*it).0)) } }
+}
+
+/// A warning's label, and what to do about it.
+pub(super) fn warning(warning: Warning) -> (&'static str, &'static str) {
+    match warning {
+        Warning::OwnerInactive => ("Unattended", "Someone else must take over"),
+        Warning::BillingModeMismatch => ("Billing differs", "Its adapter reports other billing than is set"),
+        Warning::TokenExpiring => {
+            ("Token expires soon", "Give a new token within 14 days, with “govledger token renew”")
+        }
+        Warning::TokenMinterLeft => (
+            "Token to replace",
+            "Someone who has left or stepped down may have kept a token. Give a new one, and revoke the old",
+        ),
+        Warning::BudgetOverrun => (
+            "Over budget",
+            "It reported more than was left. An owner settles that with “govledger action correct”",
+        ),
+    }
+}
+
+/// The latest reason for a flag.
 pub(super) fn flagged(visit: &Visit, flag: &Flag, names: &Names) -> Markup {
     html! {
-        (names.actor(flag.flagged_by)) " flagged it " (visit.relative(flag.flagged_at))
-        @if flag.reason.is_some() { ": " q { (shown(&flag.reason)) } }
+        @if let Some(latest) = flag.reasons.last() { (reason(visit, latest, names)) }
+        @if flag.reasons.len() > 1 { " · " (words::count(flag.reasons.len() - 1, "earlier reason")) }
+    }
+}
+
+fn reason(visit: &Visit, reason: &FlagReason, names: &Names) -> Markup {
+    html! {
+        (names.actor(reason.flagged_by)) (if reason.emergency_stop { " stopped it " } else { " flagged it " })
+        (visit.relative(reason.flagged_at))
+        @if reason.reason.is_some() { ": " q { (shown(&reason.reason)) } }
     }
 }
 
@@ -99,7 +127,10 @@ pub(super) fn why_suspended(visit: &Visit, suspension: &Suspension, names: &Name
         @if suspension.reason_codes.contains(&SuspensionReason::OversightVacant) {
             p { "The company has no owner to oversee it." }
         }
-        @if let Some(flag) = &suspension.flag { p { (flagged(visit, flag, names)) } }
+        @for it in suspension.flag.iter().flat_map(|flag| &flag.reasons) { p { (reason(visit, it, names)) } }
+        @if suspension.reason_codes.contains(&SuspensionReason::CustodyVacant) {
+            p { "The person who answered for it has left, and nobody has taken over." }
+        }
     }
 }
 
@@ -118,6 +149,8 @@ fn standing(visit: &Visit, agent: &Agent, suspension: &Suspension, names: &Names
                 @let form = visit.form("lift");
                 @let controls = html! { (form.hidden("flag_id", flag.id)) (form.reason().hint("Only an owner can lift a flag.")) };
                 (form.drawer("Lift the flag", controls, primary("Lift it")))
+                @let another = visit.form("flag");
+                (another.drawer("Add a reason", html! { (another.reason()) }, plain("Add it")))
             } @else if may_flag {
                 @let form = visit.form("flag");
                 div.alarming { (form.drawer("Flag this agent", html! { (form.reason()) }, danger("Flag and suspend"))) }

@@ -39,6 +39,7 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
 pub(crate) async fn act(_: &Visit, fields: &Fields) -> Result<Command> {
     match fields.action() {
         "stop" => Ok(Command::FlagAll(fields.body(&["reason"])?)),
+        "end-stop" => Ok(Command::LiftAll(fields.body(&["reason"])?)),
         _ => no_such_form(),
     }
 }
@@ -47,7 +48,8 @@ async fn needs(visit: &Visit, attention: &Attention) -> Result<Markup> {
     let filter = ApprovalFilter { status: Some(ApprovalStatus::Pending), ..Default::default() };
     let pending = visit.reading.approvals(&first(FEW), &filter).await?.items;
     let orphans: Vec<_> = attention.orphans.iter().take(FEW).collect();
-    let names = visit.names(&(&pending, &attention.offers, &attention.flags, &orphans)).await?;
+    let warned: Vec<_> = attention.warnings.values().map(|(_, first)| first).collect();
+    let names = visit.names(&(&pending, &attention.offers, &attention.flags, &orphans, &warned)).await?;
     let more = |all: usize, address: &str, noun: &str| {
         (all > FEW)
             .then(|| row_to(address, html! { span.quiet { "And " (words::count(all - FEW, noun)) } }, "", ""))
@@ -91,6 +93,20 @@ async fn needs(visit: &Visit, attention: &Attention) -> Result<Markup> {
         row_to(address, title, "Someone else must take over", badge(Tone::Warn, "Unattended"))
     }));
     list.extend(more(attention.orphans.len(), "/console/people?status=disabled", "more such departure"));
+    for (warning, (count, first)) in &attention.warnings {
+        let (label, next_step) = agent::warning(*warning);
+        list.extend(first.iter().map(|id| {
+            let title = html! { (names.avatar(*id)) strong { (names.of(*id)) } };
+            row_to(agent::address(*id), title, next_step, badge(Tone::Warn, label))
+        }));
+        list.extend((*count > FEW).then(|| {
+            row(
+                html! { span.quiet { "And " (words::number((count - FEW) as u64)) " more" } },
+                "",
+                badge(Tone::Warn, label),
+            )
+        }));
+    }
     if visit.is_owner_or_admin() {
         list.extend(first_steps(visit, attention));
     }
@@ -161,7 +177,16 @@ fn emergency_stop(visit: &Visit, attention: &Attention) -> Markup {
     let form = visit.form("stop");
     let button = danger(&format!("Stop {} now", words::count(attention.models, "agent")));
     let body = html! {
-        p.quiet { "Flags every AI agent at once. Each stays suspended until an owner lifts its flag." }
+        @if let Some(at) = visit.me.company.emergency_stop_at {
+            p.notice.bad { strong { "All AI agents were stopped " (visit.relative(at)) ". " } "New ones are stopped too." }
+            @if visit.is_owner() {
+                @let end = visit.form("end-stop");
+                @let hint = "An agent that was flagged for another reason stays suspended.";
+                (end.drawer("End the stop", html! { (end.reason().hint(hint)) }, primary("Let them work again")))
+            }
+        } @else {
+            p.quiet { "Flags every AI agent at once, and each new one, until an owner ends the stop." }
+        }
         div.alarming { (form.drawer("Stop all agents", html! { (form.reason()) }, button)) }
     };
     card("Emergency stop", body)

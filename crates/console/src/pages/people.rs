@@ -59,6 +59,7 @@ pub(super) fn rank(person: &Agent) -> Rank {
 
 pub(super) fn badges(person: &Agent) -> Markup {
     html! {
+        (super::agent::warnings(person))
         @match person.status {
             Status::Active => {}
             Status::Disabled => (badge(Tone::Warn, "No longer active")),

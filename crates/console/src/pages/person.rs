@@ -60,7 +60,7 @@ pub(crate) async fn act(visit: &Visit, fields: &Fields) -> Result<Command> {
         "reset" => Command::ResetTotp(id),
         "deprovision" => {
             let successor = visit.chosen(fields, "successor_id", &[Among::People]).await?;
-            let more = json!({"successor_id": successor, "revoke_minted": fields.has("revoke_minted")});
+            let more = json!({"successor_id": successor, "revoke_minted": fields.has("revoke_minted").then_some(true)});
             Command::Deprovision(id, fields.body_with(&["reason"], more)?)
         }
         _ => return no_such_form(),
@@ -135,7 +135,7 @@ async fn departure(visit: &Visit, person: &Agent) -> Result<Markup> {
             p.notice.bad { strong { "This is the only owner. " } "Every AI agent will be suspended until there is a new one." }
         }
         (form.picker("successor_id", "Offer their agents to", &people, "The longest-serving admin"))
-        (form.checkbox("revoke_minted", "Also revoke the tokens that they gave to others", "yes").hint("They may have kept copies."))
+        (form.checkbox("revoke_minted", "Also revoke the tokens that they gave to others as an owner", "yes").hint("They may have kept copies. Those that they gave as an admin end in any case."))
         (form.reason())
     };
     let body = html! {

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{prelude::*, receipts};
 
 /// The members of an event's data that are in minor units.
-const AMOUNTS: [&str; 4] = ["amount", "max_amount", "budget", "approval_above"];
+const AMOUNTS: [&str; 5] = ["amount", "overrun", "max_amount", "budget", "approval_above"];
 
 pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let id: ReceiptId = visit.id()?;
@@ -60,6 +60,7 @@ fn contents(visit: &Visit, receipt: &Receipt, names: &Names) -> Markup {
         h2.request { (receipts::sentence(receipt, names)) }
         dl.facts {
             (fact("When", moment(receipt.at)))
+            @if let Some(minter) = receipt.token_minter_id { (fact("With a token from", names.of(minter))) }
             @if let Some(why) = receipts::why_refused(receipt) { (fact("Refused because", why)) }
             @if let Some(reason) = receipt.details["reason"].as_str() { (fact("Reason given", exact(reason))) }
             @for (member, value) in receipt.details.as_object().into_iter().flatten() {

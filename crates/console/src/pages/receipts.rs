@@ -52,6 +52,7 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
 async fn filter(visit: &Visit) -> Result<ReceiptFilter> {
     let query = &visit.query;
     Ok(ReceiptFilter {
+        task_id: None,
         action: query.optional("action")?,
         decision: query.optional("decision")?,
         actor_id: visit.chosen(query, "actor_id", ACTORS).await?.map(Into::into),

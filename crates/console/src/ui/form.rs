@@ -129,17 +129,19 @@ impl<'a> Form<'a> {
     }
 
     fn step_up(&self, attempt: &Attempt) -> Markup {
+        let has_app = self.visit.me.totp_enrolled || self.visit.me.totp_unconfirmed;
         html! {
-            div.notice.step-up tabindex="-1" autofocus[!self.visit.me.totp_enrolled] {
+            div.notice.step-up tabindex="-1" autofocus[!has_app] {
                 p role="alert" { strong { "Confirm that it is you." } " Nothing has changed yet, and what you entered is kept." }
                 @if attempt.problem.code == Refusal::STEP_UP_FAILED {
                     p.flaw role="alert" { "That code is wrong, or was used already. Wait for the next one." }
                 }
-                @if self.visit.me.totp_enrolled {
+                @if has_app {
                     (self.code())
-                } @else {
+                }
+                @if !self.visit.me.totp_enrolled {
                     p {
-                        "This needs an authenticator app, and you have none yet. "
+                        "This needs an authenticator app, and you have confirmed none yet. "
                         a href="/console/account" target="_blank" { "Set one up in a new tab" }
                         ", then come back and send this form again."
                     }

@@ -28,7 +28,7 @@ pub(crate) fn refused_because(code: &str, reason: Option<&str>) -> Option<&'stat
         ("forbidden", "owner_or_admin_only") => "Only an owner or an admin can do this.",
         ("forbidden", "not_an_approver") => "The policy names who approves this, and you are not among them.",
         ("forbidden", "token_from_admin") => {
-            "An admin gave out this token, so it cannot approve this. Ask an owner for one."
+            "An admin gave out this token, so it cannot decide in your name. Ask an owner for one."
         }
         ("forbidden", "not_a_party") => "This is someone else's to do.",
         ("forbidden", "step_up_not_possible" | "interactive_token_required") => {
@@ -43,7 +43,7 @@ pub(crate) fn refused_because(code: &str, reason: Option<&str>) -> Option<&'stat
         ("approval_required", _) => "A person must approve this first.",
         ("approval_rejected", _) => "A person rejected this call.",
         ("self_approval", _) => {
-            "Whoever asked cannot also decide, and neither can a token that they gave out."
+            "Nobody approves what they asked for, or could have asked for with a token that they gave out."
         }
         ("approval_digest_mismatch", _) => "The request is not the one that the page showed. Read it again.",
         ("approval_not_usable", "already_decided") => {
@@ -54,6 +54,7 @@ pub(crate) fn refused_because(code: &str, reason: Option<&str>) -> Option<&'stat
         ("approval_not_usable", "policy_changed") => "The request has ended, because its rules have changed.",
         ("approval_not_usable", "erased") => "What was asked has been erased, so it can only be rejected.",
         ("flag_not_open", _) => "That flag has been lifted already.",
+        ("stop_not_open", _) => "The stop has ended already.",
         ("transfer_in_flight", _) => "This agent is being handed over already.",
         ("transfer_not_pending", _) => "That handover is no longer open.",
         ("i1_violation", _) => "An agent on a personal subscription may be triggered by that person alone.",

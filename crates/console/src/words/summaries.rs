@@ -22,6 +22,15 @@ pub(crate) fn summary(receipt: &Receipt, names: &Names) -> Markup {
     let tool = details["action_type"]
         .as_str()
         .filter(|_| matches!(receipt.action, Action::ToolCall | Action::ApprovalRequest));
+    if let (Decision::Deny, Some(counts)) = (receipt.decision, details["counts"].as_array()) {
+        return html! {
+            "was refused again and again:"
+            @for (index, it) in counts.iter().enumerate() {
+                @let what = it["action_type"].as_str().or(it["action"].as_str()).unwrap_or_default();
+                (if index == 0 { " " } else { ", " }) code { (exact(super::tool(what))) } " " (it["count"].to_string()) " times"
+            }
+        };
+    }
     html! {
         @match (receipt.decision, details["decision"].as_str()) {
             (Decision::Deny, _) => { "tried to " (verb) }
@@ -53,6 +62,7 @@ fn phrase(action: Action) -> Phrase {
         OwnerRecover => Phrase("recover", "recovered", "ownership for", "a person"),
         TokenIssue => Phrase("give", "gave", "a token to", "someone"),
         TokenRevoke => Phrase("revoke", "revoked", "a token", ""),
+        TokenRevokeAll => Phrase("revoke", "revoked", "all tokens of", "someone"),
         TokenExpire => Phrase("expire", "expired", "a token", ""),
         TokenStepUp => Phrase("confirm", "confirmed", "with an authenticator code", ""),
         TotpEnrol => Phrase("set up", "set up", "an authenticator", ""),
@@ -60,6 +70,8 @@ fn phrase(action: Action) -> Phrase {
         AgentFlag => Phrase("flag", "flagged", "", "an agent"),
         AgentLift => Phrase("lift", "lifted", "the flag on", "an agent"),
         AgentFlagAll => Phrase("stop", "stopped", "all AI agents", ""),
+        AgentLiftAll => Phrase("end", "ended", "the stop of all AI agents", ""),
+        AgentCustodyLapse => Phrase("suspend", "suspended", "the unattended", "agent"),
         TransferRequest => Phrase("offer", "offered", "a handover of", "an agent"),
         TransferAccept => Phrase("accept", "accepted", "the handover of", "an agent"),
         TransferComplete => Phrase("complete", "completed", "the handover of", "an agent"),
@@ -106,11 +118,13 @@ fn phrase(action: Action) -> Phrase {
         CapabilityIssue => Phrase("issue", "issued", "a capability for a run", ""),
         ToolCall => Phrase("use", "used", "", "a tool"),
         ActionSettle => Phrase("report", "reported", "the outcome of a tool call", ""),
+        ActionCorrect => Phrase("correct", "corrected", "the cost of a tool call", ""),
         ActionExpire => Phrase("close", "closed", "an unsettled tool call", ""),
         SpendRecord => Phrase("record", "recorded", "a cost", ""),
         ErasureCreate => Phrase("erase", "erased", "text", ""),
         RefusalAggregate => Phrase("count", "counted", "a flood of refusals", ""),
         LogResume => Phrase("resume", "resumed", "the log after a loss", ""),
+        LogAccept => Phrase("accept", "accepted", "a database without an anchor", ""),
         LogClockReset => Phrase("reset", "reset", "the log's clock", ""),
         LogUpgrade => Phrase("upgrade", "upgraded", "the rules of the log", ""),
     }

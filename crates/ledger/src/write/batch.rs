@@ -91,20 +91,26 @@ impl Batch {
 
     /// Records the counts of refusals that are due, and then the timers that are, until the batch is full.
     pub(crate) fn record_due(&mut self) -> Result<()> {
-        let is_due = |due: Option<Timestamp>, batch: &Self| {
-            due.is_some_and(|due| due <= batch.clock.max(batch.extension.chain.state.at))
-        };
-        if is_due(self.refusals.due_at(), self) {
-            let counts = self.refusals.take_counts();
-            let context = self.context(Uuid::now_v7().into(), [0; 32]);
-            self.record(govledger_rules::aggregate(&self.extension.chain.state, counts, &context))?;
+        if self.refusals.due_at().is_some_and(|due| due <= self.clock.max(self.extension.chain.state.at)) {
+            for counts in self.refusals.take_counts() {
+                self.upgrade()?;
+                let context = self.context(Uuid::now_v7().into(), [0; 32]);
+                self.record(govledger_rules::aggregate(&self.extension.chain.state, counts, &context))?;
+            }
         }
-        while is_due(self.extension.chain.state.next_due(), self) && !self.is_full() {
-            let context = self.context(Uuid::now_v7().into(), [0; 32]);
-            let changes = govledger_rules::due(&self.extension.chain.state, &context);
-            self.record(Some(changes.ok_or_else(|| Error::internal("a timer is due and has no effect"))?))?;
-        }
+        while !self.is_full() && self.record_timers()? {}
         Ok(())
+    }
+
+    /// Records some of the timers that are due, and returns whether there were any.
+    fn record_timers(&mut self) -> Result<bool> {
+        let state = &self.extension.chain.state;
+        if state.next_due().is_none_or(|due| self.clock.max(state.at) < due) {
+            return Ok(false);
+        }
+        let changes = govledger_rules::due(state, &self.context(Uuid::now_v7().into(), [0; 32]));
+        self.record(Some(changes.ok_or_else(|| Error::internal("a timer is due and has no effect"))?))?;
+        Ok(true)
     }
 
     fn record(&mut self, changes: Option<Changes>) -> Result<()> {
@@ -126,7 +132,17 @@ impl Batch {
             return Ok(());
         }
         self.check_clock(&submission.command)?;
-        self.record(govledger_rules::upgrade(state, &self.context(Uuid::now_v7().into(), [0; 32])))
+        self.upgrade()
+    }
+
+    /// The present rules have timers that the old ones lacked, and no command may overtake one that is due.
+    fn upgrade(&mut self) -> Result<()> {
+        let context = self.context(Uuid::now_v7().into(), [0; 32]);
+        if let changes @ Some(_) = govledger_rules::upgrade(&self.extension.chain.state, &context) {
+            self.record(changes)?;
+            while self.record_timers()? {}
+        }
+        Ok(())
     }
 
     /// The events whose presentations the rules need for a command.
@@ -185,8 +201,8 @@ impl Batch {
     }
 
     fn keep(&mut self, queued: &QueuedCommand, mut verdict: Verdict) -> Result<Outcome> {
-        if let Some((event, refusal)) = verdict.countable_refusal()
-            && !self.refusals.admit(event.actor.id, event.action(), refusal.code(), self.clock)
+        if let Some(event) = verdict.countable_refusal()
+            && !self.refusals.admit(event, self.clock)
         {
             verdict.changes = None;
         }

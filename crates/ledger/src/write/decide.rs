@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use govledger_log::Origin;
-use govledger_model::{Command, Erase, LogResumed, PrincipalId, Seq};
+use govledger_model::{Command, Erase, IssueToken, LogResumed, PrincipalId, Recover, Seq, TextField};
 use govledger_projections::Record;
 use govledger_rules::Supplied;
 use govledger_store::Reader;
@@ -23,7 +23,7 @@ use crate::{Error, Result};
 
 /// The writer reads no more presentations for one command. An approval beyond that counts as unreadable, and so ends.
 const PRESENTATION_BYTES: usize = 64 << 20;
-const PRESENTATIONS_PER_READ: usize = 64;
+const TEXTS_PER_READ: usize = 64;
 
 /// A batch that waits for its commit.
 pub(crate) struct Decided {
@@ -95,13 +95,17 @@ impl Sources<'_> {
             clippy::wildcard_enum_match_arm,
             reason = "a rule that is not supplied what it needs refuses"
         )]
-        let supplied = match command {
-            Command::Erase(Erase { principal_id: Some(person), .. }) => {
-                self.texts_of(batch, queued, *person).await?
-            }
-            Command::ResumeLog(_) if queued.resumes() => Supplied::Resumption(self.next_epoch(batch)?),
-            _ => self.presentations(batch, &batch.calls_needed(queued, &recalled)).await?,
-        };
+        let supplied =
+            match command {
+                Command::Erase(Erase { principal_id: Some(person), .. }) => {
+                    self.texts_of(batch, queued, *person).await?
+                }
+                Command::IssueToken(IssueToken {
+                    recover: Some(Recover { name: Some(name), .. }), ..
+                }) if queued.bearer.is_root() => Supplied::Namesakes(self.namesakes(batch, name).await?),
+                Command::ResumeLog(_) if queued.resumes() => Supplied::Resumption(self.next_epoch(batch)?),
+                _ => self.presentations(batch, &batch.calls_needed(queued, &recalled)).await?,
+            };
         Ok((recalled, supplied))
     }
 
@@ -128,7 +132,7 @@ impl Sources<'_> {
     async fn presentations(&self, batch: &Batch, sequences: &[Seq]) -> Result<Supplied> {
         let tree = StoredTree { reader: self.reader, company: self.company.id(), head: &self.base.head };
         let (mut calls, mut size_bytes) = (BTreeMap::new(), 0);
-        for chunk in sequences.chunks(PRESENTATIONS_PER_READ) {
+        for chunk in sequences.chunks(TEXTS_PER_READ) {
             if size_bytes >= PRESENTATION_BYTES {
                 break;
             }
@@ -142,6 +146,27 @@ impl Sources<'_> {
             calls.extend(chunk.iter().filter_map(|seq| Some((*seq, find(*seq)?))));
         }
         Ok(Supplied::Calls(calls))
+    }
+
+    /// The people who have this name, whatever its letter case and spacing.
+    async fn namesakes(&self, batch: &Batch, name: &str) -> Result<Vec<PrincipalId>> {
+        let plain = |name: &str| name.to_lowercase().split_whitespace().collect::<String>();
+        let (state, wanted) = (&batch.extension.chain.state, plain(name));
+        let tree = StoredTree { reader: self.reader, company: self.company.id(), head: &self.base.head };
+        let people: BTreeMap<_, _> = state
+            .agents
+            .people()
+            .filter_map(|person| Some((person.texts.get(&TextField::Name)?.0, person.id)))
+            .collect();
+        let mut namesakes = Vec::new();
+        for chunk in Vec::from_iter(people.keys().copied()).chunks(TEXTS_PER_READ) {
+            let mut texts = tree.texts(chunk, |seq| state.is_erased(seq)).await?;
+            texts.extend(&batch.extension.rows.texts);
+            let has_it =
+                |seq: &&Seq| texts.member::<String>(**seq, "name").is_some_and(|own| plain(&own) == wanted);
+            namesakes.extend(chunk.iter().filter(has_it).filter_map(|seq| people.get(seq)));
+        }
+        Ok(namesakes)
     }
 
     /// The search can be long, so only a caller who may erase can cause it.

@@ -6,10 +6,10 @@ use uuid::Uuid;
 
 use crate::{
     AddMember, AddOwner, ArgumentPointer, BillingMode, CallTool, CallToolInSession, ConsumeApproval,
-    CreateAgent, CreateCompany, CreateDelegation, CreateGrant, CreateTask, DecideApproval, DeliverReview,
-    Deprovision, Dispatch, Erase, ExplainCall, FinishRun, Flaw, FlawCheck, ForceAssign, Heartbeat,
-    IssueCapability, IssueToken, Kind, Level, Lift, Named, OperatorMode, PolicyRule, PrincipalId, Reason,
-    RecordRunEvent, RecordSpend, RequestApproval, RequestTransfer, ResolveI1, Ruling, RunStatus,
+    CorrectSettlement, CreateAgent, CreateCompany, CreateDelegation, CreateGrant, CreateTask, DecideApproval,
+    DeliverReview, Deprovision, Dispatch, Erase, ExplainCall, FinishRun, Flaw, FlawCheck, ForceAssign,
+    Heartbeat, IssueCapability, IssueToken, Kind, Level, Lift, Named, OperatorMode, PolicyRule, PrincipalId,
+    Reason, RecordRunEvent, RecordSpend, RequestApproval, RequestTransfer, ResolveI1, Ruling, RunStatus,
     SetAllBillingModes, SetBillingMode, SetCredentialHolder, SetOperator, SetPolicy, SetUpAgent, Settle,
     Status, StepUp, SubjectKind, TargetKind, TokenKind, UpdateAgent, UpdateSettings, UpdateTask,
     WithOptionalReason, WithReason, has_at_most, limits,
@@ -423,6 +423,16 @@ impl Body for CallToolInSession {
 impl Body for Settle {
     fn fits_schema(&self) -> bool {
         is_amount(self.amount)
+    }
+}
+
+impl Body for CorrectSettlement {
+    fn reason(&self) -> Option<&Reason> {
+        Some(&self.reason)
+    }
+
+    fn fits_schema(&self) -> bool {
+        is_amount(Some(self.amount))
     }
 }
 

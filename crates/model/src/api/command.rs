@@ -4,14 +4,14 @@ use serde::Serialize;
 use uuid::Uuid;
 
 use crate::{
-    Action, ActionId, AddMember, AddOwner, ApprovalId, CallTool, ChannelId, ConsumeApproval, CreateAgent,
-    CreateCompany, CreateDelegation, CreateGrant, CreateTask, DecideApproval, DelegationId, DeliverReview,
-    Deprovision, Dispatch, Erase, FieldError, FinishRun, Flaw, FlawCheck, ForceAssign, GrantId, GroupId,
-    Heartbeat, IssueCapability, IssueToken, Label, Lift, Named, Operation, OperatorMode, PolicyRule,
-    PrincipalId, Reason, RecordRunEvent, RecordSpend, RequestApproval, RequestTransfer, RuleId, RunId,
-    Senders, SetAllBillingModes, SetBillingMode, SetCredentialHolder, SetOperator, SetPolicy, SetUpAgent,
-    Settings, Settle, SpaceId, StandingApprovalId, StepUp, TaskId, Timestamp, TokenId, TransferId,
-    UpdateAgent, UpdateSettings, UpdateTask, WithOptionalReason, WithReason,
+    Action, ActionId, AddMember, AddOwner, ApprovalId, CallTool, ChannelId, ConsumeApproval,
+    CorrectSettlement, CreateAgent, CreateCompany, CreateDelegation, CreateGrant, CreateTask, DecideApproval,
+    DelegationId, DeliverReview, Deprovision, Dispatch, Erase, FieldError, FinishRun, Flaw, FlawCheck,
+    ForceAssign, GrantId, GroupId, Heartbeat, IssueCapability, IssueToken, Label, Lift, Named, Operation,
+    OperatorMode, PolicyRule, PrincipalId, Reason, RecordRunEvent, RecordSpend, RequestApproval,
+    RequestTransfer, RuleId, RunId, Senders, SetAllBillingModes, SetBillingMode, SetCredentialHolder,
+    SetOperator, SetPolicy, SetUpAgent, Settings, Settle, SpaceId, StandingApprovalId, StepUp, TaskId,
+    Timestamp, TokenId, TransferId, UpdateAgent, UpdateSettings, UpdateTask, WithOptionalReason, WithReason,
 };
 
 /// A request to change something. Each variant has its row in the table of [`operations`].
@@ -32,6 +32,7 @@ pub enum Command {
 
     IssueToken(IssueToken),
     RevokeToken(TokenId),
+    RevokeAllTokens(PrincipalId, WithOptionalReason),
     EnrolTotp,
     StepUp(StepUp),
     ResetTotp(PrincipalId),
@@ -39,6 +40,7 @@ pub enum Command {
     Flag(PrincipalId, WithReason),
     Lift(PrincipalId, Lift),
     FlagAll(WithReason),
+    LiftAll(WithReason),
 
     RequestTransfer(PrincipalId, RequestTransfer),
     AcceptTransfer(PrincipalId, TransferId, WithOptionalReason),
@@ -86,9 +88,11 @@ pub enum Command {
 
     CallTool(Within, CallTool),
     Settle(ActionId, Settle),
+    CorrectSettlement(ActionId, CorrectSettlement),
 
     Erase(Erase),
     ResumeLog(WithReason),
+    AcceptLog(WithReason),
     ResetClock(WithOptionalReason),
 }
 

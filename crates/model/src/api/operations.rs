@@ -101,10 +101,14 @@ commands:
     command issue_token() body: IssueToken -> Token
         = post("/work-packages/principal-tokens").creates().refused_as(RefusalKind::TokenIssue)
         => IssueToken(body) as TokenIssue;
-    /// Revoke a token
+    /// Revoke a token, and the copies that its holder minted with it
     command revoke_token(id: TokenId) -> Token
         = delete("/work-packages/principal-tokens/{id}").only_restricts()
         => RevokeToken(id) as TokenRevoke of id;
+    /// Revoke every token of a principal
+    command revoke_all_tokens(id: PrincipalId) body: WithOptionalReason -> TokensRevoked
+        = post("/agents/{id}/tokens/revoke").only_restricts()
+        => RevokeAllTokens(id, body) as TokenRevokeAll of id;
     /// Get a new TOTP secret
     command enrol_totp() -> Enrolment
         = post("/me/totp").creates().without_dry_run()
@@ -134,6 +138,7 @@ commands:
     /// Flag a model, which suspends it
     command flag(id: PrincipalId) body: WithReason -> Suspension
         = post("/agents/{id}/suspension").id("flag_agent").honours_if_match().creates().only_restricts()
+            .sent_by(Senders::TokensAndRoot)
         => Flag(id, body) as AgentFlag of id;
     /// Lift the open flag on a model
     command lift(id: PrincipalId) body: Lift -> Suspension
@@ -141,8 +146,12 @@ commands:
         => Lift(id, body) as AgentLift of id;
     /// Flag every model: the emergency stop
     command flag_all() body: WithReason -> EmergencyStop
-        = post("/suspensions").creates().only_restricts()
+        = post("/suspensions").creates().only_restricts().sent_by(Senders::TokensAndRoot)
         => FlagAll(body) as AgentFlagAll;
+    /// End the emergency stop, and lift the flags that only it has raised
+    command lift_all() body: WithReason -> StopLifted
+        = post("/suspensions/lift").refused_as(RefusalKind::AgentUpdate)
+        => LiftAll(body) as AgentLiftAll;
 }
 
 ownership {
@@ -451,6 +460,10 @@ commands:
         = post("/actions/{id}/settle").sent_by(Senders::TokensAndCapabilities).names_work()
             .works_while_suspended()
         => Settle(id, body) as ActionSettle of id;
+    /// Correct what a settled call cost
+    command correct_settlement(id: ActionId) body: CorrectSettlement -> AuthorizedAction
+        = post("/actions/{id}/correct").names_work()
+        => CorrectSettlement(id, body) as ActionCorrect of id;
 }
 
 receipts {
@@ -493,6 +506,10 @@ commands:
     command resume_log() body: WithReason -> Company
         = post("/log/resume").sent_by(Senders::Root)
         => ResumeLog(body) as LogResume;
+    /// Accept a database for which the server has no anchor, with the root token
+    command accept_log() body: WithReason -> Company
+        = post("/log/accept").sent_by(Senders::Root)
+        => AcceptLog(body) as LogAccept;
     /// Let the log's time go back, with the root token
     command reset_clock() body: WithOptionalReason -> Company
         = post("/log/clock-reset").sent_by(Senders::Root)

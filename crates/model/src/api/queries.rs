@@ -11,7 +11,8 @@ use uuid::Uuid;
 use crate::{
     Action, ActionStatus, ApprovalKind, ApprovalStatus, BillingMode, Class, CorrelationId, Decision,
     DelegationId, Family, Kind, Label, Level, PrincipalId, RunId, RunStatus, Seq, SpaceId, Status,
-    SubjectKind, TargetKind, TaskId, TaskState, Timestamp, TokenKind, TransferStatus, Validity, words,
+    SubjectKind, TargetKind, TaskId, TaskState, Timestamp, TokenId, TokenKind, TransferStatus, Validity,
+    words,
 };
 
 words! {
@@ -73,6 +74,7 @@ queries! {
     TokenFilter {
         principal_id: PrincipalId,
         original_minter_id: PrincipalId,
+        minted_with: TokenId,
         kind: TokenKind,
         status: Validity,
     }
@@ -186,6 +188,8 @@ queries! {
         decision: Decision,
         actor_id: PrincipalId,
         subject_id: Uuid,
+        /// A task's trail: the receipts about it and about its runs, refused tool calls included.
+        task_id: TaskId,
         correlation_id: CorrelationId,
         family: Family,
         /// From this time on.

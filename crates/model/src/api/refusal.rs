@@ -1,6 +1,9 @@
 //! Every way in which the rules can say no.
 
-use crate::{ApprovalId, FieldError, Flaw, I1Conflict, Problem, RuleId, SuspensionReason, Timestamp, words};
+use crate::{
+    ApprovalId, FieldError, Flaw, I1Conflict, PrincipalId, Problem, RuleId, SuspensionReason, Timestamp,
+    words,
+};
 
 words! {
     /// Why a caller lacks authority: the `reason` of a 403 `forbidden`.
@@ -35,7 +38,7 @@ impl Forbidden {
                 "The policy names who approves this, and you are not among them. See its `approvers`."
             }
             Self::TokenFromAdmin => {
-                "An admin minted this token and may have kept it, so it cannot approve as a named approver. Ask an owner for a token."
+                "An admin minted this token and may have kept it, so it cannot decide in your name. Ask an owner for a token, or the operator for `govledger token recover`."
             }
             Self::StepUpNotPossible => {
                 "This needs step-up, which an api token cannot do. Use an interactive token."
@@ -85,6 +88,8 @@ pub struct Grounds {
 pub enum Refusal {
     Invalid(Vec<FieldError>),
     Unauthenticated,
+    /// The token was right, and expired then.
+    TokenExpired(Timestamp),
     StepUpRequired,
     StepUpFailed,
     StepUpLocked {
@@ -113,9 +118,12 @@ pub enum Refusal {
     KindImmutable,
     LastOwner,
     RecoveryNotNeeded,
+    /// These people have the name under which root would make a new owner.
+    NameTaken(Vec<PrincipalId>),
     TotpNotEnrolled,
     NotModelBacked,
     FlagNotOpen,
+    StopNotOpen,
     TransferInFlight,
     TransferNotPending,
     I1Violation(Vec<I1Conflict>),
@@ -140,6 +148,8 @@ impl Refusal {
     /// The code of a wrong step-up code.
     pub const STEP_UP_FAILED: &str = "step_up_failed";
 
+    /// The `reason` of a 401 for a token that has expired.
+    pub const TOKEN_EXPIRED: &str = "token_expired";
     /// The code of a call that a person has rejected.
     pub const APPROVAL_REJECTED: &str = "approval_rejected";
 
@@ -179,6 +189,11 @@ impl Refusal {
                 problem.hint = is_inexact.then(|| INEXACT_HINT.to_owned());
                 problem.detail.extend(problem.hint.iter().map(|hint| format!(" {hint}")));
             }
+            Self::TokenExpired(at) => {
+                problem.reason = Some(Self::TOKEN_EXPIRED.to_owned());
+                problem.detail = format!("This token expired at {at}. {detail}");
+            }
+            Self::NameTaken(people) => problem.detail.extend(people.iter().map(|id| format!(" {id}"))),
             Self::Suspended(reason) => problem.reason_code = Some(*reason),
             Self::Forbidden(reason) => problem.reason = Some(reason.to_string()),
             Self::ApprovalNotUsable(reason) => problem.reason = Some(reason.to_string()),
@@ -203,15 +218,17 @@ impl Refusal {
 
     #[rustfmt::skip]
     fn describe(&self) -> (u16, &'static str, &'static str) {
-        use SuspensionReason::{Flagged, OversightVacant};
+        use SuspensionReason::{CustodyVacant, Flagged, OversightVacant};
         match self {
             Self::Invalid(_) => (400, "validation_failed", "The request is not valid. Correct what `errors` lists."),
             Self::Unauthenticated => (401, "unauthenticated", "Send a live token as `Authorization: Bearer <token>`."),
+            Self::TokenExpired(_) => (401, "unauthenticated", "Ask an owner for a new one. If no owner has a token, the operator runs `govledger token recover`."),
             Self::StepUpRequired => (401, "step_up_required", "Post a code from your authenticator to /me/step-up, then repeat this. Enrol at /me/totp if you have none."),
             Self::StepUpFailed => (401, Self::STEP_UP_FAILED, "That code is wrong or already used. Wait for the next one."),
             Self::StepUpLocked { .. } => (429, "too_many_attempts", "Too many wrong codes. Try again in up to 15 minutes."),
             Self::Suspended(OversightVacant) => (423, "agent_suspended", "The company has no active human owner, so its models are suspended. An admin can name one."),
             Self::Suspended(Flagged) => (423, "agent_suspended", "The agent is flagged. An owner must lift the flag."),
+            Self::Suspended(CustodyVacant) => (423, "agent_suspended", "The person who answered for this agent has left. An owner or admin must assign it to someone."),
             Self::NotFound => (404, "not_found", "There is no such thing that you may see. Check the id and the token."),
             Self::Forbidden(reason) => (403, "forbidden", reason.detail()),
             Self::OwnerRequired => (403, "member_reserved_owner_required", "This is reserved to owners, and an admin cannot do it. Ask an owner."),
@@ -224,15 +241,17 @@ impl Refusal {
             Self::ApprovalRequired(..) => (403, "approval_required", "A person must approve this call. Wait for the approval, then repeat the same call."),
             Self::ApprovalRejected(_) => (403, Self::APPROVAL_REJECTED, "A person rejected this call. Do not repeat it."),
             Self::ApprovalAuthorityUnknown => (403, "approval_authority_unknown", "`required_authority` can only be `owner`. Correct it or leave it out."),
-            Self::SelfApproval => (403, "self_approval", "The requester cannot decide this, and neither can a token that the requester minted. Ask someone else, or step up if an owner minted yours."),
+            Self::SelfApproval => (403, "self_approval", "Nobody approves a request that they made, or could have made with a token that they minted, and no token from the requester decides. Ask someone else."),
             Self::NotHolder => (403, "billing_mode_personal_not_holder", "This agent runs on a personal subscription, and only its holder may start it. An owner can switch it to `organization`."),
             Self::Conflict(detail) => (409, "conflict", detail),
             Self::KindImmutable => (409, "kind_immutable", "A principal can neither gain nor lose an adapter. Create a new one."),
             Self::LastOwner => (409, "last_owner", "This would leave the company without an owner. Add another first."),
             Self::RecoveryNotNeeded => (409, "recovery_not_needed", "An owner or admin still has a live token. Use it, or send `revoke_existing: true`."),
+            Self::NameTaken(_) => (409, "conflict", "Someone has this name already. Recover them by their id, or choose another name for a new person. Their ids:"),
             Self::TotpNotEnrolled => (409, "totp_not_enrolled", "You have no authenticator yet. Enrol one at /me/totp."),
             Self::NotModelBacked => (409, "not_model_backed", "This applies only to models. Check the id."),
             Self::FlagNotOpen => (409, "flag_not_open", "That flag is not open. Read the agent's suspension to see which is."),
+            Self::StopNotOpen => (409, "stop_not_open", "No emergency stop is in force. Lift any other flag on its agent."),
             Self::TransferInFlight => (409, "transfer_in_flight", "This agent has a transfer in flight. Cancel it, or wait for it to end."),
             Self::TransferNotPending => (409, "transfer_not_pending", "This transfer is no longer pending. Read it to see how it ended."),
             Self::I1Violation(_) => (409, "i1_violation", "Only its credential holder may be able to trigger a personal agent. See `conflicts` and `hint`."),
@@ -240,7 +259,7 @@ impl Refusal {
             Self::ApprovalDigestMismatch => (409, "approval_digest_mismatch", "These are not this approval's digests. Read it again, then decide."),
             Self::ApprovalNotUsable(_) => (409, "approval_not_usable", "The approval cannot serve for this; `reason` says why. Ask for a new one."),
             Self::RunFinished => (409, "run_finished", "This run has finished. Start another."),
-            Self::AlreadySettled => (409, "already_settled", "This action is settled, or its 24 hours have passed. Record any further cost at /spend."),
+            Self::AlreadySettled => (409, "already_settled", "This action is settled, or its 24 hours have passed. Record any further cost at /spend, or ask an owner to correct it."),
             Self::LimitReached(detail) => (409, "limit_reached", detail),
             Self::VersionConflict => (412, "version_conflict", "It has changed since you read it. Read it again, and send its new ETag."),
             Self::PreconditionRequired => (428, "precondition_required", "Send the ETag that you read as `If-Match`."),

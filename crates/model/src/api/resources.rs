@@ -45,7 +45,7 @@ resources! {
     Enrolment {},
     Erasure { reason },
     FeedItem {},
-    Flag { reason },
+    FlagReason { reason },
     Grant { reason },
     Group { name },
     Holding { reason },
@@ -61,9 +61,11 @@ resources! {
     Spend {},
     StandingApproval {},
     StateDigest {},
+    StopLifted {},
     Task { title, context } tagged by version,
     TaskVerification {},
     Token {},
+    TokensRevoked {},
 }
 
 impl ApiResource for Agent {
@@ -98,6 +100,7 @@ impl ApiResource for Approval {
         filler.text("presentation", &mut self.presentation);
         filler.text("reason", &mut self.reason);
         filler.text("name", &mut self.requester_name);
+        self.describe_request();
     }
 }
 
@@ -123,6 +126,13 @@ impl ApiResource for Me {
 impl ApiResource for HeartbeatAnswer {
     fn fill(&mut self, filler: &mut impl Filler) {
         filler.presence(self.id, &mut self.presence.state);
+    }
+}
+
+impl ApiResource for Flag {
+    fn fill(&mut self, filler: &mut impl Filler) {
+        filler.text("reason", &mut self.reason);
+        self.reasons.fill(filler);
     }
 }
 
@@ -185,5 +195,10 @@ macro_rules! any_resource {
 any_resource! {
     Agent, AgentSetup, Approval, AuthorizedAction, BillingModesSet, Capability, Channel, Company, Delegation, EmergencyStop,
     Enrolment, Erasure, Grant, Group, HeartbeatAnswer, NewCompany, Policy, ReviewDelivery, Rule, Run, RunEvent,
-    Settings, Space, Spend, StandingApproval, Suspension, Task, Token, Transfer,
+    Settings, Space, Spend, StandingApproval,
+    StopLifted,
+    Suspension,
+    Task,
+    Token,
+    TokensRevoked, Transfer,
 }

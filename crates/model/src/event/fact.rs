@@ -12,14 +12,14 @@ use utoipa::{
 };
 
 use crate::{
-    ActionSettled, AgentCreated, AgentDeprovisioned, AgentFlagged, AgentUpdated, AllFlagged,
+    ActionSettled, AgentCreated, AgentDeprovisioned, AgentFlagged, AgentUpdated, AllFlagged, AllLifted,
     ApprovalConsumed, ApprovalDecided, ApprovalRequested, BillingSet, CapabilityIssued, ChannelCreated,
     ClockReset, CompanyCreated, Decision, DelegationCreated, Ended, Erased, Family, FlagLifted,
     ForceAssigned, GrantCreated, Heartbeat, LogResumed, LogUpgraded, Member, MemberRemoved, NoData,
     OperatorSet, OwnerAdded, OwnerRecovered, PolicySet, RefusalsAggregated, Refused, ReviewDelivered,
     RunEventRecorded, RunFinished, RunStarted, SettingsUpdated, SpendRecorded, StandingApprovalCreated,
-    SteppedUp, TaskChanged, TokenIssued, ToolCalled, TotpEnrolled, TransferAccepted, TransferEnded,
-    TransferRequested, words,
+    SteppedUp, TaskChanged, TokenIssued, ToolCalled, TotpEnrolled, TransferAccepted, TransferCompleted,
+    TransferEnded, TransferRequested, words,
 };
 
 /// Named schemas, as OpenAPI's components hold them.
@@ -98,6 +98,8 @@ facts! {
     /// Subject: the token, as for every `token.*` action.
     TokenIssue(TokenIssued) = "token.issue",
     TokenRevoke(Ended) = "token.revoke",
+    /// It follows a `token.revoke` for each token that its subject, a principal, held.
+    TokenRevokeAll(NoData) = "token.revoke_all",
     TokenExpire(NoData) = "token.expire",
     /// Refused with the code `step_up_failed`, it counts as a wrong code.
     TokenStepUp(SteppedUp) = "token.step_up",
@@ -106,14 +108,18 @@ facts! {
 
     AgentFlag(AgentFlagged) = "agent.flag",
     AgentLift(FlagLifted) = "agent.lift",
-    /// The emergency stop. It follows one `agent.flag` per model that had no open flag.
+    /// The emergency stop. It follows an `agent.flag` for each model.
     AgentFlagAll(AllFlagged) = "agent.flag_all",
+    /// The end of the emergency stop. It follows an `agent.lift` for each flag that only the stop had raised.
+    AgentLiftAll(AllLifted) = "agent.lift_all",
+    /// The person who answers for the model has left, and the transfer window has passed.
+    AgentCustodyLapse(NoData) = "agent.custody_lapse",
 
     /// Subject: the transfer, as for every `transfer.*` action but `transfer.escalate`.
     TransferRequest(TransferRequested) = "transfer.request",
     TransferAccept(TransferAccepted) = "transfer.accept",
     /// An accepted transfer reached its `effective_at`, and the owner changed.
-    TransferComplete(TransferEnded) = "transfer.complete",
+    TransferComplete(TransferCompleted) = "transfer.complete",
     TransferReject(TransferEnded) = "transfer.reject",
     TransferCancel(TransferEnded) = "transfer.cancel",
     /// Nobody answered in time, which escalates.
@@ -181,16 +187,19 @@ facts! {
     ToolCall(ToolCalled) = "tool.call",
     /// Subject: the action, here and below.
     ActionSettle(ActionSettled) = "action.settle",
+    ActionCorrect(ActionSettled) = "action.correct",
     /// Nobody settled in time, so the reservation stands.
     ActionExpire(NoData) = "action.expire",
     /// Subject: the run, else the agent, if the entry names one.
     SpendRecord(SpendRecorded) = "spend.record",
 
     ErasureCreate(Erased) = "erasure.create",
-    /// Refusals that came too fast to record singly.
+    /// Refusals that came too fast to record singly. From rules version 2 on it is itself a refusal, of their sender.
     RefusalAggregate(RefusalsAggregated) = "refusal.aggregate",
     /// The last event of its command, which is the first to be signed with the next epoch's key.
     LogResume(LogResumed) = "log.resume",
+    /// Root accepted a database for which the server had no anchor, so events may have been lost unseen.
+    LogAccept(NoData) = "log.accept",
     /// The only event whose time may lie before that of the event before it.
     LogClockReset(ClockReset) = "log.clock_reset",
     /// It follows the expiry of the approvals that the old version had outdated.
@@ -227,8 +236,10 @@ impl Fact {
             | Self::TaskDispatch(_) | Self::RunStart(_) | Self::CapabilityIssue(_) | Self::ToolCall(_)
             | Self::ActionSettle(_) | Self::ActionExpire(_) | Self::ErasureCreate(_)
             | Self::RefusalAggregate(_) | Self::LogResume(_) | Self::LogClockReset(_)
-            | Self::LogUpgrade(_) | Self::ApprovalWithdraw(_) | Self::Refused(..)
-            => Family::Governance,
+            | Self::LogUpgrade(_) | Self::ApprovalWithdraw(_)
+            | Self::TokenRevokeAll(_) | Self::AgentLiftAll(_) | Self::AgentCustodyLapse(_) | Self::ActionCorrect(_)
+            | Self::LogAccept(_)
+            | Self::Refused(..) => Family::Governance,
         }
     }
 
@@ -240,7 +251,6 @@ impl Fact {
             Self::AgentCreate(data) => data.no_change,
             Self::AgentUpdate(data) => data.no_change,
             Self::AgentDeprovision(data) => data.no_change,
-            Self::AgentFlag(data) => data.no_change,
             Self::SpaceOperatorSet(data) | Self::ChannelOperatorSet(data) => data.no_change,
             Self::GroupMemberRemove(data) => data.no_change,
             Self::AgentBillingModeSet(data) | Self::AgentCredentialHolderSet(data)
@@ -264,8 +274,9 @@ impl Fact {
             | Self::RunEvent(_) | Self::RunFinish(_) | Self::CapabilityIssue(_) | Self::ToolCall(_)
             | Self::ActionSettle(_) | Self::ActionExpire(_) | Self::SpendRecord(_) | Self::ErasureCreate(_)
             | Self::RefusalAggregate(_) | Self::LogResume(_) | Self::LogClockReset(_)
-            | Self::LogUpgrade(_) | Self::ApprovalWithdraw(_) | Self::Refused(..)
-            => false,
+            | Self::LogUpgrade(_) | Self::ApprovalWithdraw(_)
+            | Self::TokenRevokeAll(_) | Self::AgentLiftAll(_) | Self::AgentCustodyLapse(_) | Self::ActionCorrect(_)
+            | Self::LogAccept(_) | Self::AgentFlag(_) | Self::Refused(..) => false,
         }
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
-use crate::{CallTool, Label, Name, Note, Presentation, Reason, Resource, Seq};
+use crate::{CallTool, Digest, Label, Name, Note, Presentation, Reason, Resource, Seq};
 
 /// The free text of one event. Stored, it also has the members `seq` and `salt`.
 #[skip_serializing_none]
@@ -33,6 +33,15 @@ pub struct TextRecord {
     pub r#type: Option<Label>,
     pub payload: Option<Value>,
     pub summary: Option<String>,
+    /// Present if this is the record of a refused call, and holds only a part of it.
+    pub truncated: Option<Truncated>,
+}
+
+/// The whole text of a call, as JSON with its secrets masked, of which a refusal keeps a part.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Truncated {
+    pub bytes: usize,
+    pub sha256: Digest,
 }
 
 impl TextRecord {

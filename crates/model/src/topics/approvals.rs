@@ -183,10 +183,14 @@ pub struct Approval {
     pub action_type: String,
     pub class: Option<Class>,
     pub risk_level: RiskLevel,
+    /// For a tool call, its class.
     #[schema(value_type = Option<String>)]
     pub risk_domain: Option<Text>,
+    /// For a tool call, its resource; else the list of its resources and commands; else its `action_type`.
     #[schema(value_type = Option<Value>)]
     pub subject: Option<Text<Value>>,
+    /// A native action's payload, or a tool call's arguments.
+    pub request_payload: Option<Value>,
     pub required_authority: Option<Authority>,
     pub amount: Option<u64>,
     pub has_resource: bool,
@@ -233,6 +237,17 @@ impl Approval {
         } else {
             self.approvers.clone()
         }
+    }
+
+    /// Fills the members that repeat a part of the presentation, once that is there.
+    pub(crate) fn describe_request(&mut self) {
+        self.risk_domain = self.risk_domain.take().or(self.class.map(|class| Text::Shown(class.to_string())));
+        let Some(shown) = self.presentation.as_ref().and_then(Text::shown) else { return };
+        let names: Vec<_> =
+            shown.resources.iter().chain(&shown.commands).flatten().map(Resource::to_string).collect();
+        let subject = shown.resource.clone().or((!names.is_empty()).then(|| names.into()));
+        self.subject = Some(Text::Shown(subject.unwrap_or_else(|| shown.action.clone().into())));
+        self.request_payload = Some(shown.arguments.clone().unwrap_or_else(|| serde_json::json!({})));
     }
 
     /// Its status at this moment, whether or not a timer has recorded its expiry.

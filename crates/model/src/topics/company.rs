@@ -122,4 +122,6 @@ pub struct Company {
     pub permission_version: u64,
     /// There is no active human owner, so every model is suspended.
     pub oversight_vacant: bool,
+    /// Since when an emergency stop is in force. It covers new models too.
+    pub emergency_stop_at: Option<Timestamp>,
 }

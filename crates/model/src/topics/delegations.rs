@@ -60,6 +60,8 @@ pub struct Delegation {
     pub budget: Option<u64>,
     /// Reserved and settled, by its holder and by everything carved out of it.
     pub budget_used: u64,
+    /// What its holder has reported beyond its budget, less what owners have corrected.
+    pub overrun: Option<u64>,
     /// Of this link alone. It authorizes only while every link above it does too.
     pub status: Validity,
     pub expires_at: Option<Timestamp>,

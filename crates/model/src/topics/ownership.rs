@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use crate::{EventHash, PrincipalId, Reason, Text, Timestamp, TransferId, words};
+use crate::{EventHash, PrincipalId, Reason, Seq, Text, Timestamp, TransferId, words};
 
 words! {
     /// Where a transfer stands.
@@ -71,6 +71,13 @@ pub struct Transfer {
     pub audit_hash: EventHash,
 }
 
+impl Transfer {
+    /// The event that began it, whose text holds its reason.
+    pub fn request_seq(&self) -> Option<Seq> {
+        self.reason.as_ref()?.seq()
+    }
+}
+
 /// The time for which one person answered for an agent.
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -82,5 +89,7 @@ pub struct Holding {
     #[schema(value_type = Option<String>)]
     pub reason: Option<Text>,
     pub accepted_by: Option<PrincipalId>,
+    /// Who created the agent for this person, or force-assigned it.
+    pub assigned_by: Option<PrincipalId>,
     pub receipt_id: String,
 }

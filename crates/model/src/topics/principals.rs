@@ -60,12 +60,18 @@ words! {
 }
 
 words! {
-    /// Something about an agent that needs a person's attention.
+    /// Something about a principal that needs a person's attention.
     Warning {
         /// The person who answers for it is no longer active.
         OwnerInactive = "owner_inactive",
         /// Its adapter has long reported another billing mode than the configured one.
         BillingModeMismatch = "billing_mode_mismatch",
+        /// Its last token expires within 14 days.
+        TokenExpiring = "token_expiring",
+        /// It has a token that someone may have kept who has left, or may no longer mint one.
+        TokenMinterLeft = "token_minter_left",
+        /// It has settled for more than was left of a budget, and no owner has corrected that.
+        BudgetOverrun = "budget_overrun",
     }
 }
 
@@ -171,7 +177,8 @@ pub struct Deprovision {
     pub reason: Reason,
     /// Who is offered their agents.
     pub successor_id: Option<PrincipalId>,
-    /// Also revoke the tokens that they minted for others.
+    /// Whether to revoke the tokens that they minted for others. By default those that they minted as an owner stay,
+    /// and the rest are revoked. To keep those too takes an owner or root.
     pub revoke_minted: Option<bool>,
 }
 
@@ -223,6 +230,8 @@ pub struct Agent {
     pub token: Option<String>,
     /// After deprovisioning, the tokens that they had minted for others and that were still live.
     pub minted_token_ids: Option<Vec<TokenId>>,
+    /// After a principal has left, the tokens of others that ended with that.
+    pub revoked_token_ids: Option<Vec<TokenId>>,
     /// After a person has left, the transfers that were opened for their agents.
     pub transfer_ids: Option<Vec<TransferId>>,
 }
@@ -237,7 +246,11 @@ pub struct Me {
     pub company: Company,
     /// The token of this request.
     pub credential: Token,
+    /// They have an authenticator that a code has confirmed.
     pub totp_enrolled: bool,
+    /// They have begun to enrol one. A step-up with one of its codes confirms it.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub totp_unconfirmed: bool,
     /// Until when this token counts as stepped up, if it does.
     pub step_up_fresh_until: Option<Timestamp>,
 }

@@ -86,12 +86,15 @@ pub struct Receipt {
     /// The `code` of the problem that the caller got.
     pub deny_reason: Option<String>,
     pub actor_id: Option<PrincipalId>,
+    /// Who minted the token that the actor used, and so may have kept it. Absent for a token from root.
+    pub token_minter_id: Option<PrincipalId>,
     pub subject_id: Option<Uuid>,
     pub correlation_id: CorrelationId,
     /// The event's data, and its `reason` unless that was erased.
     pub details: Value,
     pub previous_hash: Digest,
     pub receipt_hash: Digest,
+    /// Which outcome of its task this is. A run ends only once, so for a run it is 1.
     pub terminal_generation: Option<u64>,
     pub verification_supported: bool,
 }
@@ -114,12 +117,14 @@ impl Receipt {
             refusal: refused.map(|refused| refused.refusal),
             deny_reason: refused.map(|refused| refused.code.clone()),
             actor_id: event.actor.id,
+            token_minter_id: None,
             subject_id: event.subject,
             correlation_id: event.correlation_id,
             details,
             previous_hash: event.prev,
             receipt_hash: hash,
-            terminal_generation: task.filter(|task| task.is_outcome()).map(|task| task.terminal_generation),
+            terminal_generation: (event.family() == Family::Terminal)
+                .then(|| task.map_or(1, |task| task.terminal_generation)),
             verification_supported: true,
         })
     }

@@ -1,4 +1,4 @@
-//! Flags, vacancy, and the suspension that follows from either.
+//! Flags, vacancies, and the suspension that follows from them.
 
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -13,6 +13,8 @@ words! {
         OversightVacant = "oversight_vacant",
         /// An unlifted flag names the model.
         Flagged = "agent_malfunction_flagged",
+        /// The person who answered for the model has left, and nobody took over within the transfer window.
+        CustodyVacant = "custody_vacant",
     }
 }
 
@@ -50,11 +52,28 @@ pub struct Flag {
     pub agent_id: PrincipalId,
     #[schema(value_type = Option<String>)]
     pub reason: Option<Text>,
-    /// Absent when root resumed the log.
+    /// Absent for root.
     pub flagged_by: Option<PrincipalId>,
     pub flagged_at: Timestamp,
     pub lifted_by: Option<PrincipalId>,
     pub lifted_at: Option<Timestamp>,
+    /// While it is open: every reason for it, oldest first. `reason` is the first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reasons: Vec<FlagReason>,
+}
+
+/// One of the reasons why a flag is open.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct FlagReason {
+    #[schema(value_type = Option<String>)]
+    pub reason: Option<Text>,
+    /// Absent for root.
+    pub flagged_by: Option<PrincipalId>,
+    pub flagged_at: Timestamp,
+    /// It is an emergency stop's. A flag that has no other reason ends with the stop.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub emergency_stop: bool,
 }
 
 /// Whether an agent is suspended, and why.
@@ -75,5 +94,14 @@ pub struct Suspension {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct EmergencyStop {
     /// Every model, whether its flag is new or was open already.
+    pub flagged_agent_ids: Vec<PrincipalId>,
+}
+
+/// The end of an emergency stop.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct StopLifted {
+    pub lifted_agent_ids: Vec<PrincipalId>,
+    /// The models whose flag has a reason besides the stop, and stays open.
     pub flagged_agent_ids: Vec<PrincipalId>,
 }

@@ -46,7 +46,7 @@ pub struct IssueToken {
     pub revoke_existing: Option<bool>,
 }
 
-/// Whom to recover as an owner: an existing person, or a new one.
+/// Whom to recover as an owner: an existing person, or a new one. A `name` that an owner has means that owner.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -75,6 +75,8 @@ pub struct Token {
     pub created_at: Timestamp,
     pub expires_at: Timestamp,
     pub original_minter_id: Option<PrincipalId>,
+    /// The token with which it was minted. Absent if root minted it.
+    pub minted_with: Option<TokenId>,
     /// It can do nothing until it has stepped up.
     pub locked: bool,
     pub stepped_up_at: Option<Timestamp>,
@@ -82,7 +84,7 @@ pub struct Token {
     pub token: Option<String>,
 }
 
-/// A new TOTP secret. It is shown only this once.
+/// A new TOTP secret. It is shown only this once, and counts from the first step-up with one of its codes.
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Enrolment {
@@ -91,4 +93,13 @@ pub struct Enrolment {
     /// In base 32.
     pub secret: Option<String>,
     pub otpauth_uri: Option<String>,
+}
+
+/// The result of revoking all tokens of a principal.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct TokensRevoked {
+    /// The principal.
+    pub id: PrincipalId,
+    pub revoked_token_ids: Vec<TokenId>,
 }

@@ -6,8 +6,8 @@ use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
 use crate::{
-    ActionId, ApprovalId, Class, DelegationId, Label, Name, Note, PrincipalId, Resource, RuleId, RunId,
-    StandingApprovalId, Text, Timestamp, words,
+    ActionId, ApprovalId, Class, DelegationId, Label, Name, Note, PrincipalId, Reason, Resource, RuleId,
+    RunId, StandingApprovalId, Text, Timestamp, words,
 };
 
 words! {
@@ -172,6 +172,18 @@ pub struct Settle {
     pub amount: Option<u64>,
 }
 
+/// Says what a settled call really cost.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CorrectSettlement {
+    #[schema(maximum = 9_007_199_254_740_991_u64)]
+    pub amount: u64,
+    /// By default as it was settled, and `succeeded` if nobody settled it.
+    pub outcome: Option<Outcome>,
+    pub reason: Reason,
+}
+
 /// An authorized tool call.
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -185,8 +197,10 @@ pub struct AuthorizedAction {
     pub resource: Option<Text>,
     pub class: Option<Class>,
     pub status: ActionStatus,
-    /// Reserved, and after settlement what it cost.
+    /// Reserved, and after settlement what it cost, as far as that was charged.
     pub amount: Option<u64>,
+    /// What the agent reported beyond `amount`, for which its budget had no room.
+    pub overrun: Option<u64>,
     pub delegation_chain: Vec<DelegationId>,
     pub policy_revision: u64,
     /// The rules that decided, or the first 16 of them.

@@ -13,7 +13,7 @@ use crate::{
 /// Every member of a resource must be a column or be named after `without`, so a new one cannot be forgotten.
 macro_rules! views {
     ($(
-        $TABLE:ident = $name:literal of $Resource:ident { $($column:ident: $Column:ty,)+ } $(without $absent:ident)?;
+        $TABLE:ident = $name:literal of $Resource:ident { $($column:ident: $Column:ty,)+ } $(without $($absent:ident),+)?;
     )+) => {
         /// Every view.
         pub static TABLES: &[&Table] = &[$(&$TABLE),+];
@@ -44,7 +44,7 @@ macro_rules! views {
                     Ok(Self {
                         id: row.id.into(),
                         $($column: <$Column>::decode(next()).ok_or(misfit($name, stringify!($column)))?,)+
-                        $($absent: None,)?
+                        $($($absent: Default::default(),)+)?
                     })
                 }
             }
@@ -66,7 +66,7 @@ views! {
     FLAGS = "view_flags" of Flag {
         agent_id: Id, reason: Option<Text>, flagged_by: Option<Id>, flagged_at: Time, lifted_by: Option<Id>,
         lifted_at: Option<Time>,
-    };
+    } without reasons;
     TRANSFERS = "view_transfers" of Transfer {
         agent_id: Id, from_owner_id: Id, to_owner_id: Id, status: Word, reason: Option<Text>,
         initiated_by: Option<Id>, initiated_at: Time, expires_at: Option<Time>, effective_at: Option<Time>,
@@ -88,8 +88,13 @@ views! {
     };
     DELEGATIONS = "view_delegations" of Delegation {
         principal_id: Id, parent_id: Option<Id>, scopes: Json, resources: Option<Json>,
-        budget: Option<Integer>, budget_used: Integer, status: Word, expires_at: Option<Time>,
-        reason: Option<Text>, created_by: Option<Id>, created_at: Time,
+        budget: Option<Integer>, budget_used: Integer,
+        status: Word,
+        expires_at: Option<Time>,
+        reason: Option<Text>,
+        created_by: Option<Id>,
+        created_at: Time,
+        overrun: Option<Integer>,
     };
     APPROVALS = "view_approvals" of Approval {
         kind: Word, status: Word, action_type: Word, class: Option<Word>, risk_level: Word,
@@ -104,7 +109,7 @@ views! {
         approvers: JsonOrNull,
         approved_by: JsonOrNull,
         expiry_reason: Option<Word>,
-    } without requester_name;
+    } without requester_name, request_payload;
     STANDING_APPROVALS = "view_standing_approvals" of StandingApproval {
         approval_id: Id, agent_id: Id, action_type: Word, subject_digest: Word, policy_revision: Integer,
         max_amount: Option<Integer>, risk_level: Word, status: Word, expires_at: Time,
@@ -138,6 +143,7 @@ views! {
         would_deny: TrueOrNull, approval_id: Option<Id>, standing_approval_id: Option<Id>,
         authorized_at: Time, settled_at: Option<Time>,
         rule_ids: JsonOrNull,
+        overrun: Option<Integer>,
     };
     SPEND = "view_spend" of Spend {
         amount: Integer, agent_id: Option<Id>, run_id: Option<Id>, recorded_by: Option<Id>, recorded_at: Time,

@@ -3,8 +3,8 @@
 use govledger_model::{
     Agent, AgentSetup, AnyResource, Approval, BillingModesSet, Capability, ChannelId, DelegationId,
     EmergencyStop, Enrolment, Erasure, GrantId, GroupId, HeartbeatAnswer, NewCompany, Pattern, PrincipalId,
-    Refusal, ReviewDelivery, Rule, RuleId, Run, RunEvent, Seq, SpaceId, Spend, StandingApprovalId, TokenId,
-    Transfer, TransferId, TransferStatus,
+    Refusal, ReviewDelivery, Rule, RuleId, Run, RunEvent, Seq, SpaceId, Spend, StandingApprovalId,
+    StopLifted, Token, TokenId, TokensRevoked, Transfer, TransferId, TransferStatus, Validity,
 };
 use govledger_projections::Record;
 
@@ -34,9 +34,11 @@ pub(crate) enum Reply {
     /// A principal who has left, with the live tokens that they had minted for others.
     Departed(PrincipalId, Option<Vec<TokenId>>),
     Token(TokenId),
+    TokensRevoked(PrincipalId),
     Enrolment(PrincipalId),
     Suspension(PrincipalId),
     EmergencyStop,
+    StopLifted(Vec<PrincipalId>),
     Space(SpaceId),
     Channel(ChannelId),
     Group(GroupId),
@@ -85,6 +87,7 @@ fn resource(
         let with_config = by.state.agents.get(id).is_none_or(|before| by.sees_config(before));
         Some(resources::agent(state, state.agents.get(id)?, with_config, by.now))
     };
+    let revoked = || records.iter().filter_map(revoked_token);
     Some(match reply {
         Reply::New(reply) => resource(by, draft, *reply, changes)?,
         Reply::Company => resources::company(state).into(),
@@ -107,13 +110,27 @@ fn resource(
         Reply::Agent(id) => agent(id)?.into(),
         Reply::Departed(id, minted_token_ids) => {
             let transfer_ids = Some(records.iter().filter_map(opened_transfer).collect());
-            Agent { minted_token_ids, transfer_ids, ..agent(id)? }.into()
+            let of_others = revoked().filter(|token| token.principal_id != id).map(|token| token.id);
+            Agent {
+                minted_token_ids,
+                revoked_token_ids: Some(of_others.collect()),
+                transfer_ids,
+                ..agent(id)?
+            }
+            .into()
         }
         Reply::Token(id) => state.tokens.get(id)?.clone().into(),
+        Reply::TokensRevoked(id) => {
+            TokensRevoked { id, revoked_token_ids: revoked().map(|token| token.id).collect() }.into()
+        }
         Reply::Enrolment(id) => Enrolment { id, secret: None, otpauth_uri: None }.into(),
         Reply::Suspension(id) => state.suspension(state.agents.get(id)?).into(),
         Reply::EmergencyStop => {
             EmergencyStop { flagged_agent_ids: state.agents.models().map(|model| model.id).collect() }.into()
+        }
+        Reply::StopLifted(lifted_agent_ids) => {
+            let flagged = state.agents.models().filter(|model| model.flag.is_some());
+            StopLifted { lifted_agent_ids, flagged_agent_ids: flagged.map(|model| model.id).collect() }.into()
         }
         Reply::Space(id) => state.access.space(id)?.clone().into(),
         Reply::Channel(id) => state.access.channel(id)?.clone().into(),
@@ -135,6 +152,11 @@ fn resource(
             Erasure { sequences, ..Erasure::clone(last) }.into()
         }
     })
+}
+
+fn revoked_token(record: &Record) -> Option<&Token> {
+    let Record::Token(token) = record else { return None };
+    (token.status == Validity::Revoked).then_some(token)
 }
 
 fn opened_transfer(record: &Record) -> Option<TransferId> {

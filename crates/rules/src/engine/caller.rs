@@ -6,7 +6,7 @@ use govledger_model::{
     Actor, CapabilityClaims, DelegationId, Forbidden, PrincipalId, Refusal, Scope, Timestamp, Token,
     TokenKind, Validity,
 };
-use govledger_projections::{Principal, State};
+use govledger_projections::{Minters, Principal, State};
 
 use crate::topics::chains;
 use crate::{Credential, Ruled, require};
@@ -31,7 +31,7 @@ enum Identity<'a> {
 impl<'a> Caller<'a> {
     /// Authenticates. There is no default identity.
     pub fn new(state: &'a State, credential: &'a Credential, now: Timestamp) -> Result<Self, Refusal> {
-        let identity = identify(state, credential, now).ok_or(Refusal::Unauthenticated)?;
+        let identity = identify(state, credential, now).ok_or_else(|| why_unknown(state, credential, now))?;
         Ok(Self { state, now, identity, is_dry_run: false, reads_ledger: OnceLock::new() })
     }
 
@@ -105,6 +105,11 @@ impl<'a> Caller<'a> {
 
     pub(crate) fn is_owner_or_admin(&self) -> bool {
         self.is_owner() || self.is_admin()
+    }
+
+    /// Who else may have its credential.
+    pub(crate) fn minters(&self) -> Minters {
+        self.state.minters_of(self.actor())
     }
 
     pub(crate) fn is_locked(&self) -> bool {
@@ -181,6 +186,14 @@ fn identify<'a>(state: &'a State, credential: &'a Credential, now: Timestamp) ->
                 .then_some(Identity::Capability(active(claims.sub)?, claims))
         }
     }
+}
+
+/// Only a token's holder can learn from this that it has expired. A revoked one, which a thief may hold, learns nothing.
+fn why_unknown(state: &State, credential: &Credential, now: Timestamp) -> Refusal {
+    let Credential::Token(hash) = credential else { return Refusal::Unauthenticated };
+    let expired =
+        state.tokens.with_hash(*hash).filter(|it| it.status != Validity::Revoked && it.expires_at <= now);
+    expired.map_or(Refusal::Unauthenticated, |token| Refusal::TokenExpired(token.expires_at))
 }
 
 /// Expiry is checked at use. Timers only record it.

@@ -1,21 +1,18 @@
 //! What every command goes through, before and after its own rule.
 
-use govledger_model::{
-    Action, Actor, Command, DecideApproval, Fact, Forbidden, IssueToken, Refusal, RefusalKind, Refused,
-    Senders, Seq, TextRecord,
-};
+use govledger_model::{Action, Actor, Command, DecideApproval, Forbidden, IssueToken, Refusal, Senders, Seq};
 use govledger_projections::State;
 
 use crate::engine::answers;
-use crate::engine::draft::{Draft, NO_SUBJECT};
+use crate::engine::draft::Draft;
 use crate::topics::{
     access, approvals, billing, company, delegations, departure, grants, i1, log, ownership, policy,
     principals, promotion, runs, setup, step_up, suspension, tasks, tokens, tool_calls,
 };
-use crate::{Caller, Changes, Context, Credential, Request, Ruled, Success, Verdict, require};
-
-/// So many conflicts, and people in each, fit in the event of a refusal. Its answer lists them all.
-const RECORDED_CONFLICTS: usize = 30;
+use crate::{
+    Caller, Changes, Context, Credential, Request, Ruled, Success, Verdict, engine::refusals, require,
+    topics::settlements,
+};
 
 /// Decides a command: authenticates, runs its rule, applies its events to a copy of the state, and checks the
 /// invariants on the result. It keeps all of those events, or only the refusal.
@@ -27,9 +24,10 @@ pub fn decide(state: &State, request: &Request<'_>, context: &Context<'_>) -> Ve
     let mut draft = Draft::new(state, context, by.actor(), by.now).answering(request);
     match carry_out(&by, &mut draft, request.command) {
         Ok((changes, success)) => Verdict { changes, outcome: Ok(success) },
-        Err(refusal) => {
-            Verdict { changes: record_refusal(draft, request.command, &refusal), outcome: Err(refusal) }
-        }
+        Err(refusal) => Verdict {
+            changes: refusals::record(&by, draft, request.command, &refusal),
+            outcome: Err(refusal),
+        },
     }
 }
 
@@ -115,6 +113,7 @@ fn rule(by: &Caller<'_>, draft: &mut Draft<'_>, command: &Command) -> Ruled {
         }
         Command::IssueToken(body) => tokens::issue(by, draft, body),
         Command::RevokeToken(id) => tokens::revoke(by, draft, *id),
+        Command::RevokeAllTokens(id, _) => tokens::revoke_held(by, draft, *id),
         Command::EnrolTotp => step_up::enrol(by, draft),
         Command::StepUp(body) => step_up::step_up(by, draft, body),
         Command::ResetTotp(id) => step_up::reset(by, draft, *id),
@@ -122,6 +121,7 @@ fn rule(by: &Caller<'_>, draft: &mut Draft<'_>, command: &Command) -> Ruled {
         Command::Flag(id, _) => suspension::flag(by, draft, *id),
         Command::Lift(id, body) => suspension::lift(by, draft, *id, body),
         Command::FlagAll(_) => suspension::flag_all(by, draft),
+        Command::LiftAll(_) => suspension::lift_all(by, draft),
 
         Command::RequestTransfer(id, body) => ownership::request(by, draft, *id, body),
         Command::AcceptTransfer(agent, id, _) => ownership::accept(by, draft, *agent, *id),
@@ -168,49 +168,14 @@ fn rule(by: &Caller<'_>, draft: &mut Draft<'_>, command: &Command) -> Ruled {
         Command::RecordSpend(body) => runs::record_spend(by, draft, body),
 
         Command::CallTool(within, call) => tool_calls::call(by, draft, within, call),
-        Command::Settle(id, body) => tool_calls::settle(by, draft, *id, body),
+        Command::Settle(id, body) => settlements::settle(by, draft, *id, body),
+        Command::CorrectSettlement(id, body) => settlements::correct(by, draft, *id, body),
 
         Command::Erase(body) => log::erase(by, draft, body),
         Command::ResumeLog(_) => log::resume(by, draft),
+        Command::AcceptLog(_) => log::accept(by, draft),
         Command::ResetClock(_) => log::reset_clock(by, draft),
     }
-}
-
-/// Records a refusal in place of the command's events. Only a paused call keeps one: its request for approval.
-fn record_refusal(mut draft: Draft<'_>, command: &Command, refusal: &Refusal) -> Option<Changes> {
-    if !refusal.is_recorded() {
-        return None;
-    }
-    if !matches!(refusal, Refusal::ApprovalRequired(..)) {
-        draft.discard();
-    }
-    let call = if let Command::CallTool(_, call) = command { Some(call) } else { None };
-    let mut problem = refusal.problem();
-    problem.conflicts.truncate(RECORDED_CONFLICTS);
-    problem.conflicts.iter_mut().for_each(|conflict| conflict.principal_ids.truncate(RECORDED_CONFLICTS));
-    let refused = Refused {
-        code: problem.code,
-        refusal: draft.refusal_kind.unwrap_or_else(|| refusal_kind(command, refusal)),
-        cause: problem.reason,
-        reason_code: problem.reason_code,
-        action_type: call.map(|call| call.tool.as_tool_action()),
-        approval_id: problem.approval_id,
-        amount: call.and_then(|call| call.amount),
-        rule_ids: problem.rule_ids,
-        violations: problem.conflicts,
-    };
-    let (action, subject) =
-        draft.attempted.unwrap_or((command.action(), command.subject().unwrap_or(NO_SUBJECT)));
-    let text = call.map_or_else(|| TextRecord::reason(command.reason()), TextRecord::of_call);
-    draft.record_with(subject, Fact::Refused(action, refused), text);
-    draft.apply()
-}
-
-/// A suspended sender's refusal is a plain mutation, unless the command is one that starts work.
-fn refusal_kind(command: &Command, refusal: &Refusal) -> RefusalKind {
-    let kind = command.operation().refusal;
-    let starts_work = matches!(kind, RefusalKind::Dispatch | RefusalKind::Tool | RefusalKind::RunCapability);
-    if matches!(refusal, Refusal::Suspended(_)) && !starts_work { RefusalKind::Mutation } else { kind }
 }
 
 impl<'a> Caller<'a> {

@@ -1,6 +1,7 @@
 //! Digests that stand in for secrets and text. Those of text are keyed, so that erased text cannot be guessed.
 
-use govledger_model::{Digest, Flaw, Label, Refusal, TextField};
+use govledger_model::{Digest, Flaw, Label, PrincipalId, Refusal, TextField};
+use govledger_secrets::Masker;
 use serde::Serialize;
 use serde_json::Value;
 use sha2::{Digest as _, Sha256};
@@ -37,6 +38,12 @@ impl Keys {
     /// it.
     pub(crate) fn external_id(&self, external_id: &Label) -> Digest {
         self.member(Uuid::nil(), TextField::ExternalId.as_str(), external_id)
+    }
+
+    /// What masks the secrets in one sender's text. A mask names its secret by a digest, and each sender has its own, so
+    /// that nobody can test a guess at another's secret by sending it.
+    pub(crate) fn masker(&self, sender: PrincipalId) -> Masker {
+        Masker::new(self.digest("secret", sender.0, &[]).0)
     }
 
     /// The digest of one part of an approval's envelope.

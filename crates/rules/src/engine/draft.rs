@@ -6,7 +6,11 @@ use govledger_model::{
 use govledger_projections::{Record, State, apply_command};
 use uuid::{Builder, Uuid};
 
-use crate::{Changes, Context, Request, Ruled, Secret, Supplied, require};
+use crate::{
+    Changes, Context, Request, Ruled, Secret, Supplied,
+    engine::secrets::{self, Masking},
+    require,
+};
 
 /// The id that an event about no particular thing has as its subject.
 pub(crate) const NO_SUBJECT: Uuid = Uuid::nil();
@@ -65,7 +69,7 @@ impl<'a> Draft<'a> {
 
     /// Adds an event that has no text.
     pub(crate) fn record(&mut self, subject: impl Into<Uuid>, fact: Fact) {
-        self.record_with(subject, fact, TextRecord::default());
+        self.record_masked(subject, fact, TextRecord::default());
     }
 
     /// Adds an event whose text is the reason that the command gave.
@@ -73,7 +77,18 @@ impl<'a> Draft<'a> {
         self.record_with(subject, fact, TextRecord::reason(self.reason()));
     }
 
-    pub(crate) fn record_with(&mut self, subject: impl Into<Uuid>, fact: Fact, text: TextRecord) {
+    /// Adds an event, with the secrets in its text masked.
+    pub(crate) fn record_with(&mut self, subject: impl Into<Uuid>, fact: Fact, mut text: TextRecord) {
+        self.mask(&mut text);
+        self.record_masked(subject, fact, text);
+    }
+
+    pub(crate) fn mask(&self, text: &mut TextRecord) -> Masking {
+        secrets::mask(&self.context.keys.masker(self.actor.id.unwrap_or_default()), text)
+    }
+
+    /// Adds an event whose text has been through [`Self::mask`]. A second time would mask the masks.
+    pub(crate) fn record_masked(&mut self, subject: impl Into<Uuid>, fact: Fact, text: TextRecord) {
         let event = Event {
             company: self.context.company,
             id: self.new_id(),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use govledger_model::{
     AnyResource, CapabilityClaims, Command, CompanyId, CorrelationId, Digest, Event, LogResumed,
-    Presentation, Refusal, Seq, TextRecord, Timestamp,
+    Presentation, PrincipalId, Refusal, Seq, TextRecord, Timestamp,
 };
 use govledger_projections::{Record, State};
 
@@ -49,6 +49,8 @@ pub enum Supplied {
     Resumption(LogResumed),
     /// The events by or about the person whose text is to be erased.
     Texts(Vec<Seq>),
+    /// The people who have the name that a recovery gives, in any letter case.
+    Namesakes(Vec<PrincipalId>),
     /// The unerased presentations of the events that [`calls_needed`](crate::calls_needed) lists.
     Calls(BTreeMap<Seq, Presentation>),
 }
@@ -141,9 +143,9 @@ pub struct Verdict {
 
 impl Verdict {
     /// The refusal's event, if it changes no state, so that a count could stand in for it.
-    pub fn countable_refusal(&self) -> Option<(&Event, &Refusal)> {
+    pub fn countable_refusal(&self) -> Option<&Event> {
         match (&self.outcome, self.changes.as_ref()?.events.as_slice()) {
-            (Err(refusal), [event]) if *refusal != Refusal::StepUpFailed => Some((event, refusal)),
+            (Err(refusal), [event]) if *refusal != Refusal::StepUpFailed => Some(event),
             _ => None,
         }
     }

@@ -31,7 +31,8 @@ impl<'a> Caller<'a> {
             company_id: self.state.company.id,
             company: self.company(),
             credential: token.clone(),
-            totp_enrolled: self.state.tokens.totp(principal.id).is_some(),
+            totp_enrolled: self.state.authenticators.confirmed(principal.id).is_some(),
+            totp_unconfirmed: self.state.authenticators.unconfirmed(principal.id).is_some(),
             step_up_fresh_until: self.fresh_until(),
         })
     }
@@ -120,6 +121,7 @@ pub(crate) fn company(state: &State) -> Company {
         verifier_key: state.company.verifier_key.clone(),
         permission_version: state.permission_version,
         oversight_vacant: state.is_vacant(),
+        emergency_stop_at: state.company.emergency_stop_at,
     }
 }
 
@@ -148,6 +150,7 @@ pub(crate) fn agent(state: &State, principal: &Principal, with_config: bool, now
         warnings: state.warnings(principal, now),
         token: None,
         minted_token_ids: None,
+        revoked_token_ids: None,
         transfer_ids: None,
     }
 }

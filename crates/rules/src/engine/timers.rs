@@ -1,8 +1,8 @@
 //! What the ledger records by itself.
 
 use govledger_model::{
-    Actor, Cause, Ended, Fact, LogUpgraded, MemberRemoved, NoData, RULES_VERSION, RefusalsAggregated,
-    RunFinished, RunStatus, TransferEnded, TransferStatus,
+    Actor, Cause, Ended, Fact, LogUpgraded, MemberRemoved, NoData, RULES_VERSION, RunFinished, RunStatus,
+    TransferCompleted, TransferEnded, TransferStatus,
 };
 use govledger_projections::{State, Timer};
 use uuid::Uuid;
@@ -19,15 +19,6 @@ pub fn due(state: &State, context: &Context<'_>) -> Option<Changes> {
     let mut draft = Draft::new(state, context, Actor::SYSTEM, now);
     for (subject, fact) in state.due(now).take(TIMERS_PER_COMMAND).filter_map(|timer| effect(state, timer)) {
         draft.record(subject, fact);
-    }
-    draft.apply()
-}
-
-/// Records refusals that came too fast to be recorded singly.
-pub fn aggregate(state: &State, counts: Vec<RefusalsAggregated>, context: &Context<'_>) -> Option<Changes> {
-    let mut draft = Draft::new(state, context, Actor::SYSTEM, context.clock.max(state.at));
-    for counts in counts {
-        draft.record(NO_SUBJECT, Fact::RefusalAggregate(counts));
     }
     draft.apply()
 }
@@ -57,9 +48,19 @@ fn effect(state: &State, timer: Timer) -> Option<(Uuid, Fact)> {
         Timer::Token(id) => (id.0, Fact::TokenExpire(NoData {})),
         Timer::Transfer(id) => {
             let transfer = state.ownership.transfer(id)?;
-            let ended = TransferEnded { agent_id: transfer.agent_id, cause: None };
-            let is_pending = transfer.status == TransferStatus::Pending;
-            (id.0, if is_pending { Fact::TransferExpire(ended) } else { Fact::TransferComplete(ended) })
+            let agent_id = transfer.agent_id;
+            if transfer.status == TransferStatus::Pending {
+                return Some((id.0, Fact::TransferExpire(TransferEnded { agent_id, cause: None })));
+            }
+            // Timers that are due come before the upgrade, and so may still be of rules version 1.
+            let terms = Some(transfer).filter(|_| !state.company.is_of_version_1());
+            let completed = TransferCompleted {
+                agent_id,
+                to_owner_id: terms.map(|it| it.to_owner_id),
+                from_owner_id: terms.map(|it| it.from_owner_id),
+                request_seq: terms.and_then(|it| it.request_seq()),
+            };
+            (id.0, Fact::TransferComplete(completed))
         }
         Timer::Member(id, user_id) => {
             (id.0, Fact::GroupMemberExpire(MemberRemoved { user_id, no_change: false }))
@@ -73,5 +74,6 @@ fn effect(state: &State, timer: Timer) -> Option<(Uuid, Fact)> {
             (id.0, Fact::RunFinish(RunFinished { status, cause, delegation_chain: Vec::new() }))
         }
         Timer::Reservation(id) => (id.0, Fact::ActionExpire(NoData {})),
+        Timer::Custody(id) => (id.0, Fact::AgentCustodyLapse(NoData {})),
     })
 }

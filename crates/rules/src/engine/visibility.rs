@@ -31,6 +31,11 @@ impl<'a> Caller<'a> {
         visible(self.state.agents.get(id), |agent| self.sees_agent(agent))
     }
 
+    /// The same, for a command that root may send too. Root sees no principal, and may name any.
+    pub(crate) fn agent_or_any_for_root(&self, id: PrincipalId) -> Result<&'a Principal, Refusal> {
+        visible(self.state.agents.get(id), |agent| self.is_root() || self.sees_agent(agent))
+    }
+
     /// People are visible to all. An agent is also visible where it operates, and to a scope that acts on it.
     pub fn sees_agent(&self, agent: &Principal) -> bool {
         let reads_its_channel = || {

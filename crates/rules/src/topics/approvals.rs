@@ -59,7 +59,9 @@ pub(crate) fn decide(by: &Caller<'_>, draft: &mut Draft<'_>, id: ApprovalId, bod
     if body.remember.is_some() {
         by.require_owner()?;
     }
-    if approval.class.is_some_and(Class::is_blocked) {
+    if approval.class.is_some_and(Class::is_blocked)
+        || (body.decision == Ruling::Approved && by.must_prove_presence(&approval))
+    {
         by.require_step_up()?;
     }
     match approval.status_at(by.now) {
@@ -84,8 +86,7 @@ pub(crate) fn decide(by: &Caller<'_>, draft: &mut Draft<'_>, id: ApprovalId, bod
     let (decider, _) = by.member()?;
     let others = approval.approved_by.iter().copied().filter(|approver| *approver != decider.id);
     let people: Vec<_> = others.chain([decider.id]).collect();
-    let partial = body.decision == Ruling::Approved
-        && !by.meet_quorums(&people, &approval.quorums(), approval.requested_by);
+    let partial = body.decision == Ruling::Approved && !by.are_enough_for(&approval, &people);
     // A quorum can come to be met without a decision, when an earlier approver rejoins its group. Then any of them may
     // approve again, to conclude it.
     let is_mere_repeat = partial && approval.approved_by.contains(&decider.id);
@@ -139,6 +140,7 @@ pub(crate) fn consume(
     };
     let request_digest = ask.request_digest(draft.context.keys, approval.subject_digest)?;
     check_usable(&approval, request_digest, by.now).map_err(Refusal::ApprovalNotUsable)?;
+    require(!by.may_be_approver_of(&approval), Refusal::SelfApproval)?;
     draft.record(id, Fact::ApprovalConsume(ApprovalConsumed { request_digest, delegation_chain }));
     Ok(Reply::work(id))
 }

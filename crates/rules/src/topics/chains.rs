@@ -10,6 +10,7 @@ use crate::Ruled;
 use crate::engine::caller::is_live;
 
 /// The authority for one tool call.
+#[derive(PartialEq)]
 pub(crate) struct Authority<'a> {
     /// The delegations that allow it, from the root one down.
     pub(crate) chain: Vec<DelegationId>,

@@ -24,7 +24,7 @@ pub(crate) fn create(by: &Caller<'_>, draft: &mut Draft<'_>, body: &CreateCompan
     let text = TextRecord { name: Some(body.name.clone()), ..TextRecord::default() };
     draft.record_with(draft.context.company, Fact::CompanyCreate(created), text);
     let owner = CreateAgent { role: principals::owner_role(), ..CreateAgent::named(body.owner.name.clone()) };
-    let owner = principals::record_creation(draft, &owner, None, Some(Cause::Founding), Vec::new());
+    let owner = principals::record_creation(by, draft, &owner, None, Some(Cause::Founding), Vec::new());
     tokens::mint(draft, tokens::first_token(by, owner, Cause::Founding));
     Ok(Reply::Founding(owner).created())
 }

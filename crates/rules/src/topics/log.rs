@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use govledger_model::{
-    Cause, ClockReset, Ended, Erase, Erased, Fact, Flaw, Forbidden, Refusal, RunFinished, RunStatus, Validity,
+    Cause, ClockReset, Ended, Erase, Erased, Fact, FieldError, Flaw, Forbidden, NoData, Refusal, RunFinished,
+    RunStatus, Validity,
 };
 
 use crate::engine::answers::Reply;
@@ -26,7 +27,15 @@ pub(crate) fn erase(by: &Caller<'_>, draft: &mut Draft<'_>, body: &Erase) -> Rul
     if let Some(index) = sequences.iter().position(|seq| !(1..=by.state.seq).contains(seq)) {
         return Err(Refusal::invalid(format!("/sequences/{index}"), Flaw::OutOfRange));
     }
-    let sequences = Vec::from_iter(BTreeSet::from_iter(sequences.iter().copied()));
+    // Otherwise an owner could erase a deed, and then why it was erased.
+    if let Some(index) = body.sequences.iter().flatten().position(|seq| by.state.is_erasure(*seq)) {
+        let flaw = FieldError::new(format!("/sequences/{index}"), Flaw::Invalid)
+            .because("This event is an erasure, whose reason cannot be erased.");
+        return Err(Refusal::Invalid(vec![flaw]));
+    }
+    let sequences = Vec::from_iter(BTreeSet::from_iter(
+        sequences.iter().copied().filter(|seq| !by.state.is_erasure(*seq)),
+    ));
     for chunk in sequences.chunks(SEQUENCES_PER_EVENT).chain(sequences.is_empty().then_some(&[][..])) {
         let erased = Erased { sequences: chunk.to_vec(), principal_id: body.principal_id };
         draft.record_reasoned(body.principal_id.map_or(NO_SUBJECT, Into::into), Fact::ErasureCreate(erased));
@@ -41,7 +50,12 @@ pub(crate) fn resume(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
         return Err(Refusal::Conflict("This log cannot be resumed. Import a good export."));
     };
     let (state, cause) = (by.state, Cause::Resumption);
-    suspension::flag_every_model(state, draft, cause);
+    // A flag that is open gets this reason too, so that the end of an emergency stop does not lift it.
+    for model in
+        state.agents.models().filter(|model| model.flag.is_none() || !state.company.is_of_version_1())
+    {
+        suspension::raise(draft, model, Some(cause), Vec::new());
+    }
     tokens::revoke_all(
         draft,
         state.tokens.after(None).filter(|token| token.status == Validity::Active),
@@ -61,6 +75,13 @@ pub(crate) fn resume(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
         draft.record(run.id, Fact::RunFinish(finished));
     }
     draft.record_reasoned(NO_SUBJECT, Fact::LogResume(resumed.clone()));
+    Ok(Reply::Company)
+}
+
+/// Root takes a database as it is, although no anchor shows that it has lost nothing.
+pub(crate) fn accept(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
+    require(by.is_root(), Forbidden::RootOnly)?;
+    draft.record_reasoned(NO_SUBJECT, Fact::LogAccept(NoData {}));
     Ok(Reply::Company)
 }
 

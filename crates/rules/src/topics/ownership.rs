@@ -42,7 +42,13 @@ pub(crate) fn request(
 pub(crate) fn accept(by: &Caller<'_>, draft: &mut Draft<'_>, agent_id: PrincipalId, id: TransferId) -> Ruled {
     let transfer = awaiting_answer(by, draft, agent_id, id)?;
     let effective = transfer.effective_at.is_none_or(|at| at <= by.now);
-    let accepted = TransferAccepted { agent_id, to_owner_id: transfer.to_owner_id, effective };
+    let accepted = TransferAccepted {
+        agent_id,
+        to_owner_id: transfer.to_owner_id,
+        effective,
+        from_owner_id: Some(transfer.from_owner_id),
+        request_seq: transfer.request_seq(),
+    };
     draft.record_reasoned(id, Fact::TransferAccept(accepted));
     Ok(Reply::work(id))
 }
@@ -113,6 +119,16 @@ pub(crate) fn hand_over(
             }
             None => draft.record(agent.id, Fact::TransferEscalate(NoData {})),
         }
+    }
+}
+
+/// When a person comes back, their agents are no longer on offer.
+pub(crate) fn end_handovers(by: &Caller<'_>, draft: &mut Draft<'_>, returning: PrincipalId) {
+    for transfer in by.state.ownership.handovers_from(returning) {
+        draft.record(
+            transfer.id,
+            Fact::TransferCancel(TransferEnded { agent_id: transfer.agent_id, cause: Some(Cause::Return) }),
+        );
     }
 }
 

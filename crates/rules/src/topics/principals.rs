@@ -9,7 +9,10 @@ use govledger_projections::Principal;
 use crate::engine::answers::Reply;
 use crate::engine::draft::Draft;
 use crate::topics::{departure, promotion};
-use crate::{Caller, Keys, Ruled, require};
+use crate::{Caller, Keys, Ruled, require, topics::minted::Minted, topics::ownership};
+
+/// The reason for the flag of a model that begins with one.
+const CREATED_IN_A_STOP: &str = "It was created during an emergency stop.";
 
 /// Creates a principal. Giving the role owner or admin is reserved. A service with the scope creates models,
 /// which belong to the person who answers for the service.
@@ -27,7 +30,7 @@ pub(crate) fn create(by: &Caller<'_>, draft: &mut Draft<'_>, body: &CreateAgent)
     if kind != Kind::Model || owner.id != default_owner {
         by.require_owner_or_admin()?;
     }
-    if makes_owner {
+    if kind == Kind::Human && rank != Rank::Member {
         by.require_step_up()?;
     }
     if let Some(existing) =
@@ -37,7 +40,7 @@ pub(crate) fn create(by: &Caller<'_>, draft: &mut Draft<'_>, body: &CreateAgent)
     }
     require(owner.is_active_person(), Refusal::Conflict("Only an active person can answer for an agent."))?;
     let cause = is_succession.then_some(Cause::Succession);
-    let id = record_creation(draft, body, Some(owner.id).filter(|_| kind != Kind::Human), cause, chain);
+    let id = record_creation(by, draft, body, Some(owner.id).filter(|_| kind != Kind::Human), cause, chain);
     if is_succession {
         promotion::issue_first_token(by, draft, id);
     }
@@ -62,12 +65,14 @@ fn repeat_creation(
         cause: None,
         delegation_chain: chain,
         no_change: true,
+        flag_id: None,
     };
     draft.record(existing.id, Fact::AgentCreate(repeated));
     Ok(Reply::Agent(existing.id))
 }
 
 pub(crate) fn record_creation(
+    by: &Caller<'_>,
     draft: &mut Draft<'_>,
     body: &CreateAgent,
     owner_id: Option<PrincipalId>,
@@ -75,7 +80,9 @@ pub(crate) fn record_creation(
     delegation_chain: Vec<DelegationId>,
 ) -> PrincipalId {
     let id = draft.new_id();
+    let is_stopped = body.kind() == Kind::Model && by.state.company.emergency_stop_at.is_some();
     let text = TextRecord {
+        reason: is_stopped.then(|| CREATED_IN_A_STOP.parse().ok()).flatten(),
         name: Some(body.name.clone()),
         role: body.role.clone(),
         adapter_type: body.adapter_type.clone(),
@@ -94,6 +101,7 @@ pub(crate) fn record_creation(
         cause,
         delegation_chain,
         no_change: false,
+        flag_id: is_stopped.then(|| draft.new_id()),
     };
     draft.record_with(id, Fact::AgentCreate(created), text);
     id
@@ -104,9 +112,12 @@ pub(crate) fn record_creation(
 pub(crate) fn update(by: &Caller<'_>, draft: &mut Draft<'_>, id: PrincipalId, body: &UpdateAgent) -> Ruled {
     let target = by.agent(id)?;
     let (mut change, text) = difference(by, draft.context.keys, target, body);
-    let is_owner_after = target.kind == Kind::Human
-        && change.rank.unwrap_or(target.rank) == Rank::Owner
-        && change.status.unwrap_or(target.status) == Status::Active;
+    let is_active_person_after =
+        target.kind == Kind::Human && change.status.unwrap_or(target.status) == Status::Active;
+    let rank_after = change.rank.unwrap_or(target.rank);
+    let is_owner_after = is_active_person_after && rank_after == Rank::Owner;
+    let becomes_admin =
+        is_active_person_after && rank_after == Rank::Admin && !target.is_admin() && !target.is_owner();
     let is_succession = change.rank.is_some() && is_owner_after && promotion::may_succeed(by);
     let is_promotion = target.kind == Kind::Human
         && (change.rank == Some(Rank::Owner) || (is_owner_after && !target.is_owner()));
@@ -114,7 +125,7 @@ pub(crate) fn update(by: &Caller<'_>, draft: &mut Draft<'_>, id: PrincipalId, bo
         by.require_reserved()?;
     }
     by.require_owner_or_admin()?;
-    if is_promotion {
+    if is_promotion || becomes_admin {
         by.require_step_up()?;
     }
     draft.match_version(target.version)?;
@@ -131,12 +142,18 @@ pub(crate) fn update(by: &Caller<'_>, draft: &mut Draft<'_>, id: PrincipalId, bo
     }
     if change.status == Some(Status::Disabled) {
         // Leaving ends every token of theirs, so a promotion in the same command must not revoke any again.
-        departure::record_cascades(by, draft, target, None);
+        departure::record_cascades(by, draft, target, None, Minted::AsNonOwner);
         if is_promotion {
             promotion::reset_tainted_totp(by, draft, target);
         }
     } else if is_promotion {
         promotion::revoke_tainted(by, draft, target);
+    } else if target.kind == Kind::Human && change.rank == Some(Rank::Member) {
+        // With a colleague's token they would still have what they have just lost.
+        Minted::ForPeople.end(by, draft, id, Cause::Demotion);
+    }
+    if change.status == Some(Status::Active) {
+        ownership::end_handovers(by, draft, id);
     }
     change.cause = is_succession.then_some(Cause::Succession);
     draft.record_with(id, Fact::AgentUpdate(change), text);

@@ -1,16 +1,15 @@
 //! Becoming an owner: by an owner's choice, by succession, or by recovery.
 
 use govledger_model::{
-    AddOwner, Cause, CreateAgent, Ended, Fact, IssueToken, Kind, OwnerAdded, OwnerRecovered, PrincipalId,
-    Recover, Refusal, TextRecord, Token, TokenIssued,
+    AddOwner, Cause, CreateAgent, Ended, Fact, IssueToken, Kind, Label, OwnerAdded, OwnerRecovered,
+    PrincipalId, Recover, Refusal, TextField, TextRecord, Token, TokenIssued, limits,
 };
-use govledger_projections::Principal;
+use govledger_projections::{Minters, Principal};
 
 use crate::engine::answers::Reply;
 use crate::engine::draft::Draft;
-use crate::engine::visibility::visible;
 use crate::topics::{billing, principals, tokens};
-use crate::{Caller, Ruled, require};
+use crate::{Caller, Ruled, Supplied, require, topics::ownership};
 
 /// During a vacancy an admin may make one owner. No other reserved action opens.
 pub(crate) fn may_succeed(by: &Caller<'_>) -> bool {
@@ -40,7 +39,10 @@ pub(crate) fn add_owner(by: &Caller<'_>, draft: &mut Draft<'_>, body: &AddOwner)
 /// Root gives a person a token as an owner, and resets their TOTP. While an owner or admin can still act,
 /// root must say that it means to.
 pub(crate) fn recover(by: &Caller<'_>, draft: &mut Draft<'_>, whom: &Recover, body: &IssueToken) -> Ruled {
-    let person = whom.principal_id.map(|id| visible(by.state.agents.get(id), |_| true)).transpose()?;
+    let person = match &whom.name {
+        Some(name) => namesake(by, draft, name)?,
+        None => whom.principal_id.map(|id| by.agent_or_any_for_root(id)).transpose()?,
+    };
     let revoke_existing = body.revoke_existing.unwrap_or(false);
     let mut in_charge = by.state.agents.owners().chain(by.state.agents.admins());
     let is_needed = in_charge.all(|person| tokens::live(by, person.id).next().is_none());
@@ -49,17 +51,19 @@ pub(crate) fn recover(by: &Caller<'_>, draft: &mut Draft<'_>, whom: &Recover, bo
         (Some(person), _) => {
             require(person.kind == Kind::Human, Refusal::Conflict("Only a person can become an owner."))?;
             principals::require_present(person)?;
-            let is_void =
-                |token: &&Token| revoke_existing || is_tainted(by, person, by.state.tokens.minters(token));
+            let is_void = |token: &&Token| {
+                revoke_existing || is_tainted(by, person, &by.state.tokens.minters(token.id))
+            };
             tokens::revoke_all(draft, by.state.tokens.held_by(person.id).filter(is_void), Cause::Recovery);
-            if by.state.tokens.totp(person.id).is_some() {
+            ownership::end_handovers(by, draft, person.id);
+            if by.state.authenticators.of(person.id).next().is_some() {
                 draft.record(person.id, Fact::TotpReset(Ended::by(Cause::Recovery)));
             }
             person.id
         }
         (None, name) => {
             let person = CreateAgent::named(name.clone().ok_or(Refusal::NotFound)?);
-            principals::record_creation(draft, &person, None, Some(Cause::Recovery), Vec::new())
+            principals::record_creation(by, draft, &person, None, Some(Cause::Recovery), Vec::new())
         }
     };
     draft.record_with(id, Fact::OwnerRecover(OwnerRecovered { revoke_existing }), role_and_reason(draft));
@@ -69,39 +73,58 @@ pub(crate) fn recover(by: &Caller<'_>, draft: &mut Draft<'_>, whom: &Recover, bo
     Ok(Reply::Token(token).created())
 }
 
-/// Whoever mints a token may keep it. So a new owner loses each token, and the TOTP secret, that came from
-/// someone who is not an owner.
+/// The owner whom a name means. A second person of that name would leave the first one's stolen tokens alive. And anyone
+/// can be given a name, so it is not enough to make an owner of someone.
+fn namesake<'a>(by: &Caller<'a>, draft: &Draft<'_>, name: &Label) -> Ruled<Option<&'a Principal>> {
+    let supplied = if let Some(Supplied::Namesakes(people)) = draft.supplied() { &people[..] } else { &[] };
+    let has_it = |person: &&Principal| {
+        let exactly = draft.context.keys.member(person.id, TextField::Name.as_str(), name);
+        let own = person.texts.get(&TextField::Name).filter(|(seq, _)| !by.state.is_erased(*seq));
+        supplied.contains(&person.id) || own.is_some_and(|(_, digest)| *digest == exactly)
+    };
+    match by.state.agents.people().filter(has_it).collect::<Vec<_>>()[..] {
+        [] => Ok(None),
+        [owner] if owner.is_owner() => Ok(Some(owner)),
+        ref people => Err(Refusal::NameTaken(
+            people.iter().map(|person| person.id).take(limits::PAGE_DEFAULT_ITEMS).collect(),
+        )),
+    }
+}
+
+/// Whoever mints a token may keep it. So a new owner loses each token, and the TOTP secret, that came from someone who
+/// is not an owner. One who names themselves keeps those that they did it with: whoever has these is the owner anyway.
 pub(crate) fn revoke_tainted(by: &Caller<'_>, draft: &mut Draft<'_>, person: &Principal) {
-    let held = by.state.tokens.held_by(person.id);
+    let held = by.state.tokens.held_by(person.id).filter(|token| by.actor().token_id != Some(token.id.0));
     tokens::revoke_all(
         draft,
-        held.filter(|it| is_tainted(by, person, by.state.tokens.minters(it))),
+        held.filter(|it| is_tainted(by, person, &by.state.tokens.minters(it.id))),
         Cause::Promotion,
     );
     reset_tainted_totp(by, draft, person);
 }
 
 pub(crate) fn reset_tainted_totp(by: &Caller<'_>, draft: &mut Draft<'_>, person: &Principal) {
-    if by
-        .state
-        .tokens
-        .totp(person.id)
-        .is_some_and(|totp| is_tainted(by, person, totp.minters.iter().copied()))
-    {
+    if loses_totp(by, person) {
         draft.record(person.id, Fact::TotpReset(Ended::by(Cause::Promotion)));
     }
 }
 
-fn is_tainted(by: &Caller<'_>, person: &Principal, minters: impl Iterator<Item = PrincipalId>) -> bool {
+fn loses_totp(by: &Caller<'_>, person: &Principal) -> bool {
+    !by.is(person.id)
+        && by.state.authenticators.of(person.id).any(|totp| is_tainted(by, person, &totp.minters))
+}
+
+fn is_tainted(by: &Caller<'_>, person: &Principal, minters: &Minters) -> bool {
     minters
+        .all()
         .filter_map(|id| by.state.agents.get(id))
         .any(|minter| minter.id != person.id && !minter.is_owner())
 }
 
 /// Whoever becomes owner by succession gets a token in the answer, since no owner is left who could mint one.
 pub(crate) fn issue_first_token(by: &Caller<'_>, draft: &mut Draft<'_>, id: PrincipalId) {
-    let totp = by.state.agents.get(id).zip(by.state.tokens.totp(id));
-    let keeps_totp = totp.is_some_and(|(person, totp)| !is_tainted(by, person, totp.minters.iter().copied()));
+    let keeps_totp = by.state.authenticators.confirmed(id).is_some()
+        && by.state.agents.get(id).is_some_and(|person| !loses_totp(by, person));
     let first = tokens::first_token(by, id, Cause::Succession);
     tokens::mint(draft, TokenIssued { locked: keeps_totp && !by.is(id), ..first });
 }

@@ -9,11 +9,11 @@ use crate::engine::answers::Reply;
 use crate::engine::draft::Draft;
 use crate::{Caller, Keys, Ruled, Secret, require};
 
-/// Gives a person a new TOTP secret. Replacing one needs step-up.
+/// Gives a person a new TOTP secret, which counts from its first code on. Replacing one needs step-up.
 pub(crate) fn enrol(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
     let (person, token) = by.member()?;
     require(token.kind == TokenKind::Interactive, Forbidden::StepUpNotPossible)?;
-    if by.state.tokens.totp(person.id).is_some() {
+    if by.state.authenticators.confirmed(person.id).is_some() {
         by.require_step_up()?;
     }
     let nonce = Digest(blake3::derive_key("govledger v1 totp nonce", &draft.context.entropy));
@@ -22,7 +22,11 @@ pub(crate) fn enrol(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
     draft.secret = Some(Secret::Totp { secret: totp.secret().to_base32(), otpauth_uri });
     draft.record(
         person.id,
-        Fact::TotpEnrol(TotpEnrolled { nonce, original_minter_id: token.original_minter_id }),
+        Fact::TotpEnrol(TotpEnrolled {
+            nonce,
+            original_minter_id: token.original_minter_id,
+            unconfirmed: true,
+        }),
     );
     Ok(Reply::Enrolment(person.id).created())
 }
@@ -31,9 +35,10 @@ pub(crate) fn enrol(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
 pub(crate) fn step_up(by: &Caller<'_>, draft: &mut Draft<'_>, body: &StepUp) -> Ruled {
     let (person, token) = by.member()?;
     require(token.kind == TokenKind::Interactive, Forbidden::StepUpNotPossible)?;
-    let enrolled = by.state.tokens.totp(person.id).ok_or(Refusal::TotpNotEnrolled)?;
+    let authenticators = &by.state.authenticators;
+    require(authenticators.of(person.id).next().is_some(), Refusal::TotpNotEnrolled)?;
     if let Some([first, .., last]) =
-        by.state.tokens.wrong_codes(person.id).last_chunk::<{ limits::WRONG_CODES }>()
+        authenticators.wrong_codes(person.id).last_chunk::<{ limits::WRONG_CODES }>()
     {
         let opens_at = first.plus_seconds(limits::WRONG_CODES_WINDOW_SECONDS);
         if (*last..opens_at).contains(&by.now) {
@@ -42,10 +47,14 @@ pub(crate) fn step_up(by: &Caller<'_>, draft: &mut Draft<'_>, body: &StepUp) -> 
             });
         }
     }
-    let totp = authenticator(draft.context.keys, person.id, enrolled.nonce)?;
-    let step = totp.check(&body.code.replace(' ', ""), by.now.seconds());
-    let step = step.filter(|step| !enrolled.used_steps.contains(step)).ok_or(Refusal::StepUpFailed)?;
-    draft.record(token.id, Fact::TokenStepUp(SteppedUp { step }));
+    let accepted_by = |enrolled: Option<&govledger_projections::Totp>, confirms| {
+        let totp = authenticator(draft.context.keys, person.id, enrolled?.nonce).ok()?;
+        let step = totp.check(&body.code.replace(' ', ""), by.now.seconds())?;
+        (!enrolled?.used_steps.contains(&step)).then_some(SteppedUp { step, confirms })
+    };
+    let stepped = accepted_by(authenticators.confirmed(person.id), false)
+        .or_else(|| accepted_by(authenticators.unconfirmed(person.id), true));
+    draft.record(token.id, Fact::TokenStepUp(stepped.ok_or(Refusal::StepUpFailed)?));
     Ok(Reply::Token(token.id))
 }
 
@@ -55,7 +64,10 @@ pub(crate) fn reset(by: &Caller<'_>, draft: &mut Draft<'_>, id: PrincipalId) -> 
     by.require_owner()?;
     by.require_step_up()?;
     draft.match_version(person.version)?;
-    draft.record(id, Fact::TotpReset(Ended { cause: None, no_change: by.state.tokens.totp(id).is_none() }));
+    draft.record(
+        id,
+        Fact::TotpReset(Ended { cause: None, no_change: by.state.authenticators.of(id).next().is_none() }),
+    );
     Ok(Reply::Agent(id))
 }
 

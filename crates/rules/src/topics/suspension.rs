@@ -1,7 +1,8 @@
 //! Flags, and the refusal of a suspended model.
 
 use govledger_model::{
-    AgentFlagged, AllFlagged, Cause, Fact, FlagLifted, Kind, Lift, PrincipalId, Refusal, Scope,
+    AgentFlagged, AllFlagged, AllLifted, Cause, DelegationId, Fact, FlagLifted, Forbidden, Kind, Lift,
+    PrincipalId, Refusal, Scope,
 };
 use govledger_projections::{Principal, State};
 
@@ -15,19 +16,31 @@ pub(crate) fn require_unsuspended(state: &State, agent: &Principal) -> Ruled<()>
     state.suspension_reasons(agent).next().map_or(Ok(()), |reason| Err(Refusal::Suspended(reason)))
 }
 
-/// Flags a model: an owner may, an admin, the person who answers for it, or a service with the scope.
+/// Flags a model: an owner may, an admin, root, the person who answers for it, or a service with the scope.
 pub(crate) fn flag(by: &Caller<'_>, draft: &mut Draft<'_>, id: PrincipalId) -> Ruled {
-    let agent = by.agent(id)?;
+    let agent = by.agent_or_any_for_root(id)?;
     let delegation_chain =
-        if by.is(agent.owner_id) { Vec::new() } else { by.require_scope(Scope::AgentFlag)? };
+        if by.is(agent.owner_id) || by.is_root() { Vec::new() } else { by.require_scope(Scope::AgentFlag)? };
     draft.match_version(agent.version)?;
     require(agent.kind == Kind::Model, Refusal::NotModelBacked)?;
     principals::require_present(agent)?;
-    let open = agent.flag.as_ref().map(|flag| flag.id);
+    raise(draft, agent, None, delegation_chain);
+    Ok(if agent.flag.is_some() { Reply::Suspension(id) } else { Reply::Suspension(id).created() })
+}
+
+/// Opens a flag, or adds the command's reason to the open one.
+pub(crate) fn raise(
+    draft: &mut Draft<'_>,
+    model: &Principal,
+    cause: Option<Cause>,
+    delegation_chain: Vec<DelegationId>,
+) {
+    let open = model.flag.as_ref().map(|flag| flag.id);
     let flag_id = open.unwrap_or_else(|| draft.new_id());
-    let flagged = AgentFlagged { flag_id, cause: None, delegation_chain, no_change: open.is_some() };
-    draft.record_reasoned(id, Fact::AgentFlag(flagged));
-    Ok(if open.is_some() { Reply::Suspension(id) } else { Reply::Suspension(id).created() })
+    draft.record_reasoned(
+        model.id,
+        Fact::AgentFlag(AgentFlagged { flag_id, cause, delegation_chain, no_change: open.is_some() }),
+    );
 }
 
 /// Lifts the open flag on an agent. Reserved: an admin may raise a flag but never clear one.
@@ -36,32 +49,36 @@ pub(crate) fn lift(by: &Caller<'_>, draft: &mut Draft<'_>, id: PrincipalId, body
     by.require_reserved()?;
     draft.match_version(agent.version)?;
     let flag = agent.flag.as_ref().filter(|flag| body.flag_id.is_none_or(|named| named == flag.id));
-    draft.record_reasoned(id, Fact::AgentLift(FlagLifted { flag_id: flag.ok_or(Refusal::FlagNotOpen)?.id }));
+    draft.record_reasoned(
+        id,
+        Fact::AgentLift(FlagLifted { flag_id: flag.ok_or(Refusal::FlagNotOpen)?.id, cause: None }),
+    );
     Ok(Reply::Suspension(id))
 }
 
-/// The emergency stop.
+/// The emergency stop. Root may too, since the owners' tokens may all have expired.
 pub(crate) fn flag_all(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
-    by.require_owner_or_admin()?;
-    let flagged_count = flag_every_model(by.state, draft, Cause::EmergencyStop);
-    draft.record_reasoned(
-        NO_SUBJECT,
-        Fact::AgentFlagAll(AllFlagged { flagged_count, no_change: flagged_count == 0 }),
-    );
+    require(by.is_owner_or_admin() || by.is_root(), Forbidden::OwnerOrAdminOnly)?;
+    by.state.agents.models().for_each(|model| raise(draft, model, Some(Cause::EmergencyStop), Vec::new()));
+    let flagged_count = by.state.agents.models().filter(|model| model.flag.is_none()).count();
+    let no_change = flagged_count == 0 && by.state.company.emergency_stop_at.is_some();
+    draft.record_reasoned(NO_SUBJECT, Fact::AgentFlagAll(AllFlagged { flagged_count, no_change }));
     Ok(Reply::EmergencyStop.created())
 }
 
-/// Flags each model that has no open flag, and counts them.
-pub(crate) fn flag_every_model(state: &State, draft: &mut Draft<'_>, cause: Cause) -> usize {
-    let unflagged: Vec<_> = state.agents.models().filter(|model| model.flag.is_none()).collect();
-    for model in &unflagged {
-        let flagged = AgentFlagged {
-            flag_id: draft.new_id(),
-            cause: Some(cause),
-            delegation_chain: Vec::new(),
-            no_change: false,
-        };
-        draft.record_reasoned(model.id, Fact::AgentFlag(flagged));
+/// Ends the emergency stop, with each flag that has no other reason. Reserved, like any lift.
+pub(crate) fn lift_all(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
+    by.require_reserved()?;
+    let flags = by.state.agents.models().filter_map(|model| model.flag.as_deref());
+    let mut lifted = Vec::new();
+    for flag in flags.filter(|flag| flag.reasons.iter().all(|reason| reason.emergency_stop)) {
+        draft.record(
+            flag.agent_id,
+            Fact::AgentLift(FlagLifted { flag_id: flag.id, cause: Some(Cause::StopLifted) }),
+        );
+        lifted.push(flag.agent_id);
     }
-    unflagged.len()
+    require(!lifted.is_empty() || by.state.company.emergency_stop_at.is_some(), Refusal::StopNotOpen)?;
+    draft.record_reasoned(NO_SUBJECT, Fact::AgentLiftAll(AllLifted { lifted_count: lifted.len() }));
+    Ok(Reply::StopLifted(lifted))
 }

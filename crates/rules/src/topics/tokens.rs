@@ -1,8 +1,8 @@
 //! Minting and revoking tokens.
 
 use govledger_model::{
-    Cause, Digest, Ended, Fact, Forbidden, IssueToken, Kind, PrincipalId, Rank, Refusal, Scope, Timestamp,
-    Token, TokenId, TokenIssued, TokenKind, Validity, limits,
+    Cause, Digest, Ended, Fact, Forbidden, IssueToken, Kind, NoData, PrincipalId, Rank, Refusal, Scope,
+    Timestamp, Token, TokenId, TokenIssued, TokenKind, Validity, limits,
 };
 use govledger_projections::Principal;
 
@@ -46,26 +46,44 @@ fn for_another(by: &Caller<'_>, holder: &Principal, body: &IssueToken) -> Ruled<
     }
     let is_human = holder.kind == Kind::Human;
     require(!is_human || body.kind != Some(TokenKind::Api), Forbidden::ApiTokenSelfOnly)?;
+    // With a person's token a program could approve, which its own token cannot.
+    require(!is_human || by.member()?.1.kind == TokenKind::Interactive, Forbidden::InteractiveTokenRequired)?;
     let plain = plain_token(by, holder.id);
     Ok(TokenIssued {
         kind: if is_human { TokenKind::Interactive } else { TokenKind::Api },
         expires_at: body.expires_at.unwrap_or(plain.expires_at),
-        locked: by.state.tokens.totp(holder.id).is_some(),
+        locked: by.state.authenticators.confirmed(holder.id).is_some(),
         delegation_chain,
         ..plain
     })
 }
 
-/// Revokes a token: its holder may, an owner, or an admin unless it is an owner's.
+/// Revokes a token, with the copies that a thief could have minted. The one that asks stays, so that a holder can move to
+/// a new token.
 pub(crate) fn revoke(by: &Caller<'_>, draft: &mut Draft<'_>, id: TokenId) -> Ruled {
     let token = visible(by.state.tokens.get(id), |token| by.sees_token(token))?;
-    match by.state.agents.get(token.principal_id) {
-        Some(holder) if by.is(holder.id) => {}
-        Some(holder) if holder.rank != Rank::Owner => by.require_owner_or_admin()?,
-        _ => by.require_owner()?,
-    }
+    require_revoker(by, by.state.agents.get(token.principal_id).ok_or(Refusal::NotFound)?)?;
+    let ends = |copy: &&Token| copy.status == Validity::Active && by.actor().token_id != Some(copy.id.0);
+    revoke_all(draft, by.state.tokens.copies_of(id).filter(ends), Cause::Revocation);
     draft.record(id, Fact::TokenRevoke(Ended { cause: None, no_change: token.status != Validity::Active }));
     Ok(Reply::Token(id))
+}
+
+/// Revokes every token of a principal.
+pub(crate) fn revoke_held(by: &Caller<'_>, draft: &mut Draft<'_>, id: PrincipalId) -> Ruled {
+    require_revoker(by, by.agent(id)?)?;
+    revoke_all(draft, by.state.tokens.held_by(id), Cause::Revocation);
+    draft.record_reasoned(id, Fact::TokenRevokeAll(NoData {}));
+    Ok(Reply::TokensRevoked(id))
+}
+
+/// A holder may revoke its tokens, and so may an owner, or an admin unless they are an owner's.
+fn require_revoker(by: &Caller<'_>, holder: &Principal) -> Ruled<()> {
+    match holder.rank {
+        _ if by.is(holder.id) => Ok(()),
+        Rank::Member | Rank::Admin => by.require_owner_or_admin(),
+        Rank::Owner => by.require_owner(),
+    }
 }
 
 /// The token that comes with becoming an owner.

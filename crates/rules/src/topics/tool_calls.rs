@@ -3,12 +3,12 @@
 mod clearance;
 
 use govledger_model::{
-    ActionId, ActionSettled, ActionStatus, ApprovalConsumed, ApprovalId, ApprovalRequested, CallTool, Fact,
-    Forbidden, Kind, Label, PolicyOutcome, PrincipalId, Refusal, RunId, RunStarted, Settle, TextRecord,
+    ActionId, ApprovalConsumed, ApprovalId, ApprovalRequested, BillingMode, CallTool, Fact, FieldError, Flaw,
+    Forbidden, Kind, Label, PolicyOutcome, PrincipalId, Refusal, Run, RunId, RunStarted, TextRecord,
     Timestamp, ToolCalled, Within, limits,
 };
 use govledger_policy::{Call, Verdict, first_permitting};
-use govledger_projections::{Principal, Record, State};
+use govledger_projections::{Principal, State};
 
 use self::clearance::Clearance;
 use crate::engine::answers::Reply;
@@ -17,7 +17,7 @@ use crate::topics::approvals::{self, ApprovalRequest};
 use crate::topics::chains::{self, Authority};
 
 use crate::topics::{runs, suspension};
-use crate::{Caller, Keys, Ruled, require};
+use crate::{Caller, Keys, Ruled, engine::secrets::Masking, require};
 
 /// Authorizes a call, or pauses it for a person's approval.
 pub(crate) fn call(by: &Caller<'_>, draft: &mut Draft<'_>, within: &Within, sent: &CallTool) -> Ruled {
@@ -51,6 +51,14 @@ pub(crate) fn call(by: &Caller<'_>, draft: &mut Draft<'_>, within: &Within, sent
             Fact::ApprovalConsume(ApprovalConsumed { request_digest, delegation_chain: Vec::new() }),
         );
     }
+    let mut text = TextRecord::of_call(sent);
+    let decided_on_secret = mask(draft, &mut text)?
+        && rests_on_a_secret(
+            by,
+            &text.clone().into_call(sent.tool.clone(), sent.amount),
+            &authority,
+            &verdict,
+        );
     let called = ToolCalled {
         run_id,
         action_type: call.action.clone(),
@@ -71,9 +79,10 @@ pub(crate) fn call(by: &Caller<'_>, draft: &mut Draft<'_>, within: &Within, sent
         standing_approval_id: standing.map(|(id, ..)| id),
         subject_digest: standing.map(|(_, digest, _)| digest),
         arguments_digest: standing.and_then(|(.., digest)| digest),
+        decided_on_secret,
     };
     let id: ActionId = draft.new_id();
-    draft.record_with(id, Fact::ToolCall(called), TextRecord::of_call(sent));
+    draft.record_masked(id, Fact::ToolCall(called), text);
     Ok(Reply::work(id).created())
 }
 
@@ -87,27 +96,38 @@ fn find_run(
 ) -> Ruled<Option<RunId>> {
     match within {
         Within::Run(id) => {
-            require(runs::find(by, draft, *id)?.agent_id == agent.id, Forbidden::NotAParty)?;
+            let run = runs::find(by, draft, *id)?;
+            require(run.agent_id == agent.id, Forbidden::NotAParty)?;
+            require_holders_token(by, agent, Some(&run))?;
             Ok(Some(*id))
         }
         Within::Session(session) => {
             require(agent.kind == Kind::Model, Forbidden::ModelOnly)?;
-            require_holders_token(by, agent)?;
+            require_holders_token(by, agent, None)?;
             Ok(by.state.runs.of_session(draft.context.keys.member(agent.id, "session", session)))
         }
         Within::Capability => {
             let claims = by.capability().ok_or(Refusal::Unauthenticated)?;
             require(first_permitting(&claims.scopes, action).is_some(), Forbidden::OutsideCapability)?;
+            require_holders_token(by, agent, by.state.runs.get(claims.run_id).map(AsRef::as_ref))?;
             Ok(Some(claims.run_id))
         }
     }
 }
 
-/// A session's run is not dispatched, so I1 cannot be checked there. A personal agent's token must instead have
-/// been minted by its credential holder.
-fn require_holders_token(by: &Caller<'_>, agent: &Principal) -> Ruled<()> {
-    let holder = agent.billing.holder();
-    require(holder.is_none() || holder == by.member()?.1.original_minter_id, Refusal::NotHolder)
+/// Whoever has a personal agent's credential runs on its holder's subscription, so that must have come from the holder.
+/// A task's run that started on company billing stays on it.
+fn require_holders_token(by: &Caller<'_>, agent: &Principal, run: Option<&Run>) -> Ruled<()> {
+    let is_exempt =
+        run.is_some_and(|run| run.session.is_none() && run.billing_mode == BillingMode::Organization);
+    let Some(holder) = agent.billing.holder().filter(|_| !is_exempt) else { return Ok(()) };
+    let token = match by.capability() {
+        Some(claims) => by.state.tokens.get(claims.token_id).ok_or(Refusal::Unauthenticated)?,
+        None => by.member()?.1,
+    };
+    let source =
+        if token.principal_id == agent.id { token.original_minter_id } else { Some(token.principal_id) };
+    require(source == Some(holder), Refusal::NotHolder)
 }
 
 /// The delegation that allows a call, and the verdict of a policy that allows or pauses it.
@@ -135,8 +155,15 @@ fn pause(
     authority: Authority<'_>,
 ) -> Ruled {
     let ask = ApprovalRequest::of_call(call, verdict.amount)?;
-    let (requested, text) = ask.open(by, draft.context.keys, verdict.risk_level(), None)?;
+    let (requested, mut text) = ask.open(by, draft.context.keys, verdict.risk_level(), None)?;
+    let decided_on_secret = mask(draft, &mut text)?
+        && text
+            .presentation
+            .as_ref()
+            .and_then(|shown| shown.call())
+            .is_none_or(|shown| rests_on_a_secret(by, &shown, &authority, verdict));
     let requested = ApprovalRequested {
+        decided_on_secret,
         class: verdict.class(),
         required_authority: verdict.required_authority(),
         approvers: verdict.approvers(),
@@ -146,8 +173,35 @@ fn pause(
         ..requested
     };
     let id = draft.new_id();
-    draft.record_with(id, Fact::ApprovalRequest(requested), text);
+    draft.record_masked(id, Fact::ApprovalRequest(requested), text);
     Err(Refusal::ApprovalRequired(id, verdict.grounds(call)))
+}
+
+/// Masks the text of a call that may go ahead, which must be stored whole. Returns whether it had a secret.
+fn mask(draft: &Draft<'_>, text: &mut TextRecord) -> Ruled<bool> {
+    let masking = draft.mask(text);
+    let flaw = || {
+        FieldError::new("", Flaw::TooLong).because("With its secrets masked, a resource, command or note is too long to be stored. Send fewer secrets.")
+    };
+    if masking == Masking::Cut { Err(Refusal::Invalid(vec![flaw()])) } else { Ok(masking == Masking::Masked) }
+}
+
+/// The real call is what is judged, so that a mask hides nothing from a rule. An audit has only the masked one, and
+/// must be told where that would have been judged otherwise.
+fn rests_on_a_secret(
+    by: &Caller<'_>,
+    masked: &CallTool,
+    authority: &Authority<'_>,
+    verdict: &Verdict<'_>,
+) -> bool {
+    let stated = |it: &Verdict<'_>| (it.rule_ids(), it.counted_by(), it.would_deny, it.needs_own_approval());
+    !judge(by.state, &Call::new(by.id().unwrap_or_default(), masked), by.now).is_ok_and(
+        |(other_authority, other)| {
+            other_authority == *authority
+                && other.rests_on_the_same_as(verdict)
+                && stated(&other) == stated(verdict)
+        },
+    )
 }
 
 fn open_session(by: &Caller<'_>, draft: &mut Draft<'_>, agent: &Principal, session: &Label) -> Ruled<RunId> {
@@ -163,50 +217,6 @@ fn open_session(by: &Caller<'_>, draft: &mut Draft<'_>, agent: &Principal, sessi
         TextRecord { session: Some(session.clone()), ..TextRecord::default() },
     );
     Ok(id)
-}
-
-/// Records, once, how an authorized call went and what it cost. A model cannot settle for less than was reserved.
-pub(crate) fn settle(by: &Caller<'_>, draft: &mut Draft<'_>, id: ActionId, body: &Settle) -> Ruled {
-    let call = match draft.work(id) {
-        Some(Record::Action(call)) if by.sees_action(&call.action) => call,
-        _ => return Err(Refusal::NotFound),
-    };
-    let action = &call.action;
-    require(by.is(action.agent_id) || by.is_owner_or_admin(), Forbidden::NotAParty)?;
-    require(
-        action.status == ActionStatus::Authorized && by.now < call.settles_before(),
-        Refusal::AlreadySettled,
-    )?;
-    let is_model = by.principal().is_some_and(|caller| caller.kind == Kind::Model);
-    let amount = if is_model { body.amount.max(action.amount) } else { body.amount.or(action.amount) };
-    let raise = amount.unwrap_or(0).saturating_sub(action.amount.unwrap_or(0));
-    let mut links = action.delegation_chain.iter().filter_map(|id| by.state.delegations.get(*id));
-    let sums_fit = links.all(|link| link.budget_used.saturating_add(raise) <= limits::AMOUNT);
-    require(
-        sums_fit,
-        Refusal::LimitReached("The delegation's total would pass 2^53 - 1. Check the amount."),
-    )?;
-    let settled = ActionSettled {
-        outcome: body.outcome,
-        amount,
-        reserved: action.amount,
-        reported_amount: body.amount.filter(|_| body.amount != amount),
-        agent_id: action.agent_id,
-        run_id: action.run_id,
-        action_type: action.action_type.clone(),
-        class: action.class,
-        delegation_chain: action.delegation_chain.clone(),
-        policy_revision: action.policy_revision,
-        rule_ids: action.rule_ids.clone(),
-        counted_by: call.counted_by.clone(),
-        would_deny: action.would_deny,
-        approval_id: action.approval_id,
-        standing_approval_id: action.standing_approval_id,
-        authorized_seq: call.seq,
-        authorized_at: action.authorized_at,
-    };
-    draft.record(id, Fact::ActionSettle(settled));
-    Ok(Reply::work(id))
 }
 
 impl Caller<'_> {
@@ -231,7 +241,7 @@ impl Caller<'_> {
         suspension::require_unsuspended(self.state, agent)?;
         require(agent.kind != Kind::Human, Forbidden::ModelOnly)?;
         if self.is(agent.id) {
-            require_holders_token(self, agent)?;
+            require_holders_token(self, agent, None)?;
         }
         let call = &Call::new(agent.id, sent);
         let (_, verdict) = judge(self.state, call, self.now)?;

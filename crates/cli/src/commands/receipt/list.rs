@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use csv::{QuoteStyle, WriterBuilder};
-use govledger_model::{Action, CorrelationId, Decision, Family, Order, ReceiptFilter, Timestamp};
+use govledger_model::{Action, CorrelationId, Decision, Family, Order, ReceiptFilter, TaskId, Timestamp};
 use serde_json::Value;
 
 use crate::{
@@ -54,6 +54,9 @@ pub(crate) struct List {
     /// Only what was done to this principal, or to the thing with this id
     #[arg(long)]
     subject: Option<String>,
+    /// Only the trail of this task: what was done to it and in its runs, refused calls included
+    #[arg(long, value_name = "ID")]
+    task: Option<TaskId>,
     /// Only the events of one command
     #[arg(long, value_name = "ID")]
     correlation_id: Option<CorrelationId>,
@@ -77,8 +80,17 @@ impl List {
         let Self { action, decision, family, correlation_id, since, until, order, limit, .. } = self;
         let actor_id = session.principal_if(&self.actor).await?;
         let subject_id = session.principal_if(&self.subject).await?.map(Into::into);
-        let filter =
-            ReceiptFilter { action, decision, actor_id, subject_id, correlation_id, family, since, until };
+        let filter = ReceiptFilter {
+            action,
+            decision,
+            actor_id,
+            subject_id,
+            task_id: self.task,
+            correlation_id,
+            family,
+            since,
+            until,
+        };
         let call = session.client.receipts().filter(&filter).query("order", order);
         match self.format {
             Format::Table => session.list(call, limit, TABLE_COLUMNS).await,

@@ -55,7 +55,7 @@ fn entry(holding: &Holding, names: &Names) -> Markup {
                 @match holding.via {
                     Via::Creation => "From its creation, ",
                     Via::Transfer => "Accepted a handover, ",
-                    Via::ForceAssign => "Was assigned, ",
+                    Via::ForceAssign => { "Was assigned by " (names.actor(holding.assigned_by)) ", " }
                 }
                 (moment(holding.from))
                 @if let Some(until) = holding.until { ", until " (moment(until)) }

@@ -35,6 +35,9 @@ fn entry(visit: &Visit, delegation: &Delegation, names: &Names) -> Markup {
         } @else if used > 0 {
             p.budget { (visit.money(used)) " used, with no limit" }
         }
+        @if let Some(overrun) = delegation.overrun {
+            p.notice.warn { "It reported " (visit.money(overrun)) " more than was left. That is not counted above." }
+        }
         @if is_live && (visit.is_owner_or_admin() || visit.is(delegation.created_by)) {
             (form.drawer("Revoke", html! { (form.reason()) }, danger("Revoke these permissions")))
         }

@@ -59,7 +59,7 @@ fn is_caused(case: &Case<'_>, cause: Cause, effect: Effect<'_>) -> bool {
                 && (ends_work || matches!(effect, Effect::Flag | Effect::RevokeToken))
         }
         // Only the system closes an idle run, and its events are checked as timers.
-        Cause::Idle => false,
+        Cause::Idle | Cause::Revocation | Cause::Demotion | Cause::Return | Cause::StopLifted => false,
         Cause::PolicyChanged => precedes_a_change_of_policy(case, effect),
     }
 }

@@ -43,7 +43,8 @@ fn versions_that_fit(fact: &Fact, call: Option<&Call>) -> (bool, bool) {
             asked.amount_from_arguments || asked.sent_amount.is_none(),
         ),
         Fact::ApprovalDecide(decided) => (!decided.partial, true),
-        Fact::ApprovalWithdraw(_) => (false, true),
+        Fact::ApprovalWithdraw(_) | Fact::TokenRevokeAll(_) | Fact::AgentLiftAll(_) | Fact::AgentCustodyLapse(_) | Fact::ActionCorrect(_)
+        | Fact::LogAccept(_) => (false, true),
         Fact::StandingApprovalCreate(terms) => (
             terms.max_amount.is_some() && terms.arguments_digest.is_none() && terms.free_arguments.is_empty(),
             terms.arguments_digest.is_some(),

@@ -38,6 +38,8 @@ pub struct Attention {
     pub offers: Vec<Transfer>,
     /// For each person who is no longer active, how many agents they still answer for.
     pub orphans: BTreeMap<PrincipalId, usize>,
+    /// For each other warning, how many principals have it, and the first few.
+    pub warnings: BTreeMap<Warning, (usize, Vec<PrincipalId>)>,
 }
 
 impl Reading {
@@ -55,7 +57,7 @@ impl Reading {
         })
     }
 
-    /// Counts in one pass over the principals, and lists at most `few` of each kind.
+    /// Counts over the principals, and lists at most `few` of each kind.
     pub async fn attention(&self, few: usize) -> Result<Attention> {
         let (viewer, mut attention) = (self.member()?, Attention::default());
         let state = viewer.state;
@@ -68,10 +70,18 @@ impl Reading {
             attention.suspended += usize::from(suspension.suspended);
             attention.flagged += usize::from(suspension.flag.is_some());
             attention.flags.extend(suspension.flag.filter(|_| attention.flagged <= few));
-            if let Some(owner) = agent.owner_id
-                && state.warnings(agent, self.now).contains(&Warning::OwnerInactive)
-            {
-                *attention.orphans.entry(owner).or_default() += 1;
+        }
+        let concerns_the_caller =
+            |it: &&Principal| viewer.sees_everything() || [Some(it.id), it.owner_id].contains(&viewer.id());
+        for principal in state.agents.after(None).filter(concerns_the_caller) {
+            for warning in state.warnings(principal, self.now) {
+                if let (Warning::OwnerInactive, Some(owner)) = (warning, principal.owner_id) {
+                    *attention.orphans.entry(owner).or_default() += 1;
+                } else {
+                    let (count, first) = attention.warnings.entry(warning).or_default();
+                    *count += 1;
+                    first.extend((*count <= few).then_some(principal.id));
+                }
             }
         }
         let to_the_caller = viewer.id().into_iter().flat_map(|id| state.ownership.transfers_to(id));

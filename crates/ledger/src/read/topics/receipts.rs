@@ -1,19 +1,20 @@
 //! Receipts: events, read from the log and never from a view.
 
-use std::collections::HashMap;
+use std::{collections::BTreeSet, collections::HashMap};
 
 use govledger_log::{Hash, Proof};
 use govledger_model::{
-    Action, Digest, Event, Page, Paging, PrincipalId, Reason, Receipt, ReceiptFilter, ReceiptId, Seq,
-    Timestamp,
+    Action, Digest, Event, Fact, Page, Paging, PrincipalId, Reason, Receipt, ReceiptFilter, ReceiptId, Seq,
+    TaskId, Timestamp, TransferAccepted, TransferCompleted, limits,
+    view::{Cell, RUNS},
 };
-use govledger_store::{EventFilter, Line, Parts};
+use govledger_store::{EventFilter, Line, Parts, ViewQuery};
 use serde::Deserialize;
 
-use crate::Result;
 use crate::integrity::hash_chain::parse_event;
 use crate::read::paging::Window;
 use crate::read::{Reading, visible};
+use crate::{Result, read::paging::passes, read::texts::Texts};
 
 impl Reading {
     /// A receipt.
@@ -47,12 +48,36 @@ impl Reading {
             }
             cursor => search.after = search.after.max(cursor.unwrap_or_default()),
         }
-        let lines = self.reader().find(self.company_id().0, &search, window.limit + 1, Parts::Body).await?;
+        let lines = match filter.task_id {
+            Some(task) => self.trail(task, search, window.limit + 1).await?,
+            None => self.reader().find(self.company_id().0, &search, window.limit + 1, Parts::Body).await?,
+        };
         let page = window.cut(lines.into_iter().map(|line| (line.seq, line)).collect()).into_page();
         let mut items = self.show_receipts(page.items).await?;
         // The column that found them is not under the root.
         items.retain(|receipt| own.is_none() || receipt.actor_id == own);
         Ok(Page { items, next_cursor: page.next_cursor })
+    }
+
+    /// The first events that a search finds about a task or one of its runs.
+    async fn trail(&self, task: TaskId, mut search: EventFilter, limit: usize) -> Result<Vec<Line>> {
+        let (company, only) = (self.company_id().0, search.subject_id);
+        let mut runs = ViewQuery {
+            all_of: vec![("task_id", Cell::Id(task.0))],
+            ..ViewQuery::new(&RUNS, limits::PAGE_ITEMS)
+        };
+        let (mut subjects, mut lines) = (vec![task.0], Vec::new());
+        while !subjects.is_empty() {
+            for subject in subjects.into_iter().filter(|subject| passes(only, *subject)) {
+                search.subject_id = Some(subject);
+                lines.extend(self.reader().find(company, &search, limit, Parts::Body).await?);
+                lines.sort_by_key(|line| if search.descending { Seq::MAX - line.seq } else { line.seq });
+                lines.truncate(limit);
+            }
+            subjects = self.reader().view_rows(company, &runs).await?.iter().map(|row| row.id).collect();
+            runs.after = subjects.last().copied();
+        }
+        Ok(lines)
     }
 
     /// The `tlog-proof` that a receipt's event is under the latest checkpoint.
@@ -106,12 +131,31 @@ impl Reading {
     async fn show_receipts(&self, lines: Vec<Line>) -> Result<Vec<Receipt>> {
         let events =
             lines.iter().map(|line| parse_event(line.seq, &line.body)).collect::<Result<Vec<_>, _>>()?;
-        let reasons = self.reasons(&events).await?;
+        let (reasons, requests) = (self.reasons(&events).await?, self.transfer_reasons(&events).await?);
         let show = |(line, event): (&Line, &Event)| {
             let stored_hash = line.hash.as_slice().try_into().unwrap_or_default();
-            Ok(Receipt::new(event, Digest(stored_hash), reasons.get(&event.seq))?)
+            let of_transfer: Option<Reason> =
+                transfer_request(event).and_then(|seq| requests.member(seq, "reason"));
+            let mut receipt =
+                Receipt::new(event, Digest(stored_hash), reasons.get(&event.seq).or(of_transfer.as_ref()))?;
+            if let Some(reason) = of_transfer {
+                receipt.details["transfer_reason"] = reason.to_string().into();
+            }
+            let token = self
+                .state()
+                .ok()
+                .zip(event.actor.token_id)
+                .and_then(|(state, id)| state.tokens.get(id.into()));
+            Ok(Receipt { token_minter_id: token.and_then(|token| token.original_minter_id), ..receipt })
         };
         lines.iter().zip(&events).map(show).collect()
+    }
+
+    /// The texts of the requests for the transfers that these events accept or complete.
+    async fn transfer_reasons(&self, events: &[Event]) -> Result<Texts> {
+        let Ok(current) = self.current() else { return Ok(Texts::default()) };
+        let requests = Vec::from_iter(BTreeSet::from_iter(events.iter().filter_map(transfer_request)));
+        current.tree().texts(&requests, |seq| current.state().is_erased(seq)).await
     }
 
     /// The reasons that are neither erased nor changed. Records can be large, so they pass one at a time.
@@ -133,4 +177,13 @@ impl Reading {
         self.reader().visit(self.company_id().0, &sequences, Parts::Text, take).await?;
         Ok(reasons)
     }
+}
+
+fn transfer_request(event: &Event) -> Option<Seq> {
+    let (Fact::TransferAccept(TransferAccepted { request_seq, .. })
+    | Fact::TransferComplete(TransferCompleted { request_seq, .. })) = event.fact
+    else {
+        return None;
+    };
+    request_seq
 }

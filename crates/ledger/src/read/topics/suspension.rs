@@ -1,6 +1,7 @@
 //! Who is suspended, and the flags that were raised.
 
 use govledger_model::{Flag, FlagFilter, FlagId, Page, Paging, PrincipalId, Status, Suspension};
+use govledger_projections::State;
 
 use crate::Result;
 use crate::read::paging::{Window, passes};
@@ -29,7 +30,8 @@ impl Reading {
         let viewer = self.viewer()?;
         let mut found =
             self.list(Listing::<Flag>::new().id("id", Some(id)), &Paging::default(), |_| true).await?;
-        self.fill(visible(found.items.pop().map(|(_, flag)| flag), |flag| viewer.sees_flag(flag))?).await
+        let flag = visible(found.items.pop().map(|(_, flag)| flag), |flag| viewer.sees_flag(flag))?;
+        self.fill(with_reasons(viewer.state, flag)).await
     }
 
     /// The flags, open and lifted.
@@ -37,6 +39,13 @@ impl Reading {
         let viewer = self.viewer()?;
         let listing = Listing::<Flag>::new().id("agent_id", filter.agent_id);
         let keep = |flag: &Flag| passes(filter.open, flag.lifted_at.is_none()) && viewer.sees_flag(flag);
-        self.fill_page(self.list(listing, paging, keep).await?).await
+        self.fill_page(self.list(listing, paging, keep).await?.map(|flag| with_reasons(viewer.state, flag)))
+            .await
     }
+}
+
+/// A flag's row has only its first reason. State has them all, while it is open.
+fn with_reasons(state: &State, row: Flag) -> Flag {
+    let open = state.agents.get(row.agent_id).and_then(|agent| agent.flag.as_deref());
+    open.filter(|open| open.id == row.id).cloned().unwrap_or(row)
 }

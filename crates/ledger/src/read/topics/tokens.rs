@@ -19,6 +19,7 @@ impl Reading {
         let tokens = viewer.state.tokens.after(window.start()).filter(|token| {
             passes(filter.principal_id, token.principal_id)
                 && passes(filter.original_minter_id, token.original_minter_id)
+                && passes(filter.minted_with, token.minted_with)
                 && passes(filter.kind, token.kind)
                 && passes(filter.status, self.validity(token.status, token.expires_at))
                 && viewer.sees_token(token)

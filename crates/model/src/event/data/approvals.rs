@@ -41,12 +41,15 @@ pub struct ApprovalRequested {
     pub subject_digest: Digest,
     /// Keyed, over the kind, requester, action, `subject_digest`, arguments and amount.
     pub request_digest: Digest,
-    /// Keyed, over the presentation in the event's text record.
+    /// Keyed, over the presentation in the event's text record, before its secrets were masked.
     pub presentation_digest: Digest,
     pub presentation_revision: u32,
     /// The delegations that authorized it, root first. Empty where no scope was needed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub delegation_chain: Vec<DelegationId>,
+    /// The rules or the delegation would say something else of the masked text that is stored.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub decided_on_secret: bool,
 }
 
 /// The actor decided an approval, having seen the request with these digests.

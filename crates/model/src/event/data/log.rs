@@ -15,7 +15,7 @@ pub struct Erased {
     pub principal_id: Option<PrincipalId>,
 }
 
-/// Refusals that came too fast to record singly.
+/// Refusals that came too fast to record singly, as rules version 1 counted them.
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -33,6 +33,10 @@ pub struct RefusalCount {
     pub action: crate::Action,
     pub code: String,
     pub count: u64,
+    /// For tool calls, `tool:<name>`. Absent for the rest, once a caller has named too many different tools.
+    pub action_type: Option<String>,
+    /// The sum of their amounts.
+    pub amount: Option<u64>,
 }
 
 /// Root gave up a lost history, and the log goes on under a new key and origin.

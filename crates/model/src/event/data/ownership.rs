@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use crate::{Cause, PrincipalId, Timestamp};
+use crate::{Cause, PrincipalId, Seq, Timestamp};
 
 /// An agent was offered to another person.
 #[skip_serializing_none]
@@ -29,6 +29,24 @@ pub struct TransferAccepted {
     pub to_owner_id: PrincipalId,
     /// Whether the owner changed with this event. If not, `transfer.complete` changes it.
     pub effective: bool,
+    /// Who answered for the agent before. Absent in rules version 1, like `request_seq`.
+    pub from_owner_id: Option<PrincipalId>,
+    /// The `transfer.request`, whose text holds the reason for the transfer.
+    pub request_seq: Option<Seq>,
+}
+
+/// An accepted transfer took effect.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TransferCompleted {
+    pub agent_id: PrincipalId,
+    /// Absent in rules version 1.
+    pub to_owner_id: Option<PrincipalId>,
+    /// Who answered for the agent before. Absent in rules version 1, like `request_seq`.
+    pub from_owner_id: Option<PrincipalId>,
+    /// The `transfer.request`, whose text holds the reason for the transfer.
+    pub request_seq: Option<Seq>,
 }
 
 /// A transfer is no longer in flight.

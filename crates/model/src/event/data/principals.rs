@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use crate::{Cause, DelegationId, FieldDigests, Kind, PrincipalId, Rank, Status};
+use crate::{Cause, DelegationId, FieldDigests, FlagId, Kind, PrincipalId, Rank, Status};
 
 /// A principal was created, active. With `no_change`, its `external_id` named the subject already.
 #[skip_serializing_none]
@@ -24,6 +24,8 @@ pub struct AgentCreated {
     pub delegation_chain: Vec<DelegationId>,
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub no_change: bool,
+    /// The model was created during an emergency stop, and begins with this flag.
+    pub flag_id: Option<FlagId>,
 }
 
 /// A principal changed. Only what differs from before is present.
@@ -46,8 +48,12 @@ pub struct AgentUpdated {
 #[serde(deny_unknown_fields)]
 pub struct AgentDeprovisioned {
     pub successor_id: Option<PrincipalId>,
+    /// All that they minted for others was revoked, and not only what they minted as a non-owner.
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub revoke_minted: bool,
+    /// None of it was.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub keep_minted: bool,
     /// The delegations that authorized it, root first. Empty where no scope was needed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub delegation_chain: Vec<DelegationId>,

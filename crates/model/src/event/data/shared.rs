@@ -26,6 +26,14 @@ words! {
         Idle = "idle",
         /// The rules that decide the call of an approval have changed.
         PolicyChanged = "policy_changed",
+        /// The token that it is a copy of was revoked, or all of its holder's were.
+        Revocation = "revocation",
+        /// Whoever minted it is no longer an admin or owner.
+        Demotion = "demotion",
+        /// The person whose leaving opened the transfer is back.
+        Return = "return",
+        /// An owner ended the emergency stop.
+        StopLifted = "stop_lifted",
     }
 }
 

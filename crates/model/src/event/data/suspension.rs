@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use crate::{Cause, DelegationId, FlagId};
 
-/// A model was flagged. With `no_change`, this flag was open already.
+/// A model was flagged. With `no_change`, this flag was open already, and has one more reason.
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -26,6 +26,7 @@ pub struct AgentFlagged {
 #[serde(deny_unknown_fields)]
 pub struct FlagLifted {
     pub flag_id: FlagId,
+    pub cause: Option<Cause>,
 }
 
 /// Every model is flagged.
@@ -37,4 +38,13 @@ pub struct AllFlagged {
     pub flagged_count: usize,
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub no_change: bool,
+}
+
+/// The emergency stop has ended.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AllLifted {
+    /// How many flags ended with it.
+    pub lifted_count: usize,
 }

@@ -37,6 +37,9 @@ pub struct TotpEnrolled {
     pub nonce: Digest,
     /// That of the token used.
     pub original_minter_id: Option<PrincipalId>,
+    /// It counts only once a code has confirmed it. Always so from rules version 2 on.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub unconfirmed: bool,
 }
 
 /// A correct code marked a token as fresh, until `step_up_max_age_seconds` have passed.
@@ -46,4 +49,7 @@ pub struct TotpEnrolled {
 pub struct SteppedUp {
     /// The 30-second step whose code is now used.
     pub step: u64,
+    /// The code was of the unconfirmed authenticator, which now replaces any other.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub confirms: bool,
 }

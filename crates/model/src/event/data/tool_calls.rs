@@ -50,9 +50,12 @@ pub struct ToolCalled {
     /// With `standing_approval_id`, the digests of this call's resources, and of its arguments that are not free.
     pub subject_digest: Option<Digest>,
     pub arguments_digest: Option<Digest>,
+    /// The rules or the delegation would say something else of the masked text that is stored.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub decided_on_secret: bool,
 }
 
-/// A call was settled. It restates the call, which need not be in memory.
+/// A call was settled, or an owner corrected its settlement. It restates the call, which need not be in memory.
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -61,8 +64,12 @@ pub struct ActionSettled {
     /// What counts against the chain from now on, in place of `reserved`.
     pub amount: Option<u64>,
     pub reserved: Option<u64>,
-    /// What a model reported, where that was less than it could settle for.
+    /// What the agent reported, where that was less or more than it could settle for.
     pub reported_amount: Option<u64>,
+    /// What the agent reported beyond what was left of its own budget. It counts against no delegation.
+    pub overrun: Option<u64>,
+    /// For a correction, the overrun before it. `reserved` is then the amount that counted before.
+    pub cleared_overrun: Option<u64>,
     pub agent_id: PrincipalId,
     pub run_id: RunId,
     pub action_type: String,

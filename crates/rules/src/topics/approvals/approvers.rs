@@ -19,22 +19,42 @@ impl Caller<'_> {
             let may_reject = ruling == Ruling::Rejected && self.is_owner_or_admin();
             require(may_reject || self.is_among(&approval.approvers, requester), Forbidden::NotAnApprover)?;
         }
-        let (_, token) = self.member()?;
+        let (decider, token) = self.member()?;
         require(token.kind == TokenKind::Interactive, Forbidden::InteractiveTokenRequired)?;
 
-        // Otherwise one admin could mint a token for each approver, and meet the quorum alone.
-        let needs_own_token = ruling == Ruling::Approved && !approval.approvers.is_empty();
-        require(
-            !needs_own_token || self.state.tokens.relays(token).all(|minter| self.is(minter)),
-            Forbidden::TokenFromAdmin,
-        )?;
-
+        let minters = self.minters();
         // A requester who minted the decider's token may have kept it, and could approve themselves. Owners mint most
         // tokens, so where the requester is an owner, a step-up with that token lifts the refusal.
-        let by_an_owner = self.state.agents.get(requester).is_some_and(Principal::is_owner);
-        let is_cleared = by_an_owner && token.stepped_up_at.is_some();
-        let may_be_kept = self.state.tokens.minters(token).any(|minter| minter == requester);
-        require(!may_be_kept || is_cleared, Refusal::SelfApproval)
+        let is_cleared = self.is_an_owner(requester) && token.stepped_up_at.is_some();
+        require(!minters.contains(requester) || is_cleared, Refusal::SelfApproval)?;
+        // Otherwise an admin could decide in a colleague's name, and meet any quorum alone.
+        require(
+            minters.non_owners().all(|minter| self.is(minter) || self.is_an_owner(minter)),
+            Forbidden::TokenFromAdmin,
+        )?;
+        let counts = || approval.quorums().iter().any(|quorum| self.counts(decider.id, quorum, approval));
+        require(ruling == Ruling::Rejected || counts(), Refusal::SelfApproval)
+    }
+
+    /// Whether a former owner may have kept both the caller's token and the credential that asked, so that only a code
+    /// can show that a second person is there. Without an authenticator it could not: that former owner could enrol one.
+    pub(crate) fn must_prove_presence(&self, approval: &Approval) -> bool {
+        let of_request = self.state.approvals.minters(approval.id);
+        self.id().is_some_and(|id| self.state.authenticators.confirmed(id).is_some())
+            && self
+                .minters()
+                .all()
+                .any(|minter| of_request.contains(minter) && !self.is(minter) && !self.is_an_owner(minter))
+    }
+
+    /// Whether the caller may be one of the people who approved, with a token that they minted for the requester.
+    pub(crate) fn may_be_approver_of(&self, approval: &Approval) -> bool {
+        let (own, of_request) = (self.minters(), self.state.approvals.minters(approval.id));
+        let mut approvers = approval.approved_by.iter().copied().chain(approval.decided_by);
+        self.is(approval.requested_by)
+            && approvers.any(|person| {
+                own.contains(person) && !of_request.contains(person) && !self.is_an_owner(person)
+            })
     }
 
     /// Whether the caller belongs to any of the quorums on a request of this agent.
@@ -42,17 +62,39 @@ impl Caller<'_> {
         self.id().is_some_and(|caller| quorums.iter().any(|quorum| self.belongs(caller, quorum, requester)))
     }
 
-    /// Whether these different people meet every quorum, as things stand now.
-    pub(crate) fn meet_quorums(
+    /// Whether these different people meet every quorum of an approval, as things stand now.
+    pub(crate) fn are_enough_for(&self, approval: &Approval, people: &[PrincipalId]) -> bool {
+        approval.quorums().iter().all(|quorum| {
+            people.iter().filter(|person| self.counts(**person, quorum, approval)).count()
+                >= quorum.count as usize
+        })
+    }
+
+    /// Whether one owner meets every quorum on a request of this agent.
+    pub(crate) fn is_enough_alone(
         &self,
-        people: &[PrincipalId],
+        owner: PrincipalId,
         quorums: &[Quorum],
         requester: PrincipalId,
     ) -> bool {
-        quorums.iter().all(|quorum| {
-            people.iter().filter(|person| self.belongs(**person, quorum, requester)).count()
-                >= quorum.count as usize
-        })
+        quorums.iter().all(|quorum| quorum.count <= 1 && self.belongs(owner, quorum, requester))
+    }
+
+    /// Someone who may have asked is no second person. They count only as an owner, who could change the rule, or where
+    /// the rule trusts whoever answers for the agent.
+    fn counts(&self, id: PrincipalId, quorum: &Quorum, approval: &Approval) -> bool {
+        let requester = approval.requested_by;
+        let may_have_asked = self.state.approvals.minters(approval.id).contains(id) && !self.is_an_owner(id);
+        self.belongs(id, quorum, requester)
+            && (!may_have_asked || self.is_named_as_accountable(id, quorum, requester))
+    }
+
+    fn is_named_as_accountable(&self, id: PrincipalId, quorum: &Quorum, requester: PrincipalId) -> bool {
+        quorum.accountable_owner && self.state.agents.get(requester).is_some_and(|it| it.owner_id == Some(id))
+    }
+
+    fn is_an_owner(&self, id: PrincipalId) -> bool {
+        self.state.agents.get(id).is_some_and(Principal::is_owner)
     }
 
     fn belongs(&self, id: PrincipalId, quorum: &Quorum, requester: PrincipalId) -> bool {
@@ -61,7 +103,6 @@ impl Caller<'_> {
             return person.is_owner() || (person.is_admin() && !quorum.owners_only);
         }
         self.state.access.groups_of(id, self.now).any(|group| Some(group) == quorum.group_id)
-            || (quorum.accountable_owner
-                && self.state.agents.get(requester).is_some_and(|it| it.owner_id == Some(id)))
+            || self.is_named_as_accountable(id, quorum, requester)
     }
 }

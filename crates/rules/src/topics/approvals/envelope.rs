@@ -120,6 +120,7 @@ impl<'a> ApprovalRequest<'a> {
             presentation_digest: keys.envelope("approval presentation", &presentation)?,
             presentation_revision: PRESENTATION_REVISION,
             delegation_chain: Vec::new(),
+            decided_on_secret: false,
         };
         Ok((requested, TextRecord { presentation: Some(presentation.into()), ..TextRecord::default() }))
     }

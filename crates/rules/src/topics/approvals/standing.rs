@@ -1,5 +1,7 @@
 //! Standing approvals: an owner's approval of later calls like one that they were shown.
 
+use std::cell::LazyCell;
+
 use govledger_model::{
     Approval, ApprovalKind, Digest, Ended, Fact, Refusal, Remember, StandingApproval,
     StandingApprovalCreated, StandingApprovalId, Text, Unusable, Validity,
@@ -24,7 +26,7 @@ pub(super) fn remember(
 ) -> Ruled<Option<StandingApprovalId>> {
     let (agent_id, maker) = (approval.requested_by, by.member()?.0.id);
     let is_enough =
-        approval.required_authority.is_none() && by.meet_quorums(&[maker], &approval.quorums(), agent_id);
+        approval.required_authority.is_none() && by.is_enough_alone(maker, &approval.quorums(), agent_id);
     if approval.kind != ApprovalKind::ToolCall || !is_enough {
         return Ok(None);
     }
@@ -87,17 +89,21 @@ pub(crate) fn covering<'a>(
             && (approved.arguments_digest.is_none() || verdict.deciders.iter().all(is_known))
             && verdict.risk_level() <= standing.risk_level
             && by.state.agents.get(standing.created_by).is_some_and(Principal::is_owner)
-            && by.meet_quorums(&[standing.created_by], &verdict.quorums, ask.requester)
+            && by.is_enough_alone(standing.created_by, &verdict.quorums, ask.requester)
     };
-    let has_its_arguments = |(standing, approved): &(&StandingApproval, &ApprovedCall)| match approved
-        .arguments_digest
-    {
-        Some(digest) => bound_arguments(keys, ask.arguments, &standing.free_arguments, verdict) == Ok(digest),
-        None => {
-            ApprovalRequest { amount: approved.amount, ..ask.clone() }.request_digest(keys, subject)
-                == Ok(approved.request_digest)
-        }
-    };
+    // The approved arguments were read from the stored text, where a digest stands for each secret.
+    let masked = LazyCell::new(|| keys.masker(ask.requester).json(ask.arguments?));
+    let has_its_arguments =
+        |(standing, approved): &(&StandingApproval, &ApprovedCall)| match approved.arguments_digest {
+            Some(digest) => {
+                bound_arguments(keys, (*masked).as_ref().or(ask.arguments), &standing.free_arguments, verdict)
+                    == Ok(digest)
+            }
+            None => {
+                ApprovalRequest { amount: approved.amount, ..ask.clone() }.request_digest(keys, subject)
+                    == Ok(approved.request_digest)
+            }
+        };
     let can_stand = verdict.required_authority().is_none() && !verdict.needs_own_approval();
     let live = by.state.standing_approvals.live_for(ask.requester).filter(|_| can_stand);
     live.filter(is_for_it).filter(is_enough).find(has_its_arguments)

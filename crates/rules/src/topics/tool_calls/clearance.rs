@@ -45,12 +45,15 @@ pub(super) fn find(
     let pending = |approval: &Approval| Refusal::ApprovalRequired(approval.id, verdict.grounds(call));
     if let Some(named) = named {
         return match usable(named) {
+            Ok(()) if by.may_be_approver_of(named) => Err(Refusal::SelfApproval),
             Ok(()) => Ok(Clearance::Approved(named.id, request)),
             Err(Unusable::Pending) => Err(pending(named)),
             Err(reason) => Err(Refusal::ApprovalNotUsable(reason)),
         };
     }
-    let open = |wanted| by.state.approvals.of_request(request).find(|approval| usable(approval) == wanted);
+    let open = |wanted| {
+        by.state.approvals.of_request(request).find(|it| usable(it) == wanted && !by.may_be_approver_of(it))
+    };
     if let Some(approved) = open(Ok(())) {
         return Ok(Clearance::Approved(approved.id, request));
     }

@@ -1,13 +1,14 @@
 //! The tool calls that events record.
 
 use govledger_model::{
-    Action, ApprovalKind, CallTool, Event, Fact, PolicyOutcome, PrincipalId, Quorum, RefusalCount, TextRecord,
+    Action, ApprovalKind, CallTool, Event, Fact, PolicyOutcome, PrincipalId, Quorum, RefusalCount,
+    RefusalsAggregated, Refused, TextRecord,
 };
 
 /// A call that the policy judged.
 pub(in crate::commands::policy) struct Recorded {
     pub agent: PrincipalId,
-    /// None if its text is erased, or left out of the export.
+    /// None if its text is erased or left out of the export, or is not all that the policy went by.
     pub call: Option<CallTool>,
     pub outcome: PolicyOutcome,
     /// Who had to approve it. Empty where the event does not say.
@@ -21,7 +22,9 @@ impl Recorded {
     pub(in crate::commands::policy) fn of(event: &Event, text: Option<&[u8]>) -> Option<Self> {
         let record = || match (event.text, text) {
             (None, _) => Some(TextRecord::default()),
-            (Some(_), text) => serde_json::from_slice(text?).ok(),
+            (Some(_), text) => {
+                serde_json::from_slice::<TextRecord>(text?).ok().filter(|it| it.truncated.is_none())
+            }
         };
         let call = |action: &str, amount| {
             Some(record()?.into_call(action.strip_prefix("tool:")?.parse().ok()?, amount))
@@ -31,11 +34,17 @@ impl Recorded {
                 let sent = if it.amount_from_arguments { it.sent_amount } else { it.amount };
                 let was_approved = it.approval_id.is_some() || it.standing_approval_id.is_some();
                 let outcome = if was_approved { PolicyOutcome::Approval } else { PolicyOutcome::Allow };
-                (call(&it.action_type, sent), outcome, Vec::new(), it.would_deny)
+                (
+                    call(&it.action_type, sent).filter(|_| !it.decided_on_secret),
+                    outcome,
+                    Vec::new(),
+                    it.would_deny,
+                )
             }
             Fact::ApprovalRequest(it) if it.kind == ApprovalKind::ToolCall => {
                 let amount = if it.amount_from_arguments { it.sent_amount } else { it.amount };
-                let shown = record().and_then(|record| record.presentation?.call());
+                let shown =
+                    record().and_then(|record| record.presentation?.call()).filter(|_| !it.decided_on_secret);
                 let quorums = match it.approvers.is_empty() {
                     true => vec![Quorum::of_one(it.required_authority)],
                     false => it.approvers.clone(),
@@ -45,7 +54,10 @@ impl Recorded {
             Fact::Refused(Action::ToolCall, it) => {
                 let outcome = refusal_by_policy(&it.code)?;
                 (
-                    call(it.action_type.as_ref()?, it.amount),
+                    call(
+                        it.action_type.as_ref()?,
+                        if it.amount_from_arguments { it.sent_amount } else { it.amount },
+                    ),
                     outcome,
                     Vec::new(),
                     outcome == PolicyOutcome::NoRule,
@@ -59,7 +71,12 @@ impl Recorded {
 
 /// The policy's refusals that came too fast to be recorded singly, of which this event has only the number.
 pub(in crate::commands::policy) fn aggregated(event: &Event) -> impl Iterator<Item = &RefusalCount> {
-    let counts = if let Fact::RefusalAggregate(it) = &event.fact { it.counts.as_slice() } else { &[] };
+    let counts = match &event.fact {
+        Fact::RefusalAggregate(RefusalsAggregated { counts }) | Fact::Refused(_, Refused { counts, .. }) => {
+            &counts[..]
+        }
+        _ => &[],
+    };
     counts.iter().filter(|it| it.action == Action::ToolCall && refusal_by_policy(&it.code).is_some())
 }
 

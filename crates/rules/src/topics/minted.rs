@@ -1,0 +1,60 @@
+//! What becomes of the credentials that someone minted for others, once that someone may no longer have them.
+
+use govledger_model::{Cause, Ended, Fact, Kind, PrincipalId, Token};
+use govledger_projections::Minters;
+
+use crate::Caller;
+use crate::engine::draft::Draft;
+use crate::topics::tokens;
+
+/// Some of the credentials of others that a principal may have kept.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Minted {
+    Nothing,
+    /// Those of people, minted as a non-owner.
+    ForPeople,
+    /// All that were minted as a non-owner. An owner's are most of a company's, and cannot all end unasked.
+    AsNonOwner,
+    All,
+}
+
+impl Minted {
+    fn covers(self, minter: PrincipalId, minters: &Minters) -> bool {
+        match self {
+            Self::Nothing => false,
+            Self::ForPeople | Self::AsNonOwner => minters.non_owners().any(|other| other == minter),
+            Self::All => minters.contains(minter),
+        }
+    }
+
+    /// The live tokens among them.
+    pub(crate) fn tokens<'a>(self, by: &Caller<'a>, minter: PrincipalId) -> impl Iterator<Item = &'a Token> {
+        let (state, now) = (by.state, by.now);
+        state.tokens.minted_by(minter).filter(move |token| {
+            let is_a_persons = state.agents.get(token.principal_id).is_some_and(|it| it.kind == Kind::Human);
+            now < token.expires_at
+                && (is_a_persons || self != Self::ForPeople)
+                && self.covers(minter, &state.tokens.minters(token.id))
+        })
+    }
+
+    /// The people who have an authenticator among them.
+    fn enrolled<'a>(self, by: &Caller<'a>, minter: PrincipalId) -> impl Iterator<Item = PrincipalId> {
+        let authenticators = &by.state.authenticators;
+        authenticators.people().filter(move |person| {
+            *person != minter && authenticators.of(*person).any(|totp| self.covers(minter, &totp.minters))
+        })
+    }
+
+    pub(crate) fn is_empty(self, by: &Caller<'_>, minter: PrincipalId) -> bool {
+        self.tokens(by, minter).next().is_none() && self.enrolled(by, minter).next().is_none()
+    }
+
+    /// Revokes the tokens, and resets the authenticators.
+    pub(crate) fn end(self, by: &Caller<'_>, draft: &mut Draft<'_>, minter: PrincipalId, cause: Cause) {
+        tokens::revoke_all(draft, self.tokens(by, minter), cause);
+        for person in self.enrolled(by, minter) {
+            draft.record(person, Fact::TotpReset(Ended::by(cause)));
+        }
+    }
+}
