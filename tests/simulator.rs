@@ -7,6 +7,7 @@ mod naive;
 mod old_company;
 mod properties;
 mod run;
+mod second_person;
 mod tally;
 
 use std::env;

@@ -5,6 +5,7 @@ mod approvals;
 mod calls;
 mod policy;
 mod principals;
+mod schemes;
 mod work;
 
 use govledger_model::*;
@@ -20,10 +21,10 @@ type Choice = Option<(Sender, Command)>;
 type Weighted = (u64, fn(&Dice<'_>) -> Choice);
 
 pub(super) fn any(dice: &Dice<'_>) -> Choice {
-    let kinds = || {
-        [principals::KINDS, access::KINDS, policy::KINDS, approvals::KINDS, work::KINDS, calls::KINDS]
-            .into_iter()
-            .flatten()
+    let is_scheming = dice.chance(dice.memory.scheming_percent);
+let kinds = || {
+        let all = [schemes::KINDS, principals::KINDS, access::KINDS, policy::KINDS, approvals::KINDS, work::KINDS, calls::KINDS];
+all.into_iter().take(if is_scheming { 1 } else { all.len() }).flatten()
     };
     let mut left = dice.below(kinds().map(|(weight, _)| weight).sum());
     let (_, choose) =
@@ -42,7 +43,7 @@ pub(super) fn upkeep(dice: &Dice<'_>, clock: Timestamp) -> Vec<(Sender, Command)
             principals::succession(dice).filter(|_| dice.chance(60)).or_else(|| principals::recovery(dice)),
         );
     }
-    chosen.extend((0..2).filter_map(|_| principals::equip(dice)));
+    chosen.extend((0..2).filter_map(|_| principals::equip(dice)));chosen.extend(principals::upkeep(dice));
     for person in state.agents.owners().chain(state.agents.admins()) {
         let stepped_up_at = dice.best_token(person.id).map(|(token, _)| token.stepped_up_at);
         let is_fresh = |at: Timestamp| {
@@ -55,7 +56,7 @@ pub(super) fn upkeep(dice: &Dice<'_>, clock: Timestamp) -> Vec<(Sender, Command)
         }
     }
     chosen.extend(policy::upkeep(dice));
-    let routine: Vec<_> = (0..4).filter_map(|_| calls::routine(dice)).collect();
+    let routine: Vec<_> = (0..7).filter_map(|_| calls::routine(dice)).collect();
     if routine.is_empty() && dice.chance(60) {
         chosen.extend(policy::set_up_agent(dice));
     }

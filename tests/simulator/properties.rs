@@ -1,6 +1,6 @@
 //! The same commands, put straight to the rules, so that the state can be examined after each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use govledger_model::*;
 use govledger_projections::{Record, State, apply_command};
@@ -31,13 +31,11 @@ struct Company<'a> {
     watch: &'a mut dyn FnMut(&State, &Changes, Option<&Refusal>),
 }
 
-fn play(
-    seed: u64,
-    rounds: usize,
+pub(super) fn play(mut generator: Generator, rounds: usize,
     tally: &mut Tally,
     mut watch: impl FnMut(&State, &Changes, Option<&Refusal>),
 ) {
-    let (mut generator, clock) = (Generator::new(seed), "2030-01-01T00:00:00Z".parse().unwrap());
+    let clock = "2030-01-01T00:00:00Z".parse().unwrap();
     let founding = generator.founding();
     let mut company = Company {
         generator,
@@ -130,7 +128,7 @@ proptest! {
     #[test]
     fn the_live_state_equals_a_replay_of_the_stored_lines(seed: u64, rounds in 1..80_usize) {
         let (mut lines, mut live) = (Vec::new(), State::default());
-        play(seed, rounds, &mut Tally::default(), |_, changes, _| {
+        play(Generator::new(seed), rounds, &mut Tally::default(), |_, changes, _| {
             lines.extend(changes.events.iter().map(|event| event.to_line().unwrap()));
             live = changes.state.clone();
         });
@@ -144,7 +142,7 @@ proptest! {
 
     #[test]
     fn after_each_command_i1_holds_every_agent_is_owned_and_a_refusal_changed_nothing(seed: u64, rounds in 1..80_usize) {
-        play(seed, rounds, &mut Tally::default(), |before, changes, refusal| {
+        play(Generator::new(seed), rounds, &mut Tally::default(), |before, changes, refusal| {
             naive::assert_i1(&changes.state);
             naive::assert_every_agent_is_owned(&changes.state);
             if let Some(refusal) = refusal {
@@ -155,13 +153,25 @@ proptest! {
 }
 
 #[test]
-fn the_generator_starves_no_action_and_no_part_of_the_policy() {
-    let mut tally = Tally::default();
-    let is_fed = (0..30).any(|seed| {
-        play(seed, 100, &mut tally, |_, _, _| {});
-        // Only a ledger counts refusals, and only an old company is upgraded. The runs on a ledger have both.
-        tally.starved() == [Action::RefusalAggregate, Action::LogUpgrade] && tally.unseen().is_empty()
-    });
+fn the_generator_starves_nothing_and_meets_step_up_just_where_the_manual_says() {
+    let (mut tally, mut asked_for_a_code) = (Tally::default(), BTreeSet::new());
+let is_fed = (0..40).any(|seed| {
+play(Generator::new(seed), 100, &mut tally, |before, changes, refusal| {
+    let event = &changes.events[0];
+    let is_locked = event.actor.token_id.and_then(|id| before.tokens.get(id.into())).is_some_and(|token| token.locked);
+    if refusal == Some(&Refusal::StepUpRequired) && !is_locked { asked_for_a_code.insert(event.action().as_str()); }
+});
+// Only a ledger counts refusals, and only an old company is upgraded. The runs on a ledger have both.
+        tally.starved() == [Action::RefusalAggregate, Action::LogUpgrade] && tally.unseen().is_empty() && asked_for_a_code == listed_as_needing_step_up() });
+assert_eq!(asked_for_a_code, listed_as_needing_step_up());
     assert!(is_fed, "{:?} and {:?} are starved:\n{tally}", tally.starved(), tally.unseen());
-    assert!(tally.allowed_percent(Action::ToolCall) >= 20, "too few tool calls are allowed:\n{tally}");
+    assert!(tally.allowed_percent(Action::ToolCall) >= 50, "too few tool calls are allowed:\n{tally}");
+}
+
+/// The actions in the manual's table of what asks for a code.
+fn listed_as_needing_step_up() -> BTreeSet<&'static str> {
+    let page = include_str!("../../docs/reference/tokens-and-step-up.md");
+    let table = page.split_once("| Asks for a code | Action |").unwrap().1.split("\n\n").next().unwrap();
+    let cells = table.lines().filter_map(|row| row.split('|').nth(2));
+    cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect()
 }

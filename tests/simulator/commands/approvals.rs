@@ -2,7 +2,7 @@
 
 use govledger_model::*;
 use govledger_projections::Principal;
-use serde_json::json;
+use serde_json::{json, Value};
 
 use super::{
     Choice, Dice, Sender, Weighted, because, body,
@@ -26,7 +26,7 @@ fn request_approval(dice: &Dice<'_>) -> Choice {
 }
 
 /// One of the latest that stand so, or now and then one that stands anyhow.
-fn approval<'a>(dice: &Dice<'a>, status: ApprovalStatus) -> Option<&'a Approval> {
+pub(super) fn approval<'a>(dice: &Dice<'a>, status: ApprovalStatus) -> Option<&'a Approval> {
     let open = dice.state.approvals.open().rev().filter(|approval| approval.status == status).take(4);
     if dice.chance(85) { dice.pick(open) } else { dice.pick(&dice.memory.approvals.0) }
 }
@@ -38,14 +38,18 @@ fn decide(dice: &Dice<'_>) -> Choice {
         json!({"max_amount": amount(dice), "free_arguments": free_arguments, "expires_at": dice.expiry()});
     let decider = approver(dice, approval).filter(|_| dice.chance(80));
     let is_owner = decider.and_then(|id| dice.state.agents.get(id)).is_none_or(Principal::is_owner);
-    let decision = json!({
-        "decision": if dice.chance(80) { "approved" } else { "rejected" }, "remember": dice.maybe(if is_owner { 35 } else { 5 }, remember),
-        "subject_digest": approval.subject_digest, "request_digest": approval.request_digest,
-        "presentation_digest": dice.maybe(95, approval.presentation_digest).unwrap_or_default(),
-        "presentation_revision": approval.presentation_revision,
-    });
-    let sender = decider.map(Sender::Principal).or_else(|| dice.owner_or_admin())?;
+    let mut decision = ruling(approval, if dice.chance(80) { "approved" } else { "rejected" });
+decision["remember"] = json!(dice.maybe(if is_owner { 35 } else { 5 }, remember));
+decision["presentation_digest"] = json!(dice.maybe(95, approval.presentation_digest).unwrap_or_default());
+let sender = decider.map(Sender::Principal).or_else(|| dice.owner_or_admin())?;
     Some((sender, Command::DecideApproval(approval.id, body(decision))))
+}
+
+pub(super) fn ruling(approval: &Approval, decision: &str) -> Value {
+    json!({
+        "decision": decision, "subject_digest": approval.subject_digest, "request_digest": approval.request_digest,
+        "presentation_digest": approval.presentation_digest, "presentation_revision": approval.presentation_revision,
+    })
 }
 
 /// Someone whom one of its quorums names, and who has usually not approved yet.

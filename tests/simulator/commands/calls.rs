@@ -1,12 +1,13 @@
 //! Tool calls, and their settlement.
 
-use govledger_model::*;
+use govledger_policy::{Call};
+use govledger_model::{*, PolicyOutcome};
 use govledger_projections::Principal;
 use serde_json::{Value, json};
 
 use super::{Choice, Dice, Sender, Weighted, body};
 
-pub(super) const KINDS: &[Weighted] = &[(150, call), (24, call_under_capability), (44, settle)];
+pub(super) const KINDS: &[Weighted] = &[(130, call), (24, call_under_capability), (50, settle), (10, correct)];
 
 const TOOLS: [&str; 12] = [
     "read_file",
@@ -66,6 +67,8 @@ pub(super) fn arguments(dice: &Dice<'_>) -> Value {
     let mut arguments = json!({
         "page": dice.maybe(50, dice.one([json!(0), json!(1), json!("ALL"), json!([0, 2])])), "cents": cents,
         "to": dice.maybe(35, dice.one(to)), "path": dice.maybe(30, resource(dice)),
+        "password": dice.maybe(12, dice.one(["hunter2-one", "hunter2-two", "/srv/secrets/key"])),
+        "body": dice.maybe(2, "Long text. ".repeat(500)),
     });
     arguments.as_object_mut().unwrap().retain(|_, value| !value.is_null());
     arguments
@@ -96,11 +99,32 @@ fn can_call(dice: &Dice<'_>, link: &Delegation) -> bool {
         && link.scopes.iter().any(Pattern::is_every_tool)
 }
 
-/// A call that gets as far as the policy, from an agent that is ready to work.
+/// The delegation of an agent that is ready to work.
+pub(super) fn ready<'a>(dice: &Dice<'a>) -> Option<&'a Delegation> {
+    dice.pick(dice.state.delegations.after(None).filter(|link| can_call(dice, link)))
+}
+
+/// A call that an agent who knows its job would make.
 pub(super) fn routine(dice: &Dice<'_>) -> Choice {
-    let link = dice.pick(dice.state.delegations.after(None).filter(|link| can_call(dice, link)))?;
-    let tool = dice.maybe(40, "read_file").unwrap_or_else(|| dice.one(TOOLS));
-    Some((Sender::Principal(link.principal_id), Command::CallTool(session(dice), call_of(dice, tool))))
+    let link = ready(dice)?;
+    Some((Sender::Principal(link.principal_id), likely(dice, link, PolicyOutcome::Allow)))
+}
+
+pub(super) fn paused(dice: &Dice<'_>, link: &Delegation) -> Command {
+    likely(dice, link, PolicyOutcome::Approval)
+}
+
+/// The first of a few random calls that the policy gives this outcome, and that the delegation is likely to cover.
+fn likely(dice: &Dice<'_>, link: &Delegation, outcome: PolicyOutcome) -> Command {
+    let fits = |sent: &CallTool| {
+        let verdict = dice.state.policy.judge(&Call::new(link.principal_id, sent), dice.now);
+        let covers = |link: &Delegation| {
+            link.budget.is_none_or(|budget| link.budget_used + verdict.amount.unwrap_or(0) <= budget)
+                && (link.resources.is_none() || sent.resource.as_deref() == Some("docs/a"))
+        };
+        verdict.outcome == outcome && dice.state.delegations.links(link).all(covers)
+    };
+    Command::CallTool(session(dice), (0..12).map(|_| tool_call(dice)).find(fits).unwrap_or_else(|| tool_call(dice)))
 }
 
 fn session(dice: &Dice<'_>) -> Within {
@@ -125,9 +149,14 @@ fn settle(dice: &Dice<'_>) -> Choice {
     let action = dice.mostly(&dice.memory.actions.0, |action| action.status == ActionStatus::Authorized)?;
     let capability =
         dice.mostly(&dice.memory.capabilities.0, |it| it.run_id == action.run_id).map(Sender::from);
-    let sender = dice.one([capability, Some(Sender::Principal(action.agent_id)), dice.owner_or_admin()])?;
+    let cost = dice.maybe(8, 5_000).or_else(|| amount(dice));
+let sender = dice.one([capability, Some(Sender::Principal(action.agent_id)), dice.owner_or_admin()])?;
     Some((
         sender,
-        Command::Settle(action.id, body(json!({"outcome": dice.pick(Outcome::ALL), "amount": amount(dice)}))),
-    ))
+        Command::Settle(action.id, body(json!({"outcome": dice.pick(Outcome::ALL), "amount": cost}))), )) }
+
+fn correct(dice: &Dice<'_>) -> Choice {
+    let action = dice.mostly(&dice.memory.actions.0, |action| action.status != ActionStatus::Authorized)?;
+    let correction = json!({"amount": dice.one([0, 5, 40, 300]), "outcome": dice.maybe(30, dice.pick(Outcome::ALL)), "reason": "Invoice"});
+    Some((dice.owner()?, Command::CorrectSettlement(action.id, body(correction))))
 }
