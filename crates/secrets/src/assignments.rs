@@ -63,12 +63,16 @@ impl<'a> Assignments<'a> {
         let start = assignment.start + mark.map_or(0, str::len);
         let scheme = values::scheme_length(&self.text[start..], assignment.credential);
         let (start, rest) = (start + scheme, &self.text[start + scheme..]);
-        let word = bare_word(rest);
+        if values::starts_reference(rest) {
+            return None;
+        }
+        let word = if assignment.is_query() { values::query_word(rest) } else { bare_word(rest) };
         let value = match mark {
-            _ if scheme > 0 => (looks_generated(word)
-                || (mark.is_some() || !rest[word.len()..].starts_with(' ')) && !is_identifier(word)
-                || word.ends_with('='))
-            .then_some(word),
+            // Prose has "Authorization: Bearer tokens" and "Bearer TOKEN".
+            _ if scheme > 0 => {
+                let is_prose = rest[word.len()..].starts_with(' ') || is_label(word) || word == "token";
+                (!is_identifier(word) || has_digit(word) || !is_prose).then_some(word)
+            }
             Some(mark) => self.quoted(&assignment, mark, word),
             None => assignment.unquoted(word),
         };
@@ -76,7 +80,7 @@ impl<'a> Assignments<'a> {
         let secret = value.and_then(|value| {
             values::secret(start, value, Credential { is_certain, ..assignment.credential })
         });
-        if secret.is_none() && word.len() > REREAD && !is_reference(word) {
+        if secret.is_none() && word.len() > REREAD {
             self.resume = start + word.len();
         }
         secret
@@ -87,10 +91,10 @@ impl<'a> Assignments<'a> {
         let length = rest.find(['"', '\'', '\\', '\n']).unwrap_or(rest.len());
         let (value, is_closed) = (&rest[..length], rest[length..].starts_with(mark));
         let has_spaces = value.contains(' ');
-        if is_reference(value) {
+        if is_reference(value) || is_key_type(value) || value.starts_with("%s") {
             return None;
         }
-        let is_prose = has_spaces && (!assignment.credential.may_be_phrase() || is_prose(value));
+        let is_prose = has_spaces && (!assignment.credential.may_be_phrase() || is_about_credential(value));
         if is_prose && !looks_generated(word) && !assignment.is_variable() {
             return None;
         }
@@ -113,6 +117,9 @@ impl<'a> Assignments<'a> {
 impl<'a> Assignment<'a> {
     fn read(text: &'a str, name: Range<usize>) -> Option<Assignment<'a>> {
         let (before, after, name) = (&text[..name.start], &text[name.end..], &text[name]);
+        if !matches!(after.as_bytes(), [b'"' | b'\'' | b'\\' | b' ' | b'\t' | b'=' | b':', ..]) {
+            return None;
+        }
         let is_option = before.ends_with("--");
         let closed = ["\"]", "']", "\"", "'", "\\\""].into_iter().find_map(|end| after.strip_prefix(end));
         let sign = closed.unwrap_or(after).trim_start_matches([' ', '\t']);
@@ -148,6 +155,10 @@ impl<'a> Assignment<'a> {
         self.separator == Separator::Equals && !self.name.contains(|letter: char| letter.is_ascii_lowercase())
     }
 
+    fn is_query(&self) -> bool {
+        self.separator == Separator::Equals && self.before.ends_with(['?', '&', '#'])
+    }
+
     /// Whether only indentation, a declaration or the first parts of a dotted name stand before the name.
     fn leads_line(&self) -> bool {
         let near = &self.before[self.before.ceil_char_boundary(self.before.len().saturating_sub(REREAD))..];
@@ -162,18 +173,16 @@ impl<'a> Assignment<'a> {
     }
 
     fn unquoted(&self, word: &'a str) -> Option<&'a str> {
-        let is_query = self.separator == Separator::Equals && self.before.ends_with(['?', '&', '#']);
-        let word = if is_query { word.split('#').next()? } else { word };
         let after = &self.rest[word.len()..];
-        let is_setting = self.is_variable() || is_query || self.before.ends_with("--");
+        let is_setting = self.is_variable() || self.is_query() || self.before.ends_with("--");
         let is_call = after.starts_with(['(', '[', '<', '{']) || word.contains("::");
         if is_call && !(self.is_variable() && looks_generated(word) && !is_identifier(word)) {
             return None;
         }
         if self.separator == Separator::Space {
             // Prose about an option, as in "pass --password to log in" and "--password PASSWORD".
-            let is_label = word.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
-            return (!is_label && !PROSE.contains(&word)).then_some(word);
+            let is_noun = ["option", "options", "flag", "argument"].contains(&word);
+            return (!is_label(word) && !is_noun && !has_filler(word)).then_some(word);
         }
         if is_setting {
             return Some(word);
@@ -184,7 +193,7 @@ impl<'a> Assignment<'a> {
             return (!is_name && !is_argument).then_some(word);
         }
         let is_code = word.starts_with(['*', '!', '#', '@']) || word.ends_with(['?', ':']);
-        if is_code || is_name {
+        if is_code || is_name || is_key_type(word) {
             return None;
         }
         if looks_generated(word) && !is_identifier(word) {
@@ -203,9 +212,9 @@ impl<'a> Assignment<'a> {
         if line != word {
             let is_phrase = self.separator == Separator::Colon && self.credential.may_be_phrase();
             let is_plain = line.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b' '));
-            return (is_phrase && is_plain && line.len() < REREAD && !is_prose(line)).then_some(line);
+            return (is_phrase && is_plain && line.len() < REREAD && !has_filler(line)).then_some(line);
         }
-        let has_digit = word.contains(|letter: char| letter.is_ascii_digit());
+        let has_digit = has_digit(word);
         let is_type =
             TYPES.contains(&word) || word.len() < 4 || word.starts_with(char::is_uppercase) && !has_digit;
         let is_literal =
@@ -226,26 +235,39 @@ fn after_type(rest: &str) -> Option<&str> {
     value.starts_with(['"', '\'']).then_some(value)
 }
 
-/// Whether a programmer could have named something so: words, with at most one group of digits in each.
-fn is_identifier(word: &str) -> bool {
-    let numbers = |part: &str| {
-        part.split(|letter: char| !letter.is_ascii_digit()).filter(|run| !run.is_empty()).count()
-    };
-    let capitals = word.bytes().filter(u8::is_ascii_uppercase).count();
-    word.starts_with(|letter: char| letter.is_ascii_alphabetic() || letter == '_')
-        && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'.')
-        && word.split(['_', '.']).all(|part| numbers(part) <= 1)
-        && (word.len() < 16
-            || capitals * 3 < word.len()
-            || !word.contains(|letter: char| letter.is_ascii_lowercase()))
+/// Whether a word is in capitals, as the usage of a program writes what is to be filled in.
+fn is_label(word: &str) -> bool {
+    word.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
 }
 
-/// Whether a value reads like a sentence about a credential.
-fn is_prose(value: &str) -> bool {
-    value.split(' ').any(|word| PROSE.iter().any(|known| known.eq_ignore_ascii_case(word)))
-        && value
-            .split(' ')
-            .any(|word| word.starts_with(char::is_uppercase) || Credential::named(word).is_some())
+/// Names of types such as `Ed25519PrivateKey` have digits enough to look generated.
+fn is_key_type(word: &str) -> bool {
+    word.contains("PrivateKey")
+}
+
+fn has_digit(word: &str) -> bool {
+    word.contains(|letter: char| letter.is_ascii_digit())
+}
+
+/// Whether a programmer could have named something so: words, with at most one group of digits in each.
+fn is_identifier(word: &str) -> bool {
+    let is_word = |part: &str| {
+        let numbers = part.split(|letter: char| !letter.is_ascii_digit()).filter(|run| !run.is_empty());
+        let capitals = part.bytes().filter(u8::is_ascii_uppercase).count();
+        let is_jumbled = part.len() >= 16 && capitals * 3 >= part.len();
+        part.bytes().all(|byte| byte.is_ascii_alphanumeric()) && numbers.count() <= 1 && !is_jumbled
+    };
+    !word.starts_with(|letter: char| letter.is_ascii_digit()) && word.split(['_', '.']).all(is_word)
+}
+
+fn has_filler(phrase: &str) -> bool {
+    phrase.split(' ').any(|word| PROSE.iter().any(|filler| filler.eq_ignore_ascii_case(word)))
+}
+
+/// Whether a phrase reads like a label or a message, such as "Enter your password".
+fn is_about_credential(phrase: &str) -> bool {
+    (has_filler(phrase) || phrase.starts_with(char::is_uppercase))
+        && phrase.split([' ', '.', ':']).any(|word| Credential::named(word).is_some())
 }
 
 /// Whether no word of a phrase could be an option, a path, a host or a pattern.

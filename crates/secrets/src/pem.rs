@@ -7,11 +7,11 @@ pub(crate) const LONGEST: usize = 16 * 1024;
 /// Writers wrap at 64 characters or more. Only the last line is shorter.
 const FULL_LINE: usize = 40;
 
-/// Whether `text`, which follows `-----BEGIN`, names a private key.
-pub(crate) fn begins_key(text: &str) -> bool {
+/// The length of the rest of the marker that `text` has after `-----BEGIN`, if it names a private key.
+pub(crate) fn marker_length(text: &str) -> Option<usize> {
     let length =
         text.bytes().take(40).take_while(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b' ')).count();
-    text[..length].contains("PRIVATE KEY") && text[length..].starts_with("-----")
+    (text[..length].contains("PRIVATE KEY") && text[length..].starts_with("-----")).then_some(length + 5)
 }
 
 pub(crate) fn is_base64(byte: u8) -> bool {

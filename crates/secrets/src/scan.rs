@@ -46,7 +46,7 @@ impl<'a> Scan<'a> {
             if let Some(range) = pem::lines(key, start) {
                 return Some(Secret { kind: "private_key", range });
             }
-            // One try for each run of base64 keeps the time linear.
+            // So long a run is no key, and each word of it would read the rest again.
             let run = bytes.iter().take_while(|byte| pem::is_base64(**byte)).count();
             if run > 128 {
                 self.key_end = 0;
@@ -78,12 +78,14 @@ impl<'a> Scan<'a> {
         let end = start + length;
         self.position = end;
         match word {
-            "BEGIN" if before.ends_with("-----") && pem::begins_key(after) => {
-                self.key_end = end + pem::LONGEST
+            "BEGIN" if before.ends_with("-----") => {
+                self.position += pem::marker_length(after)?;
+                self.key_end = end + pem::LONGEST;
             }
             "END" if before.ends_with("-----") => self.key_end = 0,
             "curl" => self.has_curl = true,
             "u" | "user" if self.has_curl && before.ends_with('-') && after.starts_with([' ', '=']) => {
+                self.has_curl = false;
                 let login = after[1..].trim_start_matches(['"', '\'']);
                 self.ahead = urls::password(self.text.len() - login.len(), bare_word(login));
             }

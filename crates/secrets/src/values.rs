@@ -42,12 +42,19 @@ fn starts_host(text: &str) -> bool {
 
 /// The start of `text` that a shell, a URL or a list would take as one literal word.
 pub(crate) fn bare_word(text: &str) -> &str {
-    word_until(text, |letter, rest| {
-        OPERATORS.contains(&letter)
-            || matches!(letter, '"' | '\'' | '\\' | ',' | '[' | ']' | '{' | '}')
-            || starts_variable(rest)
-            || starts_host(rest)
-    })
+    word_until(text, ends_bare_word)
+}
+
+/// The same in a query string, which a fragment may follow.
+pub(crate) fn query_word(text: &str) -> &str {
+    word_until(text, |letter, rest| letter == '#' || ends_bare_word(letter, rest))
+}
+
+fn ends_bare_word(letter: char, rest: &str) -> bool {
+    OPERATORS.contains(&letter)
+        || matches!(letter, '"' | '\'' | '\\' | ',' | '[' | ']' | '{' | '}')
+        || starts_variable(rest)
+        || starts_host(rest)
 }
 
 /// The secret at the start of a value whose two ends are known: all of it, unless it may be a command.
@@ -74,21 +81,24 @@ pub(crate) fn looks_generated(value: &str) -> bool {
         && !value.contains(' ')
 }
 
+/// Whether `text` starts like a variable, a URL or a path, or like something that has a rule of its own.
+pub(crate) fn starts_reference(text: &str) -> bool {
+    let after_scheme = text.bytes().take(32).take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'+');
+    starts_variable(text)
+        || text[after_scheme.count()..].starts_with("://")
+        || ["./", "../", "~/", "-----BEGIN", "[masked ", "arn:"].iter().any(|start| text.starts_with(start))
+}
+
 /// Whether a value says where the secret is, or stands in for one.
 pub(crate) fn is_reference(value: &str) -> bool {
-    let head = &value[..value.floor_char_boundary(64)];
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"/._-".contains(&byte);
-    let is_path = head.starts_with('/')
-        && head.bytes().all(is_plain)
-        && (head.contains('.') || !head.contains(|letter: char| letter.is_ascii_uppercase()));
-    let is_between = |open, close| value.starts_with(open) && value.ends_with(close);
+    // A key in base64 can start with a slash too.
+    let is_path = value.starts_with('/')
+        && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-".contains(&byte))
+        && (value.contains('.') || !value.contains(|letter: char| letter.is_ascii_uppercase()));
+    let is_between = |(open, close)| value.starts_with(open) && value.ends_with(close);
     is_path
-        || starts_variable(head)
-        || head
-            .split_once("://")
-            .is_some_and(|(scheme, _)| scheme.bytes().all(|byte| is_plain(byte) || byte == b'+'))
-        || ["./", "../", "~/", "-----BEGIN", "[masked ", "arn:"].iter().any(|start| head.starts_with(start))
-        || [('<', '>'), ('{', '}'), ('%', '%')].into_iter().any(|(open, close)| is_between(open, close))
+        || starts_reference(value)
+        || [('<', '>'), ('{', '}'), ('%', '%')].into_iter().any(is_between)
         || NOTHING.iter().any(|word| word.eq_ignore_ascii_case(value))
         || matches!(value.as_bytes(), [b'$' | b'%', _])
         || !value.contains(char::is_alphanumeric)

@@ -88,6 +88,8 @@ fn named_values_are_masked_in_text() {
         "PASSWORD=\"«correct horse battery staple»\"",
         "SECRET_KEY = '«a&b(c)$d;e»'",
         "aws_secret_access_key = «RANDOM/x+y»",
+        "password: \"«My dog is Rex»\"",
+        "curl -H 'Authorization: Bearer «swordfish»' h",
         "spring.datasource.password=«hunter»",
         "host=db password=«hunter» user=kim",
         "Server=db;Password=«hunter»;",
@@ -142,6 +144,8 @@ fn code_and_prose_come_through_unchanged() {
         "let token = lexer.next_token();\nself.password = password\napi_key = settings.API_KEY",
         "struct Login {\n    password: String,\n    api_key: Option<String>,\n    secret: [u8; 32],\n}",
         "class Login:\n    password: str\n    secret: SecretStr\n",
+        "def sign(private_key: Ed25519PrivateKey, data): user_pass = '%s:%s' % pair",
+        "Send Authorization: Bearer TOKEN, or use the --password option.",
         "connect(password=password, api_key=key2)",
         "if password == \"x\" { kind = shown ? \"password\" : \"text\" }",
         "password: ${{ secrets.PASSWORD }}\napi_key: <your key>\nsecret: true",
@@ -165,6 +169,7 @@ fn only_the_base64_of_a_private_key_is_masked() {
         &format!("-{begin}\n-«{line}»\n-«{line}»\n-«Abcd»\n-{end}"),
         &format!("{begin}\n«{line}»\nrm -rf /\nreboot\n«{line}»\n/sbin/reboot\n{end}"),
         &format!("{begin}\n«{line}»"),
+        &format!("{begin}«{line}{line}»{end}"),
         &format!("-----BEGIN CERTIFICATE-----\n{line}\n-----END CERTIFICATE-----"),
     ]);
     let member = json!({"private_key": format!("{begin}\n{line}\n{end}\n")});

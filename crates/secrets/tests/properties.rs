@@ -104,6 +104,8 @@ fn hostile_megabytes_are_read_to_their_end() {
         "a://b:",
         "[masked ",
         "curl -u=",
+        "token=./",
+        "#token=x",
         "Bearer ",
         " ",
         "\"",
