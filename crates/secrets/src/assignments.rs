@@ -181,7 +181,7 @@ impl<'a> Assignment<'a> {
         }
         if self.separator == Separator::Space {
             // Prose about an option, as in "pass --password to log in" and "--password PASSWORD".
-            let is_noun = ["option", "options", "flag", "argument"].contains(&word);
+            let is_noun = ["option", "options", "flag", "argument"].contains(&word.trim_end_matches('.'));
             return (!is_label(word) && !is_noun && !has_filler(word)).then_some(word);
         }
         if is_setting {

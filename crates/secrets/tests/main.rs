@@ -1,5 +1,7 @@
 //! Secrets are put together while the tests run, so that no scanner takes this repository for a leak.
 
+#![cfg(test)]
+
 mod examples;
 mod properties;
 
