@@ -87,15 +87,43 @@ fn confirm_is_no_approval_and_no_authority() {
     world.name("deploy", approval["id"].as_str().unwrap());
     let mut decision = world.decision("deploy", "approved");
     (decision["id"], decision["confirm"]) = (approval["id"].clone(), true.into());
-    client.fails("decide_approval", decision.clone(), "self_approval");
+    let permissive = |name| Official::connect(&world, name, &["--mode=permissive"]);
+    permissive("scout").fails("decide_approval", decision.clone(), "self_approval");
+    let mut in_owners_name = Official::connect(&world, OWNER, &[]);
+    assert_eq!(
+        in_owners_name.call("decide_approval", decision.clone())["protocol_error"],
+        "there is no tool `decide_approval`"
+    );
+    let withdrawal = json!({"id": approval["id"], "confirm": true});
+    assert_eq!(in_owners_name.fails("withdraw_approval", withdrawal, "forbidden")["reason"], "not_a_party");
+    assert!(!in_owners_name.tools().contains(&"decide_approval".into()));
     assert_eq!(
         client.succeeds("get_approval", json!({"id": approval["id"], "wait": 0}))["status"],
         "pending"
     );
 
-    Official::connect(&world, OWNER, &[]).succeeds("decide_approval", decision);
+    permissive(OWNER).succeeds("decide_approval", decision);
     let approved = client.succeeds("list_approvals", json!({"status": "approved"}));
     assert_eq!(approved["items"][0]["id"], approval["id"]);
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn confirm_is_not_the_consent_of_a_personal_agents_holder() {
+    let world = world();
+    let mut client = Official::connect(&world, OWNER, &[]);
+    let task = client
+        .succeeds("create_task", json!({"title": "Sort", "agent_id": world.id("scout"), "confirm": true}));
+    let dispatch = json!({"id": task["id"], "confirm": true});
+    assert_eq!(client.succeeds("dispatch_task", dispatch.clone())["billing_mode"], "organization");
+
+    let personal =
+        json!({"billing_mode": "personal", "credential_holder_id": "$morgan", "reason": "My plan"});
+    world.by_owner().put("/agents/$scout/billing-mode", personal).is(200);
+    client.fails("dispatch_task", dispatch.clone(), "approval_required");
+    world.by_owner().get("/runs").lists(json!([{"billing_mode": "organization"}]));
+    let run = Official::connect(&world, OWNER, &["--mode=permissive"]).succeeds("dispatch_task", dispatch);
+    assert_eq!(run["billing_mode"], "personal");
 }
 
 #[test]

@@ -1,8 +1,11 @@
 //! The confirmation that an MCP tool needs before it changes anything.
 
-use govledger_client::{Call, Client, Method};
-use govledger_model::{Approval, ApprovalId, ConsumeApproval, Flaw, Problem, Refusal, RiskLevel};
+use govledger_client::{Call, Client, Error, Method};
+use govledger_model::{
+    Approval, ApprovalId, BillingMode, ConsumeApproval, Flaw, Problem, Refusal, RiskLevel, TaskId,
+};
 use rmcp::model::JsonObject;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
@@ -13,10 +16,10 @@ use super::{
 /// What a mutation needs, beyond the authority of the token.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Mode {
-    /// The argument confirm=true, which guards against slips and is no person's approval
+    /// The argument confirm=true, which guards against slips and is no person's approval. No tool decides an approval or starts a personal agent
     #[default]
     Strict,
-    /// Nothing more; for trusted local automation
+    /// Nothing more, and the model can decide approvals in the name of the token's person; for trusted local automation
     Permissive,
     /// One unused approval of exactly that call, decided by someone else
     Bound,
@@ -24,14 +27,19 @@ pub enum Mode {
 
 impl Mode {
     pub(super) fn offers(self, tool: &Tool) -> bool {
-        self != Self::Bound || tool.effect != Effect::Approval
+        match tool.effect {
+            Effect::Read | Effect::Work | Effect::Dispatch | Effect::Withdrawal => true,
+            Effect::Request => self != Self::Bound,
+            Effect::Decision => self == Self::Permissive,
+        }
     }
 
     pub(super) fn instructions(self) -> &'static str {
         match self {
             Self::Strict => {
                 "A tool that changes something needs confirm=true. That states your intent; it is not a \
-                 person's approval."
+                 person's approval. No tool decides an approval: a person does, in the console or on the \
+                 command line."
             }
             Self::Permissive => "Tools that change something take effect at once.",
             Self::Bound => {
@@ -45,7 +53,7 @@ impl Mode {
         match tool.effect {
             Effect::Read => false,
             Effect::Withdrawal => self != Self::Bound,
-            Effect::Work | Effect::Approval => true,
+            Effect::Work | Effect::Dispatch | Effect::Request | Effect::Decision => true,
         }
     }
 
@@ -73,10 +81,13 @@ impl Mode {
     ) -> Result<Value, Failure> {
         let is_confirmed = arguments.remove("confirm") == Some(Value::Bool(true));
         let approval = if self == Self::Bound { arguments.remove("approval_id") } else { None };
-        let call = tool.call(client, arguments.clone())?;
+        let mut call = tool.call(client, arguments.clone())?;
         match self {
             _ if !self.guards(tool) => {}
             Self::Permissive => {}
+            Self::Strict if is_confirmed && tool.effect == Effect::Dispatch => {
+                call = unless_personal(client, &arguments["id"], call).await?;
+            }
             Self::Strict if is_confirmed => {}
             Self::Strict => return Err(approval_required(None, "Repeat the call with confirm=true.")),
             Self::Bound => {
@@ -93,6 +104,30 @@ impl Mode {
             }
         }
         Ok(call.await?.json)
+    }
+}
+
+/// Refuses to dispatch a personal agent. Its holder sees it and its tasks, and the ledger refuses anyone else. The
+/// dispatch is tied to the task's version, so that a parallel call cannot assign another agent in between.
+async fn unless_personal(client: &Client, id: &Value, dispatch: Call<Value>) -> Result<Call<Value>, Failure> {
+    let id = TaskId::deserialize(id).map_err(|_| Refusal::invalid("/id", Flaw::Invalid).problem())?;
+    let Some(task) = if_visible(client.task(id).await)? else { return Ok(dispatch) };
+    if let Some(agent) = task.agent_id
+        && let Some(agent) = if_visible(client.agent(agent).await)?
+        && agent.billing_mode == Some(BillingMode::Personal)
+    {
+        let next = format!(
+            "Only its holder starts a personal agent. Ask them to run `govledger task dispatch {id}`."
+        );
+        return Err(approval_required(None, &next));
+    }
+    Ok(dispatch.if_match(task.version))
+}
+
+fn if_visible<T>(read: Result<T, Error>) -> Result<Option<T>, Error> {
+    match read {
+        Err(error) if error.code() == Some("not_found") => Ok(None),
+        other => other.map(Some),
     }
 }
 

@@ -15,8 +15,12 @@ use super::{envelope::Failure, schema::of};
 pub(super) enum Effect {
     Read,
     Work,
-    /// It asks for an approval or decides one. Where approvals bind the tools, no tool may do that.
-    Approval,
+    /// It starts a run. For a personal agent that is the holder's consent, which `confirm` cannot stand for.
+    Dispatch,
+    /// It asks for an approval. Where approvals bind the tools, the server writes each request itself.
+    Request,
+    /// It decides in a person's name. The model writes `confirm` itself, so that cannot stand for the person.
+    Decision,
     /// It takes back the caller's own request. That only restricts, so no mode asks a person about it.
     Withdrawal,
 }
@@ -42,13 +46,14 @@ pub(super) static TOOLS: [Tool; 16] = [
         &[of::<UpdateTask>],
         "Changes a task or its state.",
     ),
-    Tool::work(
-        "dispatch_task",
-        Method::POST,
-        "/tasks/{id}/dispatch",
-        &[of::<Dispatch>],
-        "Starts a run of a task.",
-    ),
+    Tool {
+        name: "dispatch_task",
+        description: "Starts a run of a task.",
+        effect: Effect::Dispatch,
+        method: Method::POST,
+        path: "/tasks/{id}/dispatch",
+        inputs: &[of::<Dispatch>],
+    },
     Tool::work(
         "deliver_review",
         Method::POST,
@@ -65,12 +70,14 @@ pub(super) static TOOLS: [Tool; 16] = [
     ),
     Tool::approval(
         "request_approval",
+        Effect::Request,
         "/approvals",
         &[of::<RequestApproval>],
         "Asks a person to approve an action.",
     ),
     Tool::approval(
         "decide_approval",
+        Effect::Decision,
         "/approvals/{id}/decision",
         &[of::<DecideApproval>],
         "Records the decision of the person whose token this is. Copy the digests from get_approval.",
@@ -107,8 +114,8 @@ impl Tool {
         Self { name, description, effect: Effect::Work, method, path, inputs }
     }
 
-    const fn approval(name: Text, path: Text, inputs: Inputs, description: Text) -> Self {
-        Self { name, description, effect: Effect::Approval, method: Method::POST, path, inputs }
+    const fn approval(name: Text, effect: Effect, path: Text, inputs: Inputs, description: Text) -> Self {
+        Self { name, description, effect, method: Method::POST, path, inputs }
     }
 
     pub(super) fn takes_id(&self) -> bool {
