@@ -194,7 +194,14 @@ impl Generator {
             "commands": self.maybe(0.15, names),
             "mentions": self.maybe(0.15, names),
             "opaque": self.maybe(0.05, |_| true.into()),
-            "arguments": self.maybe(0.7, |it| json!({"to": it.value(), "n": it.value()})),
+            "arguments": self.maybe(0.7, |it| {
+                let mut arguments = json!({"to": it.value(), "n": it.value()});
+                if it.0.random_bool(0.2) {
+                    let name = it.pick(&["sep", "Path-Separators", "old_string", "context", "path", "texts_"]);
+                    arguments[name] = it.pick(&[json!("/"), json!([" //"]), json!("///"), json!({"a": "/"})]);
+                }
+                arguments
+            }),
             "amount": self.maybe(0.5, |it| it.pick(&[0, 3, 4, 11, 21]).into()),
         });
         serde_json::from_value(call).unwrap()

@@ -126,6 +126,29 @@ fn a_mention_can_only_make_the_outcome_stricter() {
 }
 
 #[test]
+fn a_slash_is_the_root_folder_unless_its_argument_holds_characters() {
+    let world = company();
+    world.policy(json!([rule("allow *"), rule("deny * on /secrets/*")]));
+    for (arguments, expected) in [
+        (json!({"separator": "/"}), ALLOWED),
+        (json!({"options": {"pathSeparator": " / ", "Delimiters": [",", "/"]}}), ALLOWED),
+        (json!({"operator": "//", "old_string": "/", "newString": "//", "text": "/"}), ALLOWED),
+        (json!({"path": "/"}), DENIED),
+        (json!({"unheard_of": ["/"]}), DENIED),
+        (json!({"context": "/"}), DENIED),
+        (json!({"separator_path": "/"}), DENIED),
+        (json!({"delimiter": "/", "prefix": "/"}), DENIED),
+        (json!({"content": {"path": "/"}}), DENIED),
+        (json!({"separator": "/secrets/key"}), DENIED),
+        (json!({"separator": "/."}), DENIED),
+    ] {
+        expect(&world, json!({"tool": "join", "arguments": arguments}), expected);
+    }
+    expect(&world, json!({"tool": "join", "mentions": ["/"], "arguments": {"separator": "/"}}), DENIED);
+    world.passes_audit();
+}
+
+#[test]
 fn an_opaque_call_needs_an_approval_if_a_rule_on_a_resource_could_stop_it() {
     let world = company();
     let opaque = |tool| json!({"tool": tool, "commands": ["ls"], "opaque": true});

@@ -7,15 +7,35 @@ use crate::v1;
 
 /// The strings, at any depth, that are one URL or one absolute path.
 pub(super) fn mentions_in(value: &Value) -> Vec<&str> {
+    mentions_under(None, value)
+}
+
+fn mentions_under<'a>(member: Option<&str>, value: &'a Value) -> Vec<&'a str> {
     match value {
-        Value::String(text) => Vec::from_iter(Some(text.trim()).filter(|text| is_mention(text))),
-        Value::Array(items) => items.iter().flat_map(mentions_in).collect(),
-        Value::Object(members) => members.values().flat_map(mentions_in).collect(),
+        Value::String(text) => Vec::from_iter(Some(text.trim()).filter(|text| is_mention(member, text))),
+        Value::Array(items) => items.iter().flat_map(|item| mentions_under(member, item)).collect(),
+        Value::Object(members) => {
+            members.iter().flat_map(|(name, it)| mentions_under(Some(name), it)).collect()
+        }
         Value::Null | Value::Bool(_) | Value::Number(_) => Vec::new(),
     }
 }
 
-fn is_mention(text: &str) -> bool {
+/// Whether a member takes a lone slash as a character.
+fn is_for_text(member: &str) -> bool {
+    let mut word: String =
+        member.chars().filter(|it| !"_-".contains(*it)).map(|it| it.to_ascii_lowercase()).collect();
+    if word.ends_with('s') {
+        word.pop();
+    }
+    let whole = "char character content delim label newstring oldstring operator replacement sep suffix symbol text title";
+    whole.split(' ').any(|it| it == word) || ["delimiter", "separator"].iter().any(|it| word.ends_with(it))
+}
+
+fn is_mention(member: Option<&str>, text: &str) -> bool {
+    if ["/", "//"].contains(&text) && member.is_some_and(is_for_text) {
+        return false;
+    }
     let is_path = text.starts_with('/')
         || text.starts_with("~/")
         || after_drive(text).is_some_and(|rest| rest.starts_with(['/', '\\']));
