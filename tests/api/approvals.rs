@@ -4,6 +4,7 @@ mod approvers;
 mod deciding;
 mod native;
 mod outdating;
+mod second_person;
 mod standing;
 mod withdrawal;
 

@@ -128,7 +128,7 @@ fn the_discovery_document_comes_from_the_configured_address_alone() {
 #[test]
 fn a_token_that_may_not_ask_at_all_fails_the_whole_batch() {
     let world = company();
-    world.admin("ada").enrol("ada").mint("morgan", "ada", "locked");
+    world.admin("ada").step_up("ada").mint("morgan", "ada", "locked");
     let mut batch = with(question("read", "docs/a"), json!({"evaluations": [{}]}));
     let send = |name, batch| world.by(name).under("/access/v1").post("/evaluations", batch);
     send("locked", batch.clone()).fails(401, "step_up_required");

@@ -97,3 +97,32 @@ fn a_mismatch_shows_at_once_warns_later_and_ends_with_a_heartbeat() {
     report("organization");
     shows(true, &[]);
 }
+
+#[test]
+fn only_a_credential_from_its_holder_makes_a_personal_agent_call_in_any_run() {
+    let world = World::without_step_up();
+    world.admin("ada").model("scout").delegate("scout", &["tool:*"]).running("scout", "earlier");
+    world.made_personal("scout").mint("ada", "scout", "kept").running("scout", "run");
+    let read = json!({"tool": "read_file"});
+    world.name("session", &world.by("scout").call(read.clone()).is(201).string("run_id"));
+    for run in ["session", "run"] {
+        for (name, status) in [("kept", 403), ("scout", 201)] {
+            world.by(name).post(&format!("/runs/${run}/tool-calls"), read.clone()).is(status);
+        }
+        for (name, status) in [("kept", 403), ("ada", 403), ("scout", 201), ("morgan", 201)] {
+            world
+                .by(name)
+                .post(&format!("/runs/${run}/capabilities"), json!({"scopes": ["tool:*"]}))
+                .is(201)
+                .named("capability");
+            let code = (status == 403).then_some("billing_mode_personal_not_holder");
+            world
+                .by("capability")
+                .post("/run-capabilities/authorize", read.clone())
+                .is(status)
+                .has(json!({"code": code}));
+        }
+    }
+    world.by("kept").post("/runs/$earlier/tool-calls", read).is(201);
+    world.passes_audit();
+}

@@ -13,6 +13,7 @@ fn step_up<'a>(world: &'a World, name: &str, code: &str) -> Reply<'a> {
 fn these_actions_need_a_fresh_interactive_token() {
     let world = World::example();
     world.group("team", &["sam"]);
+    world.admin("ada").has_left("ada").policy(json!([{"action": "tool:pay", "class": "payment"}]));
     world.by_owner().post(TOKENS, json!({"principal_id": "$morgan", "kind": "api"})).is(201).named("script");
     world.pass_seconds(300);
     for (method, path, body) in [
@@ -20,6 +21,10 @@ fn these_actions_need_a_fresh_interactive_token() {
         ("POST", "/owners", with(because(), json!({"user_id": "$sam"}))),
         ("POST", "/agents", json!({"name": "Kim", "role": "owner"})),
         ("PATCH", "/agents/$sam", json!({"role": "owner"})),
+        ("POST", "/agents", json!({"name": "Kim", "role": "admin"})),
+        ("PATCH", "/agents/$sam", json!({"role": "admin"})),
+        ("PATCH", "/agents/$ada", json!({"status": "active"})),
+        ("PUT", "/policies", json!({"rules": [{"action": "tool:pay", "class": "read"}]})),
         ("POST", "/me/totp", Value::Null),
         ("DELETE", "/agents/$sam/totp", Value::Null),
         ("POST", "/groups/$team/members", json!({"user_id": "$alex"})),
@@ -108,10 +113,11 @@ fn five_wrong_codes_lock_the_person_out_for_fifteen_minutes() {
 #[test]
 fn replacing_an_authenticator_needs_the_old_one_or_an_owner() {
     let world = World::new();
-    world.admin("ada").person("sam").enrol("sam");
+    world.admin("ada").person("sam").step_up("sam");
+    world.pass_seconds(300);
     world.by("sam").post("/me/totp", json!({})).is_refused(401, "step_up_required");
     let old_code = world.step_up("sam").code("sam");
-    world.enrol("sam");
+    world.enrol("sam").step_up("sam");
     step_up(&world, "sam", &old_code).is_refused(401, "step_up_failed");
 
     world.by("ada").delete("/agents/$sam/totp").is_forbidden("owner_only");
@@ -124,4 +130,22 @@ fn a_model_can_neither_enrol_nor_step_up() {
     let world = World::new();
     world.model("scout").by("scout").post("/me/totp", json!({})).is_forbidden("step_up_not_possible");
     step_up(&world, "scout", "123456").is_forbidden("step_up_not_possible");
+}
+
+#[test]
+fn an_enrolment_that_no_code_confirms_locks_nobody_out_and_leaves_the_older_one_working() {
+    let world = World::new();
+    let begin = |name| world.by(name).post("/me/totp", json!({})).is(201);
+    world.person("sam");
+    begin("sam");
+    world.by("sam").get("/me").has(json!({"totp_enrolled": false, "totp_unconfirmed": true}));
+    world.mint("morgan", "sam", "second").by("second").get("/agents").is(200);
+    world.step_up("sam").by("sam").get("/me").has(json!({"totp_enrolled": true, "totp_unconfirmed": null}));
+
+    begin("morgan");
+    world.pass_seconds(300);
+    world
+        .step_up("morgan")
+        .shows("/me", json!({"totp_enrolled": true, "totp_unconfirmed": true}))
+        .passes_audit();
 }

@@ -1,5 +1,8 @@
 //! Flags, vacancy, and the four points that enforce them.
 
+mod custody;
+mod stop;
+
 use serde_json::json;
 
 use crate::harness::{Reply, World, because, race, with};

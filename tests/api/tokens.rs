@@ -1,5 +1,7 @@
 //! Minting, using and revoking tokens.
 
+mod ending;
+
 use serde_json::json;
 
 use crate::harness::{TOKENS, World};
@@ -99,7 +101,7 @@ fn its_holder_an_owner_or_an_admin_revokes_a_token_but_an_admin_not_an_owners() 
 #[test]
 fn a_token_minted_for_someone_with_totp_does_nothing_until_it_has_stepped_up() {
     let world = World::new();
-    world.admin("ada").enrol("ada").mint("morgan", "ada", "locked").mint("ada", "ada", "own");
+    world.admin("ada").step_up("ada").mint("morgan", "ada", "locked").mint("ada", "ada", "own");
     let locked = world.by("locked");
     locked.get("/me").has(json!({"credential": {"locked": true}}));
     for path in ["/agents", "/receipts", "/events", "/log/events", "/settings"] {

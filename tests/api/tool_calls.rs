@@ -67,7 +67,9 @@ fn a_calls_resource_and_arguments_stay_off_the_chain() {
 
 #[test]
 fn settlement_corrects_the_reservation_once_and_a_model_can_only_raise_it() {
-    for (name, amount, used) in [("morgan", 10, 10), ("scout", 10, 60), ("scout", 130, 130)] {
+    for (name, amount, used) in
+        [("morgan", 10, 10), ("scout", 10, 60), ("scout", 90, 90), ("scout", 130, 100), ("morgan", 130, 130)]
+    {
         let world = reserved();
         spend(&world, 41).is_refused(403, "budget_exceeded");
 

@@ -64,7 +64,7 @@ fn a_token_is_minted_saved_and_revoked() {
 #[test]
 fn a_token_that_another_minted_logs_in_only_with_a_code() {
     let world = World::new();
-    world.person("alex").enrol("alex");
+    world.person("alex").step_up("alex");
     let morgan = User::new(&world, OWNER);
     let token = morgan.makes("second", "token create alex")["token"].as_str().unwrap().to_owned();
     let (alex, login) = (Binary::new(), format!("login --url {} --token {token}", world.url));

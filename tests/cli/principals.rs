@@ -159,3 +159,37 @@ fn an_agent_changes_hands() {
     sam.makes("later", "transfer start scout --to morgan --effective-at 2d --reason Holiday");
     morgan.does("transfer accept $later --confirm").says("You answer for the agent from 20");
 }
+
+#[test]
+fn a_stop_is_lifted_in_one_command_and_an_overrun_is_corrected() {
+    let world = World::new();
+    world.model("scout").model("rogue").flagged("rogue");
+    let morgan = User::new(&world, OWNER);
+    morgan.does("stop --reason Incident --confirm").says("Stopped 2 models");
+    morgan.does("stop --lift --reason Over --confirm").says("with it 1 flag").says("other reasons: 1 model");
+
+    morgan.does("delegation create scout --scopes tool:* --budget 10 --reason Job --confirm");
+    let scout = User::new(&world, "scout");
+    scout.makes("call", "call read_file --amount 1");
+    scout.does("action settle $call --outcome succeeded --amount 70 --confirm").says("60 more than was left");
+    morgan.does("agent list").says("budget_overrun");
+    morgan.does("action correct $call --amount 7 --reason Typo --confirm").says("counts as 7");
+}
+
+#[test]
+fn a_departure_says_which_tokens_of_others_end_and_which_stay() {
+    let world = World::new();
+    world
+        .admin("ada")
+        .admin("ben")
+        .model("scout")
+        .mint("ada", "scout", "from-ada")
+        .mint("ben", "scout", "from-ben");
+    let morgan = User::new(&world, OWNER);
+    morgan
+        .does("agent deprovision ada --reason Left --confirm")
+        .says(&world.expand("now revoked: $from-ada"));
+    morgan
+        .does("agent deprovision ben --keep-minted --reason Left --confirm")
+        .says(&world.expand("to be replaced: $from-ben"));
+}

@@ -80,3 +80,21 @@ fn the_emergency_stop_suspends_every_model() {
     browser.shows("You stopped all AI agents").shows("2 Suspended").shows("Writer is suspended");
     world.by_owner().get("/agents?suspended=true").lists(json!([{"id": "$scout"}, {"id": "$writer"}]));
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn an_owner_ends_a_stop_and_sees_every_reason_for_the_flag_that_stays() {
+    let world = World::new();
+    world.admin("sam").model("scout").model("pilot");
+    world.by("sam").post("/suspensions", json!({"reason": "An incident"})).is(201);
+    world.by("sam").post("/agents/$scout/suspension", json!({"reason": "It leaked the payroll"})).is(200);
+    world.pass_seconds(80 * 86_400);
+    let browser = Browser::of(&world, "morgan");
+    browser.shows("All AI agents were stopped").shows("Token expires soon").unfold("End the stop");
+    browser
+        .fill("Reason", "It is over")
+        .press("Let them work again")
+        .lacks("were stopped")
+        .lacks("Pilot is suspended");
+    browser.press("Scout is suspended").shows("An incident").shows("It leaked the payroll");
+}

@@ -46,3 +46,29 @@ fn a_vacancy_is_announced_on_every_page_until_an_admin_names_an_owner() {
     world.hand_token("alex", &browser.lacks(banner).value("The new token"));
     world.by("alex").get("/agents/$scout/suspension").is(200).has(json!({"suspended": false}));
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn an_admin_who_names_themselves_is_the_owner_and_stays_signed_in() {
+    let world = World::new();
+    world.admin("sam").step_up("sam").has_left("morgan");
+    let browser = Browser::of(&world, "sam");
+    browser
+        .open("/people/$sam")
+        .unfold("Make them an owner")
+        .fill("Reason", "Nobody else is left")
+        .press("Make owner");
+    world.hand_token("new", &browser.lacks("nothing was changed").value("The new token"));
+    world.by("new").get("/me").has(json!({"role": "owner"}));
+    browser.open("/account").shows("Owner").shows("Set up");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_sole_owner_who_leaves_the_page_of_a_new_authenticator_can_begin_again() {
+    let world = World::on(crate::harness::Database::new(), json!({}));
+    let browser = Browser::of(&world, "morgan");
+    for _ in 0..2 {
+        browser.open("/account").press("Set up an authenticator").shows("Scan this");
+    }
+}

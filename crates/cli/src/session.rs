@@ -1,7 +1,7 @@
 //! Talking to a server: what all client commands do alike.
 
 use anyhow::{Result, bail};
-use govledger_client::{Answer, Call, Client};
+use govledger_client::{Answer, Call, Client, Error};
 use govledger_model::{Label, Me, Page, StepUp, TokenKind, limits};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -42,9 +42,14 @@ impl<'a> Session<'a> {
                     session.step_up(&me).await?;
                 }
             }
+            Err(error)
+                if options.totp.is_some()
+                    || matches!(error, Error::Transport { .. } | Error::Timeout { .. }) =>
+            {
+                return Err(error.into());
+            }
             // Root and run capabilities have no `/me`. Any other refusal, the command itself will meet.
-            Err(error) if error.problem().is_some() && options.totp.is_none() => {}
-            Err(error) => return Err(error.into()),
+            Err(_) => {}
         }
         Ok(session)
     }

@@ -94,12 +94,13 @@ fn a_token_that_the_requesting_owner_minted_must_have_stepped_up() {
 fn nor_through_a_token_that_was_minted_with_such_a_token() {
     let mut world = paused();
     world.admin("bea").admin("cem").mint("ada", "bea", "kept").mint("kept", "cem", "relayed");
-    world.mint("relayed", "cem", "derived").mint("bea", "cem", "honest");
+    world.mint("relayed", "cem", "derived").mint("bea", "cem", "from-bea");
     world.by("ada").ask(json!({})).is(201).named("own");
     world.restart();
     for token in ["relayed", "derived"] {
         world.decide(token, "own", "approved").is_refused(403, "self_approval");
     }
-    world.decide("honest", "own", "approved").is(200);
+    world.decide("from-bea", "own", "approved").is_forbidden("token_from_admin");
+    world.decide("cem", "own", "approved").is(200);
     world.passes_audit();
 }

@@ -113,7 +113,9 @@ fn every_command_of_a_suspended_model_is_refused_but_heartbeats_settlement_and_w
 #[test]
 fn the_root_token_has_no_authority_for_any_other_command() {
     let world = furnished();
-    for command in commands(&world).iter().filter(|command| !command.path.ends_with("/deprovision")) {
+    let restricts =
+        |path: &str| ["/deprovision", "/suspension", "/suspensions"].iter().any(|end| path.ends_with(end));
+    for command in commands(&world).iter().filter(|command| !restricts(command.path)) {
         match command.is_for_root() {
             true => command.send_by(world.by_owner()).is_forbidden("root_only"),
             false => command.send_by(world.by_root()).is_forbidden("root_not_allowed"),

@@ -95,7 +95,7 @@ fn with_nobody_left_it_escalates() {
     world
         .by("scout")
         .get("/agents/$scout")
-        .has(json!({"owner_id": "$morgan", "warnings": ["owner_inactive"]}));
+        .has(json!({"owner_id": "$morgan", "warnings": ["owner_inactive", "token_minter_left"]}));
 }
 
 #[test]

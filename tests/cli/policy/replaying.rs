@@ -121,7 +121,7 @@ fn what_cannot_be_replayed_is_counted_and_many_groups_stay_short() {
     });
     morgan.saves("p", rule("*", "read", ""));
     let shown = morgan.types("policy test p").exits(1).says("And 30 calls in other groups");
-    shown.says("Not replayed: 1 whose text is erased or redacted, 5 refused too fast");
+    shown.says("Not replayed: 1 whose text is erased, redacted, masked or cut short, 5 refused too fast");
     assert_eq!(report(&morgan, "p", 1)["groups"].as_array().unwrap().len(), 60);
 
     morgan.does("export --out redacted --redact");

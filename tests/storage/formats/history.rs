@@ -130,7 +130,8 @@ fn the_history_has_every_action() {
     let otpauth_uri = world.by_owner().send("POST", "/me/totp", Value::Null).is(201).string("otpauth_uri");
     let (keyed_answer, last_proof) = (keyed_task(&world).is(201).body, proof_of(&world, keyed_task(&world)));
 
-    let allowed = world.by_root().get("/receipts?limit=1000&decision=allow").items();
+    let mut allowed = world.by_root().get("/receipts?limit=1000&decision=allow").items();
+    allowed.extend(world.by_root().get("/receipts?action=refusal.aggregate").items());
     let recorded: BTreeSet<_> = allowed.iter().map(|receipt| receipt["action"].to_string()).collect();
     // Only a company of an earlier release has an upgrade. `upgrade.rs` makes one from its fixture.
     let missing: Vec<_> = Action::ALL

@@ -25,9 +25,9 @@ pub(crate) enum Command {
         /// Only this principal's
         #[arg(long)]
         principal: Option<String>,
-        /// Only those that were minted with this token
-        #[arg(long, value_name = "ID")]
-        minted_with: Option<TokenId>,
+        /// Only those that this principal minted for others, and their copies
+        #[arg(long, value_name = "PRINCIPAL")]
+        minted_by: Option<String>,
         #[arg(long, value_parser = one_of!(Validity))]
         status: Option<Validity>,
         #[command(flatten)]
@@ -97,12 +97,13 @@ pub(crate) struct RecoverOwner {
 impl Command {
     pub(crate) async fn run(self, options: &Options) -> Result<()> {
         match self {
-            Self::List { principal, minted_with, status, limit } => {
+            Self::List { principal, minted_by, status, limit } => {
                 let session = Session::open(options).await?;
                 let principal_id = session.principal_if(&principal).await?;
+                let original_minter_id = session.principal_if(&minted_by).await?;
                 let call = session.client.tokens().filter(&TokenFilter {
                     principal_id,
-                    minted_with,
+                    original_minter_id,
                     status,
                     ..Default::default()
                 });
@@ -110,7 +111,15 @@ impl Command {
                     .list(
                         call,
                         limit,
-                        &["id", "principal_id", "kind", "status", "expires_at", "original_minter_id"],
+                        &[
+                            "id",
+                            "principal_id",
+                            "kind",
+                            "status",
+                            "created_at",
+                            "expires_at",
+                            "original_minter_id",
+                        ],
                     )
                     .await
             }

@@ -131,7 +131,7 @@ impl fmt::Display for Example {
 impl fmt::Display for NotReplayed {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&above_zero(&[
-            (self.text_missing, "whose text is erased or redacted"),
+            (self.text_missing, "whose text is erased, redacted, masked or cut short"),
             (self.amount_missing, "refused under rules version 1, which recorded no amount"),
             (self.aggregated, "refused too fast to be recorded singly"),
         ]))
