@@ -121,7 +121,7 @@ fn replacing_an_authenticator_needs_the_old_one_or_an_owner() {
     step_up(&world, "sam", &old_code).is_refused(401, "step_up_failed");
 
     world.by("ada").delete("/agents/$sam/totp").is_forbidden("owner_only");
-    world.by_owner().delete("/agents/$sam/totp").is(200);
+    world.step_up("morgan").by_owner().delete("/agents/$sam/totp").is(200);
     world.by("sam").get("/me").has(json!({"totp_enrolled": false}));
 }
 

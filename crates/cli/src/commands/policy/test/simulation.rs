@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use anyhow::Result;
-use govledger_model::{
+use govledger_model::{Action, 
     ActionId, ApprovalId, CallTool, Event, Fact, PolicyOutcome, PrincipalId, RuleId, Ruling, Seq, Timestamp,
     limits,
 };
@@ -21,8 +21,8 @@ pub(super) struct Simulation {
     since: Timestamp,
     upgraded_at: Seq,
     paused: HashMap<ApprovalId, Paused>,
-    unsettled: HashMap<ActionId, Charge>,
-    /// The keys of `unsettled`, oldest first, each with the time from which it can no longer be settled.
+    charges: HashMap<ActionId, Charge>,
+    /// The keys of `charges`, oldest first, each with the time from which no limit counts it.
     deadlines: VecDeque<(Timestamp, ActionId)>,
 }
 
@@ -49,8 +49,8 @@ impl Simulation {
         since: Timestamp,
         upgraded_at: Seq,
     ) -> Self {
-        let (paused, unsettled, deadlines) = Default::default();
-        Self { policy, in_force, since, upgraded_at, paused, unsettled, deadlines }
+        let (paused, charges, deadlines) = Default::default();
+        Self { policy, in_force, since, upgraded_at, paused, charges, deadlines }
     }
 
     pub(super) fn step(&mut self, event: &Event, text: Option<&[u8]>, report: &mut Report<'_>) -> Result<()> {
@@ -66,7 +66,7 @@ impl Simulation {
                 let paused = self.judge(event, text, report)?;
                 self.paused.insert(event.subject_as(), paused);
             }
-            Fact::Refused(..) => _ = self.judge(event, text, report)?,
+            Fact::Refused(Action::ToolCall, _) => _ = self.judge(event, text, report)?,
             Fact::ApprovalDecide(decided) if decided.decision == Ruling::Rejected => {
                 let group = self.paused.remove(&event.subject_as()).and_then(|paused| paused.group);
                 group.into_iter().for_each(|group| report.count_rejection(group));
@@ -74,15 +74,15 @@ impl Simulation {
             Fact::ApprovalExpire(_) | Fact::ApprovalWithdraw(_) => {
                 _ = self.paused.remove(&event.subject_as())
             }
-            Fact::ActionSettle(settled) => {
-                let charge = self.unsettled.remove(&event.subject_as());
-                // A settlement that kept the reservation says nothing of the amount that this policy finds.
-                if let Some(it) = charge.filter(|_| settled.amount != settled.reserved) {
-                    let at = it.counted_at.unwrap_or(settled.authorized_at);
-                    self.policy.settle(&it.rules, it.agent, it.amount, settled.amount, at);
-                }
-            }
-            _ if event.at < self.since => {}
+            Fact::ActionSettle(settled) | Fact::ActionCorrect(settled) => {
+let cost = settled.amount.map(|amount| amount + settled.overrun.unwrap_or(0));
+// A settlement that kept the reservation says nothing of the amount that this policy finds.
+let is_news = cost != settled.reserved || settled.cleared_overrun.is_some();
+if let Some(it) = self.charges.get_mut(&event.subject_as()).filter(|_| is_news) {
+let at = it.counted_at.unwrap_or(settled.authorized_at);
+self.policy.settle(&it.rules, it.agent, std::mem::replace(&mut it.amount, cost), cost, at);
+} }
+_ if event.at < self.since => {}
             _ => report.not_replayed.aggregated += aggregated(event).map(|it| it.count).sum::<u64>(),
         }
         Ok(())
@@ -192,10 +192,10 @@ impl Simulation {
             charge.counted_at = Some(event.at);
         }
         while let Some((_, action)) = self.deadlines.pop_front_if(|(deadline, _)| *deadline < event.at) {
-            self.unsettled.remove(&action);
+            self.charges.remove(&action);
         }
         self.deadlines.push_back((event.at.plus_seconds(limits::SETTLEMENT_SECONDS), event.subject_as()));
-        self.unsettled.insert(event.subject_as(), charge);
+        self.charges.insert(event.subject_as(), charge);
     }
 }
 
