@@ -1,6 +1,6 @@
 //! What each action means to an audit and a replay, apart from the laws.
 
-use govledger_model::{ClockReset, CompanyCreated, Erased, Fact, LogResumed};
+use govledger_model::{ActionSettled, ClockReset, CompanyCreated, Erased, Fact, LogResumed, PrincipalId};
 
 /// Why an audit or a replay must take note of an event.
 pub(crate) enum Significance<'a> {
@@ -8,10 +8,21 @@ pub(crate) enum Significance<'a> {
     Founding(&'a CompanyCreated),
     /// The event changes the signing key. Every report lists it.
     Resume(&'a LogResumed),
+    /// Events may have been lost before this one. Every report lists it.
+    Accept,
     /// The event lets time go back. Every report lists it.
     ClockReset(&'a ClockReset),
     /// The event accounts for missing text. Every report lists it.
     Erasure(&'a Erased),
+    /// An agent spent this much beyond its own budget.
+    Overrun {
+        agent_id: PrincipalId,
+        amount: u64,
+    },
+    /// An owner changed what a call counts for.
+    Correction(&'a ActionSettled),
+    /// The laws cannot see all that decided this call.
+    DecidedOnSecret,
     /// A view of a replay may show the event's text, so the replay keeps its digest. Keeping that of every
     /// event would make memory grow with each tool call.
     TextInViews,
@@ -26,6 +37,13 @@ pub(crate) fn significance(fact: &Fact) -> Significance<'_> {
         Fact::LogResume(resumed) => Significance::Resume(resumed),
         Fact::LogClockReset(reset) => Significance::ClockReset(reset),
         Fact::ErasureCreate(erased) => Significance::Erasure(erased),
+        Fact::LogAccept(_) => Significance::Accept,
+        &Fact::ActionSettle(ActionSettled { agent_id, overrun: Some(amount @ 1..), .. }) => {
+            Significance::Overrun { agent_id, amount }
+        }
+        Fact::ActionCorrect(corrected) => Significance::Correction(corrected),
+        Fact::ToolCall(call) if call.decided_on_secret => Significance::DecidedOnSecret,
+        Fact::ApprovalRequest(asked) if asked.decided_on_secret => Significance::DecidedOnSecret,
 
         Fact::AgentCreate(_) | Fact::AgentUpdate(_) | Fact::OwnerAdd(_) | Fact::OwnerRecover(_)
         | Fact::AgentFlag(_) | Fact::TransferRequest(_) | Fact::TransferForceAssign(_)
@@ -48,8 +66,8 @@ pub(crate) fn significance(fact: &Fact) -> Significance<'_> {
         | Fact::TaskUpdate(_) | Fact::TaskDispatch(_) | Fact::ReviewDeliver(_) | Fact::RunStart(_)
         | Fact::RunEvent(_) | Fact::RunFinish(_) | Fact::CapabilityIssue(_) | Fact::ToolCall(_)
         | Fact::ActionSettle(_) | Fact::ActionExpire(_) | Fact::SpendRecord(_) | Fact::RefusalAggregate(_)
-        | Fact::ApprovalWithdraw(_) | Fact::LogUpgrade(_) 
-        | Fact::TokenRevokeAll(_) | Fact::AgentLiftAll(_) | Fact::AgentCustodyLapse(_) | Fact::ActionCorrect(_)
-        | Fact::LogAccept(_) | Fact::Refused(..) => Significance::None,
+        | Fact::ApprovalWithdraw(_) | Fact::LogUpgrade(_) | Fact::TokenRevokeAll(_) | Fact::AgentLiftAll(_)
+        | Fact::AgentCustodyLapse(_) | Fact::Refused(..)
+        => Significance::None,
     }
 }

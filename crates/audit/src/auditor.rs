@@ -1,19 +1,18 @@
 //! Runs every check over a stream of entries, and weighs what they find.
 
-use std::{iter::Peekable, ops::ControlFlow, sync::Arc};
+use std::{iter::Peekable, ops::ControlFlow};
 
-use govledger_laws::{Call, Entry, Laws, MissingTexts};
+use govledger_laws::{Entry, Laws, MissingTexts, Text};
 use govledger_log::{SignedCheckpoint, WitnessKey};
-use govledger_model::{Event, Seq};
+use govledger_model::{Event, Fact, Seq};
 
 use crate::{
-    Anchor, Check, ClockResetEntry, ErasureEntry, Finding, Law, NotChecked, Options, Report, ResumeEntry,
-    Verdict,
-    actions::{Significance, significance},
+    Anchor, Check, Finding, Law, NotChecked, Options, Report, Verdict,
     anchors::{self, Mark},
     chain::{Chain, EventLine},
     commands::Commands,
     keys::Keys,
+    notices::Notices,
     texts::{self, TextLine, Texts},
 };
 
@@ -24,6 +23,7 @@ pub struct Auditor {
     commands: Commands,
     laws: Laws,
     missing_texts: MissingTexts,
+    notices: Notices,
     head: Mark,
     since: Option<Mark>,
     witnessed: Option<Mark>,
@@ -46,6 +46,7 @@ impl Auditor {
             commands: Commands::default(),
             laws: Laws::default(),
             missing_texts: MissingTexts::default(),
+            notices: Notices::default(),
             report: Report {
                 checkpoint: Some(checkpoint.unverified().clone()),
                 key: options.key.as_ref().map(ToString::to_string),
@@ -118,66 +119,37 @@ impl Auditor {
     }
 
     fn judge(&mut self, event: Event, texts: &mut Peekable<impl Texts>) {
-        let call = self.take_text(&event, texts);
-        self.list(&event);
+        let text = self.take_text(&event, texts);
+        self.notices.observe(&event, text.as_ref(), &mut self.report);
+        if let Fact::ErasureCreate(erased) = &event.fact {
+            self.report.texts.erased_count += self.missing_texts.mark_erased(&erased.sequences);
+        }
         let handed_over = self.keys.observe(&event);
         self.note(handed_over);
         // After a fault the laws' picture of the company is wrong, and what they said would mislead.
         if self.fault.is_none() {
             let lawful = self
                 .commands
-                .push(Entry { event, call }, |command| self.laws.judge(command).map_err(Finding::of_breach));
+                .push(Entry { event, text }, |command| self.laws.judge(command).map_err(Finding::of_breach));
             self.note(lawful);
         }
     }
 
-    /// What the event's text says of a call, unless it is hidden.
-    fn take_text(&mut self, event: &Event, texts: &mut Peekable<impl Texts>) -> Option<Arc<Call>> {
+    /// The event's text, unless it is hidden.
+    fn take_text(&mut self, event: &Event, texts: &mut Peekable<impl Texts>) -> Option<Text> {
         if event.text.is_none() {
-            return Some(Arc::default());
+            return Some(Text::default());
         }
         match (!self.redacted).then(|| texts::take(texts, event)) {
             None => self.report.texts.unchecked_count += 1,
             Some(Ok(Some(text))) => {
                 self.report.texts.checked_count += 1;
-                return Some(text.call);
+                return Some(text);
             }
             Some(Ok(None)) => self.missing_texts.insert(event.seq),
             Some(Err(finding)) => self.note(Err(finding)),
         }
         None
-    }
-
-    /// Lists the events that every report must mention.
-    fn list(&mut self, event: &Event) {
-        let (sequence, at) = (event.seq, event.at);
-        match significance(&event.fact) {
-            Significance::Erasure(erased) => {
-                self.report.texts.erased_count += self.missing_texts.mark_erased(&erased.sequences);
-                let (actor_id, principal_id, text_count) =
-                    (event.actor.id, erased.principal_id, erased.sequences.len());
-                self.report.erasures.push(ErasureEntry { sequence, at, actor_id, principal_id, text_count });
-            }
-            Significance::Resume(resumed) => {
-                let abandoned = resumed
-                    .abandoned_checkpoint
-                    .as_ref()
-                    .map(|text| SignedCheckpoint::parse(text.as_bytes()));
-                self.report.resumes.push(ResumeEntry {
-                    sequence,
-                    at,
-                    epoch: resumed.epoch,
-                    verifier_key: resumed.verifier_key.clone(),
-                    abandoned_checkpoint: abandoned
-                        .and_then(Result::ok)
-                        .map(|signed| signed.unverified().clone()),
-                });
-            }
-            Significance::ClockReset(reset) => {
-                self.report.clock_resets.push(ClockResetEntry { sequence, from: reset.previous_at, to: at });
-            }
-            Significance::Founding(_) | Significance::TextInViews | Significance::None => {}
-        }
     }
 
     fn note(&mut self, outcome: Result<(), Finding>) {
@@ -189,6 +161,7 @@ impl Auditor {
     /// Gives the verdict.
     pub fn finish(mut self) -> Report {
         self.report.checked_count = self.chain.size();
+        self.notices.name_parties(&mut self.report);
         if let Some(finding) = self.weigh() {
             return self.report.with(finding);
         }
@@ -260,7 +233,7 @@ impl Auditor {
         not_checked.extend(self.laws.missed_text_counts().map(|(law, count)| NotChecked {
             check: Check::Law(law),
             detail: format!(
-                "the text of {count} tool calls is erased or redacted: only their events were judged"
+                "the text of {count} tool calls is erased, redacted or masked: only the rest was judged"
             ),
         }));
         (checked, not_checked)

@@ -35,6 +35,10 @@ impl Keys {
             Significance::Founding(created) if event.seq == 1 => (&created.verifier_key, None),
             Significance::Resume(resumed) => (&resumed.verifier_key, Some(resumed)),
             Significance::Founding(_)
+            | Significance::Accept
+            | Significance::Overrun { .. }
+            | Significance::Correction(_)
+            | Significance::DecidedOnSecret
             | Significance::ClockReset(_)
             | Significance::Erasure(_)
             | Significance::TextInViews

@@ -1,7 +1,7 @@
 //! Offline verification of a govledger log: chain, signatures, laws and replay.
 //!
 //! An audit trusts nothing but a key. It shows that no event was changed or removed, and that each was
-//! allowed when it happened. It streams, in memory that does not grow with finished history.
+//! allowed when it happened. It streams, and keeps a few dozen bytes of each event.
 //!
 //! ```no_run
 //! use govledger_audit::{Options, Verdict, audit_folder};
@@ -24,6 +24,7 @@ mod commands;
 mod export;
 mod keys;
 mod lines;
+mod notices;
 mod options;
 mod proof;
 mod replay;
@@ -42,5 +43,6 @@ pub use options::{Anchor, Options};
 pub use proof::{ProofReport, verify_proof};
 pub use replay::{Moment, Replay, Table, UnknownMoment, View, replay};
 pub use report::{
-    ClockResetEntry, Coverage, ErasureEntry, NotChecked, Report, ResumeEntry, TextCounts, Verdict,
+    AcceptEntry, ClockResetEntry, CorrectionEntry, Coverage, ErasedTexts, ErasureEntry, NotChecked,
+    OverrunEntry, Party, Report, ResumeEntry, Sample, TextCounts, Verdict,
 };

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use govledger_log::Checkpoint;
-use govledger_model::{PrincipalId, Seq, Timestamp};
+use govledger_model::{Action, ActorKind, Decision, PrincipalId, Seq, Timestamp};
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
@@ -65,8 +65,72 @@ pub struct Report {
     pub erasures: Vec<ErasureEntry>,
     /// Every time that a history was given up.
     pub resumes: Vec<ResumeEntry>,
+    /// Every time that the operator accepted a database which no anchor vouched for.
+    pub accepts: Vec<AcceptEntry>,
     /// Every time that the log's clock was set back.
     pub clock_resets: Vec<ClockResetEntry>,
+    /// The settlements for more than was left of the agent's own budget.
+    pub overruns: Sample<OverrunEntry>,
+    /// The settlements that an owner corrected.
+    pub corrections: Sample<CorrectionEntry>,
+    /// The tool calls, allowed or paused, that were decided on text which is masked in the log.
+    pub decided_on_secret_count: u64,
+}
+
+/// Events that could be too many to list.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Sample<Entry> {
+    /// How many there are.
+    pub count: u64,
+    /// The first 100.
+    pub first: Vec<Entry>,
+}
+
+impl<Entry> Default for Sample<Entry> {
+    fn default() -> Self {
+        Self { count: 0, first: Vec::new() }
+    }
+}
+
+impl<Entry> Sample<Entry> {
+    const LISTED: usize = 100;
+
+    pub(crate) fn push(&mut self, entry: Entry) {
+        self.count += 1;
+        self.first.extend((self.first.len() < Self::LISTED).then_some(entry));
+    }
+}
+
+/// Someone whom a report mentions. It prints as the name, or else as the id.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Party {
+    /// A principal, root or the system.
+    pub kind: ActorKind,
+    /// Which principal.
+    pub id: Option<PrincipalId>,
+    /// Its latest name, unless that is erased or redacted.
+    pub name: Option<String>,
+}
+
+impl Party {
+    pub(crate) fn of(kind: ActorKind, id: Option<PrincipalId>) -> Self {
+        Self { kind, id, name: None }
+    }
+
+    pub(crate) fn principal(id: PrincipalId) -> Self {
+        Self::of(ActorKind::Principal, Some(id))
+    }
+}
+
+impl fmt::Display for Party {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.name, self.id) {
+            (Some(name), _) => name.fmt(formatter),
+            (None, Some(id)) => id.fmt(formatter),
+            (None, None) => self.kind.fmt(formatter),
+        }
+    }
 }
 
 /// A check that was left out, in whole or in part.
@@ -116,6 +180,68 @@ pub struct ErasureEntry {
     pub principal_id: Option<PrincipalId>,
     /// How many records it lists.
     pub text_count: usize,
+    /// `actor_id`, with a name.
+    pub erased_by: Party,
+    /// `principal_id`, with a name.
+    pub person: Option<Party>,
+    /// What it erased, in at most 10 kinds: first the eraser's own events, and then the most frequent.
+    pub erased: Vec<ErasedTexts>,
+    /// How many texts it erased of other kinds.
+    pub unlisted_count: u64,
+}
+
+/// The events of one actor and action that lost their text to one erasure.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct ErasedTexts {
+    /// Whose events they are.
+    pub actor: Party,
+    /// What they did, or tried to.
+    pub action: Action,
+    /// Whether they were allowed or refused.
+    pub decision: Decision,
+    /// How many there are.
+    pub count: u64,
+}
+
+/// An event by which root accepted a database that no anchor vouched for.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct AcceptEntry {
+    /// The event.
+    pub sequence: Seq,
+    /// When.
+    pub at: Timestamp,
+}
+
+/// A settlement for more than was left of the agent's own budget.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct OverrunEntry {
+    /// The event.
+    pub sequence: Seq,
+    /// When.
+    pub at: Timestamp,
+    /// Who spent it.
+    pub agent: Party,
+    /// How much of it was charged to no budget.
+    pub amount: u64,
+}
+
+/// An event by which an owner changed what a call counts for.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct CorrectionEntry {
+    /// The event.
+    pub sequence: Seq,
+    /// When.
+    pub at: Timestamp,
+    /// The owner.
+    pub corrected_by: Party,
+    /// The event of the call.
+    pub call_sequence: Seq,
+    /// What counted before.
+    pub old_amount: u64,
+    /// The overrun that the call had besides.
+    pub cleared_overrun: u64,
+    /// What counts since.
+    pub amount: u64,
 }
 
 /// An event by which root gave up a history and began a new epoch.

@@ -1,12 +1,10 @@
 //! Pairs the events with their text records.
 
-use std::{iter::Peekable, sync::Arc};
+use std::iter::Peekable;
 
-use govledger_laws::Call;
+use govledger_laws::Text;
 use govledger_log::Hash;
-use govledger_model::{ApprovalKind, Event, Fact, Seq};
-use serde::Deserialize;
-use serde_json::Value;
+use govledger_model::{Event, Seq};
 
 use crate::{Check, Finding, lines::Unreadable};
 
@@ -15,29 +13,12 @@ pub(crate) struct TextLine {
     hash: Hash,
     /// Read from the start of the line, so that a record which is damaged further on still has its place.
     seq: Option<Seq>,
-    /// What a tool call says, or what a request for approval showed in its place.
-    pub(crate) call: Arc<Call>,
-    /// Whether the call stands in a presentation. None if the record cannot be read as a tool call at all.
-    is_presented: Option<bool>,
+    text: serde_json::Result<Text>,
 }
 
 impl TextLine {
     pub(crate) fn read(bytes: &[u8]) -> Self {
-        let (call, is_presented) = call_of(bytes).unzip();
-        Self {
-            hash: Hash::of(bytes),
-            seq: seq_of(bytes),
-            call: Arc::new(call.unwrap_or_default()),
-            is_presented,
-        }
-    }
-
-    /// A record that hid a call from the laws would pass for one that says nothing.
-    fn fits(&self, event: &Event) -> bool {
-        let is_request =
-            matches!(&event.fact, Fact::ApprovalRequest(it) if it.kind == ApprovalKind::ToolCall);
-        let is_judged = is_request || matches!(event.fact, Fact::ToolCall(_));
-        !is_judged || self.is_presented == Some(is_request)
+        Self { hash: Hash::of(bytes), seq: seq_of(bytes), text: Text::read(bytes) }
     }
 }
 
@@ -46,46 +27,22 @@ pub(crate) fn seq_of(line: &[u8]) -> Option<Seq> {
     str::from_utf8(digits).ok()?.parse().ok()
 }
 
-/// The call in a record, and whether it stands in a presentation.
-fn call_of(line: &[u8]) -> Option<(Call, bool)> {
-    #[derive(Deserialize)]
-    struct Record {
-        resource: Option<String>,
-        resources: Option<Vec<String>>,
-        commands: Option<Vec<String>>,
-        mentions: Option<Vec<String>>,
-        opaque: Option<bool>,
-        arguments: Option<Value>,
-        presentation: Option<Box<Record>>,
-    }
-    let mut record: Record = serde_json::from_slice(line).ok()?;
-    let shown = record.presentation.take();
-    let is_presented = shown.is_some();
-    let Record { resource, resources, commands, mentions, opaque, arguments, .. } =
-        shown.map_or(record, |shown| *shown);
-    Some((
-        Call { resource, resources, commands, mentions, opaque: opaque == Some(true), arguments },
-        is_presented,
-    ))
-}
-
 /// Text records in the order of their events.
 pub(crate) trait Texts: Iterator<Item = Result<TextLine, Unreadable>> {}
 
 impl<I: Iterator<Item = Result<TextLine, Unreadable>>> Texts for I {}
 
 /// Takes the record that `event` names, or finds that it is missing.
-pub(crate) fn take(texts: &mut Peekable<impl Texts>, event: &Event) -> Result<Option<TextLine>, Finding> {
+pub(crate) fn take(texts: &mut Peekable<impl Texts>, event: &Event) -> Result<Option<Text>, Finding> {
     let is_later = |text: &TextLine| text.seq > Some(event.seq);
     let is_named = |text: &TextLine| event.text.is_some_and(|digest| digest.0 == text.hash.0);
     match texts.next_if(|text| !text.as_ref().is_ok_and(is_later)) {
         None => Ok(None),
-        Some(Ok(text)) if is_named(&text) && text.seq == Some(event.seq) => match text.fits(event) {
-            true => Ok(Some(text)),
-            false => {
-                Err(Check::Text.broken_at(event.seq, "its text record cannot be read as that of a tool call"))
-            }
-        },
+        Some(Ok(text)) if is_named(&text) && text.seq == Some(event.seq) => {
+            text.text.map(Some).map_err(|error| {
+                Check::Text.broken_at(event.seq, format_args!("its text record cannot be read: {error}"))
+            })
+        }
         Some(Ok(text)) if texts.next_if(|next| next.as_ref().is_ok_and(is_named)).is_some() => {
             Err(stray(&text, event.seq))
         }

@@ -8,14 +8,13 @@
 
 mod columns;
 
-use govledger_model::{ApprovalKind, Cause, Fact, Kind, Level, Rank, Status};
+use govledger_model::{Action, ApprovalKind, Cause, Fact, Kind, Level, Rank, Status};
 
 pub(crate) use self::columns::{
-    AlreadyEnded, Approval, CapabilityUse, Cascade, Creates, Credential, Custody, Delegation, Effect, Flag,
-    Owners, PersonalAgent, Policy, Precondition, Profile, Reserved, StepUp, Succession, Suspension, Timer,
-    Who,
+    AlreadyEnded, Approval, CapabilityUse, Cascade, Credential, Custody, Delegation, Effect, Flag, Owners,
+    PersonalAgent, Policy, Precondition, Profile, Reserved, StepUp, Succession, Suspension, Timer, Who, Work,
 };
-use crate::v1::Scope;
+use crate::{v1::Scope, version::Version};
 
 /// An action that only `who` may take, and that is special in no other way.
 fn by(who: Who<'_>) -> Profile<'_> {
@@ -26,14 +25,35 @@ fn by(who: Who<'_>) -> Profile<'_> {
 pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
     match fact {
         // The company
-        Fact::CompanyCreate(_) => Profile { root_may: true, ..by(Who::Nobody) },
-        Fact::SettingsUpdate(_) => Profile { step_up: StepUp::Needed, ..by(Who::Owner) },
+        Fact::CompanyCreate(created) => Profile {
+            creates: true,
+            precondition: Some(Precondition::ValidSettings { settings: &created.settings, no_change: false }),
+            root_since: Some(Version::One),
+            ..by(Who::Nobody)
+        },
+        Fact::SettingsUpdate(updated) => Profile {
+            precondition: Some(Precondition::ValidSettings {
+                settings: &updated.settings,
+                no_change: updated.no_change,
+            }),
+            step_up: StepUp::Needed,
+            ..by(Who::Owner)
+        },
 
         // Principals
         Fact::AgentCreate(new) => Profile {
             // In a succession this is the main event, and the token that follows is the cascade.
             cascade: Cascade::of(new.cause.filter(|it| *it != Cause::Succession), Effect::CreatePrincipal),
-            creates: (!new.no_change).then_some(Creates::Principal),
+            creates: !new.no_change,
+            new_flag: new.flag_id,
+            precondition: Some(Precondition::ValidPrincipal(new)),
+            step_up: if !new.no_change && (new.kind, new.rank) == (Kind::Human, Rank::Admin) {
+                StepUp::NeededSinceTwo
+            } else {
+                StepUp::IfPromotion
+            },
+            suspension: Some(Suspension::Birth(new)),
+            flag: new.flag_id.map(|_| Flag::RaiseAtBirth(new.kind)),
             reserved: Reserved::IfPrivilegedPrincipal(new),
             succession: Succession::of(new.cause, new.no_change),
             owners: (!new.no_change && (new.kind, new.rank) == (Kind::Human, Rank::Owner))
@@ -45,6 +65,7 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
         },
         Fact::AgentUpdate(change) => Profile {
             precondition: Some(Precondition::Updatable(change)),
+            step_up: StepUp::IfUpdateMakesAdmin(change),
             reserved: Reserved::IfPrivilegedUpdate(change),
             succession: Succession::of(change.cause, change.no_change),
             owners: Some(Owners::Update(change)),
@@ -62,10 +83,10 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
         },
         // Deprovisioning records that someone has left, so it alone may remove the last owner.
         Fact::AgentDeprovision(left) => Profile {
-            root_may: true,
+            root_since: Some(Version::One),
             already_ended: left.no_change.then_some(AlreadyEnded::Principal),
             precondition: (!left.no_change).then_some(Precondition::SubjectNotDeleted),
-            credential: left.revoke_minted.then_some(Credential::RevokeMinted),
+
             reserved: Reserved::IfSubjectIsAnotherOwner,
             is_departure: true,
             could_break_i1: true,
@@ -74,6 +95,7 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
             ..by(Who::SubjectPersonOrScoped)
         },
         Fact::OwnerAdd(added) => Profile {
+            precondition: Some(Precondition::CanBecomeOwner(added.old_rank)),
             reserved: Reserved::Always,
             succession: Succession::of(added.cause, false),
             owners: Some(Owners::Add),
@@ -81,7 +103,7 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
             ..by(Who::NamedByAnotherLaw)
         },
         Fact::OwnerRecover(_) => Profile {
-            root_may: true,
+            root_since: Some(Version::One),
             precondition: Some(Precondition::SubjectNotDeleted),
             owners: Some(Owners::Add),
             could_break_i1: true,
@@ -92,7 +114,7 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
         Fact::TokenIssue(issued) => Profile {
             cascade: Cascade::of(issued.cause, Effect::IssueToken(issued.principal_id)),
             follows_main_event: issued.cause.is_some(),
-            creates: Some(Creates::Token),
+            creates: true,
             precondition: Some(Precondition::Active(issued.principal_id)),
             credential: Some(Credential::Mint(issued)),
             step_up: StepUp::LocksTokenOfAnother(issued),
@@ -103,11 +125,15 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
         Fact::TokenRevoke(ended) => Profile {
             cascade: Cascade::of(ended.cause, Effect::RevokeToken),
             already_ended: ended.no_change.then_some(AlreadyEnded::Token),
-            ..by(Who::TokenHolderOrSuperior { no_change: ended.no_change })
+            credential: ended.cause.is_none().then_some(Credential::RevokeCopies),
+            ..by(Who::TokenHolderOrSuperior)
         },
+        Fact::TokenRevokeAll(_) => {
+            Profile { credential: Some(Credential::RevokeHeld), ..by(Who::SubjectOrSuperior) }
+        }
         Fact::TokenExpire(_) => Profile { timer: Some(Timer::Token), ..by(Who::Nobody) },
         Fact::TokenStepUp(stepped) => {
-            Profile { step_up: StepUp::Code { step: stepped.step }, ..by(Who::NamedByAnotherLaw) }
+            Profile { step_up: StepUp::Code(stepped), ..by(Who::NamedByAnotherLaw) }
         }
         Fact::TotpEnrol(enrolled) => Profile {
             credential: Some(Credential::Enrol(enrolled)),
@@ -116,30 +142,42 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
         },
         Fact::TotpReset(ended) => Profile {
             cascade: Cascade::of(ended.cause, Effect::ResetTotp),
-            step_up: StepUp::Needed,
+            already_ended: ended.no_change.then_some(AlreadyEnded::Authenticator),
+            step_up: if ended.cause.is_some() { StepUp::IfPromotion } else { StepUp::Needed },
             ..by(Who::Owner)
         },
 
         // Suspension
         Fact::AgentFlag(flagged) => Profile {
+            root_since: Some(Version::Two),
             cascade: Cascade::of(flagged.cause, Effect::Flag),
+            new_flag: (!flagged.no_change).then_some(flagged.flag_id),
             flag: Some(Flag::Raise(flagged)),
             delegation: Delegation::Scope(Scope::AgentFlag, &flagged.delegation_chain),
             ..by(Who::SubjectCustodianOrScoped)
         },
         Fact::AgentLift(lifted) => Profile {
+            cascade: Cascade::of(lifted.cause, Effect::Lift),
             reserved: Reserved::Always,
-            flag: Some(Flag::Lift(lifted.flag_id)),
+            flag: Some(Flag::Lift(lifted)),
             ..by(Who::NamedByAnotherLaw)
         },
-        Fact::AgentFlagAll(_) => {
-            Profile { suspension: Some(Suspension::FlagEveryModel), ..by(Who::OwnerOrAdmin) }
-        }
+        Fact::AgentFlagAll(stop) => Profile {
+            root_since: Some(Version::Two),
+            suspension: Some(Suspension::FlagEveryModel { flagged_count: Some(stop.flagged_count) }),
+            ..by(Who::OwnerOrAdmin)
+        },
+        Fact::AgentLiftAll(ended) => Profile {
+            reserved: Reserved::Always,
+            flag: Some(Flag::LiftAll { lifted_count: ended.lifted_count }),
+            ..by(Who::NamedByAnotherLaw)
+        },
+        Fact::AgentCustodyLapse(_) => Profile { timer: Some(Timer::CustodyLapse), ..by(Who::Nobody) },
 
         // Transfers of ownership
         Fact::TransferRequest(terms) => Profile {
             cascade: Cascade::of(terms.cause, Effect::RequestTransfer(terms)),
-            creates: Some(Creates::Transfer),
+            creates: true,
             custody: Some(Custody::Request(terms)),
             ..by(Who::CustodianOf(terms.agent_id))
         },
@@ -148,7 +186,7 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
         }
         Fact::TransferComplete(ended) => Profile {
             timer: Some(Timer::CheckedByAnotherLaw),
-            custody: Some(Custody::Complete(ended.agent_id)),
+            custody: Some(Custody::Complete(ended)),
             ..by(Who::Nobody)
         },
         Fact::TransferReject(ended) => {
@@ -170,14 +208,14 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
             ..by(Who::Nobody)
         },
         Fact::TransferForceAssign(forced) => {
-            Profile { custody: Some(Custody::ForceAssign(forced)), ..by(Who::OwnerOrAdmin) }
+            Profile { creates: true, custody: Some(Custody::ForceAssign(forced)), ..by(Who::OwnerOrAdmin) }
         }
         Fact::TransferEscalate(_) => Profile { cascade: Some(Cascade::Escalate), ..by(Who::Nobody) },
 
         // Spaces, channels, groups and grants
-        Fact::SpaceCreate(_) => Profile { creates: Some(Creates::Space), ..by(Who::Owner) },
+        Fact::SpaceCreate(_) => Profile { creates: true, ..by(Who::Owner) },
         Fact::ChannelCreate(created) => {
-            Profile { creates: Some(Creates::Channel), ..by(Who::OwnerOrManagerOf(created.space_id)) }
+            Profile { creates: true, ..by(Who::OwnerOrManagerOf(created.space_id)) }
         }
         Fact::SpaceOperatorSet(set) | Fact::ChannelOperatorSet(set) => Profile {
             precondition: set.agent_id.map(Precondition::CanOperate),
@@ -185,7 +223,7 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
             could_break_i1: true,
             ..by(Who::Owner)
         },
-        Fact::GroupCreate(_) => by(Who::Owner),
+        Fact::GroupCreate(_) => Profile { creates: true, ..by(Who::Owner) },
         Fact::GroupMemberAdd(member) => Profile {
             precondition: Some(Precondition::CanJoinGroup(member.user_id)),
             step_up: StepUp::Needed,
@@ -201,7 +239,7 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
             Profile { timer: Some(Timer::Membership(member.user_id)), ..by(Who::Nobody) }
         }
         Fact::GrantCreate(grant) => Profile {
-            creates: Some(Creates::Grant),
+            creates: true,
             precondition: Some(Precondition::ValidGrant(grant)),
             step_up: StepUp::Needed,
             could_break_i1: grant.level == Level::Trigger,
@@ -222,7 +260,13 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
             personal_agent: Some(PersonalAgent::SetHolder(set)),
             ..by(Who::Owner)
         },
-        Fact::AgentCredentialHolderSet(set) | Fact::AgentBillingModeSetAll(set) => Profile {
+        Fact::AgentCredentialHolderSet(set) => Profile {
+            step_up: StepUp::Needed,
+            could_break_i1: true,
+            personal_agent: Some(PersonalAgent::ChangeHolder(set)),
+            ..by(Who::Owner)
+        },
+        Fact::AgentBillingModeSetAll(set) => Profile {
             step_up: StepUp::Needed,
             could_break_i1: set.credential_holder_id.is_some(),
             personal_agent: Some(PersonalAgent::SetHolder(set)),
@@ -232,7 +276,7 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
 
         // Delegations and the policy
         Fact::DelegationCreate(terms) => Profile {
-            creates: Some(Creates::Delegation),
+            creates: true,
             precondition: Some(Precondition::Active(terms.principal_id)),
             reserved: if terms.parent_id.is_none() { Reserved::Always } else { Reserved::Never },
             delegation: terms.parent_id.map_or(Delegation::None, |parent| Delegation::Carve(parent, terms)),
@@ -252,7 +296,7 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
         // Approvals
         Fact::ApprovalRequest(asked) => {
             let request = Profile {
-                creates: Some(Creates::Approval),
+                creates: true,
                 policy: Some(Policy::RequestApproval(asked)),
                 approval: Some(Approval::Request(asked)),
                 ..by(Who::Scoped)
@@ -265,13 +309,15 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
                 ApprovalKind::ToolCall => Profile {
                     who: asked.run_id.map_or(Who::Model, Who::AgentOfRun),
                     capability: asked.run_id.map(|run| CapabilityUse::tool(run, &asked.action_type)),
+                    personal_agent: Some(PersonalAgent::Call(asked.run_id)),
                     delegation: Delegation::PausedToolCall(asked),
+                    decided_on_secret: asked.decided_on_secret,
                     ..request
                 },
             }
         }
         Fact::ApprovalDecide(decided) => Profile {
-            step_up: StepUp::IfRequestIsOfBlockedClass,
+            step_up: StepUp::IfDecisionIsGrave(decided),
             reserved: Reserved::IfRequestNeedsOwner,
             approval: Some(Approval::Decide(decided)),
             ..by(Who::NamedByAnotherLaw)
@@ -294,7 +340,7 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
             ..by(Who::NamedByAnotherLaw)
         },
         Fact::StandingApprovalCreate(terms) => Profile {
-            creates: Some(Creates::StandingApproval),
+            creates: true,
             approval: Some(Approval::CreateStanding(terms)),
             ..by(Who::NamedByAnotherLaw)
         },
@@ -310,17 +356,26 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
         },
 
         // Tasks
-        Fact::TaskCreate(task) | Fact::TaskUpdate(task) => Profile {
+        Fact::TaskCreate(task) => Profile {
+            creates: true,
+            work: Some(Work::CreateTask(task)),
+            delegation: Delegation::Scope(Scope::TaskWrite, &task.delegation_chain),
+            ..by(Who::Scoped)
+        },
+        Fact::TaskUpdate(task) => Profile {
+            work: Some(Work::UpdateTask(task)),
             delegation: Delegation::Scope(Scope::TaskWrite, &task.delegation_chain),
             ..by(Who::Scoped)
         },
         Fact::TaskDispatch(task) => Profile {
+            work: Some(Work::Dispatch(task)),
             suspension: task.agent_id.map(Suspension::Dispatch),
             personal_agent: task.agent_id.map(PersonalAgent::Dispatch),
             delegation: Delegation::Scope(Scope::RunWrite, &task.delegation_chain),
             ..by(Who::TriggererOrScoped(task))
         },
         Fact::ReviewDeliver(review) => Profile {
+            work: Some(Work::Review(review.reviewer_id)),
             delegation: Delegation::Scope(Scope::TaskWrite, &review.delegation_chain),
             ..by(Who::Scoped)
         },
@@ -329,7 +384,7 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
         Fact::RunStart(started) => Profile {
             cascade: Some(Cascade::StartRun(started)),
             follows_main_event: true,
-            creates: Some(Creates::Run),
+            creates: true,
             precondition: Some(Precondition::Active(started.agent_id)),
             personal_agent: Some(PersonalAgent::StartRun(started)),
             ..by(Who::Nobody)
@@ -345,16 +400,18 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
             ..by(Who::AgentOfSubjectRunOrScoped)
         },
         Fact::CapabilityIssue(issued) => Profile {
-            creates: Some(Creates::Capability),
+            creates: true,
             delegation: Delegation::Capability(issued),
             ..by(Who::CapabilityAgentOrAdmin(issued))
         },
         Fact::ToolCall(call) => Profile {
             capability: Some(CapabilityUse::tool(call.run_id, &call.action_type)),
-            creates: Some(Creates::Reservation),
+            creates: true,
+            personal_agent: Some(PersonalAgent::Call(Some(call.run_id))),
             delegation: Delegation::ToolCall(call),
             policy: Some(Policy::ToolCall(call)),
             approval: Some(Approval::ToolCall(call)),
+            decided_on_secret: call.decided_on_secret,
             ..by(Who::AgentOfRun(call.run_id))
         },
         Fact::ActionSettle(settled) => Profile {
@@ -363,8 +420,12 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
             delegation: Delegation::Settlement(settled),
             ..by(Who::AgentOrAdmin(settled.agent_id))
         },
+        Fact::ActionCorrect(corrected) => {
+            Profile { delegation: Delegation::Correction(corrected), ..by(Who::Owner) }
+        }
         Fact::ActionExpire(_) => Profile { timer: Some(Timer::Reservation), ..by(Who::Nobody) },
         Fact::SpendRecord(spend) => Profile {
+            work: Some(Work::Spend(spend)),
             delegation: Delegation::Scope(Scope::SpendRecord, &spend.delegation_chain),
             ..by(Who::Scoped)
         },
@@ -373,24 +434,26 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
         Fact::ErasureCreate(_) => Profile { step_up: StepUp::Needed, ..by(Who::Owner) },
         Fact::RefusalAggregate(_) => Profile { timer: Some(Timer::AnyTime), ..by(Who::Nobody) },
         Fact::LogResume(_) => Profile {
-            root_may: true,
+            root_since: Some(Version::One),
             credential: Some(Credential::RevokeAll),
-            suspension: Some(Suspension::FlagEveryModel),
+            suspension: Some(Suspension::FlagEveryModel { flagged_count: None }),
             approval: Some(Approval::EndAll),
             ..by(Who::Nobody)
         },
-        Fact::LogAccept(_) => Profile { root_may: true, ..by(Who::Nobody) },
-        Fact::TokenRevokeAll(_)
-        | Fact::AgentLiftAll(_)
-        | Fact::AgentCustodyLapse(_)
-        | Fact::ActionCorrect(_) => by(Who::Nobody),
+        Fact::LogAccept(_) => Profile { root_since: Some(Version::Two), ..by(Who::Nobody) },
         // Setting the clock back can revive a grant or a membership that had run out.
-        Fact::LogClockReset(_) => Profile { root_may: true, could_break_i1: true, ..by(Who::Nobody) },
+        Fact::LogClockReset(_) => {
+            Profile { root_since: Some(Version::One), could_break_i1: true, ..by(Who::Nobody) }
+        }
         Fact::LogUpgrade(upgraded) => {
             Profile { timer: Some(Timer::Upgrade(upgraded.rules_version)), ..by(Who::Nobody) }
         }
-        Fact::Refused(..) => Profile {
-            root_may: true,
+        Fact::Refused(action, refused) => Profile {
+            precondition: Some(Precondition::ValidRefusal {
+                is_aggregate: *action == Action::RefusalAggregate,
+                refused,
+            }),
+            root_since: Some(Version::One),
             capability: Some(CapabilityUse::ANY_RUN),
             step_up: StepUp::Exempt,
             allowed_while_suspended: true,

@@ -1,13 +1,14 @@
 //! One event, with all that a law needs to judge it.
 
 use govledger_model::{
-    Actor, ActorKind, ApprovalKind, Event, Fact, Kind, PrincipalId, Rank, Timestamp, TokenKind,
+    Actor, ActorKind, ApprovalKind, Event, Fact, Kind, PrincipalId, Rank, Status, Timestamp, TokenId,
+    TokenKind,
 };
 
 use crate::{
-    Call, Entry, Holds,
+    Call, Entry, Holds, Text,
     actions::{Owners, Policy, Profile, profile},
-    state::{Principal, State, Token},
+    state::{Minters, Principal, State, Token},
     v2::{Decision, Question},
     version::Version,
 };
@@ -18,6 +19,8 @@ pub(crate) struct Caller {
     pub(crate) principal: Option<Principal>,
     /// Absent for root and the system, and when the credential is a run capability.
     pub(crate) token: Option<Token>,
+    /// Those of the token or run capability.
+    pub(crate) minters: Minters,
     pub(crate) is_suspended: bool,
     pub(crate) needs_step_up: bool,
 }
@@ -25,11 +28,16 @@ pub(crate) struct Caller {
 impl Caller {
     pub(crate) fn at_start_of(first: &Event, state: &State) -> Self {
         let principal = first.actor.id.and_then(|id| state.principals.get(id)).copied();
+        let (credentials, used) = (&state.credentials, first.actor.token_id.unwrap_or_default());
+        let token = credentials.token(used.into());
+        let minters = (token.map(|token| &token.minters))
+            .or_else(|| credentials.capabilities.get(&used.into()).map(|it| &it.terms.minters));
         Self {
             actor: first.actor,
             principal,
-            token: first.actor.token_id.and_then(|id| state.credentials.token(id.into())).copied(),
-            is_suspended: principal.is_some_and(|principal| state.principals.is_suspended(&principal)),
+            token: token.cloned(),
+            minters: minters.cloned().unwrap_or_default(),
+            is_suspended: principal.is_some_and(|principal| state.is_suspended(&principal, first.at)),
             needs_step_up: first.actor.kind == ActorKind::Principal && state.settings.step_up_required,
         }
     }
@@ -55,12 +63,20 @@ impl Caller {
     }
 
     pub(crate) fn is_interactive(&self) -> bool {
-        self.token.is_some_and(|token| token.kind == TokenKind::Interactive)
+        self.token.as_ref().is_some_and(|token| token.kind == TokenKind::Interactive)
     }
 
-    /// The original minter of the token that the caller used.
-    pub(crate) fn minter(&self) -> Option<PrincipalId> {
-        self.token?.minter
+    /// The token that it used. For root and the system it is the nil id, which names no token.
+    pub(crate) fn token_id(&self) -> TokenId {
+        self.actor.token_id.unwrap_or_default().into()
+    }
+
+    /// The minters of a credential that the caller mints for `holder`.
+    pub(crate) fn minters_for(&self, holder: PrincipalId) -> Minters {
+        match self.actor.id {
+            Some(minter) if minter != holder => self.minters.passed_on_by(minter, self.is_owner()),
+            Some(_) | None => self.minters.clone(),
+        }
     }
 }
 
@@ -71,7 +87,9 @@ pub(crate) struct Case<'a> {
     pub(crate) caller: &'a Caller,
     pub(crate) event: &'a Event,
     pub(crate) profile: Profile<'a>,
-    /// What its text record says of a call. Absent if the record is erased or redacted.
+    /// Absent if the record is erased or redacted.
+    pub(crate) text: Option<&'a Text>,
+    /// The call that the policy and the delegations judged. Absent also if a mask hides what they went by.
     pub(crate) call: Option<&'a Call>,
     pub(crate) now: Timestamp,
     /// The events of the command before this one.
@@ -86,13 +104,15 @@ pub(crate) struct Case<'a> {
 
 impl<'a> Case<'a> {
     pub(crate) fn new(state: &'a State, caller: &'a Caller, command: &'a [Entry], index: usize) -> Self {
-        let Entry { event, call } = &command[index];
+        let Entry { event, text } = &command[index];
+        let profile = profile(&event.fact);
         let case = Self {
             state,
             caller,
             event,
-            profile: profile(&event.fact),
-            call: call.as_deref(),
+            text: text.as_ref(),
+            call: text.as_ref().filter(|_| !profile.decided_on_secret).map(|text| &*text.call),
+            profile,
             now: event.at,
             earlier: &command[..index],
             later: &command[index + 1..],
@@ -100,6 +120,15 @@ impl<'a> Case<'a> {
             decision: None,
         };
         Self { decision: case.decide(), ..case }
+    }
+
+    /// What its text record says of a call, masks and all.
+    pub(crate) fn stored_call(&self) -> Option<&'a Call> {
+        self.text.map(|text| &*text.call)
+    }
+
+    pub(crate) fn is_owner(&self, id: PrincipalId) -> bool {
+        self.state.principals.owners.contains(&id)
     }
 
     /// The one resource of a call in version 1, or `fallback` if its text is hidden.
@@ -146,6 +175,22 @@ impl<'a> Case<'a> {
     /// The principal that the event disables, deletes or deprovisions.
     pub(crate) fn departing(&self) -> Option<PrincipalId> {
         self.profile.is_departure.then(|| self.event.subject_as())
+    }
+
+    /// The person whom the main event makes active, if it makes one so.
+    pub(crate) fn returning(&self) -> Option<PrincipalId> {
+        let fact = &self.main_event.fact;
+        let enables =
+            matches!(fact, Fact::AgentUpdate(it) if it.status == Some(Status::Active) && !it.no_change);
+        (enables || matches!(fact, Fact::OwnerRecover(_))).then(|| self.main_event.subject_as())
+    }
+
+    /// Whether the main event is a succession in which the admin names themself. From version 2 on they keep
+    /// the token that they used and their authenticators, or the company could be left with nobody signed in.
+    pub(crate) fn is_own_succession(&self) -> bool {
+        self.state.version == Version::Two
+            && profile(&self.main_event.fact).succession.is_some()
+            && self.caller.is(self.main_event.subject_as::<PrincipalId>())
     }
 
     /// Whether the event makes its subject a human owner, or such an owner active again.

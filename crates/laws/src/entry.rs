@@ -1,27 +1,30 @@
 //! What the laws are given of each event.
 
-use std::sync::Arc;
-
 use govledger_model::{CallTool, Event, Resource};
 use serde_json::Value;
 
-/// An event, with the part of its text record that the laws need.
+use crate::{
+    Text,
+    v2::masks::{Comparison, has_mask, has_mask_within},
+};
+
+/// An event, with its text record.
 #[derive(Debug, Clone)]
 pub struct Entry {
     pub event: Event,
-    /// Absent if the text record is erased or redacted. An event without one says nothing, and hides nothing.
-    pub call: Option<Arc<Call>>,
+    /// Absent if the record is erased or redacted.
+    pub text: Option<Text>,
 }
 
 /// What a tool call says, according to its text record or to the presentation of its request for approval.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Call {
-    pub resource: Option<String>,
-    pub resources: Option<Vec<String>>,
-    pub commands: Option<Vec<String>>,
-    pub mentions: Option<Vec<String>>,
-    pub opaque: bool,
-    pub arguments: Option<Value>,
+pub(crate) struct Call {
+    pub(crate) resource: Option<String>,
+    pub(crate) resources: Option<Vec<String>>,
+    pub(crate) commands: Option<Vec<String>>,
+    pub(crate) mentions: Option<Vec<String>>,
+    pub(crate) opaque: bool,
+    pub(crate) arguments: Option<Value>,
 }
 
 impl Call {
@@ -42,12 +45,24 @@ impl Call {
         self.resource.is_none() && self.resources.is_none() && self.commands.is_none()
     }
 
-    /// Whether both say the same of what they act on.
-    pub(crate) fn has_subject_of(&self, other: &Self) -> bool {
-        self.resources().eq(other.resources())
-            && self.commands().eq(other.commands())
-            && self.mentions().eq(other.mentions())
-            && (self.opaque, self.is_unnamed()) == (other.opaque, other.is_unnamed())
+    /// Whether it says no more of what it acts on than a call of version 1 could.
+    pub(crate) fn has_at_most_one_resource(&self) -> bool {
+        self.resources.is_none() && self.commands.is_none() && self.mentions.is_none() && !self.opaque
+    }
+
+    pub(crate) fn has_mask(&self) -> bool {
+        self.resources().chain(self.commands()).chain(self.mentions()).any(has_mask)
+            || self.arguments.as_ref().is_some_and(has_mask_within)
+    }
+
+    /// Whether a call that is made says the same of what it acts on as this approved one.
+    pub(crate) fn has_subject_of(&self, made: &Self, comparison: Comparison) -> bool {
+        let lists =
+            |call: &'_ Self| (call.resources().count(), call.commands().count(), call.mentions().count());
+        let [approved_names, made_names] =
+            [self, made].map(|call| call.resources().chain(call.commands()).chain(call.mentions()));
+        (lists(self), self.opaque, self.is_unnamed()) == (lists(made), made.opaque, made.is_unnamed())
+            && approved_names.zip(made_names).all(|(approved, made)| comparison.are_alike(approved, made))
     }
 }
 

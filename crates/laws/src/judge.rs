@@ -27,7 +27,7 @@ impl Breach {
 
 type TextLaw = (Law, fn(&Case<'_>) -> bool);
 
-/// The laws that read what a call says, each with whether an erased or redacted text could have mattered.
+/// The laws that read what a call says, each with whether an erased, redacted or masked text could have mattered.
 const TEXT_LAWS: [TextLaw; 3] = [
     (Law::WithinDelegation, within_delegation::misses_text),
     (Law::PolicyWasFollowed, policy_was_followed::misses_text),
@@ -58,8 +58,12 @@ impl Laws {
             for (count, (_, misses_text)) in self.missed_counts.iter_mut().zip(TEXT_LAWS) {
                 *count += u64::from(misses_text(&case));
             }
-            self.state.learn(entry);
+            let made = case.profile.new_ids(&entry.event);
+            actor_had_authority::claim_ids(&mut self.state.ids, &entry.event, made)
+                .map_err(Breach::of(Law::ActorHadAuthority, &entry.event))?;
+            self.state.learn(entry, &caller);
         }
+        self.state.approvals.rejections.forget_until(first.at);
         // I1 may be false between the events of one command, so it is checked once they are all learned.
         match command.iter().rfind(|entry| profile(&entry.event.fact).could_break_i1) {
             Some(Entry { event, .. }) => i1::holds(&self.state, event.at).map_err(Breach::of(Law::I1, event)),

@@ -26,7 +26,7 @@ pub enum Law {
     ReservedNeedsOwner,
     /// Actions that need step-up had it.
     StepUpWasFresh,
-    /// Only models are flagged, and a flag is lifted at most once.
+    /// Only models are flagged, a flag is lifted at most once, and the end of a stop lifts only the stop's.
     FlagLiftsOnce,
     /// Custody is unbroken, and changes only by acceptance or force-assignment.
     AlwaysOwned,

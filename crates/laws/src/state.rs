@@ -1,48 +1,44 @@
-//! What the laws remember of a company: its authority and its open work. What has ended is forgotten, so that
-//! memory does not grow with the length of the log.
+//! What the laws remember of a company: its authority and its open work. Of what has ended they keep only what a
+//! later event could name or reuse, in a few dozen bytes each.
 
 mod access;
 mod approvals;
 mod approvers;
+mod authenticators;
+mod calls;
+mod copies;
 mod credentials;
 mod delegations;
+mod ids;
+mod minters;
 mod principals;
+mod rejections;
 mod relation;
 mod runs;
 
-use govledger_model::{Fact, Policy, PolicySet, Rank, Ruling, Status, Target};
+use std::collections::BTreeSet;
+
+use govledger_model::{
+    Action, Fact, Kind, Policy, PolicySet, Rank, Ruling, Seq, Settings, Status, Target, Timestamp,
+};
 
 pub(crate) use self::{
     approvals::{Request, Standing},
     approvers::Approvers,
-    credentials::Token,
+    calls::Stage,
+    credentials::{Capability, Token},
     delegations::Link,
+    ids::Ids,
+    minters::Minters,
     principals::{OpenTransfer, Principal},
+    rejections::Attempt,
+    runs::Task,
 };
-use crate::{Entry, v1, v2::Rulebook, version::Version};
-
-/// The settings that the laws need. They come from the log alone, never from the model's defaults.
-#[derive(Default)]
-pub(crate) struct Settings {
-    pub(crate) step_up_required: bool,
-    pub(crate) step_up_max_age_seconds: u64,
-    pub(crate) transfer_window_seconds: u64,
-    pub(crate) approval_ttl_seconds: u64,
-}
-
-impl From<&govledger_model::Settings> for Settings {
-    fn from(recorded: &govledger_model::Settings) -> Self {
-        Self {
-            step_up_required: recorded.step_up_required,
-            step_up_max_age_seconds: recorded.step_up_max_age_seconds,
-            transfer_window_seconds: recorded.transfer_window_seconds,
-            approval_ttl_seconds: recorded.approval_ttl_seconds,
-        }
-    }
-}
+use crate::{Entry, case::Caller, v1, v2::Rulebook, version::Version};
 
 #[derive(Default)]
 pub(crate) struct State {
+    /// The first event states them all, so no default of the model is ever used.
     pub(crate) settings: Settings,
     pub(crate) version: Version,
     /// From version 2 on, this has only the revision, and the rest is in `rulebook`.
@@ -50,15 +46,29 @@ pub(crate) struct State {
     pub(crate) rulebook: Rulebook,
     pub(crate) principals: principals::Principals,
     pub(crate) credentials: credentials::Credentials,
+    pub(crate) authenticators: authenticators::Authenticators,
     pub(crate) access: access::Access,
     pub(crate) delegations: delegations::Delegations,
     pub(crate) approvals: approvals::Approvals,
     pub(crate) runs: runs::Runs,
+    pub(crate) calls: calls::Calls,
+    pub(crate) erasures: BTreeSet<Seq>,
+    pub(crate) ids: Ids,
 }
 
 impl State {
+    /// A model is suspended while it is flagged, while the company has no owner, and from version 2 on once
+    /// nobody has answered for it for a whole transfer window.
+    pub(crate) fn is_suspended(&self, principal: &Principal, now: Timestamp) -> bool {
+        let principals = &self.principals;
+        let is_vacant =
+            || self.version == Version::Two && principals.lapsed_custody(principal, now).is_some();
+        principal.kind == Kind::Model
+            && (principal.flag.is_some() || principals.owners.is_empty() || is_vacant())
+    }
+
     /// Applies an event that the laws have accepted. The match is exhaustive, so no action is overlooked.
-    pub(crate) fn learn(&mut self, Entry { event, call }: &Entry) {
+    pub(crate) fn learn(&mut self, Entry { event, text }: &Entry, caller: &Caller) {
         let Self {
             settings,
             version,
@@ -66,16 +76,20 @@ impl State {
             rulebook,
             principals,
             credentials,
+            authenticators,
             access,
             delegations,
             approvals,
             runs,
+            calls,
+            erasures,
+            ids: _,
         } = self;
         // The subject, which each arm converts to the type of id that its action gives it.
         let id = event.subject.unwrap_or_default();
         match &event.fact {
             Fact::CompanyCreate(created) => {
-                *settings = (&created.settings).into();
+                *settings = created.settings.clone();
                 *policy = Policy {
                     revision: 1,
                     rules: created.policy_rules.clone(),
@@ -85,7 +99,7 @@ impl State {
                 self.adopt(created.rules_version);
             }
             Fact::LogUpgrade(upgraded) => self.adopt(upgraded.rules_version),
-            Fact::SettingsUpdate(updated) if !updated.no_change => *settings = (&updated.settings).into(),
+            Fact::SettingsUpdate(updated) if !updated.no_change => *settings = updated.settings.clone(),
             Fact::PolicySet(set) if !set.no_change && *version == Version::Two => {
                 policy.revision = set.revision;
                 rulebook.change(set);
@@ -98,20 +112,29 @@ impl State {
 
             Fact::AgentCreate(new) if !new.no_change => principals.create(event, new),
             Fact::AgentUpdate(change) if !change.no_change => {
-                principals.change(id.into(), |it| *it = it.after(change));
+                principals.change_standing(event, settings, |it| *it = it.after(change));
             }
-            Fact::AgentDelete(_) => principals.change(id.into(), |it| it.status = Status::Deleted),
+            Fact::AgentDelete(_) => {
+                principals.change_standing(event, settings, |it| it.status = Status::Deleted)
+            }
             Fact::AgentDeprovision(left) if !left.no_change => {
-                principals.change(id.into(), |it| it.status = Status::Disabled);
+                principals.change_standing(event, settings, |it| it.status = Status::Disabled);
             }
             Fact::OwnerAdd(_) => principals.change(id.into(), |it| it.rank = Rank::Owner),
             Fact::OwnerRecover(_) => {
-                principals.change(id.into(), |it| (it.rank, it.status) = (Rank::Owner, Status::Active));
+                principals.change_standing(event, settings, |it| {
+                    (it.rank, it.status) = (Rank::Owner, Status::Active)
+                });
             }
-            Fact::AgentFlag(flag) if !flag.no_change => {
-                principals.change(id.into(), |it| it.flag = Some(flag.flag_id));
+            Fact::AgentFlag(flagged) => principals.flag(id.into(), flagged),
+            Fact::AgentLift(_) => {
+                principals.change(id.into(), |it| it.flag = None);
+                // Version 1 had no action that ends a stop, so its first lift stands for one.
+                principals.is_stopped &= *version != Version::One;
             }
-            Fact::AgentLift(_) => principals.change(id.into(), |it| it.flag = None),
+            Fact::AgentFlagAll(_) => principals.is_stopped = true,
+            Fact::AgentLiftAll(_) => principals.is_stopped = false,
+            Fact::AgentCustodyLapse(_) => principals.note_lapse(event),
             Fact::AgentBillingModeSet(set)
             | Fact::AgentCredentialHolderSet(set)
             | Fact::AgentBillingModeSetAll(set)
@@ -133,18 +156,23 @@ impl State {
                 principals.change(forced.agent_id, |agent| agent.custodian = Some(forced.to_owner_id));
             }
 
-            Fact::TokenIssue(issued) => credentials.issue_token(event, issued, &principals.owners),
+            Fact::TokenIssue(issued) => credentials.issue_token(event, issued, caller),
             Fact::TokenRevoke(ended) if !ended.no_change => credentials.end_token(id.into()),
             Fact::TokenExpire(_) => credentials.end_token(id.into()),
-            Fact::TokenStepUp(stepped) => credentials.step_up(event, stepped.step),
-            Fact::TotpEnrol(_) => credentials.enrol(event),
-            Fact::TotpReset(ended) if !ended.no_change => drop(credentials.authenticators.remove(&id.into())),
-            Fact::Refused(_, refused) => {
-                if refused.code == v1::WRONG_CODE_REFUSAL {
-                    credentials.count_wrong_code(event);
+            Fact::TokenStepUp(stepped) => {
+                credentials.step_up(event);
+                authenticators.use_code(event.actor.id.unwrap_or_default(), stepped);
+            }
+            Fact::TotpEnrol(enrolled) => {
+                authenticators.enrol(id.into(), &caller.minters, enrolled.unconfirmed)
+            }
+            Fact::TotpReset(ended) if !ended.no_change => authenticators.reset(id.into()),
+            Fact::Refused(action, refused) => {
+                if *action == Action::TokenStepUp && refused.code == v1::WRONG_CODE_REFUSAL {
+                    authenticators.count_wrong_code(event);
                 }
             }
-            Fact::LogClockReset(_) => credentials.forget_codes(),
+            Fact::LogClockReset(_) => authenticators.forget_codes(),
 
             Fact::SpaceCreate(_) => access.create(Target::Space(id.into()), Target::Instance),
             Fact::ChannelCreate(created) => {
@@ -156,6 +184,7 @@ impl State {
             Fact::ChannelOperatorSet(set) if !set.no_change => {
                 access.set_operator(Target::Channel(id.into()), set);
             }
+            Fact::GroupCreate(_) => drop(access.group_ids.insert(id.into())),
             Fact::GroupMemberAdd(member) => access.add_member(id.into(), member),
             Fact::GroupMemberRemove(left) if !left.no_change => access.remove_member(id.into(), left.user_id),
             Fact::GroupMemberExpire(left) => access.remove_member(id.into(), left.user_id),
@@ -167,12 +196,16 @@ impl State {
             Fact::DelegationRevoke(ended) if !ended.no_change => delegations.end(id.into()),
             Fact::DelegationExpire(_) => delegations.end(id.into()),
 
-            Fact::ApprovalRequest(terms) => approvals.request(event, terms, call.clone()),
+            Fact::ApprovalRequest(terms) => {
+                let call = text.as_ref().map(|text| text.call.clone());
+                approvals.request(event, terms, call, caller, *version);
+            }
             Fact::ApprovalDecide(decided) if decided.decision == Ruling::Approved => {
                 approvals.approve(event, decided.partial)
             }
             Fact::ApprovalConsume(_) => approvals.consume(id.into()),
-            Fact::ApprovalDecide(_) | Fact::ApprovalWithdraw(_) | Fact::ApprovalExpire(_) => {
+            Fact::ApprovalDecide(_) => approvals.reject(id.into()),
+            Fact::ApprovalWithdraw(_) | Fact::ApprovalExpire(_) => {
                 approvals.open.remove(&id.into());
             }
             Fact::StandingApprovalCreate(terms) => approvals.create_standing(event, terms, rulebook),
@@ -180,24 +213,32 @@ impl State {
                 drop(approvals.standing.remove(&id.into()))
             }
             Fact::StandingApprovalExpire(_) => drop(approvals.standing.remove(&id.into())),
-            Fact::ErasureCreate(erased) => approvals.erase(&erased.sequences),
+            Fact::ErasureCreate(erased) => {
+                approvals.erase(&erased.sequences);
+                erasures.insert(event.seq);
+            }
 
+            Fact::TaskCreate(task) | Fact::TaskUpdate(task) | Fact::TaskDispatch(task) => {
+                runs.put_task(id.into(), task)
+            }
             Fact::RunStart(started) => runs.start(event, started),
-            Fact::RunFinish(_) => drop(runs.open.remove(&id.into())),
+            Fact::RunFinish(_) => runs.finish(id.into()),
             Fact::CapabilityIssue(issued) => {
-                credentials.issue_capability(event, issued);
+                credentials.issue_capability(event, issued, caller);
                 runs.open.entry(issued.run_id).and_modify(|run| run.has_capability = true);
             }
             Fact::ToolCall(call) => {
-                delegations.reserve(event, call);
+                calls.open(event, call);
+                delegations.charge(&call.delegation_chain, None, call.amount);
                 rulebook.usage.count(event.actor.id.unwrap_or_default(), event.at, call);
                 runs.open.entry(call.run_id).and_modify(|run| run.last_call_at = event.at);
             }
-            Fact::ActionSettle(settled) => {
-                delegations.settle(id.into(), settled);
+            Fact::ActionSettle(settled) | Fact::ActionCorrect(settled) => {
+                calls.settle(id.into(), settled);
+                delegations.charge(&settled.delegation_chain, settled.reserved, settled.amount);
                 rulebook.usage.settle(settled);
             }
-            Fact::ActionExpire(_) => drop(delegations.reservations.remove(&id.into())),
+            Fact::ActionExpire(_) => calls.expire(id.into()),
 
             // These events say `no_change`, and so change nothing, whatever else they say.
             Fact::SettingsUpdate(_)
@@ -205,7 +246,6 @@ impl State {
             | Fact::AgentCreate(_)
             | Fact::AgentUpdate(_)
             | Fact::AgentDeprovision(_)
-            | Fact::AgentFlag(_)
             | Fact::AgentBillingModeSet(_)
             | Fact::AgentCredentialHolderSet(_)
             | Fact::AgentBillingModeSetAll(_)
@@ -219,24 +259,16 @@ impl State {
             | Fact::StandingApprovalRevoke(_) => {}
 
             // What these change, their cascades have recorded.
-            Fact::AgentFlagAll(_) | Fact::LogResume(_) => {}
+            Fact::TokenRevokeAll(_) | Fact::LogResume(_) => {}
 
-            Fact::TokenRevokeAll(_)
-            | Fact::AgentLiftAll(_)
-            | Fact::AgentCustodyLapse(_)
-            | Fact::ActionCorrect(_)
-            | Fact::LogAccept(_) => {}
             // No law depends on these afterwards.
             Fact::TransferEscalate(_)
-            | Fact::GroupCreate(_)
             | Fact::AgentHeartbeat(_)
-            | Fact::TaskCreate(_)
-            | Fact::TaskUpdate(_)
-            | Fact::TaskDispatch(_)
             | Fact::ReviewDeliver(_)
             | Fact::RunEvent(_)
             | Fact::SpendRecord(_)
-            | Fact::RefusalAggregate(_) => {}
+            | Fact::RefusalAggregate(_)
+            | Fact::LogAccept(_) => {}
         }
     }
 
@@ -246,6 +278,12 @@ impl State {
         if self.version == Version::Two {
             self.rulebook = Rulebook::of(&self.policy);
             self.policy = Policy { revision: self.policy.revision, ..Policy::default() };
+            self.authenticators.unconfirm_unused();
+            // An unconfirmed authenticator locks no token.
+            self.authenticators
+                .unconfirmed
+                .keys()
+                .for_each(|person| self.credentials.unlock_tokens_of(*person));
         }
     }
 }

@@ -3,7 +3,9 @@
 //! The model has the same values, and the rules use those. This copy is deliberate and frozen: a log is
 //! judged by the rules that it was written under, so a change in the model must not change its verdict.
 
-use govledger_model::{Authority, Class, Level, Mode, Pattern, PolicyRule, Rank, RiskLevel, Timestamp};
+use govledger_model::{
+    Authority, Class, Level, Mode, Pattern, PolicyRule, Rank, RiskLevel, Settings, Timestamp,
+};
 
 /// The most links in a chain of delegations.
 pub(crate) const CHAIN_LINKS: usize = 8;
@@ -13,6 +15,8 @@ pub(crate) const AMOUNT: u64 = (1 << 53) - 1;
 pub(crate) const TOKEN_SECONDS: u64 = 365 * 86_400;
 /// How long a tool call can be settled.
 pub(crate) const SETTLEMENT_SECONDS: u64 = 86_400;
+/// How long a session's run stays open without a tool call.
+pub(crate) const SESSION_IDLE_SECONDS: u64 = 1_800;
 
 /// The length of a TOTP time step.
 pub(crate) const TOTP_STEP_SECONDS: u64 = 30;
@@ -63,6 +67,30 @@ impl Scope {
             Self::TaskWrite | Self::RunWrite | Self::ApprovalRequest | Self::SpendRecord => false,
         }
     }
+}
+
+/// Whether each setting lies within its bounds.
+pub(crate) fn are_in_bounds(settings: &Settings) -> bool {
+    // It names every member, so that a new one does not compile until it has bounds.
+    let Settings {
+        step_up_required: _,
+        currency: _,
+        step_up_max_age_seconds,
+        reason_max_chars,
+        transfer_window_seconds,
+        approval_ttl_seconds,
+        mismatch_alert_after_seconds,
+        presence_timeout_seconds,
+    } = settings;
+    let windows = [
+        transfer_window_seconds,
+        approval_ttl_seconds,
+        mismatch_alert_after_seconds,
+        presence_timeout_seconds,
+    ];
+    (60..=3_600).contains(step_up_max_age_seconds)
+        && (100..=4_000).contains(reason_max_chars)
+        && windows.into_iter().all(|seconds| (1..=315_360_000).contains(seconds))
 }
 
 /// Whether something with this expiry, or with none, is valid at `now`. It is invalid from its expiry on.

@@ -8,6 +8,7 @@ mod decision;
 mod forms;
 mod hosts;
 pub(crate) mod loosening;
+pub(crate) mod masks;
 mod names;
 mod pattern;
 pub(crate) mod quorums;
@@ -34,6 +35,10 @@ use crate::v1::Ordered;
 
 /// How many of the deciding rules an event names.
 pub(crate) const NAMED_RULES: usize = 16;
+/// How long after a call an owner can correct its settlement.
+pub(crate) const CORRECTION_SECONDS: u64 = 90 * 86_400;
+/// The text record of a refused call: 4 KiB of arguments, 4 KiB of names, and the record's own members.
+pub(crate) const REFUSAL_RECORD_BYTES: usize = 2 * 4_096 + 512;
 
 /// The id of a rule that its event gives none.
 fn id_of_position(revision: u64, index: usize) -> RuleId {

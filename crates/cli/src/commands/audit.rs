@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use govledger_audit::{Anchor, Check, Report, Verdict, audit_folder};
+use govledger_audit::{Anchor, Check, CorrectionEntry, ErasureEntry, Report, Verdict, audit_folder};
 use govledger_log::{VerifierKey, WitnessKey};
+use govledger_model::Decision;
 
 use crate::{
     arguments, exit,
@@ -12,6 +13,9 @@ use crate::{
     output::{self, counted, listed, to_the_second},
     terminal::{Progress, say},
 };
+
+/// How many erasures, overruns or corrections are printed.
+const PRINTED: usize = 20;
 
 #[derive(clap::Args)]
 pub(crate) struct Audit {
@@ -91,9 +95,25 @@ pub(super) fn print(report: &Report) -> Result<()> {
         .not_checked
         .iter()
         .for_each(|gap| add("not checked", format!("{}: {}", gap.check.name(), gap.detail)));
-    for erasure in &report.erasures {
-        let texts = counted(erasure.text_count, "text");
-        add("erasure", format!("event {} erased {texts} at {}", erasure.sequence, to_the_second(erasure.at)));
+    if report.decided_on_secret_count > 0 {
+        let calls = counted(report.decided_on_secret_count, "tool call");
+        add("secrets", format!("{calls} decided on text that is masked, which the laws cannot judge"));
+    }
+    let erasures = report.erasures.iter().map(erasure_lines);
+    add_first(&mut add, "erasure", report.erasures.len() as u64, erasures);
+    let overruns = report.overruns.first.iter().map(|it| {
+        let (seq, at) = (it.sequence, to_the_second(it.at));
+        vec![format!("event {seq}: {} spent {} beyond its budget at {at}", it.agent, it.amount)]
+    });
+    add_first(&mut add, "overrun", report.overruns.count, overruns);
+    let corrections = report.corrections.first.iter().map(|it| vec![correction_line(it)]);
+    add_first(&mut add, "correction", report.corrections.count, corrections);
+    for accept in &report.accepts {
+        let (seq, at) = (accept.sequence, to_the_second(accept.at));
+        add(
+            "accepted",
+            format!("event {seq} accepted a database without an anchor at {at}; events may be lost"),
+        );
     }
     for resume in &report.resumes {
         let lost =
@@ -119,4 +139,42 @@ pub(super) fn print(report: &Report) -> Result<()> {
         );
     }
     if rows.is_empty() { Ok(()) } else { output::grid(&[], rows) }
+}
+
+/// Adds the lines of the first entries under one label each, and says how many more there are.
+fn add_first(
+    add: &mut impl FnMut(&str, String),
+    label: &str,
+    count: u64,
+    entries: impl Iterator<Item = Vec<String>>,
+) {
+    for (index, line) in entries.take(PRINTED).flat_map(|lines| lines.into_iter().enumerate()) {
+        add(if index == 0 { label } else { "" }, line);
+    }
+    if let Some(more @ 1..) = count.checked_sub(PRINTED as u64) {
+        add(label, format!("and {more} more: see `--json`"));
+    }
+}
+
+fn erasure_lines(erasure: &ErasureEntry) -> Vec<String> {
+    let (seq, texts, at) = (erasure.sequence, counted(erasure.text_count, "text"), to_the_second(erasure.at));
+    let person = erasure.person.as_ref().map(|person| format!(", for {person}")).unwrap_or_default();
+    let kinds = erasure.erased.iter().map(|it| {
+        let refused = if it.decision == Decision::Deny { "refused " } else { "" };
+        format!("  {} {refused}{} of {}", it.count, it.action, it.actor)
+    });
+    let rest = (erasure.unlisted_count > 0).then(|| format!("  {} of other kinds", erasure.unlisted_count));
+    let summary = format!("event {seq} erased {texts} at {at}, by {}{person}", erasure.erased_by);
+    [summary].into_iter().chain(kinds).chain(rest).collect()
+}
+
+fn correction_line(correction: &CorrectionEntry) -> String {
+    let CorrectionEntry { sequence, at, corrected_by, call_sequence, old_amount, cleared_overrun, amount } =
+        correction;
+    let overrun =
+        if *cleared_overrun > 0 { format!(" and an overrun of {cleared_overrun}") } else { String::new() };
+    format!(
+        "event {sequence}: {corrected_by} changed the call of event {call_sequence} from {old_amount}{overrun} to {amount} at {}",
+        to_the_second(*at)
+    )
 }

@@ -2,19 +2,22 @@
 
 use govledger_model::{
     ActionSettled, AgentCreated, AgentFlagged, AgentUpdated, ApprovalConsumed, ApprovalDecided,
-    ApprovalRequested, BillingSet, CapabilityIssued, Cause, DelegationCreated, DelegationId, FlagId,
-    ForceAssigned, GrantCreated, PolicySet, PrincipalId, RunId, RunStarted, SpaceId, StandingApprovalCreated,
-    TaskChanged, TokenIssued, ToolCalled, TotpEnrolled, TransferAccepted, TransferRequested,
+    ApprovalRequested, BillingSet, CapabilityIssued, Cause, DelegationCreated, DelegationId, Event, FlagId,
+    FlagLifted, ForceAssigned, GrantCreated, Kind, PolicySet, PrincipalId, Rank, Refused, RunId, RunStarted,
+    Settings, SpaceId, SpendRecorded, StandingApprovalCreated, SteppedUp, TaskChanged, TokenIssued,
+    ToolCalled, TotpEnrolled, TransferAccepted, TransferCompleted, TransferRequested,
 };
+use uuid::Uuid;
 
-use crate::v1::Scope;
+use crate::{v1::Scope, version::Version};
 
 /// What the laws need to know about one event's action. By default nobody may take the action.
 #[derive(Default)]
 pub(crate) struct Profile<'a> {
     // For `actor_had_authority`
     pub(crate) who: Who<'a>,
-    pub(crate) root_may: bool,
+    /// The first version of the rules in which root may take the action, if any.
+    pub(crate) root_since: Option<Version>,
     /// Present if the system may record the event.
     pub(crate) timer: Option<Timer>,
     /// Present if the event claims the authority of its command's main event, in place of `who`.
@@ -23,10 +26,13 @@ pub(crate) struct Profile<'a> {
     pub(crate) follows_main_event: bool,
     /// Present if a run capability may be the credential, in place of a token.
     pub(crate) capability: Option<CapabilityUse<'a>>,
-    pub(crate) creates: Option<Creates>,
+    /// Whether the subject is something new, so that its id must be new too.
+    pub(crate) creates: bool,
+    pub(crate) new_flag: Option<FlagId>,
     pub(crate) already_ended: Option<AlreadyEnded>,
     pub(crate) precondition: Option<Precondition<'a>>,
     pub(crate) credential: Option<Credential<'a>>,
+    pub(crate) work: Option<Work<'a>>,
 
     // For `step_up_was_fresh`
     pub(crate) step_up: StepUp<'a>,
@@ -38,7 +44,7 @@ pub(crate) struct Profile<'a> {
 
     // For `suspended_never_acts` and `flag_lifts_once`
     pub(crate) allowed_while_suspended: bool,
-    pub(crate) suspension: Option<Suspension>,
+    pub(crate) suspension: Option<Suspension<'a>>,
     pub(crate) flag: Option<Flag<'a>>,
 
     // For `always_owned`
@@ -55,6 +61,15 @@ pub(crate) struct Profile<'a> {
     pub(crate) delegation: Delegation<'a>,
     pub(crate) policy: Option<Policy<'a>>,
     pub(crate) approval: Option<Approval<'a>>,
+    /// Whether the stored text hides, behind a mask, what the policy or a delegation went by.
+    pub(crate) decided_on_secret: bool,
+}
+
+impl Profile<'_> {
+    /// The ids that the event gives out, besides its own.
+    pub(crate) fn new_ids(&self, event: &Event) -> [Option<Uuid>; 2] {
+        [self.creates.then(|| event.subject_as()), self.new_flag.map(Uuid::from)]
+    }
 }
 
 /// Which principals may take an action.
@@ -82,9 +97,9 @@ pub(crate) enum Who<'a> {
     /// That principal, an admin, or if it is a model, its scoped creator.
     MinterFor(PrincipalId),
     /// The token's holder, an owner, or an admin if the holder is no owner.
-    TokenHolderOrSuperior {
-        no_change: bool,
-    },
+    TokenHolderOrSuperior,
+    /// The same, where the subject is the holder.
+    SubjectOrSuperior,
     CustodianOf(PrincipalId),
     TransferRecipient,
     TransferInitiator,
@@ -122,6 +137,7 @@ pub(crate) enum Timer {
     StandingApproval,
     Reservation,
     IdleRun,
+    CustodyLapse,
     /// The log moves to this version of the rules.
     Upgrade(u32),
 }
@@ -154,6 +170,7 @@ pub(crate) enum Effect<'a> {
     ExpireStandingApproval,
     RevokeStandingApproval,
     Flag,
+    Lift,
     SetBilling(&'a BillingSet),
     RequestTransfer(&'a TransferRequested),
     CancelTransfer,
@@ -179,28 +196,12 @@ impl<'a> CapabilityUse<'a> {
     }
 }
 
-/// What an event creates under its subject's id, which must not be in use.
-#[derive(Clone, Copy)]
-pub(crate) enum Creates {
-    Principal,
-    Token,
-    Transfer,
-    Space,
-    Channel,
-    Grant,
-    Delegation,
-    Approval,
-    StandingApproval,
-    Run,
-    Capability,
-    Reservation,
-}
-
 /// What an event with `no_change` says had ended before, which must not be live.
 #[derive(Clone, Copy)]
 pub(crate) enum AlreadyEnded {
     Principal,
     Token,
+    Authenticator,
     Grant,
     Membership(PrincipalId),
     Delegation,
@@ -214,6 +215,19 @@ pub(crate) enum Precondition<'a> {
     /// The subject is not deleted, before the update or by it.
     Updatable(&'a AgentUpdated),
     Active(PrincipalId),
+    /// Only a model has an adapter.
+    ValidPrincipal(&'a AgentCreated),
+    /// The subject is an active person of this rank, which is not that of an owner.
+    CanBecomeOwner(Rank),
+    ValidSettings {
+        settings: &'a Settings,
+        no_change: bool,
+    },
+    /// Only a `refusal.aggregate` counts refusals, and only those of its actor.
+    ValidRefusal {
+        is_aggregate: bool,
+        refused: &'a Refused,
+    },
     CanJoinGroup(PrincipalId),
     CanOperate(PrincipalId),
     ValidGrant(&'a GrantCreated),
@@ -224,10 +238,23 @@ pub(crate) enum Precondition<'a> {
 pub(crate) enum Credential<'a> {
     Mint(&'a TokenIssued),
     Enrol(&'a TotpEnrolled),
-    /// No token that the subject minted may be left.
-    RevokeMinted,
+    /// No copy of the subject may be left, apart from the token that asks.
+    RevokeCopies,
+    /// No token of the subject may be left.
+    RevokeHeld,
     /// No token or capability may be left.
     RevokeAll,
+}
+
+/// What an event does with tasks and runs.
+#[derive(Clone, Copy)]
+pub(crate) enum Work<'a> {
+    CreateTask(&'a TaskChanged),
+    UpdateTask(&'a TaskChanged),
+    Dispatch(&'a TaskChanged),
+    /// The task goes to this reviewer.
+    Review(PrincipalId),
+    Spend(&'a SpendRecorded),
 }
 
 /// When an action needs a token that has stepped up recently. A promotion to owner always does.
@@ -238,13 +265,16 @@ pub(crate) enum StepUp<'a> {
     Needed,
     IfPolicyIsLoosened(&'a PolicySet),
     IfSubjectHasAuthenticator,
-    IfRequestIsOfBlockedClass,
+    /// The class of the request is blocked, or a former owner may hold both its credential and the approver's.
+    IfDecisionIsGrave(&'a ApprovalDecided),
+    /// From version 2 on: a person becomes an active admin, and was neither that nor an active owner.
+    IfUpdateMakesAdmin(&'a AgentUpdated),
+    /// Needed from version 2 on.
+    NeededSinceTwo,
     /// Not needed, but a token minted for another person who has TOTP must start locked.
     LocksTokenOfAnother(&'a TokenIssued),
-    /// The event is the step-up, with the code of this TOTP time step.
-    Code {
-        step: u64,
-    },
+    /// The event is the step-up.
+    Code(&'a SteppedUp),
     /// Even a locked token may cause the event.
     Exempt,
 }
@@ -289,17 +319,26 @@ pub(crate) enum Owners<'a> {
 
 /// What an event needs to be true of the suspension of models other than its actor.
 #[derive(Clone, Copy)]
-pub(crate) enum Suspension {
+pub(crate) enum Suspension<'a> {
     /// This agent is given work, so it must not be suspended.
     Dispatch(PrincipalId),
-    FlagEveryModel,
+    /// An emergency stop also says how many had no flag before.
+    FlagEveryModel { flagged_count: Option<usize> },
+    /// A new model is flagged exactly if a stop is open.
+    Birth(&'a AgentCreated),
 }
 
 /// What an event does to the flag on its subject.
 #[derive(Clone, Copy)]
 pub(crate) enum Flag<'a> {
     Raise(&'a AgentFlagged),
-    Lift(FlagId),
+    /// A new principal of this kind begins with a flag.
+    RaiseAtBirth(Kind),
+    Lift(&'a FlagLifted),
+    /// The stop ends. The event has no subject.
+    LiftAll {
+        lifted_count: usize,
+    },
 }
 
 /// A step in the custody of an agent. An id is that of the agent whose transfer ends.
@@ -309,7 +348,7 @@ pub(crate) enum Custody<'a> {
     Request(&'a TransferRequested),
     ForceAssign(&'a ForceAssigned),
     Accept(&'a TransferAccepted),
-    Complete(PrincipalId),
+    Complete(&'a TransferCompleted),
     Reject(PrincipalId),
     Cancel(PrincipalId),
     Expire(PrincipalId),
@@ -322,6 +361,10 @@ pub(crate) enum PersonalAgent<'a> {
     Dispatch(PrincipalId),
     StartRun(&'a RunStarted),
     SetHolder(&'a BillingSet),
+    /// The same, for an agent that is personal and stays so.
+    ChangeHolder(&'a BillingSet),
+    /// A tool call, allowed or paused, in this run. A session's first call that is paused has none yet.
+    Call(Option<RunId>),
 }
 
 /// How an event draws on delegations.
@@ -335,6 +378,7 @@ pub(crate) enum Delegation<'a> {
     /// A tool call that waits for approval.
     PausedToolCall(&'a ApprovalRequested),
     Settlement(&'a ActionSettled),
+    Correction(&'a ActionSettled),
     Capability(&'a CapabilityIssued),
     /// A new delegation is carved out of this parent.
     Carve(DelegationId, &'a DelegationCreated),

@@ -6,17 +6,20 @@
 
 mod cascades;
 mod credentials;
+mod recalls;
 mod subjects;
+mod texts;
 mod timers;
 mod upgrades;
 mod vocabulary;
+mod work;
 
 use govledger_model::{
     ActorKind, Fact, GrantCapability, GrantCreated, Kind, Level, PrincipalId, Rank, RunId, SubjectKind,
     Target, TaskChanged,
 };
 
-pub(crate) use self::credentials::check_credential;
+pub(crate) use self::{credentials::check_credential, subjects::claim_ids};
 use crate::{
     Holds,
     actions::{Delegation, Who},
@@ -27,16 +30,22 @@ use crate::{
 
 pub(super) fn check(case: &Case<'_>) -> Holds {
     vocabulary::check(case)?;
+    texts::check(case)?;
     if case.caller.actor.kind == ActorKind::System {
         return timers::check(case);
     }
     match cascades::follows_from_main_event(case) {
         Some(follows) => require(follows, "it does not follow from the action of its command")?,
-        None if case.caller.is_root() => require(case.profile.root_may, "root has no authority for this")?,
+        None if case.caller.is_root() => {
+            let root_may = case.profile.root_since.is_some_and(|since| since <= case.state.version);
+            require(root_may, "root has no authority for this")?;
+        }
         None => require(is_entitled(case)?, "the actor lacked the role, grant or scope for this")?,
     }
     subjects::check(case)?;
-    credentials::check(case)
+    case.profile.work.map_or(Ok(()), |step| work::check(case, step))?;
+    credentials::check(case)?;
+    recalls::check(case)
 }
 
 /// Whether the caller, a principal, is among those who may take the action.
@@ -69,11 +78,11 @@ fn is_entitled(case: &Case<'_>) -> Holds<bool> {
             let is_own_model = holder.kind == Kind::Model && caller.is(holder.creator);
             caller.is(holder.id) || caller.is_owner_or_admin() || (is_own_model && is_scoped)
         }
-        Who::TokenHolderOrSuperior { no_change } => match state.credentials.token(event.subject_as()) {
-            Some(token) if caller.is(token.holder) || caller.is_owner() => true,
-            Some(token) => caller.is_owner_or_admin() && case.principal(token.holder)?.rank != Rank::Owner,
-            None => no_change,
-        },
+        Who::TokenHolderOrSuperior => {
+            let holder = state.credentials.copies.holder_of(event.subject_as());
+            may_revoke_tokens_of(case, holder.ok_or("the token was never issued")?)?
+        }
+        Who::SubjectOrSuperior => may_revoke_tokens_of(case, event.subject_as())?,
 
         Who::CustodianOf(agent) => caller.is(case.principal(agent)?.custodian),
         // A transfer that is not open is reported by `always_owned`.
@@ -100,6 +109,13 @@ fn is_entitled(case: &Case<'_>) -> Holds<bool> {
         Who::AgentOrAdmin(agent) => caller.is(agent) || caller.is_owner_or_admin(),
         Who::ToolCallerOrScoped => matches!(case.main_event.fact, Fact::ToolCall(_)) || is_scoped,
     })
+}
+
+fn may_revoke_tokens_of(case: &Case<'_>, holder: PrincipalId) -> Holds<bool> {
+    let (caller, holder) = (case.caller, case.principal(holder)?);
+    Ok(caller.is(holder.id)
+        || caller.is_owner()
+        || (caller.is_owner_or_admin() && holder.rank != Rank::Owner))
 }
 
 fn agent_of(case: &Case<'_>, run: RunId) -> Holds<PrincipalId> {

@@ -2,13 +2,39 @@
 
 use std::collections::BTreeSet;
 
-use govledger_model::{Fact, Kind, PrincipalId, Status, TransferRequested};
+use govledger_model::{Cause, Fact, Kind, PrincipalId, Seq, Status, TransferRequested};
 
-use crate::{Holds, actions::Custody, case::Case, require, state::OpenTransfer};
+use crate::{Holds, actions::Custody, case::Case, require, state::OpenTransfer, version::Version};
 
 pub(super) fn check(case: &Case<'_>) -> Holds {
     case.profile.custody.map_or(Ok(()), |step| check_step(case, step))?;
-    case.departing().map_or(Ok(()), |leaving| check_handover(case, leaving))
+    case.departing().map_or(Ok(()), |leaving| check_handover(case, leaving))?;
+    let is_main = case.event.seq == case.main_event.seq;
+    case.returning().filter(|_| is_main).map_or(Ok(()), |person| check_return(case, person))
+}
+
+/// From version 2 on, a person who comes back keeps the agents that nobody has taken over yet.
+fn check_return(case: &Case<'_>, person: PrincipalId) -> Holds {
+    let principals = &case.state.principals;
+    let mut offers = principals.owned_agents(person).filter_map(|it| principals.transfers.get(&it.transfer?));
+    let must_end = case.state.version == Version::Two && !principals.is_active_person(person);
+    require(
+        !must_end || !offers.any(|offer| offer.terms.cause == Some(Cause::Departure)),
+        "an offer that their leaving opened stays in flight",
+    )
+}
+
+/// Version 1 states none of these.
+fn check_restated(
+    transfer: &OpenTransfer,
+    from: Option<PrincipalId>,
+    to: Option<PrincipalId>,
+    request_seq: Option<Seq>,
+) -> Holds {
+    let is_true = from.is_none_or(|from| from == transfer.terms.from_owner_id)
+        && to.is_none_or(|to| to == transfer.terms.to_owner_id)
+        && request_seq.is_none_or(|seq| seq == transfer.request_seq);
+    require(is_true, "it misstates the transfer's parties or its request")
 }
 
 fn check_step(case: &Case<'_>, step: Custody<'_>) -> Holds {
@@ -35,12 +61,19 @@ fn check_step(case: &Case<'_>, step: Custody<'_>) -> Holds {
                 case.caller.is(terms.to_owner_id) && case.caller.is(accepted.to_owner_id),
                 "only the recipient accepts",
             )?;
+            check_restated(
+                in_flight(case, accepted.agent_id)?,
+                accepted.from_owner_id,
+                None,
+                accepted.request_seq,
+            )?;
             let is_due = terms.effective_at.is_none_or(|at| at <= now);
             require(accepted.effective == is_due, "it does not take effect at the time agreed")
         }
         Custody::Reject(agent) => pending(case, agent).map(drop),
-        Custody::Complete(agent) => {
-            let transfer = in_flight(case, agent)?;
+        Custody::Complete(done) => {
+            let transfer = in_flight(case, done.agent_id)?;
+            check_restated(transfer, done.from_owner_id, done.to_owner_id, done.request_seq)?;
             require(
                 transfer.is_accepted && transfer.terms.effective_at <= Some(now),
                 "it was not accepted, or not due",

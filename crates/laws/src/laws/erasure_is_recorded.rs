@@ -4,14 +4,17 @@ use std::collections::BTreeSet;
 
 use govledger_model::{Fact, Seq};
 
-use crate::{Breach, Holds, Law, case::Case, require};
+use crate::{Breach, Holds, Law, case::Case, require, version::Version};
 
 pub(super) fn check(case: &Case<'_>) -> Holds {
     let Fact::ErasureCreate(erased) = &case.event.fact else { return Ok(()) };
     require(
         erased.sequences.iter().all(|seq| *seq < case.event.seq),
         "it lists an event that had not happened",
-    )
+    )?;
+    // Its reason is all that says why text is missing.
+    let lists_an_erasure = erased.sequences.iter().any(|seq| case.state.erasures.contains(seq));
+    require(!lists_an_erasure || case.state.version == Version::One, "it erases the reason of an erasure")
 }
 
 /// The events whose text is missing, and which no erasure has listed so far.

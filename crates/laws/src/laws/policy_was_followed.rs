@@ -9,7 +9,7 @@ mod strictest;
 
 use govledger_model::ApprovalKind;
 
-use crate::{Holds, actions::Policy, case::Case, require, version::Version};
+use crate::{Call, Holds, actions::Policy, case::Case, require, version::Version};
 
 const NOT_ASKED_FOR: &str = "the policy does not ask for such an approval of this call";
 
@@ -17,6 +17,8 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
     let check_revision = |stated| {
         require(stated == case.state.policy.revision, "it names another revision than the one in force")
     };
+    let hides_nothing = case.profile.decided_on_secret && !case.stored_call().is_none_or(Call::has_mask);
+    require(!hides_nothing, "it claims that a secret decided, and its text has no mask")?;
     match case.profile.policy {
         Some(Policy::Set(set)) => changes::check(case, set),
         Some(Policy::ToolCall(call)) => {

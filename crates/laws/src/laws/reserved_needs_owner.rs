@@ -8,6 +8,7 @@ use crate::{
     actions::{Owners, Reserved},
     case::Case,
     require,
+    text::Member,
 };
 
 pub(super) fn check(case: &Case<'_>) -> Holds {
@@ -43,11 +44,13 @@ fn is_reserved(case: &Case<'_>) -> bool {
                 && !(caller.is_root() && new.cause == Some(Cause::Founding))
         }
         Reserved::IfPrivilegedUpdate(change) => {
-            let sets = |field| change.digests.contains_key(&field);
+            let sets = |field, member| {
+                change.digests.contains_key(&field) || case.text.is_some_and(|text| text.members.has(member))
+            };
             change.rank.is_some_and(|rank| rank != Rank::Member)
                 || (has_owner_rank(subject) && (change.rank.is_some() || change.status.is_some()))
-                || sets(TextField::AdapterType)
-                || sets(TextField::AdapterConfig)
+                || sets(TextField::AdapterType, Member::AdapterType)
+                || sets(TextField::AdapterConfig, Member::AdapterConfig)
         }
         Reserved::IfSubjectIsOwner => has_owner_rank(subject),
         Reserved::IfSubjectIsAnotherOwner => {
@@ -82,16 +85,20 @@ fn check_new_owner(case: &Case<'_>) -> Holds {
     let Ok(person) = case.subject() else { return Ok(()) };
     let (credentials, owners) = (&case.state.credentials, &case.state.principals.owners);
     require(person.kind == Kind::Human, "only a person becomes an owner")?;
-    let authenticator = credentials.authenticators.get(&person.id);
+    let authenticators = || case.state.authenticators.of(person.id);
     if let Fact::OwnerRecover(recovered) = &case.event.fact {
         let keeps_tokens = recovered.revoke_existing && credentials.held_by(person.id).next().is_some();
         require(
-            authenticator.is_none() && !keeps_tokens,
+            authenticators().next().is_none() && !keeps_tokens,
             "a recovered owner keeps a credential that was lost",
         )?;
     }
-    let mut minters = (credentials.held_by(person.id).flat_map(|token| credentials.minters(token)))
-        .chain(authenticator.into_iter().flat_map(|it| it.minters.iter().copied()));
+    let stays_signed_in = case.is_own_succession();
+    let tokens =
+        credentials.held_by(person.id).filter(|(id, _)| !stays_signed_in || *id != case.caller.token_id());
+    let mut minters = (tokens.map(|(_, token)| &token.minters))
+        .chain(authenticators().filter(|_| !stays_signed_in).map(|it| &it.minters))
+        .flat_map(|minters| minters.known_in(case.state.version));
     let is_trusted = minters.all(|minter| minter == person.id || owners.contains(&minter));
     require(is_trusted, "the new owner keeps a credential that someone who is no owner minted")
 }

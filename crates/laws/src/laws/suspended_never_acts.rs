@@ -1,26 +1,53 @@
 //! `suspended_never_acts`: no suspended principal acted or was dispatched, settlements, withdrawals and
-//! heartbeats aside.
+//! heartbeats aside; and an emergency stop left no model out.
 
-use govledger_model::{Kind, Status};
+use std::collections::BTreeSet;
 
-use crate::{Holds, actions::Suspension, case::Case, require};
+use govledger_model::{Fact, Kind, PrincipalId};
+
+use crate::{Holds, actions::Suspension, case::Case, require, version::Version};
 
 pub(super) fn check(case: &Case<'_>) -> Holds {
-    let principals = &case.state.principals;
+    let (state, principals) = (case.state, &case.state.principals);
     require(case.profile.allowed_while_suspended || !case.caller.is_suspended, "the actor was suspended")?;
     match case.profile.suspension {
-        Some(Suspension::Dispatch(agent)) => {
-            let agent = principals.get(agent);
+        Some(Suspension::Dispatch(agent)) => require(
+            principals.get(agent).is_none_or(|agent| !state.is_suspended(agent, case.now)),
+            "the task's agent was suspended",
+        ),
+        Some(Suspension::FlagEveryModel { flagged_count }) => check_every_model(case, flagged_count),
+        Some(Suspension::Birth(new)) => {
+            let is_covered = state.version == Version::Two && principals.is_stopped && !new.no_change;
+            let needs_flag = is_covered && new.kind == Kind::Model;
             require(
-                agent.is_none_or(|agent| !principals.is_suspended(agent)),
-                "the task's agent was suspended",
-            )
-        }
-        Some(Suspension::FlagEveryModel) => {
-            let mut models =
-                principals.all().filter(|it| it.kind == Kind::Model && it.status != Status::Deleted);
-            require(models.all(|model| model.flag.is_some()), "it leaves a model without a flag")
+                !needs_flag || new.flag_id.is_some(),
+                "a model that is created during a stop has no flag",
+            )?;
+            // In version 1 the member itself is unknown, which another law reports.
+            let may_have_flag = is_covered || state.version == Version::One;
+            require(may_have_flag || new.flag_id.is_none(), "it is flagged from birth, and no stop was open")
         }
         None => Ok(()),
     }
+}
+
+fn check_every_model(case: &Case<'_>, flagged_count: Option<usize>) -> Holds {
+    let models = || case.state.principals.all().filter(|it| it.is_present_model());
+    require(models().all(|model| model.flag.is_some()), "it leaves a model without a flag")?;
+    let flags = || {
+        case.earlier.iter().filter_map(|entry| {
+            let Fact::AgentFlag(flag) = &entry.event.fact else { return None };
+            flag.cause.map(|_| (entry.event.subject_as::<PrincipalId>(), flag.no_change))
+        })
+    };
+    // An open flag gets the reason too, so that whoever lifts that flag learns of the stop or the loss.
+    if case.state.version == Version::Two {
+        let reached = BTreeSet::from_iter(flags().map(|(model, _)| model));
+        require(
+            models().all(|model| reached.contains(&model.id)),
+            "it adds no reason to a flag that was open",
+        )?;
+    }
+    let new_count = flags().filter(|(_, was_open)| !was_open).count();
+    require(flagged_count.is_none_or(|stated| stated == new_count), "it misstates how many models it flagged")
 }

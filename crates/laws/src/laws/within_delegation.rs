@@ -1,10 +1,10 @@
 //! `within_delegation`: every delegated action lay inside its live chain, budget included.
 
+mod settlements;
 mod targets;
 
 use govledger_model::{
-    ActionSettled, ApprovalRequested, CapabilityIssued, DelegationCreated, DelegationId, Kind, Pattern,
-    ToolCalled,
+    ApprovalRequested, CapabilityIssued, DelegationCreated, DelegationId, Kind, Pattern, ToolCalled,
 };
 
 use self::targets::{Targets, may_contain};
@@ -24,7 +24,8 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
         Delegation::Scope(scope, chain) => check_scope(case, scope, chain),
         Delegation::ToolCall(call) => check_call(case, call),
         Delegation::PausedToolCall(asked) => check_paused_call(case, asked),
-        Delegation::Settlement(settled) => check_settlement(case, settled),
+        Delegation::Settlement(settled) => settlements::check_settlement(case, settled),
+        Delegation::Correction(corrected) => settlements::check_correction(case, corrected),
         Delegation::Capability(issued) => check_capability(case, issued),
         Delegation::Carve(parent, child) => check_carving(case, parent, child),
     }
@@ -51,7 +52,7 @@ fn check_chain<'a>(
         let link = link.ok_or("a link of its chain was revoked, had expired, or never existed")?;
         require(link.chain == chain[..=depth], "its chain does not lead down from a root")?;
         let holder = case.principal(link.terms.principal_id)?;
-        let can_act = holder.is_active() && !case.state.principals.is_suspended(holder);
+        let can_act = holder.is_active() && !case.state.is_suspended(holder, case.now);
         require(can_act, "the holder of a link was not active, or was suspended")?;
         check(link)?;
         last = Some(link);
@@ -107,6 +108,7 @@ pub(crate) fn misses_text(case: &Case<'_>) -> bool {
         | Delegation::None
         | Delegation::Scope(..)
         | Delegation::Settlement(_)
+        | Delegation::Correction(_)
         | Delegation::Capability(_)
         | Delegation::Carve(..) => &[],
     };
@@ -114,10 +116,8 @@ pub(crate) fn misses_text(case: &Case<'_>) -> bool {
     case.call.is_none() && links.any(|link| link.terms.resources.is_some())
 }
 
-/// A settlement can overrun a budget. Zero is then left, so calls that cost nothing are still allowed.
 fn check_budget(link: &Link, amount: Option<u64>) -> Holds {
-    let left = link.terms.budget.unwrap_or(v1::AMOUNT).saturating_sub(link.used);
-    require(amount.unwrap_or(0) <= left, "its amount is more than was left of a budget")
+    require(amount.unwrap_or(0) <= link.budget.left(), "its amount is more than was left of a budget")
 }
 
 fn check_carving(case: &Case<'_>, parent: DelegationId, child: &DelegationCreated) -> Holds {
@@ -147,34 +147,4 @@ fn check_capability(case: &Case<'_>, issued: &CapabilityIssued) -> Holds {
         })
     };
     require(issued.scopes.iter().all(is_held), "it is wider than the agent's delegations")
-}
-
-/// A settlement refunds the reservation that it names. So it must restate an open call exactly, or it could
-/// refund what was never reserved, or refund twice.
-fn check_settlement(case: &Case<'_>, settled: &ActionSettled) -> Holds {
-    let reserved = settled.reserved.unwrap_or(0);
-    let restates_the_call = match case.state.delegations.reservations.get(&case.event.subject_as()) {
-        Some(call) => {
-            (call.agent, call.run, call.amount, call.at, &call.chain)
-                == (
-                    Some(settled.agent_id),
-                    settled.run_id,
-                    reserved,
-                    settled.authorized_at,
-                    &settled.delegation_chain,
-                )
-                && (&call.rule_ids, &call.counted_by) == (&settled.rule_ids, &settled.counted_by)
-        }
-        None => {
-            let last = settled.delegation_chain.last().and_then(|id| case.state.delegations.links.get(id));
-            let is_own = |link: &Link| {
-                link.terms.principal_id == settled.agent_id && link.chain == settled.delegation_chain
-            };
-            reserved == 0 && last.is_none_or(is_own)
-        }
-    };
-    require(restates_the_call, "no such call was open")?;
-    require(case.now < settled.authorized_at.plus_seconds(v1::SETTLEMENT_SECONDS), "it came too late")?;
-    let is_lowered = settled.amount.unwrap_or(0) < reserved;
-    require(!(is_lowered && case.caller.is_a(Kind::Model)), "a model can only raise its reservation")
 }

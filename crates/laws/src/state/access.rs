@@ -1,6 +1,6 @@
 //! Spaces, channels, their operators, groups and grants.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use govledger_model::{
     GrantCreated, GrantId, GroupId, Level, Member, OperatorMode, OperatorSet, PrincipalId, Target, Timestamp,
@@ -23,6 +23,7 @@ pub(crate) struct Access {
     children: Relation<Target, Target>,
     /// The places that name each agent as their operator.
     operated_by: Relation<PrincipalId, Target>,
+    pub(crate) group_ids: BTreeSet<GroupId>,
     /// When each membership of a group expires, if it does.
     pub(crate) memberships: BTreeMap<(GroupId, PrincipalId), Option<Timestamp>>,
     members: Relation<GroupId, PrincipalId>,

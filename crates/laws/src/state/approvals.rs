@@ -6,19 +6,26 @@ use std::{
 };
 
 use govledger_model::{
-    ApprovalId, ApprovalRequested, Event, PrincipalId, Seq, StandingApprovalCreated, StandingApprovalId,
-    ToolCalled,
+    ApprovalId, ApprovalKind, ApprovalRequested, Event, PrincipalId, Seq, StandingApprovalCreated,
+    StandingApprovalId, ToolCalled,
 };
 
+use super::{Minters, rejections::Rejections};
 use crate::{
     Call,
+    case::Caller,
     v2::{Decision, Question, Rulebook},
+    version::Version,
 };
 
 /// An approval that is pending, or approved and not yet used.
 pub(crate) struct Request {
     pub(crate) terms: ApprovalRequested,
     pub(crate) requester: Option<PrincipalId>,
+    /// Those of the credential that asked.
+    pub(crate) minters: Minters,
+    /// The version under which it was asked for. Version 1 masked nothing.
+    pub(crate) version: Version,
     /// Absent if the audit was not given its text.
     pub(crate) call: Option<Arc<Call>>,
     /// The event whose text record holds what the decider is shown. Absent once that text is erased.
@@ -33,6 +40,8 @@ pub(crate) struct Standing {
     /// The request that it remembers, and the call if the audit was given its text.
     pub(crate) approved: ApprovalRequested,
     pub(crate) call: Option<Arc<Call>>,
+    /// The version under which that was asked for.
+    pub(crate) version: Version,
     /// The arguments that held that call's amount.
     pub(crate) amount_pointers: Vec<String>,
 }
@@ -41,6 +50,7 @@ pub(crate) struct Standing {
 pub(crate) struct Approvals {
     pub(crate) open: BTreeMap<ApprovalId, Request>,
     pub(crate) standing: BTreeMap<StandingApprovalId, Standing>,
+    pub(crate) rejections: Rejections,
     /// The last one that was consumed. The call that it is for is the next event.
     consumed: Option<(ApprovalId, Request)>,
 }
@@ -55,10 +65,19 @@ impl Approvals {
         self.standing.get(&call.standing_approval_id?)
     }
 
-    pub(super) fn request(&mut self, event: &Event, terms: &ApprovalRequested, call: Option<Arc<Call>>) {
+    pub(super) fn request(
+        &mut self,
+        event: &Event,
+        terms: &ApprovalRequested,
+        call: Option<Arc<Call>>,
+        caller: &Caller,
+        version: Version,
+    ) {
         let request = Request {
             terms: terms.clone(),
             requester: event.actor.id,
+            minters: caller.minters.clone(),
+            version,
             call,
             presentation_seq: Some(event.seq),
             approved_by: Vec::new(),
@@ -74,6 +93,13 @@ impl Approvals {
         }
     }
 
+    /// The rejection of a native action ends that request alone, and its requester may ask again.
+    pub(super) fn reject(&mut self, id: ApprovalId) {
+        if let Some(request) = self.open.remove(&id).filter(|it| it.terms.kind == ApprovalKind::ToolCall) {
+            self.rejections.add(id, &request);
+        }
+    }
+
     pub(super) fn consume(&mut self, id: ApprovalId) {
         self.consumed = self.open.remove_entry(&id);
     }
@@ -84,16 +110,23 @@ impl Approvals {
         terms: &StandingApprovalCreated,
         book: &Rulebook,
     ) {
-        let Some(Request { terms: approved, call, .. }) = self.open.get(&terms.approval_id) else { return };
+        let Some(Request { terms: approved, call, version, .. }) = self.open.get(&terms.approval_id) else {
+            return;
+        };
         let question =
             Question { agent: terms.agent_id, action: &terms.action_type, sent_amount: None, now: event.at };
         let decision = call.as_ref().map(|call| Decision::of(book, question, call));
+        let amount_pointers = match decision.filter(|_| !approved.decided_on_secret) {
+            Some(decision) => decision.amount_pointers().map(str::to_owned).collect(),
+            None => book.amount_pointers_for(terms.agent_id, &terms.action_type).map(str::to_owned).collect(),
+        };
         let standing = Standing {
             terms: terms.clone(),
             creator: event.actor.id.unwrap_or_default(),
             approved: approved.clone(),
             call: call.clone(),
-            amount_pointers: decision.iter().flat_map(Decision::amount_pointers).map(str::to_owned).collect(),
+            version: *version,
+            amount_pointers,
         };
         self.standing.insert(event.subject_as(), standing);
     }

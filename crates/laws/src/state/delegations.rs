@@ -1,13 +1,11 @@
-//! Live delegations, and the reservations against them.
+//! Delegations, and what is left of their budgets.
 
 use std::collections::BTreeMap;
 
-use govledger_model::{
-    ActionId, ActionSettled, DelegationCreated, DelegationId, Event, PrincipalId, RuleId, RunId, Timestamp,
-    ToolCalled,
-};
+use govledger_model::{DelegationCreated, DelegationId, PrincipalId};
 
 use super::relation::Relation;
+use crate::v1;
 
 /// A delegation, as one link of a chain.
 pub(crate) struct Link {
@@ -16,25 +14,29 @@ pub(crate) struct Link {
     pub(crate) chain: Vec<DelegationId>,
     /// The holder of each delegation in `chain`. Those above may have ended, so they cannot be looked up.
     pub(crate) holders: Vec<PrincipalId>,
-    pub(crate) used: u64,
+    pub(crate) budget: Budget,
 }
 
-/// An unsettled call with an amount. Calls without one are never remembered.
-pub(crate) struct Reservation {
-    pub(crate) agent: Option<PrincipalId>,
-    pub(crate) run: RunId,
-    pub(crate) chain: Vec<DelegationId>,
-    pub(crate) amount: u64,
-    pub(crate) at: Timestamp,
-    pub(crate) rule_ids: Vec<RuleId>,
-    pub(crate) counted_by: Vec<RuleId>,
+#[derive(Clone, Copy)]
+pub(crate) struct Budget {
+    total: u64,
+    used: u64,
+}
+
+impl Budget {
+    /// A settlement can use more than the whole. Zero is then left, so calls that cost nothing are still allowed.
+    pub(crate) fn left(self) -> u64 {
+        self.total.saturating_sub(self.used)
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Delegations {
+    /// Those that no event has ended.
     pub(crate) links: BTreeMap<DelegationId, Link>,
     held: Relation<PrincipalId, DelegationId>,
-    pub(crate) reservations: BTreeMap<ActionId, Reservation>,
+    /// A call can be settled after its delegation has ended, and is still charged to it.
+    ended: BTreeMap<DelegationId, Budget>,
 }
 
 impl Delegations {
@@ -42,30 +44,16 @@ impl Delegations {
         self.held.of(holder).filter_map(|id| self.links.get(&id))
     }
 
+    /// What is left of the budget of a delegation, ended or not.
+    pub(crate) fn left_of(&self, id: DelegationId) -> u64 {
+        self.links.get(&id).map(|link| &link.budget).or_else(|| self.ended.get(&id)).map_or(0, |it| it.left())
+    }
+
     pub(super) fn end(&mut self, id: DelegationId) {
         if let Some(link) = self.links.remove(&id) {
             self.held.remove(link.terms.principal_id, id);
+            self.ended.insert(id, link.budget);
         }
-    }
-
-    pub(super) fn reserve(&mut self, event: &Event, call: &ToolCalled) {
-        let Some(amount @ 1..) = call.amount else { return };
-        self.charge(&call.delegation_chain, 0, amount);
-        let reservation = Reservation {
-            agent: event.actor.id,
-            run: call.run_id,
-            chain: call.delegation_chain.clone(),
-            amount,
-            at: event.at,
-            rule_ids: call.rule_ids.clone(),
-            counted_by: call.counted_by.clone(),
-        };
-        self.reservations.insert(event.subject_as(), reservation);
-    }
-
-    pub(super) fn settle(&mut self, id: ActionId, settled: &ActionSettled) {
-        self.reservations.remove(&id);
-        self.charge(&settled.delegation_chain, settled.reserved.unwrap_or(0), settled.amount.unwrap_or(0));
     }
 
     pub(super) fn create(&mut self, id: DelegationId, terms: &DelegationCreated) {
@@ -75,13 +63,15 @@ impl Delegations {
         chain.push(id);
         holders.push(terms.principal_id);
         self.held.add(terms.principal_id, id);
-        self.links.insert(id, Link { terms: terms.clone(), chain, holders, used: 0 });
+        let budget = Budget { total: terms.budget.unwrap_or(v1::AMOUNT), used: 0 };
+        self.links.insert(id, Link { terms: terms.clone(), chain, holders, budget });
     }
 
-    fn charge(&mut self, chain: &[DelegationId], refund: u64, cost: u64) {
-        for id in chain {
-            if let Some(link) = self.links.get_mut(id) {
-                link.used = link.used.saturating_sub(refund).saturating_add(cost);
+    pub(super) fn charge(&mut self, chain: &[DelegationId], refund: Option<u64>, cost: Option<u64>) {
+        for id in chain.iter().filter(|_| refund != cost) {
+            let live = self.links.get_mut(id).map(|link| &mut link.budget);
+            if let Some(Budget { used, .. }) = live.or_else(|| self.ended.get_mut(id)) {
+                *used = used.saturating_sub(refund.unwrap_or(0)).saturating_add(cost.unwrap_or(0));
             }
         }
     }

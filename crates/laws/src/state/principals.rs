@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use govledger_model::{
-    AgentCreated, AgentUpdated, Event, FlagId, Kind, PrincipalId, Rank, Status, TransferId, TransferRequested,
+    AgentCreated, AgentFlagged, AgentUpdated, Cause, Event, FlagId, Kind, PrincipalId, Rank, Seq, Settings,
+    Status, Timestamp, TransferId, TransferRequested,
 };
 
 use super::relation::Relation;
@@ -20,6 +21,10 @@ pub(crate) struct Principal {
     pub(crate) custodian: Option<PrincipalId>,
     pub(crate) transfer: Option<TransferId>,
     pub(crate) flag: Option<FlagId>,
+    /// Whether emergency stops are the only reasons of that flag.
+    is_flag_of_stop: bool,
+    /// The departure of its custodian whose lapse has been recorded.
+    pub(crate) noted_lapse: Option<Seq>,
     /// A personal agent's credential holder: the person on whose subscription it runs.
     pub(crate) holder: Option<PrincipalId>,
 }
@@ -31,6 +36,15 @@ impl Principal {
 
     pub(crate) fn is_active_person(&self) -> bool {
         self.is_active() && self.kind == Kind::Human
+    }
+
+    pub(crate) fn is_present_model(&self) -> bool {
+        self.kind == Kind::Model && self.status != Status::Deleted
+    }
+
+    /// Whether the end of an emergency stop lifts its flag.
+    pub(crate) fn has_flag_of_stop(&self) -> bool {
+        self.is_present_model() && self.flag.is_some() && self.is_flag_of_stop
     }
 
     /// The rank that counts for authority. A recorded rank empowers only an active human.
@@ -50,8 +64,17 @@ impl Principal {
 /// A transfer that is pending, or accepted and not yet in effect.
 pub(crate) struct OpenTransfer {
     pub(crate) terms: TransferRequested,
+    pub(crate) request_seq: Seq,
     pub(crate) initiator: Option<PrincipalId>,
     pub(crate) is_accepted: bool,
+}
+
+/// The event by which a person stopped being active.
+#[derive(Clone, Copy)]
+struct Departure {
+    seq: Seq,
+    /// The end of the transfer window that began with it.
+    custody_lapses_at: Timestamp,
 }
 
 #[derive(Default)]
@@ -62,6 +85,10 @@ pub(crate) struct Principals {
     personal: BTreeSet<PrincipalId>,
     owned_agents: Relation<PrincipalId, PrincipalId>,
     pub(crate) transfers: BTreeMap<TransferId, OpenTransfer>,
+    /// Of each principal that is not active.
+    departures: BTreeMap<PrincipalId, Departure>,
+    /// Whether an emergency stop is open.
+    pub(crate) is_stopped: bool,
 }
 
 impl Principals {
@@ -87,8 +114,9 @@ impl Principals {
         self.owned_agents.of(person).filter_map(|id| self.get(id))
     }
 
-    pub(crate) fn is_suspended(&self, principal: &Principal) -> bool {
-        principal.kind == Kind::Model && (principal.flag.is_some() || self.owners.is_empty())
+    /// The event by which an agent's custodian left, if the transfer window has passed since.
+    pub(crate) fn lapsed_custody(&self, agent: &Principal, now: Timestamp) -> Option<Seq> {
+        self.departures.get(&agent.custodian?).filter(|it| it.custody_lapses_at <= now).map(|it| it.seq)
     }
 
     pub(super) fn create(&mut self, event: &Event, new: &AgentCreated) {
@@ -100,14 +128,47 @@ impl Principals {
             creator: event.actor.id,
             custodian: new.owner_id,
             transfer: None,
-            flag: None,
+            flag: new.flag_id,
+            is_flag_of_stop: new.flag_id.is_some(),
+            noted_lapse: None,
             holder: None,
         });
     }
 
+    pub(super) fn flag(&mut self, id: PrincipalId, flagged: &AgentFlagged) {
+        self.change(id, |it| {
+            let was_of_stop = it.flag.is_none() || it.is_flag_of_stop;
+            it.is_flag_of_stop = was_of_stop && flagged.cause == Some(Cause::EmergencyStop);
+            it.flag = Some(flagged.flag_id);
+        });
+    }
+
+    pub(super) fn note_lapse(&mut self, event: &Event) {
+        let lapse = self.get(event.subject_as()).and_then(|agent| self.lapsed_custody(agent, event.at));
+        self.change(event.subject_as(), |agent| agent.noted_lapse = lapse);
+    }
+
+    /// Edits the event's subject in a way that may change whether it is active.
+    pub(super) fn change_standing(
+        &mut self,
+        event: &Event,
+        settings: &Settings,
+        edit: impl FnOnce(&mut Principal),
+    ) {
+        let id = event.subject_as();
+        self.change(id, edit);
+        if self.get(id).is_none_or(Principal::is_active) {
+            self.departures.remove(&id);
+        } else {
+            let custody_lapses_at = event.at.plus_seconds(settings.transfer_window_seconds);
+            self.departures.entry(id).or_insert(Departure { seq: event.seq, custody_lapses_at });
+        }
+    }
+
     pub(super) fn open_transfer(&mut self, event: &Event, terms: &TransferRequested) {
-        let (id, initiator) = (event.subject_as(), event.actor.id);
-        self.transfers.insert(id, OpenTransfer { terms: terms.clone(), initiator, is_accepted: false });
+        let (id, request_seq, initiator) = (event.subject_as(), event.seq, event.actor.id);
+        self.transfers
+            .insert(id, OpenTransfer { terms: terms.clone(), request_seq, initiator, is_accepted: false });
         self.change(terms.agent_id, |agent| agent.transfer = Some(id));
     }
 

@@ -2,7 +2,10 @@
 
 use serde_json::Value;
 
-use super::names::{after_drive, as_url};
+use super::{
+    masks::{Comparison, has_mask},
+    names::{after_drive, as_url},
+};
 use crate::v1;
 
 /// The strings, at any depth, that are one URL or one absolute path.
@@ -32,14 +35,19 @@ pub(super) fn amount_in(value: &Value) -> Option<u64> {
 }
 
 /// Whether two calls have the same arguments, apart from those that the `free` pointers name.
-pub(crate) fn are_same(left: Option<&Value>, right: Option<&Value>, free: &[&str]) -> bool {
-    let [left, right] = [left, right].map(|arguments| {
+pub(crate) fn are_same(
+    approved: Option<&Value>,
+    made: Option<&Value>,
+    free: &[&str],
+    comparison: Comparison,
+) -> bool {
+    let [approved, made] = [approved, made].map(|arguments| {
         let mut rest = arguments.cloned().unwrap_or_default();
         free.iter().for_each(|pointer| remove(&mut rest, pointer));
         // A call whose only arguments are free ones may as well have none.
         if rest.as_object().is_some_and(|members| members.is_empty()) { Value::Null } else { rest }
     });
-    are_equal(&left, &right)
+    are_equal(&approved, &made, comparison)
 }
 
 fn remove(arguments: &mut Value, pointer: &str) {
@@ -53,16 +61,36 @@ fn remove(arguments: &mut Value, pointer: &str) {
 }
 
 /// Numbers are compared by value, as the digests over RFC 8785 JSON do.
-fn are_equal(left: &Value, right: &Value) -> bool {
-    match (left, right) {
+fn are_equal(approved: &Value, made: &Value, comparison: Comparison) -> bool {
+    let (are_alike, are_equal) =
+        (|left, right| comparison.are_alike(left, right), |left, right| are_equal(left, right, comparison));
+    match (approved, made) {
         (Value::Number(left), Value::Number(right)) => left.as_f64() == right.as_f64(),
+        (Value::String(left), Value::String(right)) => are_alike(left, right),
+        // A number that is a secret is stored as a mask.
+        (Value::Number(left), Value::String(right)) => {
+            has_mask(right) && comparison.are_alike(&left.to_string(), right)
+        }
+        (Value::String(left), Value::Number(right)) => {
+            has_mask(left) && comparison.are_alike(left, &right.to_string())
+        }
         (Value::Array(left), Value::Array(right)) => {
             left.len() == right.len() && left.iter().zip(right).all(|(left, right)| are_equal(left, right))
         }
         (Value::Object(left), Value::Object(right)) => {
+            // A name can hold a secret too. Each such member is paired with one of the other side's.
+            let mut unpaired = Vec::from_iter(right.iter().filter(|(name, _)| !left.contains_key(*name)));
             left.len() == right.len()
-                && left.iter().all(|(name, left)| right.get(name).is_some_and(|right| are_equal(left, right)))
+                && left.iter().all(|(name, value)| match right.get(name) {
+                    Some(other) => are_equal(value, other),
+                    None => (unpaired.iter())
+                        .position(|(other_name, other)| {
+                            are_alike(name, other_name) && are_equal(value, other)
+                        })
+                        .map(|index| unpaired.swap_remove(index))
+                        .is_some(),
+                })
         }
-        _ => left == right,
+        _ => approved == made,
     }
 }

@@ -56,6 +56,15 @@ impl Rulebook {
             .collect()
     }
 
+    /// The arguments that could hold the amount of a call whose text is not known.
+    pub(crate) fn amount_pointers_for<'a>(
+        &'a self,
+        agent: PrincipalId,
+        action: &str,
+    ) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.rules_for(agent, action).into_iter().filter_map(|rule| rule.terms.amount_from.as_deref())
+    }
+
     /// The rules for this agent that match a call with these clues, and maybe a few more.
     pub(super) fn candidates(&self, agent: PrincipalId, clues: &Clues<'_>) -> Vec<&Rule> {
         let mut ids = Vec::new();

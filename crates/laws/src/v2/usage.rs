@@ -70,7 +70,12 @@ impl Usage {
     }
 
     pub(crate) fn settle(&mut self, settled: &ActionSettled) {
-        let (refund, cost) = (settled.reserved.unwrap_or(0), settled.amount.unwrap_or(0));
+        // A limit counts what was spent, whether or not a budget had room for it.
+        let sum = |amount: Option<u64>, overrun: Option<u64>| {
+            amount.unwrap_or(0).saturating_add(overrun.unwrap_or(0))
+        };
+        let (refund, cost) =
+            (sum(settled.reserved, settled.cleared_overrun), sum(settled.amount, settled.overrun));
         for rule in &settled.counted_by {
             let counts = self.0.get_mut(rule).and_then(|agents| agents.get_mut(&settled.agent_id));
             for (count, per) in counts.into_iter().flatten().zip(PERIODS) {

@@ -3,9 +3,11 @@
 
 use govledger_model::{ApprovalKind, Cause, Fact, Kind, PrincipalId, RunStarted};
 
+use super::recalls::Recall;
 use crate::{
     actions::{Cascade, Custody, Effect, profile},
     case::Case,
+    v1,
     version::Version,
 };
 
@@ -31,9 +33,25 @@ fn is_caused(case: &Case<'_>, cause: Cause, effect: Effect<'_>) -> bool {
     let main = profile(main_fact);
     let concerns_main_subject = || principal_of(case, effect) == Some(main_subject);
     match cause {
-        Cause::Departure => main.is_departure && follows_from_departure(case, effect, main_subject),
+        Cause::Departure => {
+            is_recalled(case, cause, effect)
+                || (main.is_departure && follows_from_departure(case, effect, main_subject))
+        }
+        Cause::Demotion => is_recalled(case, cause, effect),
+        Cause::Revocation => matches!(effect, Effect::RevokeToken) && follows_from_revocation(case),
+        Cause::Return => {
+            let transfer = case.state.principals.transfers.get(&case.event.subject_as()).map(|it| &it.terms);
+            matches!(effect, Effect::CancelTransfer)
+                && transfer.is_some_and(|it| {
+                    it.cause == Some(Cause::Departure) && Some(it.from_owner_id) == case.returning()
+                })
+        }
+        Cause::StopLifted => matches!((main_fact, effect), (Fact::AgentLiftAll(_), Effect::Lift)),
         Cause::Promotion => {
+            let is_signed_in_with =
+                matches!(effect, Effect::ResetTotp) || case.caller.token_id() == case.event.subject_as();
             matches!(effect, Effect::RevokeToken | Effect::ResetTotp)
+                && !(is_signed_in_with && case.is_own_succession())
                 && concerns_main_subject()
                 && case.promotes(main.owners, main_subject)
         }
@@ -59,9 +77,30 @@ fn is_caused(case: &Case<'_>, cause: Cause, effect: Effect<'_>) -> bool {
                 && (ends_work || matches!(effect, Effect::Flag | Effect::RevokeToken))
         }
         // Only the system closes an idle run, and its events are checked as timers.
-        Cause::Idle | Cause::Revocation | Cause::Demotion | Cause::Return | Cause::StopLifted => false,
+        Cause::Idle => false,
         Cause::PolicyChanged => precedes_a_change_of_policy(case, effect),
     }
+}
+
+fn is_recalled(case: &Case<'_>, cause: Cause, effect: Effect<'_>) -> bool {
+    let Some(recall) = Recall::of(case, cause) else { return false };
+    if matches!(effect, Effect::ResetTotp) {
+        return recall.takes_authenticators_of(case.event.subject_as());
+    }
+    let token = case.state.credentials.token(case.event.subject_as());
+    matches!(effect, Effect::RevokeToken) && token.is_some_and(|token| recall.takes_token(token))
+}
+
+/// Whether the token is a copy of the one that is revoked, or all of its holder's are.
+fn follows_from_revocation(case: &Case<'_>) -> bool {
+    let (credentials, id, main) = (&case.state.credentials, case.event.subject_as(), case.main_event);
+    let Some(token) = credentials.token(id) else { return false };
+    if matches!(main.fact, Fact::TokenRevokeAll(_)) {
+        return token.holder == main.subject_as();
+    }
+    matches!(&main.fact, Fact::TokenRevoke(it) if it.cause.is_none())
+        && credentials.copies.is_copy(id, main.subject_as())
+        && id != case.caller.token_id()
 }
 
 /// Whether an event ends an approval or a standing approval because the policy changed.
@@ -97,6 +136,7 @@ fn principal_of(case: &Case<'_>, effect: Effect<'_>) -> Option<PrincipalId> {
         | Effect::RevokeStandingApproval
         | Effect::ExpireStandingApproval
         | Effect::Flag
+        | Effect::Lift
         | Effect::SetBilling(_)
         | Effect::RequestTransfer(_)
         | Effect::CancelTransfer
@@ -110,10 +150,9 @@ fn follows_from_departure(case: &Case<'_>, effect: Effect<'_>, leaving: Principa
     let deprovisioned =
         if let Fact::AgentDeprovision(left) = &case.main_event.fact { Some(left) } else { None };
     match effect {
-        Effect::RevokeToken => state.credentials.token(event.subject_as()).is_some_and(|token| {
-            token.holder == leaving
-                || (token.minter == Some(leaving) && deprovisioned.is_some_and(|it| it.revoke_minted))
-        }),
+        Effect::RevokeToken => {
+            state.credentials.token(event.subject_as()).is_some_and(|token| token.holder == leaving)
+        }
         Effect::RequestTransfer(terms) => {
             let successor = deprovisioned.and_then(|left| left.successor_id);
             let is_to_admin = case.principal(terms.to_owner_id).is_ok_and(|it| it.is_owner_or_admin());
@@ -134,6 +173,7 @@ fn follows_from_departure(case: &Case<'_>, effect: Effect<'_>, leaving: Principa
         | Effect::ExpireApproval
         | Effect::ExpireStandingApproval
         | Effect::Flag
+        | Effect::Lift
         | Effect::FinishRun => false,
     }
 }
@@ -141,10 +181,16 @@ fn follows_from_departure(case: &Case<'_>, effect: Effect<'_>, leaving: Principa
 /// A run starts with a dispatch, or with a model's first tool call in a session. Nothing else starts one.
 fn starts_run(case: &Case<'_>, started: &RunStarted) -> bool {
     if let Fact::TaskDispatch(task) = &case.main_event.fact {
-        return case.later.is_empty() && task.agent_id == Some(started.agent_id);
+        let dispatched = (task.agent_id, case.main_event.subject.map(Into::into), task.channel_id);
+        return case.later.is_empty()
+            && dispatched == (Some(started.agent_id), started.task_id, started.channel_id)
+            && (started.session_digest, started.idle_seconds) == (None, None);
     }
     let Fact::ToolCall(call) = &case.main_event.fact else { return false };
     call.run_id == case.event.subject_as()
         && case.caller.is(started.agent_id)
         && case.caller.is_a(Kind::Model)
+        && started.session_digest.is_some()
+        && (started.task_id, started.channel_id, started.idle_seconds)
+            == (None, None, Some(v1::SESSION_IDLE_SECONDS))
 }

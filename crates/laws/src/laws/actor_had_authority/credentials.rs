@@ -1,15 +1,16 @@
 //! Credentials: the one used was live, a new token is no stronger than its minter may make it, and none
 //! survives its holder's departure or the resumption of the log.
 
-use govledger_model::{Actor, ActorKind, CapabilityIssued, Fact, Kind, TokenIssued, TokenKind};
+use govledger_model::{Action, Actor, ActorKind, Fact, Kind, TokenIssued, TokenKind};
 
 use crate::{
     Entry, Holds,
     actions::{CapabilityUse, Credential, profile},
     case::{Caller, Case},
     require,
-    state::State,
+    state::{Capability, State},
     v1,
+    version::Version,
 };
 
 /// Checks the token or capability that a command used. That happens once, before its first event, because a
@@ -19,52 +20,44 @@ pub(crate) fn check_credential(state: &State, caller: &Caller, command: &[Entry]
     if caller.actor == Actor::ROOT || caller.actor == Actor::SYSTEM {
         return Ok(());
     }
-    let is_active =
-        caller.actor.kind == ActorKind::Principal && caller.principal.is_some_and(|it| it.is_active());
-    require(is_active, "the actor was not an active principal")?;
-    if let Some(token) = caller.token {
+    let mut facts = command.iter().map(|entry| &entry.event.fact);
+    let principal = caller.principal.filter(|_| caller.actor.kind == ActorKind::Principal);
+    let Some(used) = caller.actor.token_id else {
+        // The ledger counts refusals in their sender's name, who may have left since.
+        let only_counts = facts.all(|fact| matches!(fact, Fact::Refused(Action::RefusalAggregate, _)));
+        return require(only_counts && principal.is_some(), "the actor is unknown, or used no token");
+    };
+    require(principal.is_some_and(|it| it.is_active()), "the actor was not an active principal")?;
+    if let Some(token) = &caller.token {
         return require(
             caller.is(token.holder) && first.at < token.expires_at,
             "the token had expired, or is another's",
         );
     }
-    let mut facts = command.iter().map(|entry| &entry.event.fact);
-    match caller.actor.token_id.and_then(|id| state.credentials.capabilities.get(&id.into())) {
-        Some((capability, asked_with)) => {
-            let is_live = caller.is(capability.agent_id) && first.at < capability.expires_at;
-            require(is_live, "the capability had expired, or is another's")?;
-            let is_backed =
-                state.credentials.token(*asked_with).is_some_and(|token| first.at < token.expires_at);
-            require(is_backed, "the token that asked for the capability had ended")?;
-            require(
-                facts.all(|fact| is_within(state, capability, fact)),
-                "it lies outside the run capability",
-            )
-        }
+    let Some(capability) = state.credentials.capabilities.get(&used.into()) else {
         // A capability may have been issued in a history that was lost before the log was resumed. The ledger
         // refuses it, and records the refusal under the agent's name.
-        None if facts.clone().all(|fact| matches!(fact, Fact::Refused(..))) && !caller.is_a(Kind::Human) => {
-            Ok(())
-        }
-        // A clock reset revives expired capabilities, which the laws have forgotten. All that can still be
-        // checked is that a tool call belongs to a run that had a capability.
-        None if first.at < state.credentials.forgotten_until && !caller.is_a(Kind::Human) => {
-            let may_be_revived = |fact: &Fact| match profile(fact).capability {
-                Some(CapabilityUse { run: Some(run), tool: Some(_) }) => {
-                    state.runs.open.get(&run).is_some_and(|run| run.has_capability)
-                }
-                other => other.is_some(),
-            };
-            require(facts.all(may_be_revived), "the token was revoked, or never issued")
-        }
-        None => Err("the token was revoked, or never issued"),
-    }
+        let may_be_lost =
+            !caller.is_a(Kind::Human) && state.credentials.copies.holder_of(used.into()).is_none();
+        return require(
+            may_be_lost && facts.all(|fact| matches!(fact, Fact::Refused(..))),
+            "the token was revoked, or never issued",
+        );
+    };
+    let is_live = caller.is(capability.terms.agent_id) && first.at < capability.expires_at;
+    require(is_live, "the capability had expired, or is another's")?;
+    let backing = state.credentials.token(capability.terms.asked_with);
+    require(
+        backing.is_some_and(|token| first.at < token.expires_at),
+        "the token that asked for the capability had ended",
+    )?;
+    require(facts.all(|fact| is_within(state, capability, fact)), "it lies outside the run capability")
 }
 
-fn is_within(state: &State, capability: &CapabilityIssued, fact: &Fact) -> bool {
+fn is_within(state: &State, capability: &Capability, fact: &Fact) -> bool {
     profile(fact).capability.is_some_and(|CapabilityUse { run, tool }| {
         run.is_none_or(|run| run == capability.run_id)
-            && tool.is_none_or(|tool| state.version.any_gives(&capability.scopes, tool))
+            && tool.is_none_or(|tool| state.version.any_gives(&capability.terms.scopes, tool))
     })
 }
 
@@ -75,21 +68,25 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
     }
     match case.profile.credential {
         Some(Credential::Mint(issued)) => check_minting(case, issued),
-        Some(Credential::Enrol(enrolled)) => {
-            require(enrolled.original_minter_id == case.caller.minter(), "it hides who minted the token used")
+        Some(Credential::Enrol(enrolled)) => require(
+            enrolled.original_minter_id == case.caller.minters.original(),
+            "it hides who minted the token used",
+        ),
+        Some(Credential::RevokeCopies) if case.state.version == Version::Two => {
+            let (copies, revoked) = (&credentials.copies, event.subject_as());
+            let held = credentials.held_by(copies.holder_of(revoked).unwrap_or_default());
+            let mut live =
+                held.filter(|(id, token)| case.now < token.expires_at && *id != case.caller.token_id());
+            require(!live.any(|(id, _)| copies.is_copy(id, revoked)), "a copy of the token survives")
         }
-        Some(Credential::RevokeMinted) => {
-            let mut live = credentials.tokens.values().filter(|token| case.now < token.expires_at);
-            require(
-                live.all(|token| token.minter != Some(event.subject_as())),
-                "a token that they minted survives",
-            )
+        Some(Credential::RevokeHeld) => {
+            require(credentials.held_by(event.subject_as()).next().is_none(), "a token of theirs survives")
         }
         Some(Credential::RevokeAll) => {
             let has_capability = case.state.runs.open.values().any(|run| run.has_capability);
             require(credentials.tokens.is_empty() && !has_capability, "a credential survives the loss")
         }
-        None => Ok(()),
+        Some(Credential::RevokeCopies) | None => Ok(()),
     }
 }
 
@@ -98,9 +95,12 @@ fn check_minting(case: &Case<'_>, issued: &TokenIssued) -> Holds {
     let is_interactive = issued.kind == TokenKind::Interactive;
     require(issued.expires_at <= case.now.plus_seconds(v1::TOKEN_SECONDS), "it lasts more than 365 days")?;
     require(holder.kind == Kind::Human || !is_interactive, "only a person has an interactive token")?;
-    match caller.token.filter(|_| caller.is(holder.id)) {
+    match caller.token.as_ref().filter(|_| caller.is(holder.id)) {
         Some(used) => {
-            require(issued.original_minter_id == used.minter, "it hides who minted the token used")?;
+            require(
+                issued.original_minter_id == used.minters.original(),
+                "it hides who minted the token used",
+            )?;
             let is_no_stronger =
                 if is_interactive { caller.is_interactive() } else { issued.expires_at <= used.expires_at };
             require(
@@ -110,10 +110,11 @@ fn check_minting(case: &Case<'_>, issued: &TokenIssued) -> Holds {
         }
         None => {
             require(issued.original_minter_id == caller.actor.id, "it hides who minted it")?;
-            require(
-                holder.kind != Kind::Human || is_interactive,
-                "a person's api token is minted by that person",
-            )
+            let is_for_a_person = holder.kind == Kind::Human;
+            require(!is_for_a_person || is_interactive, "a person's api token is minted by that person")?;
+            let is_attended =
+                caller.is_interactive() || caller.is_root() || case.state.version == Version::One;
+            require(!is_for_a_person || is_attended, "only an interactive token mints for another person")
         }
     }
 }

@@ -1,20 +1,29 @@
-//! What no actor has authority for: to overwrite something by reusing its id, to claim that something live
-//! has already ended, or to give rights to a principal that cannot hold them.
+//! What no actor has authority for: to give out an id twice, to claim that something live has already ended, to
+//! pass a bound, or to give rights to a principal that cannot hold them, or has them already.
 
-use govledger_model::{GrantCreated, Kind, Level, Status, SubjectKind, Target};
+use govledger_model::{
+    Event, FieldDigests, GrantCreated, Kind, Level, Rank, Refused, Status, SubjectKind, Target, TextField,
+};
+use uuid::Uuid;
 
 use crate::{
     Holds,
-    actions::{AlreadyEnded, Creates, Precondition},
+    actions::{AlreadyEnded, Precondition},
     case::Case,
     require,
-    v1::{Ordered, is_live},
+    state::Ids,
+    v1::{Ordered, are_in_bounds, is_live},
 };
+
+/// Takes the event's own id and those that it gives out. No id ever names two things, of whatever kinds.
+pub(crate) fn claim_ids(ids: &mut Ids, event: &Event, given_out: [Option<Uuid>; 2]) -> Holds {
+    let are_new = given_out.into_iter().flatten().all(|id| ids.insert(id));
+    require(are_new, "it makes something under an id that is in use")?;
+    require(ids.insert(event.id.into()), "its own id is in use")
+}
 
 pub(super) fn check(case: &Case<'_>) -> Holds {
     let profile = &case.profile;
-    let reuses_an_id = profile.creates.is_some_and(|new| is_id_in_use(case, new));
-    require(!reuses_an_id, "it makes something under an id that is in use")?;
     let is_false_claim = profile.already_ended.is_some_and(|ended| is_still_live(case, ended));
     require(!is_false_claim, "it says that nothing was left to end, and that is false")?;
     profile.precondition.map_or(Ok(()), |precondition| check_precondition(case, precondition))
@@ -26,10 +35,36 @@ fn check_precondition(case: &Case<'_>, precondition: Precondition<'_>) -> Holds 
         Precondition::SubjectNotDeleted => is_present(),
         Precondition::Updatable(change) => {
             require(change.status != Some(Status::Deleted), "only `agent.delete` deletes")?;
+            check_adapter(case.subject()?.kind, &change.digests)?;
             is_present()
         }
+        Precondition::ValidPrincipal(new) if new.no_change => {
+            let old = case.subject()?;
+            require(
+                (old.kind, old.rank, old.custodian) == (new.kind, new.rank, new.owner_id),
+                "it misstates the principal that existed",
+            )
+        }
+        Precondition::ValidPrincipal(new) => check_adapter(new.kind, &new.digests),
+        Precondition::CanBecomeOwner(old_rank) => {
+            let person = case.subject()?;
+            require(person.is_active_person(), "only an active person is added as an owner")?;
+            require(person.rank != Rank::Owner, "the person was an owner already")?;
+            require(person.rank == old_rank, "it misstates the rank before")
+        }
+        Precondition::ValidSettings { settings, no_change } => {
+            require(are_in_bounds(settings), "a setting is out of its bounds")?;
+            require(
+                !no_change || *settings == case.state.settings,
+                "it says that nothing changed, and states other settings",
+            )
+        }
+        Precondition::ValidRefusal { is_aggregate, refused } => check_counts(case, is_aggregate, refused),
         Precondition::CanJoinGroup(person) => {
-            require(case.state.principals.is_active_person(person), "only an active person joins a group")
+            let (access, group) = (&case.state.access, case.event.subject_as());
+            require(access.group_ids.contains(&group), "the group does not exist")?;
+            require(case.state.principals.is_active_person(person), "only an active person joins a group")?;
+            require(!access.is_member(group, person, case.now), "the person was in the group already")
         }
         Precondition::CanOperate(agent) => {
             let operator = case.principal(agent)?;
@@ -41,6 +76,23 @@ fn check_precondition(case: &Case<'_>, precondition: Precondition<'_>) -> Holds 
             require(case.principal(id)?.is_active(), "it empowers a principal that is not active")
         }
     }
+}
+
+fn check_adapter(kind: Kind, digests: &FieldDigests) -> Holds {
+    let has_adapter =
+        [TextField::AdapterType, TextField::AdapterConfig].iter().any(|it| digests.contains_key(it));
+    require(kind == Kind::Model || !has_adapter, "only a model has an adapter")
+}
+
+fn check_counts(case: &Case<'_>, is_aggregate: bool, refused: &Refused) -> Holds {
+    let actor = case.caller.actor;
+    require(is_aggregate != refused.counts.is_empty(), "exactly a `refusal.aggregate` counts refusals")?;
+    require(
+        !is_aggregate || actor.token_id.is_none(),
+        "only the ledger counts refusals, so no token asks for that",
+    )?;
+    let are_own = refused.counts.iter().all(|it| it.principal_id.is_none() || it.principal_id == actor.id);
+    require(are_own, "it counts the refusals of another")
 }
 
 fn check_grant(case: &Case<'_>, grant: &GrantCreated) -> Holds {
@@ -63,6 +115,7 @@ fn is_still_live(case: &Case<'_>, ended: AlreadyEnded) -> bool {
         AlreadyEnded::Token => {
             state.credentials.token(event.subject_as()).is_some_and(|token| now < token.expires_at)
         }
+        AlreadyEnded::Authenticator => state.authenticators.of(event.subject_as()).next().is_some(),
         AlreadyEnded::Grant => {
             state.access.grants.get(&event.subject_as()).is_some_and(|grant| is_live(now, grant.expires_at))
         }
@@ -77,23 +130,5 @@ fn is_still_live(case: &Case<'_>, ended: AlreadyEnded) -> bool {
         AlreadyEnded::StandingApproval => {
             state.approvals.standing.get(&event.subject_as()).is_some_and(|it| now < it.terms.expires_at)
         }
-    }
-}
-
-fn is_id_in_use(case: &Case<'_>, new: Creates) -> bool {
-    let (state, event) = (case.state, case.event);
-    match new {
-        Creates::Principal => case.subject().is_ok(),
-        Creates::Token => state.credentials.tokens.contains_key(&event.subject_as()),
-        Creates::Transfer => state.principals.transfers.contains_key(&event.subject_as()),
-        Creates::Space => state.access.has(Target::Space(event.subject_as())),
-        Creates::Channel => state.access.has(Target::Channel(event.subject_as())),
-        Creates::Grant => state.access.grants.contains_key(&event.subject_as()),
-        Creates::Delegation => state.delegations.links.contains_key(&event.subject_as()),
-        Creates::Approval => state.approvals.open.contains_key(&event.subject_as()),
-        Creates::StandingApproval => state.approvals.standing.contains_key(&event.subject_as()),
-        Creates::Run => state.runs.open.contains_key(&event.subject_as()),
-        Creates::Capability => state.credentials.capabilities.contains_key(&event.subject_as()),
-        Creates::Reservation => state.delegations.reservations.contains_key(&event.subject_as()),
     }
 }

@@ -24,8 +24,13 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
             state.approvals.standing.get(&event.subject_as()).map(|standing| standing.terms.expires_at)
         }
         Timer::Reservation => {
-            let reservation = state.delegations.reservations.get(&event.subject_as());
-            reservation.map(|reservation| reservation.at.plus_seconds(v1::SETTLEMENT_SECONDS))
+            state.calls.reserved_at(event.subject_as()).map(|at| at.plus_seconds(v1::SETTLEMENT_SECONDS))
+        }
+        Timer::CustodyLapse => {
+            let model = case.subject()?;
+            let lapse = state.principals.lapsed_custody(model, case.now).filter(|_| model.is_present_model());
+            require(lapse.is_none() || lapse != model.noted_lapse, "that lapse had been recorded")?;
+            lapse.map(|_| case.now)
         }
         Timer::IdleRun => {
             let run = state.runs.open.get(&event.subject_as());

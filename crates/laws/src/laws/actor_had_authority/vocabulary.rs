@@ -3,16 +3,17 @@
 //! The model reads the members of every version. One from another version would be ignored by the laws, and
 //! believed by a reader of the log.
 
-use govledger_model::{Action, Cause, Fact, Pattern, PolicyRule};
+use govledger_model::{Action, ApprovalKind, Cause, Fact, Pattern, PolicyRule};
 
-use crate::{Call, Holds, case::Case, require, version::Version};
+use crate::{Holds, Text, case::Case, require, text::Member, version::Version};
 
 pub(super) fn check(case: &Case<'_>) -> Holds {
     let (fact, mut version) = (&case.event.fact, case.state.version);
     if let Fact::CompanyCreate(created) = fact {
         version = Version::numbered(created.rules_version).ok_or("its version of the rules is unknown")?;
     }
-    let (fits_one, fits_two) = versions_that_fit(fact, case.call);
+    let (fits_one, fits_two) = versions_that_fit(fact);
+    let fits_one = fits_one && case.text.is_none_or(is_old_text);
     match version {
         Version::One => require(fits_one, "version 1 of the rules has no such event"),
         Version::Two => require(fits_two, "version 2 of the rules has no such event"),
@@ -21,10 +22,7 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
 
 /// Whether version 1 could have written the event, and whether version 2 could.
 #[rustfmt::skip]
-fn versions_that_fit(fact: &Fact, call: Option<&Call>) -> (bool, bool) {
-    let has_one_resource = call.is_none_or(|it| {
-        it.resources.is_none() && it.commands.is_none() && it.mentions.is_none() && !it.opaque
-    });
+fn versions_that_fit(fact: &Fact) -> (bool, bool) {
     match fact {
         Fact::CompanyCreate(created) => (created.policy_rules.iter().all(is_old_rule), true),
         Fact::PolicySet(set) => (
@@ -38,13 +36,14 @@ fn versions_that_fit(fact: &Fact, call: Option<&Call>) -> (bool, bool) {
         }
         Fact::CapabilityIssue(issued) => (issued.scopes.iter().all(is_old_pattern), true),
         Fact::ApprovalRequest(asked) => (
-            has_one_resource && asked.approvers.is_empty() && asked.rule_ids.is_empty()
+            !asked.decided_on_secret && asked.approvers.is_empty() && asked.rule_ids.is_empty()
                 && !asked.amount_from_arguments && asked.sent_amount.is_none(),
-            asked.amount_from_arguments || asked.sent_amount.is_none(),
+            (asked.amount_from_arguments || asked.sent_amount.is_none())
+                && (asked.kind == ApprovalKind::ToolCall || !asked.decided_on_secret),
         ),
         Fact::ApprovalDecide(decided) => (!decided.partial, true),
-        Fact::ApprovalWithdraw(_) | Fact::TokenRevokeAll(_) | Fact::AgentLiftAll(_) | Fact::AgentCustodyLapse(_) | Fact::ActionCorrect(_)
-        | Fact::LogAccept(_) => (false, true),
+        Fact::ApprovalWithdraw(_) | Fact::TokenRevokeAll(_) | Fact::AgentLiftAll(_) | Fact::AgentCustodyLapse(_)
+        | Fact::ActionCorrect(_) | Fact::LogAccept(_) => (false, true),
         Fact::StandingApprovalCreate(terms) => (
             terms.max_amount.is_some() && terms.arguments_digest.is_none() && terms.free_arguments.is_empty(),
             terms.arguments_digest.is_some(),
@@ -55,36 +54,90 @@ fn versions_that_fit(fact: &Fact, call: Option<&Call>) -> (bool, bool) {
             (fits, fits)
         }
         Fact::ToolCall(call) => (
-            has_one_resource && call.rule_ids.is_empty() && call.counted_by.is_empty()
+            !call.decided_on_secret && call.rule_ids.is_empty() && call.counted_by.is_empty()
                 && !call.amount_from_arguments && call.sent_amount.is_none()
                 && call.arguments_digest.is_none(),
             call.policy_rule.is_none() && (call.amount_from_arguments || call.sent_amount.is_none()),
         ),
-        Fact::ActionSettle(settled) => (settled.rule_ids.is_empty() && settled.counted_by.is_empty(), true),
-        Fact::Refused(action, refused) => {
-            (*action != Action::ApprovalWithdraw && refused.amount.is_none() && refused.rule_ids.is_empty(), true)
-        }
+        Fact::ActionSettle(settled) => (
+            settled.rule_ids.is_empty() && settled.counted_by.is_empty()
+                && settled.overrun.is_none() && settled.cleared_overrun.is_none(),
+            true,
+        ),
+        Fact::Refused(action, refused) => (
+            is_old_command(*action) && refused.amount.is_none() && refused.rule_ids.is_empty()
+                && !refused.amount_from_arguments && refused.sent_amount.is_none() && refused.counts.is_empty(),
+            refused.amount_from_arguments || refused.sent_amount.is_none(),
+        ),
+        Fact::RefusalAggregate(all) => (
+            all.counts.iter().all(|it| is_old_command(it.action) && it.action_type.is_none() && it.amount.is_none()),
+            false,
+        ),
 
-        Fact::SettingsUpdate(_) | Fact::AgentCreate(_) | Fact::AgentUpdate(_) | Fact::AgentDelete(_)
-        | Fact::AgentDeprovision(_) | Fact::OwnerAdd(_) | Fact::OwnerRecover(_) | Fact::TokenIssue(_)
-        | Fact::TokenRevoke(_) | Fact::TokenExpire(_) | Fact::TokenStepUp(_) | Fact::TotpEnrol(_)
-        | Fact::TotpReset(_) | Fact::AgentFlag(_) | Fact::AgentLift(_) | Fact::AgentFlagAll(_)
-        | Fact::TransferRequest(_) | Fact::TransferAccept(_) | Fact::TransferComplete(_)
-        | Fact::TransferReject(_) | Fact::TransferCancel(_) | Fact::TransferExpire(_)
-        | Fact::TransferSupersede(_) | Fact::TransferForceAssign(_) | Fact::TransferEscalate(_)
+        Fact::AgentCreate(new) => (new.flag_id.is_none() && is_old_cause(new.cause), true),
+        Fact::AgentUpdate(change) => (is_old_cause(change.cause), true),
+        Fact::OwnerAdd(added) => (is_old_cause(added.cause), true),
+        Fact::AgentDeprovision(left) => (!left.keep_minted, true),
+        Fact::TokenRevoke(ended) | Fact::GrantRevoke(ended) | Fact::DelegationRevoke(ended)
+        | Fact::ApprovalExpire(ended) => (is_old_cause(ended.cause), true),
+        Fact::TotpEnrol(enrolled) => (!enrolled.unconfirmed, enrolled.unconfirmed),
+        Fact::TokenStepUp(stepped) => (!stepped.confirms, true),
+        Fact::TotpReset(ended) => (is_old_cause(ended.cause) && ended.cause != Some(Cause::Departure), true),
+        Fact::AgentFlag(flagged) => (flagged.cause.is_none() || !flagged.no_change, true),
+        Fact::AgentLift(lifted) => (lifted.cause.is_none(), true),
+        Fact::TransferAccept(it) => all_or_none([it.from_owner_id.is_some(), it.request_seq.is_some()]),
+        Fact::TransferComplete(it) => {
+            all_or_none([it.from_owner_id.is_some(), it.to_owner_id.is_some(), it.request_seq.is_some()])
+        }
+        Fact::TransferReject(ended) | Fact::TransferCancel(ended) | Fact::TransferExpire(ended)
+        | Fact::TransferSupersede(ended) => (is_old_cause(ended.cause), true),
+        Fact::RunFinish(finished) => (is_old_cause(finished.cause), true),
+
+        // Where these have a cause, it makes them a cascade, and no cause of version 2 has such an effect.
+        Fact::TokenIssue(_) | Fact::TransferRequest(_) | Fact::AgentBillingModeSet(_)
+        | Fact::StandingApprovalRevoke(_)
+        | Fact::SettingsUpdate(_) | Fact::AgentDelete(_) | Fact::OwnerRecover(_) | Fact::TokenExpire(_)
+        | Fact::AgentFlagAll(_) | Fact::TransferForceAssign(_) | Fact::TransferEscalate(_)
         | Fact::SpaceCreate(_) | Fact::ChannelCreate(_) | Fact::SpaceOperatorSet(_)
         | Fact::ChannelOperatorSet(_) | Fact::GroupCreate(_) | Fact::GroupMemberAdd(_)
-        | Fact::GroupMemberRemove(_) | Fact::GroupMemberExpire(_) | Fact::GrantCreate(_)
-        | Fact::GrantRevoke(_) | Fact::GrantExpire(_) | Fact::AgentBillingModeSet(_)
-        | Fact::AgentCredentialHolderSet(_) | Fact::AgentBillingModeSetAll(_) | Fact::AgentHeartbeat(_)
-        | Fact::DelegationRevoke(_) | Fact::DelegationExpire(_) | Fact::ApprovalConsume(_)
-        | Fact::ApprovalExpire(_) | Fact::StandingApprovalRevoke(_) | Fact::TaskCreate(_)
+        | Fact::GroupMemberRemove(_) | Fact::GroupMemberExpire(_) | Fact::GrantCreate(_) | Fact::GrantExpire(_)
+        | Fact::AgentHeartbeat(_) | Fact::DelegationExpire(_) | Fact::ApprovalConsume(_) | Fact::TaskCreate(_)
         | Fact::TaskUpdate(_) | Fact::TaskDispatch(_) | Fact::ReviewDeliver(_) | Fact::RunStart(_)
-        | Fact::RunEvent(_) | Fact::RunFinish(_) | Fact::ActionExpire(_) | Fact::SpendRecord(_)
-        | Fact::ErasureCreate(_) | Fact::RefusalAggregate(_) | Fact::LogResume(_) | Fact::LogClockReset(_)
-        | Fact::LogUpgrade(_)
+        | Fact::RunEvent(_) | Fact::ActionExpire(_) | Fact::SpendRecord(_) | Fact::ErasureCreate(_)
+        | Fact::LogResume(_) | Fact::LogClockReset(_) | Fact::LogUpgrade(_)
         => (true, true),
+        Fact::AgentCredentialHolderSet(set) | Fact::AgentBillingModeSetAll(set) => (is_old_cause(set.cause), true),
     }
+}
+
+/// For members that version 1 never has, and version 2 always.
+fn all_or_none<const N: usize>(are_present: [bool; N]) -> (bool, bool) {
+    (!are_present.contains(&true), !are_present.contains(&false))
+}
+
+fn is_old_cause(cause: Option<Cause>) -> bool {
+    !matches!(cause, Some(Cause::Revocation | Cause::Demotion | Cause::Return | Cause::StopLifted))
+}
+
+/// Whether version 1 had a command with this action, which it could refuse.
+fn is_old_command(action: Action) -> bool {
+    !matches!(
+        action,
+        Action::ApprovalWithdraw
+            | Action::TokenRevokeAll
+            | Action::AgentLiftAll
+            | Action::AgentCustodyLapse
+            | Action::ActionCorrect
+            | Action::LogAccept
+            | Action::RefusalAggregate
+    )
+}
+
+fn is_old_text(text: &Text) -> bool {
+    text.call.has_at_most_one_resource()
+        && !text.members.has(Member::Note)
+        && !text.members.has(Member::Truncated)
+        && text.presentation.as_ref().is_none_or(|shown| shown.note.is_none())
 }
 
 fn is_old_rule(rule: &PolicyRule) -> bool {

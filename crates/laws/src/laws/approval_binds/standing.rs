@@ -2,13 +2,12 @@
 
 use govledger_model::{ApprovalKind, Fact, Ruling, StandingApprovalCreated, StandingApprovalId, ToolCalled};
 
-use super::{may_be_same, open};
+use super::{comparison, may_be_same, open};
 use crate::{
     Holds,
     case::Case,
     require,
     state::{Approvers, Request, Standing},
-    v2::Decision,
     version::Version,
 };
 
@@ -22,7 +21,8 @@ pub(super) fn check_new(case: &Case<'_>, standing: &StandingApprovalCreated) -> 
         Version::One => (terms.has_resource, terms.policy_revision),
         // An approval outlives the changes that do not concern it, so it holds for the revisions since too.
         Version::Two => {
-            let approvers = Approvers { state: case.state, requester: *requester, now: case.now };
+            let approvers =
+                Approvers { state: case.state, requester: *requester, minters: None, now: case.now };
             (approvers.meet(case.caller.actor.id.as_slice(), &terms.approvers), case.state.policy.revision)
         }
     };
@@ -49,7 +49,12 @@ pub(super) fn check_use(case: &Case<'_>, id: StandingApprovalId, call: &ToolCall
         && (&terms.action_type, Some(terms.subject_digest), terms.arguments_digest)
             == (&call.action_type, call.subject_digest, call.arguments_digest)
         && (version == Version::Two || terms.policy_revision == call.policy_revision)
-        && may_be_same(version, standing.call.as_deref(), case.call, &free_arguments(case, standing))
+        && may_be_same(
+            standing.call.as_deref(),
+            case.stored_call(),
+            &free_arguments(case, standing),
+            comparison(case, standing.version),
+        )
         && covers_amount;
     require(covers, "the standing approval does not cover this call")?;
     let mut pausing = case.decision.iter().flat_map(|decision| &decision.deciders);
@@ -61,11 +66,20 @@ pub(super) fn check_use(case: &Case<'_>, id: StandingApprovalId, call: &ToolCall
     )
 }
 
-/// One that was made under version 1 frees nothing.
-fn free_arguments<'a>(case: &Case<'a>, standing: &'a Standing) -> Vec<&'a str> {
+/// Version 1 binds no arguments. One that was made under it frees none from version 2 on.
+pub(super) fn free_arguments<'a>(case: &Case<'a>, standing: &'a Standing) -> Vec<&'a str> {
+    if case.state.version == Version::One {
+        return vec![""];
+    }
     if standing.terms.arguments_digest.is_none() {
         return Vec::new();
     }
     let freed = standing.terms.free_arguments.iter().chain(&standing.amount_pointers).map(String::as_str);
-    freed.chain(case.decision.iter().flat_map(Decision::amount_pointers)).collect()
+    let Standing { terms, .. } = standing;
+    match &case.decision {
+        Some(decision) => freed.chain(decision.amount_pointers()).collect(),
+        None => {
+            freed.chain(case.state.rulebook.amount_pointers_for(terms.agent_id, &terms.action_type)).collect()
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! Calls under version 2 whose text is erased or redacted, where the rules would have read it.
+//! Calls under version 2 whose text is erased, redacted or masked, where the rules would have read it.
 //!
 //! Such a call is held to the rules that its event names, and to those that match whatever it said. Each
 //! doubt is settled in its favour: if it has an amount, that counts as known.

@@ -32,7 +32,12 @@ impl Pause<'_> {
         }
         require(call.standing_approval_id.is_some(), "the policy required an approval")?;
         let is_enough = approvals.standing_of(call).is_none_or(|standing| {
-            let approvers = Approvers { state: case.state, requester: case.caller.actor.id, now: case.now };
+            let approvers = Approvers {
+                state: case.state,
+                requester: case.caller.actor.id,
+                minters: None,
+                now: case.now,
+            };
             !self.needs_own_approval
                 && authority_of(self.rules).is_none()
                 && self.was_known(standing.terms.policy_revision, standing.approved.class)
