@@ -6,6 +6,7 @@
 //! A log follows rules version 1, and has a twin that says the same in version 2. The laws must judge both
 //! alike.
 
+mod completion;
 mod export;
 mod rules;
 mod steps;
@@ -39,6 +40,7 @@ pub(crate) struct Log {
     pub(crate) texts: Vec<(u64, String)>,
     frontier: Frontier,
     now: u64,
+    rules_version: u32,
     twin: Option<Box<twin::Twin>>,
 }
 
@@ -51,6 +53,15 @@ impl Log {
 
     /// The same without a twin, under one version of the rules.
     pub(crate) fn founded_under(rules_version: u32, company: &'static str, signer: Signer) -> Self {
+        Self::founded_with(rules_version, company, signer, &Settings::default())
+    }
+
+    pub(crate) fn founded_with(
+        rules_version: u32,
+        company: &'static str,
+        signer: Signer,
+        settings: &Settings,
+    ) -> Self {
         let key = signer.verifier_key().to_string();
         let log = Self {
             company,
@@ -59,17 +70,18 @@ impl Log {
             texts: vec![],
             frontier: Frontier::default(),
             now: 0,
+            rules_version,
             twin: None,
         };
         let rules = json!([{"action": "tool:read_*", "class": "read"}]);
-        let data = json!({"rules_version": rules_version, "verifier_key": key, "settings": Settings::default(), "policy_rules": rules});
+        let data = json!({"rules_version": rules_version, "verifier_key": key, "settings": settings, "policy_rules": rules});
         let founding = json!({"cause": "founding"});
         let owner = person("morgan", "owner").with(founding.clone());
         log.by("root", [step("company.create", company, data), owner, token("morgan", None).with(founding)])
     }
 
     /// Besides `morgan`, who has stepped up: the admin `sam`, the people `alex` and `robin`, the models `scout`
-    /// and `pilot`, and the service `hr`. `scout` has the open run `run` and the delegation `tools`, with a
+    /// and `pilot`, and the service `hr`, each with a task. `scout` has the open run `run` and the delegation `tools`, with a
     /// budget of 100.
     pub(crate) fn acme() -> Self {
         Self::founded("acme", signer("acme", 1, 1)).staffed()
@@ -86,7 +98,10 @@ impl Log {
             log = log.by("morgan", person(name, rank)).by("morgan", token(name, Some("morgan")));
         }
         for (name, kind) in [("scout", "model"), ("pilot", "model"), ("hr", "service")] {
-            log = log.by("morgan", agent(name, kind)).by("morgan", api_token(name, "morgan"));
+            log = log
+                .by("morgan", agent(name, kind))
+                .by("morgan", api_token(name, "morgan"))
+                .by("morgan", task("task.create", name, "open"));
         }
         log.by("morgan", delegation("tools", "scout", &["tool:*"]).with(json!({"budget": 100})))
             .by("morgan", dispatch("scout", "run"))
@@ -116,7 +131,9 @@ impl Log {
     ) -> Self {
         let actor = match actor {
             "root" | "system" => json!({"kind": actor}),
-            _ => json!({"kind": "principal", "id": id(actor), "token_id": id(credential)}),
+            _ => {
+                json!({"kind": "principal", "id": id(actor), "token_id": (!credential.is_empty()).then(|| id(credential))})
+            }
         };
         let (mut log, mut steps) = (self.clone(), command.into_iter().peekable());
         while let Some(step) = steps.next() {
@@ -132,7 +149,10 @@ impl Log {
     }
 
     fn append(&mut self, mut event: Value, step: Step) {
-        let seq = self.size() + 1;
+        let (seq, step) = (self.size() + 1, self.complete(&event["actor"], step));
+        if step.action == "log.upgrade" {
+            self.rules_version = 2;
+        }
         let prev = self.events.last().map_or(Hash::ZERO, |line| Hash::leaf(line.as_bytes()));
         let text =
             step.text.map(|text| format!(r#"{{"seq":{seq},"salt":"{seq:032x}",{}"#, &text.to_string()[1..]));

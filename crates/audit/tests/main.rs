@@ -7,4 +7,5 @@ mod forge;
 mod fuzzing;
 mod inputs;
 mod laws;
+mod notices;
 mod replay;

@@ -36,7 +36,7 @@ pub(crate) fn decided_by(numbers: &[u128]) -> Step {
 /// The request for approval of that call, which says `said`.
 pub(crate) fn paused_by(numbers: &[u128], said: Value) -> Step {
     let data = json!({
-        "kind": "tool_call", "action_type": "tool:it", "class": "write", "risk_level": "medium", "has_resource": true,
+        "kind": "tool_call", "action_type": "tool:it", "class": "write", "risk_level": "medium",
         "run_id": "$run", "policy_revision": 2, "expires_at": time(1_000), "rule_ids": rule_ids(numbers),
         "subject_digest": digest("subject"), "request_digest": digest("request"),
         "presentation_digest": digest("shown"), "presentation_revision": 1, "delegation_chain": ["$tools"],

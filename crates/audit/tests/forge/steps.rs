@@ -3,7 +3,7 @@
 use govledger_log::{Hash, Signer};
 use serde_json::{Value, json};
 
-use super::{merge, time};
+use super::{merge, resolved, time};
 
 pub(crate) const DAY: u64 = 86_400;
 
@@ -27,12 +27,23 @@ impl Step {
         self.with(json!({"cause": cause}))
     }
 
+    pub(crate) fn doing(self, action: &'static str) -> Self {
+        Self { action, ..self }
+    }
+
     pub(crate) fn named(self, subject: &str) -> Self {
         Self { subject: subject.to_owned(), ..self }
     }
 
     pub(crate) fn text(self, text: Value) -> Self {
         Self { text: Some(text), ..self }
+    }
+
+    /// With this text of a principal, and a digest of each of its members.
+    pub(crate) fn setting(self, text: Value) -> Self {
+        let digests =
+            Value::from_iter(text.as_object().unwrap().keys().map(|name| (name, json!(digest(name)))));
+        self.with(json!({"digests": digests})).text(text)
     }
 
     pub(crate) fn on(self, resource: &str) -> Self {
@@ -76,8 +87,8 @@ pub(crate) fn refusal(action: &'static str, code: &str) -> Step {
 }
 
 pub(crate) fn person(name: &str, rank: &str) -> Step {
-    let data = json!({"kind": "human", "rank": rank, "digests": {"name": digest(name)}});
-    step("agent.create", name, data).text(json!({"name": name}))
+    let text = resolved(json!({"name": name, "role": (rank != "member").then_some(rank)}));
+    step("agent.create", name, json!({"kind": "human", "rank": rank})).setting(text)
 }
 
 pub(crate) fn agent(name: &str, kind: &str) -> Step {
@@ -163,17 +174,34 @@ pub(crate) fn policy(rules: Value) -> Step {
     step("policy.set", "", json!({"revision": 2, "rules": rules}))
 }
 
-pub(crate) fn dispatch(agent: &str, run: &str) -> [Step; 2] {
+/// An event that leaves the task of `agent` in this state.
+pub(crate) fn task(action: &'static str, agent: &str, state: &str) -> Step {
     let task = json!({
-        "state": "in_progress", "agent_id": of(agent), "priority": 0, "title": {"digest": digest("title")}, "version": 2,
+        "state": state, "agent_id": of(agent), "priority": 0, "title": {"digest": digest("title")}, "version": 2,
         "aggregate_versions": {"state": 2, "metadata": 1, "context": 1, "operational": 1, "run_snapshot": 1},
         "terminal_generation": 1, "created_by": "$morgan", "created_at": time(0),
     });
-    [step("task.dispatch", "task", task), run_start(agent, run)]
+    step(action, &format!("{agent}-task"), task)
 }
 
-pub(crate) fn run_start(agent: &str, run: &str) -> Step {
-    step("run.start", run, json!({"agent_id": of(agent), "billing_mode": "organization"}))
+pub(crate) fn dispatch(agent: &str, run: &str) -> [Step; 2] {
+    let started =
+        json!({"agent_id": of(agent), "task_id": format!("${agent}-task"), "billing_mode": "organization"});
+    [task("task.dispatch", agent, "in_progress"), step("run.start", run, started)]
+}
+
+/// The run that a session's first call opens.
+pub(crate) fn session(agent: &str, run: &str) -> Step {
+    let started = json!({
+        "agent_id": of(agent), "session_digest": digest(run), "idle_seconds": 1_800, "billing_mode": "organization",
+    });
+    step("run.start", run, started)
+}
+
+pub(crate) fn capability(name: &str, agent: &str, run: &str) -> Step {
+    let terms =
+        json!({"run_id": of(run), "agent_id": of(agent), "scopes": ["tool:*"], "expires_at": time(60)});
+    step("capability.issue", name, terms)
 }
 
 /// `scout` reads a file, as the first policy allows.
@@ -185,13 +213,35 @@ pub(crate) fn call() -> Step {
     step("tool.call", "action", data)
 }
 
+/// It restates the call `action`.
 pub(crate) fn settlement(reserved: u64, amount: u64) -> Step {
-    let data = json!({
-        "outcome": "succeeded", "amount": amount, "reserved": reserved, "agent_id": "$scout", "run_id": "$run",
-        "action_type": "tool:read_file", "delegation_chain": ["$tools"], "policy_revision": 1, "authorized_seq": 1,
-        "authorized_at": time(0),
-    });
-    step("action.settle", "action", data)
+    step("action.settle", "action", json!({"outcome": "succeeded", "amount": amount, "reserved": reserved}))
+}
+
+pub(crate) fn correction(before: u64, amount: u64) -> Step {
+    settlement(before, amount).doing("action.correct")
+}
+
+/// The settlement of a call of `scout` that the log need not have.
+pub(crate) fn invented_settlement() -> Step {
+    settlement(0, 5).with(json!({
+        "agent_id": "$scout", "run_id": "$run", "action_type": "tool:read_file", "class": "read",
+        "delegation_chain": ["$tools"], "policy_revision": 1, "authorized_seq": 1, "authorized_at": time(0),
+    }))
+}
+
+pub(crate) fn settings(changes: Value) -> Step {
+    let mut settings = json!(govledger_model::Settings::default());
+    merge(&mut settings, changes);
+    step("settings.update", "acme", json!({"settings": settings}))
+}
+
+pub(crate) fn update(name: &str, change: Value) -> Step {
+    step("agent.update", name, change)
+}
+
+pub(crate) fn upgrade(rules_version: u32) -> Step {
+    step("log.upgrade", "", json!({"rules_version": rules_version}))
 }
 
 pub(crate) fn decision(decision: &str) -> Step {
@@ -213,7 +263,7 @@ pub(crate) fn erasure(sequences: &[u64]) -> Step {
 
 /// All that resuming the log of `acme` must bring, and then the resumption.
 pub(crate) fn resumption(old: &Signer, new: &Signer) -> Vec<Step> {
-    let flags = ["scout", "pilot"].map(|model| flag(model, model));
+    let flags = ["scout", "pilot"].map(|model| flag(model, &format!("{model}-flag")));
     let tokens = ["morgan", "sam", "alex", "robin", "scout", "pilot", "hr"].map(revocation);
     let (key, handover) = (new.verifier_key(), old.hand_over(new.verifier_key()).unwrap());
     let resumed =

@@ -26,7 +26,7 @@ impl Twin {
                 let arguments = data["standing_approval_id"].is_string().then(|| digest("arguments"));
                 json!({"policy_rule": null, "rule_ids": Vec::from_iter(winner), "arguments_digest": arguments})
             }
-            "action.settle" => json!({"rule_ids": self.rule_ids}),
+
             "approval.request" if data["kind"] == "tool_call" => json!({"rule_ids": self.rule_ids}),
             "standing_approval.create" => json!({"arguments_digest": digest("arguments")}),
             _ => json!({}),
@@ -47,6 +47,11 @@ impl Twin {
 }
 
 impl Log {
+    /// For what holds only in version 2. Later events must be written in that version.
+    pub(crate) fn only_twin(&self) -> Self {
+        Self { now: self.now, ..self.twin.as_ref().unwrap().log.clone() }
+    }
+
     /// For what holds only in version 1.
     pub(crate) fn without_twin(&self) -> Self {
         Self { twin: None, ..self.clone() }

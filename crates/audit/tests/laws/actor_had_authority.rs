@@ -29,7 +29,7 @@ fn a_role_empowers_only_an_active_human() {
 fn root_and_the_system_do_only_what_is_theirs() {
     let log = Log::acme();
     log.by("root", [revocation("alex"), bare("agent.deprovision", "alex")]).is_lawful();
-    log.by("root", flag("scout", "flag")).breaks(LAW, "root has no authority");
+    log.by("root", bare("token.revoke", "sam-token")).breaks(LAW, "root has no authority");
     log.by("system", flag("scout", "flag")).breaks(LAW, "system has no authority");
     log.at(90 * DAY).by("system", bare("token.expire", "sam-token")).is_lawful();
     log.at(90 * DAY - 1).by("system", bare("token.expire", "sam-token")).breaks(LAW, "not due");
@@ -153,10 +153,8 @@ fn only_what_has_ended_is_revoked_without_a_change() {
 
 #[test]
 fn a_clock_reset_revives_a_capability_but_no_revoked_token() {
-    let capability = |name, until| {
-        let terms = json!({"run_id": "$second", "agent_id": "$scout", "scopes": ["tool:*"], "expires_at": time(until)});
-        step("capability.issue", name, terms)
-    };
+    let capability =
+        |name, until| capability(name, "scout", "second").with(json!({"expires_at": time(until)}));
     let log = (Log::acme().by("morgan", dispatch("scout", "second")))
         .by("morgan", capability("old", 60))
         .at(100)
@@ -166,4 +164,6 @@ fn a_clock_reset_revives_a_capability_but_no_revoked_token() {
         .by("root", step("log.clock_reset", "", json!({"previous_at": time(100)})));
     log.using("scout", "old", call().with(json!({"run_id": "$second"}))).is_lawful();
     log.by("scout", call()).breaks(LAW, "revoked");
+    log.by("scout", call().with(json!({"run_id": "$second"}))).breaks(LAW, "revoked");
+    log.using("scout", "old", call()).breaks(LAW, "outside the run capability");
 }

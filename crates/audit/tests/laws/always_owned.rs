@@ -69,3 +69,20 @@ fn a_person_who_leaves_hands_their_agents_over() {
     log.by("morgan", disabling("alex")).breaks(LAW, "neither offered");
     log.by("morgan", offer("pilot", "robin")).by("morgan", disabling("robin")).breaks(LAW, "stays in flight");
 }
+
+#[test]
+fn from_version_2_on_a_transfer_takes_effect_with_its_true_parties_and_request() {
+    let log = Log::acme_under(2).by("morgan", offer("scout", "alex").with(json!({"effective_at": time(60)})));
+    let accept = || acceptance("scout", "alex").with(json!({"effective": false}));
+    let accepted = log.by("alex", accept()).at(60);
+    accepted.by("system", ended("transfer.complete")).is_lawful();
+    for wrong in [json!({"from_owner_id": "$sam"}), json!({"request_seq": 2})] {
+        log.by("alex", accept().with(wrong.clone())).breaks(LAW, "misstates");
+        accepted.by("system", ended("transfer.complete").with(wrong)).breaks(LAW, "misstates");
+    }
+    accepted
+        .by("system", ended("transfer.complete").with(json!({"to_owner_id": "$sam"})))
+        .breaks(LAW, "misstates");
+    log.by("alex", accept().with(json!({"request_seq": null})))
+        .breaks(govledger_audit::Law::ActorHadAuthority, "no such event");
+}

@@ -6,14 +6,14 @@ use crate::forge::*;
 pub(super) fn request() -> Step {
     let data = json!({
         "kind": "tool_call", "action_type": "tool:pay", "class": "payment", "risk_level": "high", "amount": 10,
-        "has_resource": true, "run_id": "$run", "policy_revision": 2, "expires_at": time(200),
+         "run_id": "$run", "policy_revision": 2, "expires_at": time(200),
         "subject_digest": digest("subject"), "request_digest": digest("request"),
         "presentation_digest": digest("shown"), "presentation_revision": 1, "delegation_chain": ["$tools"],
     });
     step("approval.request", "approval", data).text(json!({"presentation": {"resource": "invoice/1"}}))
 }
 
-fn with_policy() -> Log {
+pub(super) fn with_policy() -> Log {
     let rules = json!([{"action": "tool:pay*", "class": "payment", "mode": "approval"}]);
     Log::acme().stepped_up("sam").stepped_up("alex").by("morgan", policy(rules))
 }
@@ -81,7 +81,7 @@ fn nobody_approves_their_own_request_even_through_a_token_that_they_minted() {
     log.using("kim", "kept", decision("approved")).breaks(LAW, "came from the requester");
 
     let log = log.by("morgan", person("lee", "admin"));
-    log.by("kim", token("lee", Some("kim"))).by("lee", decision("approved")).is_lawful();
+    log.without_twin().by("kim", token("lee", Some("kim"))).by("lee", decision("approved")).is_lawful();
     let relayed = log.using("kim", "kept", token("lee", Some("kim")));
     relayed.by("lee", decision("approved")).breaks(LAW, "came from the requester");
 }

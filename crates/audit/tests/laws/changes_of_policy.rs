@@ -118,7 +118,7 @@ fn an_approval_is_not_enough_for_a_limit_that_was_reached_since() {
         ruled(&[rule(1, "approval", json!({"resource": "a"})), rule(2, "allow", members)])
             .by("scout", paused_by(&[1], json!({"resource": "a"})))
             .by("sam", decision("approved"))
-            .by("scout", call(&[2]).on("b"))
+            .by("scout", call(&[2]).named("other").on("b"))
             .by("scout", approved(call(&[1, 2]).on("a")))
     };
     using(json!({})).is_lawful();

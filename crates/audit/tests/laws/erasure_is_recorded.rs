@@ -21,3 +21,13 @@ fn an_erasure_cannot_excuse_a_later_event() {
         log.by("morgan", erasure(&[flag_seq])).by("sam", flag("scout", "flag")).without_text(flag_seq);
     ahead.breaks_at(erasure_seq, LAW, "had not happened");
 }
+
+#[test]
+fn from_version_2_on_the_reason_of_an_erasure_stays() {
+    let erasing_twice = |version| {
+        let log = Log::acme_under(version).by("morgan", erasure(&[2]));
+        log.by("morgan", erasure(&[3, log.size()]))
+    };
+    erasing_twice(1).is_lawful();
+    erasing_twice(2).breaks(LAW, "the reason of an erasure");
+}

@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::forge::*;
 
 /// Each law that had to do without a text, and at how many calls.
-fn gaps(report: &Report) -> Vec<(Law, u64)> {
+pub(super) fn gaps(report: &Report) -> Vec<(Law, u64)> {
     assert_verified(report);
     let counted = report.not_checked.iter().filter_map(|gap| match gap.check {
         Check::Law(law) => Some((law, gap.detail.split(' ').find_map(|word| word.parse().ok())?)),
@@ -69,14 +69,15 @@ fn a_text_record_that_hides_its_call_is_broken() {
         rule(1, "allow", json!({})),
         rule(2, "deny", json!({"action": "tool:*", "resource": "/secrets/*"})),
     ]);
+    let saying = |text| log.by("scout", decided_by(&[1]).text(text));
+    saying(json!({"resource": "/secrets/key", "presentation": {}}))
+        .breaks(Law::ActorHadAuthority, "has a member");
     for hiding in [
-        json!({"resource": "/secrets/key", "presentation": {}}),
         json!({"resource": "/secrets/key", "opaque": 0}),
         json!({"resource": ["/secrets/key"]}),
+        json!({"Resource": "/secrets/key"}),
+        json!({"seq": 1}),
     ] {
-        for export in log.by("scout", decided_by(&[1]).text(hiding)).exports() {
-            let report = export.audit().to_string();
-            assert!(report.contains("cannot be read as that of a tool call"), "{report}");
-        }
+        assert_broken(&saying(hiding).export().audit(), Check::Text, log.size() + 1);
     }
 }

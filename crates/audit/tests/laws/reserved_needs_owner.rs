@@ -13,7 +13,7 @@ fn an_admin_does_nothing_that_is_reserved() {
             step("agent.update", "alex", json!({"rank": "admin"})),
             step("agent.update", "dana", json!({"rank": "member"})),
             step("agent.update", "dana", json!({"status": "disabled"})),
-            step("agent.update", "scout", json!({"digests": {"adapter_config": digest("new")}})),
+            bare("agent.update", "scout").setting(json!({"adapter_config": {}})),
             step("owner.add", "alex", json!({"old_rank": "member"})),
             bare("agent.delete", "dana"),
             bare("agent.deprovision", "dana"),

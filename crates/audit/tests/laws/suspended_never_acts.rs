@@ -10,7 +10,7 @@ fn a_flagged_model_only_settles_and_sends_heartbeats() {
         .by("scout", step("agent.heartbeat", "scout", json!({"reported_billing_mode": "organization"})))
         .by("scout", refusal("tool.call", "agent_suspended"))
         .by("morgan", lift("scout", "flag"))
-        .by("scout", call())
+        .by("scout", call().named("next"))
         .is_lawful();
     log.by("scout", call()).breaks(LAW, "actor was suspended");
     log.by("scout", bare("run.event", "run")).breaks(LAW, "actor was suspended");
@@ -33,7 +33,7 @@ fn a_suspended_agent_is_not_dispatched() {
 #[test]
 fn the_emergency_stop_leaves_no_model_out() {
     let stop = |models: &[&str]| {
-        let flags = models.iter().map(|model| flag(model, model).caused_by("emergency_stop"));
+        let flags = models.iter().map(|model| flag(model, &format!("{model}-flag")).caused_by("emergency_stop"));
         Log::acme().by("sam", flags.chain(step("agent.flag_all", "", json!({"flagged_count": models.len()}))))
     };
     stop(&["scout", "pilot"]).is_lawful();

@@ -10,10 +10,6 @@ use serde_json::{Value, json};
 use super::approval_binds::{payment, pending, request};
 use crate::forge::*;
 
-fn upgrade(rules_version: u32) -> Step {
-    step("log.upgrade", "", json!({"rules_version": rules_version}))
-}
-
 fn outdated(action: &'static str, subject: &str) -> Step {
     bare(action, subject).caused_by("policy_changed")
 }
@@ -50,7 +46,7 @@ fn each_event_is_judged_by_the_version_in_force() {
     ]);
     let old = || call().with(json!({"policy_revision": 2}));
     let new = || old().with(json!({"policy_rule": null, "rule_ids": [RuleId::of_position(2, 0)]}));
-    let log = Log::acme_under(1).by("morgan", policy(rules)).by("scout", old().on("/secrets/key"));
+    let log = Log::acme_under(1).by("morgan", policy(rules)).by("scout", old().named("first").on("/secrets/key"));
     let log = log.by("system", upgrade(2));
     log.by("scout", new().on("/docs/a")).is_lawful();
     log.by("scout", new().on("/secrets/key")).breaks(PolicyWasFollowed, "denies");
@@ -107,7 +103,31 @@ fn a_log_of_version_1_has_nothing_of_version_2() {
         call().with(json!({"rule_ids": rule_ids(&[1])})),
         call().with(json!({"amount_from_arguments": true})),
         call().text(json!({"resource": "docs/a", "resources": ["/secrets/key"]})),
-        settlement(0, 0).with(json!({"counted_by": rule_ids(&[1])})),
+        invented_settlement().with(json!({"counted_by": rule_ids(&[1])})),
+        invented_settlement().with(json!({"overrun": 1})),
+        invented_settlement().with(json!({"cleared_overrun": 1})),
+        call().with(json!({"decided_on_secret": true})),
+        call().text(json!({"note": "Reads"})),
+        request().with(json!({"decided_on_secret": true})),
+        bare("token.revoke_all", "sam"),
+        bare("token.revoke", "sam-token").caused_by("revocation"),
+        bare("token.revoke", "sam-token").caused_by("demotion"),
+        bare("totp.reset", "sam").caused_by("departure"),
+        step("totp.enrol", "morgan", json!({"nonce": digest("nonce"), "unconfirmed": true})),
+        step_up("morgan", 30).with(json!({"confirms": true})),
+        step("agent.deprovision", "alex", json!({"keep_minted": true})),
+        agent("new", "model").with(json!({"flag_id": "$flag"})),
+        flag("scout", "flag").caused_by("emergency_stop").with(json!({"no_change": true})),
+        lift("scout", "flag").caused_by("stop_lifted"),
+        step("agent.lift_all", "", json!({"lifted_count": 0})),
+        bare("agent.custody_lapse", "scout"),
+        step("transfer.cancel", "offer", json!({"agent_id": "$scout", "cause": "return"})),
+        acceptance("scout", "alex").with(json!({"request_seq": 1})),
+        bare("log.accept", ""),
+        refusal("log.accept", "forbidden"),
+        refusal("tool.call", "policy_denied").with(json!({"amount_from_arguments": true})),
+        refusal("tool.call", "policy_denied")
+            .text(json!({"truncated": {"bytes": 9_000, "sha256": digest("whole")}})),
         request().with(json!({"approvers": [{"count": 2}]})),
         decision("approved").with(json!({"partial": true})),
         standing().with(json!({"max_amount": 1})),
