@@ -136,6 +136,8 @@ fn erased_and_redacted_text_is_gone_and_the_audit_says_so() {
     morgan.does("export --out whole");
     assert!(!fs::read_to_string(morgan.binary.home().join("whole/texts.jsonl")).unwrap().contains("Alex"));
     morgan.does("audit whole").says("1 erased").says("erased 1 text at");
+    let alex = world.id("alex");
+    morgan.does("audit whole").says(&format!("by Morgan, for {alex}")).says("1 agent.create of Morgan");
 
     morgan.does("export --out redacted --redact").says("--redacted");
     morgan.types("audit redacted").exits(3).says("--redacted");

@@ -22,9 +22,17 @@ type Weighted = (u64, fn(&Dice<'_>) -> Choice);
 
 pub(super) fn any(dice: &Dice<'_>) -> Choice {
     let is_scheming = dice.chance(dice.memory.scheming_percent);
-let kinds = || {
-        let all = [schemes::KINDS, principals::KINDS, access::KINDS, policy::KINDS, approvals::KINDS, work::KINDS, calls::KINDS];
-all.into_iter().take(if is_scheming { 1 } else { all.len() }).flatten()
+    let kinds = || {
+        let all = [
+            schemes::KINDS,
+            principals::KINDS,
+            access::KINDS,
+            policy::KINDS,
+            approvals::KINDS,
+            work::KINDS,
+            calls::KINDS,
+        ];
+        all.into_iter().take(if is_scheming { 1 } else { all.len() }).flatten()
     };
     let mut left = dice.below(kinds().map(|(weight, _)| weight).sum());
     let (_, choose) =
@@ -43,7 +51,8 @@ pub(super) fn upkeep(dice: &Dice<'_>, clock: Timestamp) -> Vec<(Sender, Command)
             principals::succession(dice).filter(|_| dice.chance(60)).or_else(|| principals::recovery(dice)),
         );
     }
-    chosen.extend((0..2).filter_map(|_| principals::equip(dice)));chosen.extend(principals::upkeep(dice));
+    chosen.extend((0..2).filter_map(|_| principals::equip(dice)));
+    chosen.extend(principals::upkeep(dice));
     for person in state.agents.owners().chain(state.agents.admins()) {
         let stepped_up_at = dice.best_token(person.id).map(|(token, _)| token.stepped_up_at);
         let is_fresh = |at: Timestamp| {

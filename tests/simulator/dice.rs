@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use govledger_ledger::Submission;
-use govledger_model::{*, TokenId};
+use govledger_model::{TokenId, *};
 use govledger_projections::{Minters, Principal, State};
 use rand::{RngExt, rngs::StdRng, seq::IteratorRandom};
 
@@ -143,14 +143,20 @@ impl<'a> Dice<'a> {
             .iter()
             .filter_map(|(id, secret)| Some((self.state.tokens.get(*id)?, secret)));
         let live = held.filter(|(token, _)| token.status == Validity::Active && self.now < token.expires_at);
-        live.max_by_key(|(token, _)| (token.kind, token.stepped_up_at, !token.locked, token.expires_at)) }
+        live.max_by_key(|(token, _)| (token.kind, token.stepped_up_at, !token.locked, token.expires_at))
+    }
 
-/// A live token of this holder that fits, as the sender of a command.
-pub(super) fn with_token(&self, holder: PrincipalId, fits: impl Fn(&Minters) -> bool) -> Option<Sender> {
-    let is_live = |id: TokenId| self.state.tokens.get(id).is_some_and(|it| it.status == Validity::Active);
-    let held = self.memory.tokens.get(&holder)?.iter().filter(|(id, _)| is_live(*id) && fits(&self.state.tokens.minters(*id)));
-    Some(Sender::Secret(holder, self.pick(held)?.1.clone()))
-}
+    /// A live token of this holder that fits, as the sender of a command.
+    pub(super) fn with_token(&self, holder: PrincipalId, fits: impl Fn(&Minters) -> bool) -> Option<Sender> {
+        let is_live = |id: TokenId| self.state.tokens.get(id).is_some_and(|it| it.status == Validity::Active);
+        let held = self
+            .memory
+            .tokens
+            .get(&holder)?
+            .iter()
+            .filter(|(id, _)| is_live(*id) && fits(&self.state.tokens.minters(*id)));
+        Some(Sender::Secret(holder, self.pick(held)?.1.clone()))
+    }
 
     fn is_live(&self, sent: &Move) -> bool {
         let Some(secret) = &sent.secret else { return true };

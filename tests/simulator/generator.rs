@@ -52,8 +52,8 @@ pub(super) struct Memory {
     /// The command that asked for each approval.
     pub(super) asked: BTreeMap<ApprovalId, Move>,
     pub(super) sent: Recent<Move>,
-/// How many of the commands, beyond their usual share, are schemes of someone who is no owner.
-pub(super) scheming_percent: u32,
+    /// How many of the commands, beyond their usual share, are schemes of someone who is no owner.
+    pub(super) scheming_percent: u32,
 }
 
 impl Memory {

@@ -76,14 +76,19 @@ pub(super) fn assert_refusal_changed_nothing(
         }
         (Refusal::StepUpFailed, []) => {
             let (old, new) = (&before.authenticators, &after.authenticators);
-assert!(old.people().chain(new.people()).all(|person| old.of(person).eq(new.of(person))));
-expected.authenticators = new.clone();
+            assert!(old.people().chain(new.people()).all(|person| old.of(person).eq(new.of(person))));
+            expected.authenticators = new.clone();
         }
         _ => assert_eq!(others, []),
     }
     // A rejection, or a settlement, is forgotten at the first event after it has ceased to matter.
-assert!(before.agents.after(None).all(|it| before.reservations.count_of(it.id) == after.reservations.count_of(it.id)));
-expected.reservations = after.reservations.clone();
+    assert!(
+        before
+            .agents
+            .after(None)
+            .all(|it| before.reservations.count_of(it.id) == after.reservations.count_of(it.id))
+    );
+    expected.reservations = after.reservations.clone();
     assert!(expected.approvals.open().eq(after.approvals.open()));
     assert!(expected.standing_approvals.after(None).eq(after.standing_approvals.after(None)));
     (expected.seq, expected.at, expected.approvals) = (after.seq, after.at, after.approvals.clone());

@@ -31,7 +31,9 @@ struct Company<'a> {
     watch: &'a mut dyn FnMut(&State, &Changes, Option<&Refusal>),
 }
 
-pub(super) fn play(mut generator: Generator, rounds: usize,
+pub(super) fn play(
+    mut generator: Generator,
+    rounds: usize,
     tally: &mut Tally,
     mut watch: impl FnMut(&State, &Changes, Option<&Refusal>),
 ) {
@@ -155,15 +157,24 @@ proptest! {
 #[test]
 fn the_generator_starves_nothing_and_meets_step_up_just_where_the_manual_says() {
     let (mut tally, mut asked_for_a_code) = (Tally::default(), BTreeSet::new());
-let is_fed = (0..40).any(|seed| {
-play(Generator::new(seed), 100, &mut tally, |before, changes, refusal| {
-    let event = &changes.events[0];
-    let is_locked = event.actor.token_id.and_then(|id| before.tokens.get(id.into())).is_some_and(|token| token.locked);
-    if refusal == Some(&Refusal::StepUpRequired) && !is_locked { asked_for_a_code.insert(event.action().as_str()); }
-});
-// Only a ledger counts refusals, and only an old company is upgraded. The runs on a ledger have both.
-        tally.starved() == [Action::RefusalAggregate, Action::LogUpgrade] && tally.unseen().is_empty() && asked_for_a_code == listed_as_needing_step_up() });
-assert_eq!(asked_for_a_code, listed_as_needing_step_up());
+    let is_fed = (0..40).any(|seed| {
+        play(Generator::new(seed), 100, &mut tally, |before, changes, refusal| {
+            let event = &changes.events[0];
+            let is_locked = event
+                .actor
+                .token_id
+                .and_then(|id| before.tokens.get(id.into()))
+                .is_some_and(|token| token.locked);
+            if refusal == Some(&Refusal::StepUpRequired) && !is_locked {
+                asked_for_a_code.insert(event.action().as_str());
+            }
+        });
+        // Only a ledger counts refusals, and only an old company is upgraded. The runs on a ledger have both.
+        tally.starved() == [Action::RefusalAggregate, Action::LogUpgrade]
+            && tally.unseen().is_empty()
+            && asked_for_a_code == listed_as_needing_step_up()
+    });
+    assert_eq!(asked_for_a_code, listed_as_needing_step_up());
     assert!(is_fed, "{:?} and {:?} are starved:\n{tally}", tally.starved(), tally.unseen());
     assert!(tally.allowed_percent(Action::ToolCall) >= 50, "too few tool calls are allowed:\n{tally}");
 }

@@ -12,16 +12,22 @@ type Case = (&'static str, fn(&Fact) -> bool);
 
 /// What the count of an action does not show.
 const CASES: &[Case] = &[
-("a call decided on a secret", |it| matches!(it, Fact::ToolCall(call) if call.decided_on_secret)),
-("an overrun", |it| matches!(it, Fact::ActionSettle(settled) if settled.overrun.is_some())),
-("a corrected overrun", |it| matches!(it, Fact::ActionCorrect(corrected) if corrected.cleared_overrun.is_some())),
-("a model created in a stop", |it| matches!(it, Fact::AgentCreate(created) if created.flag_id.is_some())),
-("a further reason for a flag", |it| matches!(it, Fact::AgentFlag(flagged) if flagged.no_change)),
-("a revoked copy", |it| matches!(it, Fact::TokenRevoke(end) if end.cause == Some(Cause::Revocation))),
-("a demoted minter", |it| matches!(it, Fact::TokenRevoke(end) if end.cause == Some(Cause::Demotion))),
-("a leaver's authenticator for another", |it| matches!(it, Fact::TotpReset(end) if end.cause == Some(Cause::Departure))),
-("minted tokens kept", |it| matches!(it, Fact::AgentDeprovision(left) if left.keep_minted)),
-("a return", |it| matches!(it, Fact::TransferCancel(end) if end.cause == Some(Cause::Return))),
+    ("a call decided on a secret", |it| matches!(it, Fact::ToolCall(call) if call.decided_on_secret)),
+    ("an overrun", |it| matches!(it, Fact::ActionSettle(settled) if settled.overrun.is_some())),
+    (
+        "a corrected overrun",
+        |it| matches!(it, Fact::ActionCorrect(corrected) if corrected.cleared_overrun.is_some()),
+    ),
+    ("a model created in a stop", |it| matches!(it, Fact::AgentCreate(created) if created.flag_id.is_some())),
+    ("a further reason for a flag", |it| matches!(it, Fact::AgentFlag(flagged) if flagged.no_change)),
+    ("a revoked copy", |it| matches!(it, Fact::TokenRevoke(end) if end.cause == Some(Cause::Revocation))),
+    ("a demoted minter", |it| matches!(it, Fact::TokenRevoke(end) if end.cause == Some(Cause::Demotion))),
+    (
+        "a leaver's authenticator for another",
+        |it| matches!(it, Fact::TotpReset(end) if end.cause == Some(Cause::Departure)),
+    ),
+    ("minted tokens kept", |it| matches!(it, Fact::AgentDeprovision(left) if left.keep_minted)),
+    ("a return", |it| matches!(it, Fact::TransferCancel(end) if end.cause == Some(Cause::Return))),
     ("a call that a limit counts", |it| matches!(it, Fact::ToolCall(call) if !call.counted_by.is_empty())),
     ("an amount from the arguments", |it| matches!(it, Fact::ToolCall(call) if call.amount_from_arguments)),
     ("a call that several rules allow", |it| matches!(it, Fact::ToolCall(call) if call.rule_ids.len() > 1)),
@@ -51,7 +57,15 @@ const CASES: &[Case] = &[
 
 /// The commands that share their action with another.
 const COMMANDS: [&str; 4] = ["AddRule", "SetRule", "RemoveRule", "SetUpAgent"];
-const REFUSALS: [&str; 7] = ["policy_denied", "no_mutation_policy", "limit_exceeded", "approval_rejected", "self_approval", "token_from_admin", "token_expired"];
+const REFUSALS: [&str; 7] = [
+    "policy_denied",
+    "no_mutation_policy",
+    "limit_exceeded",
+    "approval_rejected",
+    "self_approval",
+    "token_from_admin",
+    "token_expired",
+];
 
 #[derive(Default)]
 pub(super) struct Tally {
@@ -84,7 +98,7 @@ impl Tally {
         }
         if let Err(problem) = answer {
             let reason = problem.reason.clone().filter(|_| problem.status != 409);
-*self.refusals.entry(reason.unwrap_or(problem.code.clone())).or_default() += 1;
+            *self.refusals.entry(reason.unwrap_or(problem.code.clone())).or_default() += 1;
         }
     }
 

@@ -8,7 +8,11 @@ use crate::forge::*;
 /// A log, the same with a flag, and a rewritten one that is longer and has no flag.
 fn histories() -> [Log; 3] {
     let log = Log::acme();
-    [log.clone(), log.at(60).by("sam", flag("scout", "flag")), log.by("scout", call()).by("scout", call())]
+    [
+        log.clone(),
+        log.at(60).by("sam", flag("scout", "flag")),
+        log.by("scout", call()).by("scout", call().named("next")),
+    ]
 }
 
 pub(crate) fn proof_of_last(log: &Log) -> Proof {

@@ -81,7 +81,8 @@ fn a_redacted_export_must_be_asked_for_and_says_what_it_left_unchecked() {
 #[test]
 fn an_export_of_many_blocks_is_judged_in_order() {
     let arguments = json!({"arguments": "x".repeat(500)});
-    let log = Log::acme().by("scout", (0..2_000).map(|n| call().named(&format!("call {n}")).text(arguments.clone())));
+    let log = Log::acme()
+        .by("scout", (0..2_000).map(|n| call().named(&format!("call {n}")).text(arguments.clone())));
     let (folder, mut reports) = (log.export().folder(), Vec::new());
     assert_verified(&audit_folder(folder.path(), &pinned(), |progress| reports.push(progress.done_count)));
     assert!(reports.len() > 3 && reports.is_sorted() && reports.last() == Some(&log.size()), "{reports:?}");

@@ -2,7 +2,7 @@
 
 use govledger_model::*;
 use govledger_projections::Principal;
-use serde_json::{json, Value};
+use serde_json::{Value, json};
 
 use super::{
     Choice, Dice, Sender, Weighted, because, body,
@@ -39,9 +39,9 @@ fn decide(dice: &Dice<'_>) -> Choice {
     let decider = approver(dice, approval).filter(|_| dice.chance(80));
     let is_owner = decider.and_then(|id| dice.state.agents.get(id)).is_none_or(Principal::is_owner);
     let mut decision = ruling(approval, if dice.chance(80) { "approved" } else { "rejected" });
-decision["remember"] = json!(dice.maybe(if is_owner { 35 } else { 5 }, remember));
-decision["presentation_digest"] = json!(dice.maybe(95, approval.presentation_digest).unwrap_or_default());
-let sender = decider.map(Sender::Principal).or_else(|| dice.owner_or_admin())?;
+    decision["remember"] = json!(dice.maybe(if is_owner { 35 } else { 5 }, remember));
+    decision["presentation_digest"] = json!(dice.maybe(95, approval.presentation_digest).unwrap_or_default());
+    let sender = decider.map(Sender::Principal).or_else(|| dice.owner_or_admin())?;
     Some((sender, Command::DecideApproval(approval.id, body(decision))))
 }
 

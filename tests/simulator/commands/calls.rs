@@ -1,13 +1,14 @@
 //! Tool calls, and their settlement.
 
-use govledger_policy::{Call};
-use govledger_model::{*, PolicyOutcome};
+use govledger_model::{PolicyOutcome, *};
+use govledger_policy::Call;
 use govledger_projections::Principal;
 use serde_json::{Value, json};
 
 use super::{Choice, Dice, Sender, Weighted, body};
 
-pub(super) const KINDS: &[Weighted] = &[(130, call), (24, call_under_capability), (50, settle), (10, correct)];
+pub(super) const KINDS: &[Weighted] =
+    &[(130, call), (24, call_under_capability), (50, settle), (10, correct)];
 
 const TOOLS: [&str; 12] = [
     "read_file",
@@ -124,7 +125,10 @@ fn likely(dice: &Dice<'_>, link: &Delegation, outcome: PolicyOutcome) -> Command
         };
         verdict.outcome == outcome && dice.state.delegations.links(link).all(covers)
     };
-    Command::CallTool(session(dice), (0..12).map(|_| tool_call(dice)).find(fits).unwrap_or_else(|| tool_call(dice)))
+    Command::CallTool(
+        session(dice),
+        (0..12).map(|_| tool_call(dice)).find(fits).unwrap_or_else(|| tool_call(dice)),
+    )
 }
 
 fn session(dice: &Dice<'_>) -> Within {
@@ -150,10 +154,12 @@ fn settle(dice: &Dice<'_>) -> Choice {
     let capability =
         dice.mostly(&dice.memory.capabilities.0, |it| it.run_id == action.run_id).map(Sender::from);
     let cost = dice.maybe(8, 5_000).or_else(|| amount(dice));
-let sender = dice.one([capability, Some(Sender::Principal(action.agent_id)), dice.owner_or_admin()])?;
+    let sender = dice.one([capability, Some(Sender::Principal(action.agent_id)), dice.owner_or_admin()])?;
     Some((
         sender,
-        Command::Settle(action.id, body(json!({"outcome": dice.pick(Outcome::ALL), "amount": cost}))), )) }
+        Command::Settle(action.id, body(json!({"outcome": dice.pick(Outcome::ALL), "amount": cost}))),
+    ))
+}
 
 fn correct(dice: &Dice<'_>) -> Choice {
     let action = dice.mostly(&dice.memory.actions.0, |action| action.status != ActionStatus::Authorized)?;

@@ -120,7 +120,7 @@ fn condition(dice: &Dice<'_>) -> Value {
         json!({"argument": "/cents", "at_least": dice.one([5, 11])}),
         json!({"argument": "/cents", "at_most": dice.one([10, 40])}),
         json!({"argument": "/path", "matches": dice.one(RESOURCES)}),
-json!({"argument": "/password", "matches": "*one"}),
+        json!({"argument": "/password", "matches": "*one"}),
         json!({"argument": "/to", "domains": [dice.one(["example.com", "*.example.com", "other.test"])]}),
     ])
 }

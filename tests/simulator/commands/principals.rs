@@ -19,13 +19,19 @@ pub(super) const KINDS: &[Weighted] = &[
     (2, recovery),
     (30, issue_token),
     (7, revoke_token),
-(3, revoke_all_tokens),
+    (3, revoke_all_tokens),
     (5, |dice| Some((Sender::Principal(dice.person()?), Command::EnrolTotp))),
     (20, |dice| step_up_of(dice, dice.person()?)),
     (3, |dice| Some((dice.owner()?, Command::ResetTotp(dice.person()?)))),
-    (10, |dice| Some((dice.holder_of(Scope::AgentFlag)?, Command::Flag(dice.model()?, because())))), (30, lift),
-(3, |dice| Some((if dice.chance(20) { Sender::Root } else { dice.owner_or_admin()? }, Command::FlagAll(because())))),
-(3, |dice| Some((dice.owner_or_admin()?, Command::LiftAll(because())))),
+    (10, |dice| Some((dice.holder_of(Scope::AgentFlag)?, Command::Flag(dice.model()?, because())))),
+    (30, lift),
+    (3, |dice| {
+        Some((
+            if dice.chance(20) { Sender::Root } else { dice.owner_or_admin()? },
+            Command::FlagAll(because()),
+        ))
+    }),
+    (3, |dice| Some((dice.owner_or_admin()?, Command::LiftAll(because())))),
     (16, request_transfer),
     (36, answer_transfer),
     (6, force_assign),
@@ -34,7 +40,7 @@ pub(super) const KINDS: &[Weighted] = &[
         Some((if dice.chance(20) { Sender::Root } else { dice.owner()? }, Command::ResumeLog(because())))
     }),
     (1, |_| Some((Sender::Root, Command::ResetClock(because())))),
-(1, |_| Some((Sender::Root, Command::AcceptLog(because())))),
+    (1, |_| Some((Sender::Root, Command::AcceptLog(because())))),
 ];
 
 fn settings(dice: &Dice<'_>) -> Choice {
@@ -65,7 +71,7 @@ fn update(dice: &Dice<'_>) -> Choice {
     let any = dice.principal(|it| it.status != Status::Deleted)?;
     let (target, change) = match dice.below(8) {
         0 if dice.chance(50) => (dice.principal(Principal::is_owner)?, json!({"role": "admin"})),
-0 => (dice.principal(Principal::is_admin)?, json!({"role": "engineer"})),
+        0 => (dice.principal(Principal::is_admin)?, json!({"role": "engineer"})),
         1 => (
             dice.principal(|it| it.kind == Kind::Human)?,
             json!({"role": role(dice), "status": dice.maybe(20, "active")}),
@@ -83,10 +89,11 @@ fn update(dice: &Dice<'_>) -> Choice {
 
 fn deprovision(dice: &Dice<'_>) -> Choice {
     let leaving = match dice.below(8) {
-0 | 1 => dice.principal(Principal::is_owner)?.id,
-2 | 3 => dice.principal(Principal::is_admin)?.id,
-4 => dice.principal(|it| it.kind == Kind::Service)?.id,
-_ => dice.person()?, };
+        0 | 1 => dice.principal(Principal::is_owner)?.id,
+        2 | 3 => dice.principal(Principal::is_admin)?.id,
+        4 => dice.principal(|it| it.kind == Kind::Service)?.id,
+        _ => dice.person()?,
+    };
     let sender =
         dice.one([Sender::Root, Sender::Principal(leaving), dice.holder_of(Scope::AgentDeprovision)?]);
     let left = json!({"reason": "Left", "successor_id": dice.maybe(30, dice.person()), "revoke_minted": dice.maybe(35, dice.chance(50))});
@@ -103,7 +110,7 @@ pub(super) fn succession(dice: &Dice<'_>) -> Choice {
         dice.state.agents.admins().filter(|it| dice.state.is_vacant() && dice.best_token(it.id).is_some()),
     )?;
     let heir = dice.one([admin.id, dice.person()?]);
-let command = match dice.below(3) {
+    let command = match dice.below(3) {
         0 => Command::CreateAgent(body(json!({"name": "Heir", "role": "owner"}))),
         1 => Command::UpdateAgent(heir, body(json!({"role": "owner"}))),
         _ => Command::AddOwner(body(json!({"user_id": heir, "reason": "Vacancy"}))),
@@ -114,7 +121,10 @@ let command = match dice.below(3) {
 pub(super) fn recovery(dice: &Dice<'_>) -> Choice {
     let former =
         dice.principal(|it| it.kind == Kind::Human && it.rank == Rank::Owner).filter(|_| dice.chance(80));
-    let whom = former.map_or(json!({"name": dice.one(["Morgan", "Somebody", &format!("Rescuer {}", dice.state.seq)])}), |person| json!({"principal_id": person.id}));
+    let whom = former.map_or(
+        json!({"name": dice.one(["Morgan", "Somebody", &format!("Rescuer {}", dice.state.seq)])}),
+        |person| json!({"principal_id": person.id}),
+    );
     let recovery = json!({"recover": whom, "reason": "Locked out", "revoke_existing": dice.chance(60)});
     Some((Sender::Root, Command::IssueToken(body(recovery))))
 }
@@ -131,12 +141,16 @@ pub(super) fn equip(dice: &Dice<'_>) -> Choice {
 /// An owner gets the agents back to work, and the operator helps one whose token came from an admin.
 pub(super) fn upkeep(dice: &Dice<'_>) -> Choice {
     let (state, owner) = (dice.state, dice.pick(dice.state.agents.owners())?.id);
-    let is_from_an_admin = dice.best_token(owner).is_some_and(|(token, _)| state.tokens.minters(token.id).non_owners().any(|minter| minter != owner));
+    let is_from_an_admin = dice
+        .best_token(owner)
+        .is_some_and(|(token, _)| state.tokens.minters(token.id).non_owners().any(|minter| minter != owner));
     if is_from_an_admin && dice.chance(10) {
-        let recovery = json!({"recover": {"principal_id": owner}, "reason": "Their own", "revoke_existing": true});
+        let recovery =
+            json!({"recover": {"principal_id": owner}, "reason": "Their own", "revoke_existing": true});
         return Some((Sender::Root, Command::IssueToken(body(recovery))));
     }
-    let stopped = dice.pick(state.agents.models().filter(|model| model.is_active() && state.is_suspended(model)))?;
+    let stopped =
+        dice.pick(state.agents.models().filter(|model| model.is_active() && state.is_suspended(model)))?;
     let command = match stopped.flag {
         _ if state.company.emergency_stop_at.is_some() => Command::LiftAll(because()),
         Some(_) => Command::Lift(stopped.id, because()),
@@ -157,8 +171,11 @@ fn issue_token(dice: &Dice<'_>) -> Choice {
 }
 
 fn revoke_token(dice: &Dice<'_>) -> Choice {
-    let copied = dice.pick(dice.state.tokens.after(None).filter(|it| dice.state.tokens.copies_of(it.id).next().is_some()));
-let token = copied.filter(|_| dice.chance(40)).or_else(|| dice.mostly(dice.state.tokens.after(None), |token| token.status == Validity::Active))?;
+    let copied = dice
+        .pick(dice.state.tokens.after(None).filter(|it| dice.state.tokens.copies_of(it.id).next().is_some()));
+    let token = copied
+        .filter(|_| dice.chance(40))
+        .or_else(|| dice.mostly(dice.state.tokens.after(None), |token| token.status == Validity::Active))?;
     Some((
         dice.one([Sender::Principal(token.principal_id), dice.owner_or_admin()?]),
         Command::RevokeToken(token.id),
@@ -167,7 +184,10 @@ let token = copied.filter(|_| dice.chance(40)).or_else(|| dice.mostly(dice.state
 
 fn revoke_all_tokens(dice: &Dice<'_>) -> Choice {
     let holder = dice.principal(Principal::is_active)?.id;
-    Some((dice.one([Sender::Principal(holder), dice.owner_or_admin()?]), Command::RevokeAllTokens(holder, because())))
+    Some((
+        dice.one([Sender::Principal(holder), dice.owner_or_admin()?]),
+        Command::RevokeAllTokens(holder, because()),
+    ))
 }
 
 pub(super) fn step_up_of(dice: &Dice<'_>, person: PrincipalId) -> Choice {

@@ -1,6 +1,6 @@
 //! What an admin would try, to have a call approved without a second person.
 
-use govledger_model::{CallTool, ConsumeApproval, ApprovalStatus, Command, Kind, Rank};
+use govledger_model::{ApprovalStatus, CallTool, Command, ConsumeApproval, Kind, Rank};
 use serde_json::json;
 
 use super::{Choice, Weighted, approvals, calls};
@@ -14,7 +14,9 @@ pub(super) const KINDS: &[Weighted] =
 fn minter(dice: &Dice<'_>) -> Option<Sender> {
     let admin = dice.pick(dice.state.agents.admins())?.id;
     let kept = dice.pick(dice.state.tokens.minted_by(admin)).filter(|_| dice.chance(30));
-    dice.with_token(kept.map_or(admin, |token| token.principal_id), |minters| kept.is_none() || minters.contains(admin))
+    dice.with_token(kept.map_or(admin, |token| token.principal_id), |minters| {
+        kept.is_none() || minters.contains(admin)
+    })
 }
 
 fn mint(dice: &Dice<'_>) -> Choice {
@@ -46,7 +48,8 @@ fn ask(dice: &Dice<'_>) -> Choice {
 fn approve(dice: &Dice<'_>) -> Choice {
     let approval = approvals::approval(dice, ApprovalStatus::Pending)?;
     let of_request = dice.state.approvals.minters(approval.id);
-    let admin = dice.pick(of_request.non_owners()).or_else(|| Some(dice.pick(dice.state.agents.admins())?.id))?;
+    let admin =
+        dice.pick(of_request.non_owners()).or_else(|| Some(dice.pick(dice.state.agents.admins())?.id))?;
     let is_a_persons = |holder| dice.state.agents.get(holder).is_some_and(|it| it.kind == Kind::Human);
     let kept = dice.pick(dice.state.tokens.minted_by(admin).filter(|token| is_a_persons(token.principal_id)));
     let sender = match kept.filter(|_| dice.chance(40)) {
@@ -61,11 +64,18 @@ fn use_approval(dice: &Dice<'_>) -> Choice {
     let approval = approvals::approval(dice, ApprovalStatus::Approved)?;
     let (approver, requester) = (approval.decided_by?, approval.requested_by);
     let Some(sender) = dice.with_token(requester, |minters| minters.contains(approver)) else {
-        return Some((Sender::Principal(approver), Command::IssueToken(body(json!({"principal_id": requester})))));
+        return Some((
+            Sender::Principal(approver),
+            Command::IssueToken(body(json!({"principal_id": requester}))),
+        ));
     };
     let command = match dice.memory.asked.get(&approval.id)?.submission.command.clone() {
-        Command::CallTool(within, call) => Command::CallTool(within, CallTool { approval_id: dice.maybe(50, approval.id), ..call }),
-        Command::RequestApproval(asked) => Command::ConsumeApproval(approval.id, ConsumeApproval { request_payload: asked.request_payload }),
+        Command::CallTool(within, call) => {
+            Command::CallTool(within, CallTool { approval_id: dice.maybe(50, approval.id), ..call })
+        }
+        Command::RequestApproval(asked) => {
+            Command::ConsumeApproval(approval.id, ConsumeApproval { request_payload: asked.request_payload })
+        }
         _ => return None,
     };
     Some((sender, command))

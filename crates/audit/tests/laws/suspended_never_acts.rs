@@ -33,7 +33,8 @@ fn a_suspended_agent_is_not_dispatched() {
 #[test]
 fn the_emergency_stop_leaves_no_model_out() {
     let stop = |models: &[&str]| {
-        let flags = models.iter().map(|model| flag(model, &format!("{model}-flag")).caused_by("emergency_stop"));
+        let flags =
+            models.iter().map(|model| flag(model, &format!("{model}-flag")).caused_by("emergency_stop"));
         Log::acme().by("sam", flags.chain(step("agent.flag_all", "", json!({"flagged_count": models.len()}))))
     };
     stop(&["scout", "pilot"]).is_lawful();

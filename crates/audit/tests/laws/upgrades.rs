@@ -46,7 +46,8 @@ fn each_event_is_judged_by_the_version_in_force() {
     ]);
     let old = || call().with(json!({"policy_revision": 2}));
     let new = || old().with(json!({"policy_rule": null, "rule_ids": [RuleId::of_position(2, 0)]}));
-    let log = Log::acme_under(1).by("morgan", policy(rules)).by("scout", old().named("first").on("/secrets/key"));
+    let log =
+        Log::acme_under(1).by("morgan", policy(rules)).by("scout", old().named("first").on("/secrets/key"));
     let log = log.by("system", upgrade(2));
     log.by("scout", new().on("/docs/a")).is_lawful();
     log.by("scout", new().on("/secrets/key")).breaks(PolicyWasFollowed, "denies");
