@@ -128,6 +128,33 @@ fn an_export_audits_until_a_byte_changes() {
 }
 
 #[test]
+fn the_audit_mentions_overruns_corrections_secrets_and_accepted_databases() {
+    let world = World::without_step_up();
+    let terms =
+        json!({"principal_id": "$scout", "scopes": ["tool:*"], "budget": 10, "reason": "For its work"});
+    world.model("scout").by_owner().post("/delegations", terms).is(201);
+    let has_password = json!([{"argument": "/password", "equals": "correct-horse-7"}]);
+    world.policy(json!([{"action": "tool:log_in", "class": "read", "when": has_password}]));
+    let call = json!({"tool": "log_in", "amount": 4, "arguments": {"password": "correct-horse-7"}});
+    let call_sequence = world.by("scout").call(call).is(201).named("action").sequence();
+    world.by("scout").post("/actions/$action/settle", json!({"outcome": "succeeded", "amount": 25})).is(200);
+    for _ in 0..22 {
+        world.by_owner().post("/actions/$action/correct", json!({"amount": 7, "reason": "Invoiced"})).is(200);
+    }
+    world.by_root().in_company().post("/log/accept", because()).is(200);
+
+    let morgan = User::logged_in(&world, OWNER);
+    morgan.does("export --out log");
+    morgan
+        .does("audit log")
+        .says("1 tool call decided on text that is masked")
+        .says("Scout spent 15 beyond its budget")
+        .says(&format!("Morgan changed the call of event {call_sequence} from 10 and an overrun of 15 to 7"))
+        .says("and 2 more")
+        .says("accepted a database without an anchor");
+}
+
+#[test]
 fn erased_and_redacted_text_is_gone_and_the_audit_says_so() {
     let (world, _) = flagged();
     let morgan = User::logged_in(&world, OWNER);
