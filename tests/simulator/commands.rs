@@ -65,7 +65,7 @@ pub(super) fn upkeep(dice: &Dice<'_>, clock: Timestamp) -> Vec<(Sender, Command)
         }
     }
     chosen.extend(policy::upkeep(dice));
-    let routine: Vec<_> = (0..7).filter_map(|_| calls::routine(dice)).collect();
+    let routine: Vec<_> = (0..8).filter_map(|_| calls::routine(dice)).collect();
     if routine.is_empty() && dice.chance(60) {
         chosen.extend(policy::set_up_agent(dice));
     }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Choice, Dice, Sender, Weighted, body};
 
 pub(super) const KINDS: &[Weighted] =
-    &[(130, call), (24, call_under_capability), (50, settle), (10, correct)];
+    &[(100, call), (24, call_under_capability), (50, settle), (10, correct)];
 
 const TOOLS: [&str; 12] = [
     "read_file",

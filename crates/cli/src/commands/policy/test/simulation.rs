@@ -3,9 +3,9 @@
 use std::collections::{HashMap, VecDeque};
 
 use anyhow::Result;
-use govledger_model::{Action, 
-    ActionId, ApprovalId, CallTool, Event, Fact, PolicyOutcome, PrincipalId, RuleId, Ruling, Seq, Timestamp,
-    limits,
+use govledger_model::{
+    Action, ActionId, ApprovalId, CallTool, Event, Fact, PolicyOutcome, PrincipalId, RuleId, Ruling, Seq,
+    Timestamp, limits,
 };
 use govledger_policy::{Call, PolicyState, Verdict};
 
@@ -22,7 +22,7 @@ pub(super) struct Simulation {
     upgraded_at: Seq,
     paused: HashMap<ApprovalId, Paused>,
     charges: HashMap<ActionId, Charge>,
-    /// The keys of `charges`, oldest first, each with the time from which no limit counts it.
+    /// The keys of `charges`, oldest first, each with the time from which it can no longer be settled.
     deadlines: VecDeque<(Timestamp, ActionId)>,
 }
 
@@ -75,14 +75,21 @@ impl Simulation {
                 _ = self.paused.remove(&event.subject_as())
             }
             Fact::ActionSettle(settled) | Fact::ActionCorrect(settled) => {
-let cost = settled.amount.map(|amount| amount + settled.overrun.unwrap_or(0));
-// A settlement that kept the reservation says nothing of the amount that this policy finds.
-let is_news = cost != settled.reserved || settled.cleared_overrun.is_some();
-if let Some(it) = self.charges.get_mut(&event.subject_as()).filter(|_| is_news) {
-let at = it.counted_at.unwrap_or(settled.authorized_at);
-self.policy.settle(&it.rules, it.agent, std::mem::replace(&mut it.amount, cost), cost, at);
-} }
-_ if event.at < self.since => {}
+                let cost = settled.amount.map(|amount| amount + settled.overrun.unwrap_or(0));
+                // A settlement that kept the reservation says nothing of the amount that this policy finds.
+                let is_news = cost != settled.reserved || settled.cleared_overrun.is_some();
+                if let Some(it) = self.charges.get_mut(&event.subject_as()).filter(|_| is_news) {
+                    let at = it.counted_at.unwrap_or(settled.authorized_at);
+                    self.policy.settle(
+                        &it.rules,
+                        it.agent,
+                        std::mem::replace(&mut it.amount, cost),
+                        cost,
+                        at,
+                    );
+                }
+            }
+            _ if event.at < self.since => {}
             _ => report.not_replayed.aggregated += aggregated(event).map(|it| it.count).sum::<u64>(),
         }
         Ok(())
