@@ -1,3 +1,25 @@
+-- The seal of each row of `view_feed`. It covers `previous_id`, the row before, so that a gap shows too.
+-- Seals that are missing are made again from the log.
+CREATE TABLE feed_seals (
+    company_id  UUID NOT NULL,
+    id          UUID NOT NULL,
+    previous_id UUID NOT NULL,
+    seal        BYTEA NOT NULL,
+    PRIMARY KEY (company_id, id)
+);
+
+-- A server that lacks a company's anchor asks the running ones for theirs. `id` is a random number of the one
+-- that asks. `body` is empty until another answers, under a seal that covers that number.
+CREATE TABLE anchor_requests (
+    company_id UUID NOT NULL,
+    id         UUID NOT NULL,
+    seal       BYTEA NOT NULL,
+    body       BYTEA NOT NULL,
+    PRIMARY KEY (company_id, id)
+);
+
+ALTER TABLE cursors ADD COLUMN seal BYTEA;
+
 -- What rules version 2 adds to the views. No event of version 1 gives these columns a value.
 
 ALTER TABLE view_actions ADD COLUMN rule_ids TEXT;

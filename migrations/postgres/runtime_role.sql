@@ -22,6 +22,7 @@ $$;
 
 GRANT SELECT ON schema_versions TO govledger_runtime;
 GRANT SELECT, INSERT, UPDATE (text) ON events TO govledger_runtime;
-GRANT SELECT, INSERT, UPDATE ON properties, heads, heartbeats, cursors TO govledger_runtime;
-GRANT SELECT, INSERT, UPDATE, DELETE ON merkle_nodes, snapshots, idempotency_records TO govledger_runtime;
+GRANT SELECT, INSERT, UPDATE ON properties, heads, heartbeats, cursors, feed_seals TO govledger_runtime;
+GRANT SELECT, INSERT, UPDATE, DELETE ON merkle_nodes, snapshots, idempotency_records, anchor_requests
+    TO govledger_runtime;
 GRANT SELECT, INSERT, DELETE ON passes TO govledger_runtime;

@@ -1,6 +1,7 @@
 //! `govledger witness`, asked by a log whose operator holds the key and will sign anything.
 
 mod collecting;
+mod losses;
 
 use std::fs;
 

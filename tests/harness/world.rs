@@ -73,6 +73,7 @@ impl World {
     pub(crate) fn start_with(&mut self, wrap: impl FnOnce(Store) -> Store) {
         let server = Server::start_with(self.config.clone(), wrap).unwrap();
         self.company.url = server.url.clone();
+        self.company.root_token = self.database.root_token();
         self.server = Some(server);
     }
 

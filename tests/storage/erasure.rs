@@ -82,3 +82,30 @@ fn text_that_is_put_back_is_not_shown_and_is_drift() {
         [["events", "4", "text"]]
     );
 }
+
+#[test]
+fn erasing_a_person_finds_their_texts_whatever_the_indexes_and_views_say() {
+    let world = scene(Database::new());
+    world.principal("zed", json!({"kind": "human", "name": MARKER}));
+    let offer = json!({"to_owner_id": "$zed", "reason": format!("{MARKER} knows it best")});
+    let transfer = world.by_owner().post("/agents/$scout/ownership/transfer", offer).is(201).string("id");
+    world
+        .by("zed")
+        .post(&format!("/agents/$scout/ownership/transfer/{transfer}/reject"), json!({"reason": MARKER}))
+        .is(200);
+    world.database.drop_guards();
+    world.sql("UPDATE events SET actor_id = NULL, subject_id = NULL; DELETE FROM view_transfers");
+
+    world.by_owner().post("/erasures", json!({"principal_id": "$zed", "reason": "Asked for"})).is(201);
+    assert_eq!(tables_with_marker(&world), [""; 0]);
+    world.shows("/agents/$scout", json!({"name": "Scout"}));
+}
+
+#[test]
+fn a_person_is_not_recorded_as_erased_while_an_event_is_hidden() {
+    let world = scene(Database::new());
+    world.database.drop_guards();
+    world.sql("UPDATE events SET seq = -4 WHERE seq = 4");
+    let erasure = json!({"principal_id": "$scout", "reason": "Asked for"});
+    world.by_owner().post("/erasures", erasure).fails(503, "ledger_broken");
+}

@@ -215,3 +215,40 @@ fn an_old_export_can_be_imported_and_goes_on() {
         maintain(&database, &["drift"]);
     }
 }
+
+#[test]
+fn an_old_feed_is_served_whole_and_a_row_that_was_changed_before_the_upgrade_is_not() {
+    for fixture in Fixture::all() {
+        let (old, changed) = (fixture.database(), fixture.database());
+        let (imported, feed) = (fixture.imported(), "/events?limit=1000");
+        let items = |database: &Database| {
+            let (_server, company, _) = fixture.held.people.serve(database);
+            company.by_owner().get(feed).items()
+        };
+        let served = items(&old);
+        assert!(served.len() > 20 && served == items(&imported));
+
+        changed.sql("UPDATE view_feed SET type = 'agent.resumed' WHERE type = 'agent.suspended'");
+        let (_server, company, _) = fixture.held.people.serve(&changed);
+        company.by_owner().get(feed).fails(503, "view_drifted");
+    }
+}
+
+#[test]
+fn an_old_folder_keeps_its_root_token_and_a_new_folder_does_not_get_it() {
+    for fixture in Fixture::all() {
+        let (database, token) =
+            (fixture.database(), fs::read_to_string(fixture.path("data/root-token")).unwrap());
+        Server::start(database.config()).stop();
+        fs::remove_file(database.data_dir().join("root-token")).unwrap();
+        Server::start(database.config()).stop();
+        assert_eq!(database.root_token(), token.trim(), "it is known never to have been replaced");
+
+        let restored = fixture.database();
+        fs::remove_dir_all(restored.data_dir().join("anchors")).unwrap();
+        fs::remove_file(restored.data_dir().join("root-token")).unwrap();
+        let (_server, company, _) = fixture.held.people.serve(&restored);
+        assert_ne!(restored.root_token(), token.trim());
+        company.by_owner().get("/me").fails(503, "ledger_unanchored");
+    }
+}

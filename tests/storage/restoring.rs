@@ -6,43 +6,7 @@ use govledger_audit::{Anchor, Options, Verdict, audit_folder};
 use serde_json::json;
 
 use super::rig::*;
-use crate::harness::{Binary, Database, Ran, TOKENS, World, because, eventually, with};
-
-fn run_postgres(program: &str, arguments: &[&str]) {
-    Ran::of(Binary::new().program(Cluster::program(program).to_str().unwrap()).args(arguments)).exits(0);
-}
-
-fn backup_path(database: &Database) -> String {
-    database.scratch().join("backup").display().to_string()
-}
-
-/// Beside the running server.
-fn back_up(database: &Database) {
-    match &database.url {
-        Some(url) => run_postgres("pg_dump", &["--format=custom", "--file", &backup_path(database), url]),
-        None => drop(database.sql(&format!("VACUUM INTO '{}'", backup_path(database)))),
-    }
-}
-
-/// On SQLite, the server must have been stopped.
-fn put_back(database: &Database) {
-    let (backup, folder) = (backup_path(database), database.data_dir());
-    match &database.url {
-        Some(url) => {
-            run_postgres("pg_restore", &["--clean", "--single-transaction", "--dbname", url, &backup])
-        }
-        None => {
-            ["ledger.db-wal", "ledger.db-shm"].iter().for_each(|name| _ = fs::remove_file(folder.join(name)));
-            fs::copy(backup, folder.join("ledger.db")).unwrap();
-        }
-    }
-}
-
-fn restore(world: &mut World) {
-    world.stop();
-    put_back(&world.database);
-    world.start();
-}
+use crate::harness::{Binary, Database, TOKENS, World, because, eventually, with};
 
 #[test]
 fn a_backup_that_lacks_nothing_just_works() {
@@ -107,6 +71,7 @@ fn a_history_beside_the_anchor_is_refused_however_long_it_is() {
     put_back(&world.database);
     world.config.snapshot_every = 1;
     world.start();
+    world.by_root().post("/log/accept", because()).is(200);
     (0..5).for_each(|_| drop(read_file(world.by("scout")).is(201)));
 
     for content in [&flagged, "not a checkpoint"] {

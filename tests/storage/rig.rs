@@ -1,5 +1,6 @@
 //! What these tests add to the harness: things that fail, clients that retry, and an administrator's tools.
 
+mod backups;
 mod cluster;
 mod faults;
 mod load;
@@ -12,6 +13,7 @@ use govledger_model::StateDigest;
 use serde_json::{Value, json};
 
 pub(super) use self::{
+    backups::{back_up, lose_disk, lose_folder, put_back, restore},
     cluster::Cluster,
     faults::{Faults, is_commit},
     load::{Acknowledged, holds_exactly, holds_once, insist, try_command, under_load},

@@ -31,7 +31,7 @@ impl Operator {
         let is_it = |block: &&&str| {
             block.contains(words) && section.as_bytes().as_ptr_range().contains(&block.as_ptr())
         };
-        let block = *self.blocks.iter().find(is_it).unwrap();
+        let block = *self.blocks.iter().find(is_it).expect(words);
         self.typed.borrow_mut().insert(block);
 
         let folders = [Path::new(Binary::PATH).parent().unwrap().to_owned(), Cluster::program("")];
@@ -61,6 +61,28 @@ fn empty(world: &World) {
         for name in ["ledger.db", "ledger.db-wal", "ledger.db-shm"] {
             fs::remove_file(world.database.data_dir().join(name)).ok();
         }
+    }
+}
+
+/// Twice: with an export of the very last event, and with nothing to check the backup against.
+fn loses_the_disk(operator: &Operator, world: &mut World) {
+    let (home, folder) = (operator.binary.home(), world.database.data_dir());
+    operator.types(world, "Back up", "").exits(0);
+    fs::remove_dir_all(home.join("export")).unwrap();
+    operator.types(world, "Export and check", "").exits(0);
+    fs::copy(folder.join("secret.key"), home.join("secret.key")).unwrap();
+    for way_out in ["log anchor", "log accept"] {
+        world.stop();
+        empty(world);
+        fs::remove_dir_all(&folder).unwrap();
+        operator.types(world, "A lost disk", "secret.key").exits(0);
+        operator.types(world, "A lost disk", "backup.d").exits(0);
+        operator.types(world, "A lost disk", "drift").exits(3).says("unanchored");
+        world.start();
+        world.by_owner().get("/me").fails(503, "ledger_unanchored");
+        operator.types(world, "A lost disk", way_out).exits(0);
+        world.by_owner().get("/me").is(200);
+        operator.types(world, "A lost disk", "drift").exits(0);
     }
 }
 
@@ -97,6 +119,9 @@ fn drill(database: Database) {
     world.shows("/agents/$scout/suspension", json!({"suspended": true}));
     operator.types(&world, "A clock that ran ahead", "").exits(0);
     assert_eq!(world.passes_audit().clock_resets.len(), 1);
+
+    fs::remove_file(operator.binary.home().join("backup.db")).ok();
+    loses_the_disk(&operator, &mut world);
 
     assert_eq!(*operator.typed.borrow(), operator.blocks.iter().copied().collect());
 }

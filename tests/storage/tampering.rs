@@ -162,10 +162,12 @@ fn deleting_the_last_ten_events_fails_against_the_seal_the_anchor_and_a_receipt(
     read_file(world.by("scout")).fails(503, "ledger_rolled_back");
     is_broken_at(&world, &first, kept.len() as u64 + 1, "an old head");
 
-    // With the anchors gone too, only someone who kept a receipt can tell.
+    // With the anchors gone too, the server will not guess, and only someone who kept a receipt can tell.
     world.stop();
     std::fs::remove_dir_all(world.database.data_dir().join("anchors")).unwrap();
     world.start();
+    read_file(world.by("scout")).fails(503, "ledger_unanchored");
+    world.by_root().post("/log/accept", crate::harness::because()).is(200);
     world.passes_audit();
     let since = Some(Anchor::parse(proof.as_bytes()).unwrap());
     let options = Options { since, ..Options::trusting(world.verifier_key.parse().unwrap()) };

@@ -24,6 +24,9 @@ pub enum Damage {
     /// The log is behind, or has forked from, the checkpoint that this server keeps outside the database.
     #[error("{0}")]
     RolledBack(String),
+    /// The data folder has nothing to compare the log with, so the database may be a backup that lacks its end.
+    #[error("this server has no anchor for it, and cannot tell whether its latest events are missing")]
+    Unanchored,
     /// A later release wrote something that might be a revocation.
     #[error("event {seq} needs a later govledger: {what}")]
     Unsupported {
@@ -39,7 +42,7 @@ impl Damage {
     pub fn sequence(&self) -> Option<Seq> {
         match self {
             Self::Broken { seq, .. } | Self::Unsupported { seq, .. } => Some(*seq),
-            Self::Unsealed | Self::RolledBack(_) => None,
+            Self::Unsealed | Self::RolledBack(_) | Self::Unanchored => None,
         }
     }
 }
@@ -73,10 +76,10 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
-    /// The database or export belongs to another master key.
+    /// The database, export or checkpoint belongs to another master key.
     #[error("{what} was made under another master key; copy that server's `secret.key` to `{path}`")]
     ForeignKey {
-        /// "the database" or "the export".
+        /// "the database", "the export" or "the checkpoint".
         what: &'static str,
         /// Where the key belongs.
         path: PathBuf,
@@ -110,6 +113,10 @@ impl Error {
             Self::Damaged(damage @ Damage::RolledBack(_)) => unavailable(
                 "ledger_rolled_back",
                 format!("The company's log has lost events: {damage}. The operator must import a good export, or post /log/resume with the root token."),
+            ),
+            Self::Damaged(damage @ Damage::Unanchored) => unavailable(
+                "ledger_unanchored",
+                format!("The company's log may come from a backup: {damage}. The operator must give its last checkpoint to `govledger log anchor`, or run `govledger log resume` or `govledger log accept`."),
             ),
             Self::Damaged(damage @ Damage::Unsupported { .. }) => {
                 unavailable("ledger_unsupported", format!("The company's {damage}. The operator must upgrade this server."))

@@ -16,15 +16,18 @@ use tokio_util::task::TaskTracker;
 use crate::auth::bearer::Authenticator;
 use crate::auth::sessions::Sessions;
 use crate::auth::{capabilities, data_folder};
+use crate::company::peers::Peers;
 use crate::company::registry::{Entry, Registry};
-use crate::company::{background, create};
+use crate::company::{background, create, witnessing};
 use crate::integrity::anchors::Anchors;
 use crate::integrity::witnessed::Witnessed;
 use crate::metrics::Metrics;
 use crate::read::paging::Window;
 use crate::shared::Shared;
 use crate::write::submit::submit;
-use crate::{Answer, Bearer, Config, Error, Reading, Result, Session, SessionKind, Submission, files};
+use crate::{
+    Answer, Bearer, Config, Cursors, Error, Reading, Result, Seeds, Session, SessionKind, Submission, files,
+};
 
 /// So many companies are loaded at once to list them.
 const LOADED_AT_ONCE: usize = 4;
@@ -54,8 +57,6 @@ impl Ledger {
         let (master, is_new) = data_folder::open_key(&config.data_dir, &store).await?;
         // A log name that cannot be an origin should stop the start, not the first company.
         master.for_company(CompanyId::default()).signer(&config.first_origin(CompanyId::default()))?;
-        let root_token = data_folder::open_root_token(&config.data_dir, &master)?;
-        let authenticator = Arc::new(Authenticator::new(master.clone(), &root_token));
         let closing = CancellationToken::new();
         let shared = Arc::new(Shared {
             anchors: Anchors::new(&config.data_dir, master.clone()),
@@ -68,8 +69,12 @@ impl Ledger {
             store,
             master,
         });
+        let peers = Peers::join(&shared).await?;
+        let root_token =
+            data_folder::open_root_token(&shared.config.data_dir, &shared.master, &shared.seeds()).await?;
+        let authenticator = Arc::new(Authenticator::new(shared.master.clone(), &root_token));
         let registry = Arc::new(Registry::new(Arc::clone(&shared)));
-        background::start(&registry);
+        background::start(&registry, peers);
         Ok(Self {
             shared,
             registry,
@@ -138,6 +143,16 @@ impl Ledger {
     /// A key that all servers with this master key share, and that serves no other purpose.
     pub fn server_key(&self, purpose: &str) -> [u8; 32] {
         self.shared.master.for_server(purpose)
+    }
+
+    /// Makes the secrets that servers share.
+    pub fn seeds(&self) -> Seeds<'_> {
+        self.shared.seeds()
+    }
+
+    /// How far the follower of this name, such as a webhook, has come in each log.
+    pub fn cursors<'a>(&'a self, name: &'a str) -> Cursors<'a> {
+        Cursors { store: self.store(), master: &self.shared.master, folder: &self.shared.anchors.state, name }
     }
 
     /// The key that signs a company's webhooks.
@@ -241,6 +256,16 @@ impl Ledger {
     /// Keeps a cosigned checkpoint durably, in place of the one before.
     pub async fn keep_witnessed(&self, company: CompanyId, checkpoint: &SignedCheckpoint) -> Result<()> {
         self.shared.witnessed.write(company, checkpoint).await
+    }
+
+    /// Whether a checkpoint from a witness proves that the log has lost events. If so, the company is rolled back.
+    pub async fn proves_loss(&self, company: CompanyId, witnessed: &SignedCheckpoint) -> Result<bool> {
+        witnessing::proves_loss(&self.registry, company, witnessed).await
+    }
+
+    /// Counts a witness's claim to another history, for which it showed no checkpoint of this server.
+    pub fn count_unproven_witness_claim(&self) {
+        self.shared.metrics.unproven_witness_claims.inc();
     }
 
     async fn company_of(&self, bearer: &Bearer) -> Result<Entry> {

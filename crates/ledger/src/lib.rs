@@ -9,13 +9,13 @@
 //! | Module | Job |
 //! |---|---|
 //! | `ledger` | [`Ledger`], the public face: opening, closing, and the way to all below |
-//! | `admin` | drift, rebuild and import, with no server in between |
+//! | `admin` | drift, rebuild, import and anchoring, with no server in between |
 //! | `company` | the companies in memory, their writers, snapshots and background work |
 //! | `write` | submit, queue, batch, encode, commit, idempotency |
 //! | `read` | a module for each topic, finished work, texts |
 //! | `shared` | what all companies share |
-//! | `integrity` | head, hash chain, Merkle tree, anchors, loading, verification |
-//! | `auth` | keys, bearer tokens, capabilities, sessions, the data folder's secrets |
+//! | `integrity` | head, hash chain, Merkle tree, anchors, seals of the feed and cursors, loading, verification |
+//! | `auth` | keys, bearer tokens, capabilities, sessions, the data folder's secrets and state |
 //! | `config` | where a ledger keeps its data |
 //! | `files` | durable, private files |
 //! | `metrics` | what Prometheus is told |
@@ -39,15 +39,17 @@ mod shared;
 mod sync;
 mod write;
 
-pub use admin::{Difference, Drift, Maintenance, migrate};
+pub use admin::{Anchoring, Difference, Drift, Maintenance, migrate};
 pub use auth::bearer::Bearer;
 pub use auth::data_folder::ROOT_TOKEN_FILE;
+pub use auth::seeds::Seeds;
 pub use auth::sessions::{Session, SessionKind};
 pub use clock::{Clock, ManualClock, SystemClock};
 pub use config::Config;
 pub use error::{Damage, Error, Result};
 pub use files::{read_file, replace_file};
 pub use govledger_rules::Language;
+pub use integrity::cursors::Cursors;
 pub use ledger::Ledger;
 pub use read::Reading;
 pub use read::topics::activity::Activity;

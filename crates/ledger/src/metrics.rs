@@ -14,6 +14,8 @@ pub(crate) struct Metrics {
     pub(crate) head_conflicts: Counter,
     pub(crate) failed_batches: Counter,
     pub(crate) shed_commands: Counter,
+    pub(crate) witnessed_losses: Counter,
+    pub(crate) unproven_witness_claims: Counter,
     pub(crate) loaded_companies: Gauge,
     pub(crate) damaged_companies: Gauge,
 }
@@ -27,6 +29,8 @@ impl Metrics {
             head_conflicts: Counter::default(),
             failed_batches: Counter::default(),
             shed_commands: Counter::default(),
+            witnessed_losses: Counter::default(),
+            unproven_witness_claims: Counter::default(),
             loaded_companies: Gauge::default(),
             damaged_companies: Gauge::default(),
         }
@@ -56,10 +60,20 @@ impl Metrics {
             "Commands turned away by a full queue",
             self.shed_commands.clone(),
         );
+        registry.register(
+            "witnessed_losses",
+            "Times that a witness showed a checkpoint of this server which its log lacks",
+            self.witnessed_losses.clone(),
+        );
+        registry.register(
+            "unproven_witness_claims",
+            "Times that a witness claimed a longer or other history, and showed no such checkpoint",
+            self.unproven_witness_claims.clone(),
+        );
         registry.register("loaded_companies", "Companies in memory", self.loaded_companies.clone());
         registry.register(
             "damaged_companies",
-            "Companies in memory whose log is broken or rolled back",
+            "Companies in memory whose log is broken, rolled back or unanchored",
             self.damaged_companies.clone(),
         );
     }

@@ -7,6 +7,7 @@ use tokio_util::task::TaskTracker;
 
 use crate::Config;
 use crate::auth::keys::MasterKey;
+use crate::auth::seeds::Seeds;
 use crate::integrity::anchors::Anchors;
 use crate::integrity::witnessed::Witnessed;
 use crate::metrics::Metrics;
@@ -26,6 +27,10 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
+    pub(crate) fn seeds(&self) -> Seeds<'_> {
+        Seeds { store: &self.store, folder: &self.anchors.state }
+    }
+
     pub(crate) fn now(&self) -> Timestamp {
         self.config.clock.now()
     }

@@ -18,7 +18,8 @@ pub struct Followers {
 }
 
 impl Followers {
-    /// Call it before the server takes commands: a new webhook is sent all that happens from now on.
+    /// Call it before the server takes commands: a new webhook is sent all that happens from now on, and a
+    /// company that a witness shows to have lost events must not be served first.
     pub async fn start(
         ledger: &Ledger,
         webhooks: Vec<Webhook>,
@@ -32,6 +33,7 @@ impl Followers {
             tasks.spawn(webhook.open(ledger.clone()).await?);
         }
         if !witnesses.is_empty() {
+            witness::compare_all(ledger, &witnesses).await;
             tasks.spawn(witness::collect(ledger.clone(), witnesses.into()));
         }
         Ok(Self { _tasks: tasks })

@@ -54,6 +54,15 @@ impl Peer {
             request.headers_mut().insert(*name, value.parse()?);
         }
         *request.body_mut() = Some(body.into());
+        self.send(request, timeout).await
+    }
+
+    /// Likewise.
+    pub(crate) async fn get(&self, timeout: Duration) -> Result<Response> {
+        self.send(Request::new(Method::GET, self.url.clone()), timeout).await
+    }
+
+    async fn send(&self, mut request: Request, timeout: Duration) -> Result<Response> {
         *request.timeout_mut() = Some(timeout);
         let response = self.http.send(request).await;
         response.map_err(|error| anyhow!(error)).with_context(|| format!("no answer from {self}"))

@@ -63,11 +63,11 @@ impl Webhook {
     /// Opens the secret and the cursors, and gives the work of delivering.
     pub(crate) async fn open(self, ledger: Ledger) -> Result<impl Future<Output = ()>> {
         let Self { name, company: only, receiver } = self;
-        let (secrets, path) = Secrets::open(&ledger, &name, only)?;
+        let (secrets, path) = Secrets::open(&ledger, &name, only).await?;
         let cursor =
             only.map_or_else(|| format!("webhook {name}"), |company| format!("webhook {name}@{company}"));
         let is_wanted = move |company| only.is_none_or(|only| only == company);
-        start_at_the_present(&ledger, &cursor, is_wanted).await?;
+        ledger.cursors(&cursor).open(is_wanted).await?;
         tracing::info!("webhook `{name}` goes to {receiver}; its secret is in {}", path.display());
 
         let gone = CancellationToken::new();
@@ -83,22 +83,4 @@ impl Webhook {
         };
         Ok(deliveries.instrument(tracing::warn_span!("webhook", name)))
     }
-}
-
-/// A new webhook is not sent the past. The cursor of the nil company, written last, says that it is not new.
-async fn start_at_the_present(
-    ledger: &Ledger,
-    cursor: &str,
-    is_wanted: impl Fn(CompanyId) -> bool,
-) -> Result<()> {
-    let (store, nil) = (ledger.store(), CompanyId::default().0);
-    if store.cursor(nil, cursor).await?.is_some() {
-        return Ok(());
-    }
-    for (company, size) in store.companies().await? {
-        if is_wanted(company.into()) {
-            store.advance_cursor(company, cursor, size).await?;
-        }
-    }
-    Ok(store.advance_cursor(nil, cursor, 0).await?)
 }

@@ -4,7 +4,14 @@
 //! holds the master key can rewrite a log, but cannot get the rewritten one cosigned.
 
 mod collector;
+mod remote;
 mod service;
 
-pub(crate) use self::collector::collect;
-pub use self::{collector::RemoteWitness, service::Witness};
+pub(crate) use collector::{collect, compare_all};
+pub use remote::RemoteWitness;
+pub use service::Witness;
+
+/// What names a log in a witness's URLs and files.
+fn origin_hash(origin: &str) -> String {
+    hex::encode(govledger_log::Hash::of(origin.as_bytes()).0)
+}

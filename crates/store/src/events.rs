@@ -226,14 +226,6 @@ impl Reader {
         let sql = "SELECT seq FROM events WHERE company_id = $1 AND at >= $2 ORDER BY at, seq LIMIT 1";
         self.one(Query::new(sql).bind(company).bind(at), Columns::count).await
     }
-
-    /// The sequences of the events by or about a principal that still have their text, in order.
-    pub async fn texts_involving(&self, company: Uuid, principal: Uuid) -> Result<Vec<u64>> {
-        let sql = "SELECT seq FROM events WHERE company_id = $1 AND actor_id = $2 AND text IS NOT NULL UNION \
-                   SELECT seq FROM events WHERE company_id = $1 AND subject_id = $2 AND text IS NOT NULL \
-                   ORDER BY seq";
-        self.all(Query::new(sql).bind(company).bind(principal), Columns::count).await
-    }
 }
 
 impl Transaction {

@@ -7,11 +7,13 @@
 //! The store trusts nothing and checks nothing. Seals, hashes and proofs belong to the ledger.
 
 mod activity;
+mod anchor_requests;
 mod cursors;
 mod database;
 mod error;
 mod events;
 mod faults;
+mod feed_seals;
 mod heads;
 mod heartbeats;
 mod idempotency;
@@ -26,10 +28,13 @@ mod store;
 mod value;
 mod views;
 
+pub use anchor_requests::AnchorRequestRow;
+pub use cursors::CursorRow;
 pub use database::{Connection, Database, Dialect, Insert, Query, Statement};
 pub use error::{Error, Result};
 pub use events::{EventFilter, EventIndex, EventRow, Line, Parts};
 pub use faults::Fault;
+pub use feed_seals::FeedSealRow;
 pub use govledger_migrations::POSTGRES_RUNTIME_ROLE;
 pub use heads::HeadRow;
 pub use idempotency::IdempotencyRow;

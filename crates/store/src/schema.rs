@@ -75,7 +75,8 @@ impl Reader {
         self.property("key_fingerprint").await
     }
 
-    async fn property(&self, name: &str) -> Result<Option<String>> {
+    /// A fact about the database as a whole.
+    pub async fn property(&self, name: &str) -> Result<Option<String>> {
         let query = Query::new("SELECT value FROM properties WHERE name = $1").bind(name);
         self.one(query.brief(), |row| Ok(row.text())).await
     }
@@ -129,9 +130,27 @@ impl Store {
 
     /// Records the master key's fingerprint unless one is recorded, and returns the one that is.
     pub async fn claim_key_fingerprint(&self, fingerprint: &str) -> Result<Option<String>> {
-        let claim = "INSERT INTO properties VALUES ('key_fingerprint', $1) ON CONFLICT DO NOTHING";
-        self.write(Query::new(claim).bind(fingerprint)).await?;
-        self.key_fingerprint().await
+        self.claim_property("key_fingerprint", fingerprint).await
+    }
+
+    /// Sets a property unless it has a value, and returns the value that it has.
+    pub async fn claim_property(&self, name: &str, value: &str) -> Result<Option<String>> {
+        let claim = "INSERT INTO properties VALUES ($1, $2) ON CONFLICT DO NOTHING";
+        self.write(Query::new(claim).bind(name).bind(value)).await?;
+        self.property(name).await
+    }
+
+    /// Sets a property.
+    pub async fn set_property(&self, name: &str, value: &str) -> Result<()> {
+        let sql =
+            "INSERT INTO properties VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value";
+        self.write(Query::new(sql).bind(name).bind(value)).await.map(drop)
+    }
+
+    /// Sets every property whose name matches a `LIKE` pattern.
+    pub async fn set_properties_like(&self, pattern: &str, value: &str) -> Result<()> {
+        let sql = "UPDATE properties SET value = $1 WHERE name LIKE $2";
+        self.write(Query::new(sql).bind(value).bind(pattern)).await.map(drop)
     }
 
     /// Checks that the database answers and, if the latest write failed, that it takes writes again.

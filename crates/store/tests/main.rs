@@ -153,9 +153,10 @@ async fn a_lost_reply_to_commit_is_an_error_although_it_took_effect() {
     let (_place, store) = with_events(1).await;
     let store = store
         .with_faults(|statement| matches!(statement, Statement::Script("COMMIT")).then_some(Fault::After));
-    assert!(store.advance_cursor(COMPANY, "webhook", 4).await.is_err());
+    let cursor = govledger_store::CursorRow { seq: 4, seal: vec![1] };
+    assert!(store.advance_cursor(COMPANY, "webhook", cursor.clone()).await.is_err());
     assert!(store.is_failing());
-    assert_eq!(store.cursor(COMPANY, "webhook").await.unwrap(), Some(4));
+    assert_eq!(store.cursor(COMPANY, "webhook").await.unwrap(), Some(cursor));
 }
 
 #[tokio::test]

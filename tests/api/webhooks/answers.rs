@@ -44,17 +44,17 @@ impl Receiver {
         })
     }
 
-    fn items(&self) -> Vec<Value> {
+    pub(super) fn items(&self) -> Vec<Value> {
         self.items.lock().unwrap().clone()
     }
 
     #[track_caller]
-    fn gets(&self, expected: &[Value]) {
+    pub(super) fn gets(&self, expected: &[Value]) {
         eventually("the items arrive", || self.items().len() >= expected.len());
         assert_eq!(self.items(), expected);
     }
 
-    fn option(&self, name: &str) -> String {
+    pub(super) fn option(&self, name: &str) -> String {
         format!("--webhook={name}={}", self.url)
     }
 }

@@ -1,21 +1,19 @@
 //! From `serve --witness` through `export` to `audit --witness`.
 
-use std::{fs, process::Command};
-
 use govledger_log::SignedCheckpoint;
 use serde_json::json;
 
 use super::Witness;
 use crate::harness::{Binary, Company, Database, OWNER, Ran, Served, eventually};
 
-struct Operator {
-    company: Company,
-    server: Served,
-    database: Database,
+pub(super) struct Operator {
+    pub(super) company: Company,
+    pub(super) server: Served,
+    pub(super) database: Database,
 }
 
 impl Operator {
-    fn on(database: Database) -> Self {
+    pub(super) fn on(database: Database) -> Self {
         let server = Binary::new().serve(&database, &[]);
         Self {
             company: Company::found(&server.url, &database.root_token(), json!({}), None),
@@ -24,20 +22,29 @@ impl Operator {
         }
     }
 
-    fn witness(&self, name: &str) -> Witness {
+    pub(super) fn witness(&self, name: &str) -> Witness {
         Witness::following(&self.company.verifier_key, name)
     }
 
-    fn serves_with(&mut self, witnesses: &[&Witness]) {
-        self.server.kill();
+    pub(super) fn serves_with(&mut self, witnesses: &[&Witness]) {
         let options = witnesses.iter().map(|witness| format!("{}@{}", witness.key, witness.served.url));
-        let binary = Binary::new().env("GOVLEDGER_WITNESS", &options.collect::<Vec<_>>().join(" "));
+        self.serves(&options.collect::<Vec<_>>().join(" "));
+    }
+
+    pub(super) fn serves(&mut self, witnesses: &str) {
+        self.server.kill();
+        let binary = if witnesses.is_empty() {
+            Binary::new()
+        } else {
+            Binary::new().env("GOVLEDGER_WITNESS", witnesses)
+        };
         self.server = binary.serve(&self.database, &[]);
         self.company.url = self.server.url.clone();
+        self.company.root_token = self.database.root_token();
     }
 
     #[track_caller]
-    fn is_cosigned_by(&self, witness: &Witness) -> u64 {
+    pub(super) fn is_cosigned_by(&self, witness: &Witness) -> u64 {
         let size = self.company.log_size();
         eventually("the whole log is cosigned", || {
             let kept = SignedCheckpoint::parse(self.company.by_owner().get("/log/witnessed").text.as_bytes());
@@ -53,13 +60,13 @@ impl Operator {
     }
 
     #[track_caller]
-    fn is_covered(&self, witness: &Witness, up_to: u64) {
+    pub(super) fn is_covered(&self, witness: &Witness, up_to: u64) {
         let report = self.audit(witness).exits(0).json();
         assert_eq!(report["witnesses"][0]["up_to_sequence"], up_to, "{report}");
     }
 
     #[track_caller]
-    fn complains(&self, words: &str) {
+    pub(super) fn complains(&self, words: &str) {
         eventually(words, || self.server.output().contains(words));
     }
 }
@@ -98,28 +105,4 @@ fn a_witness_that_is_down_does_not_hold_up_another() {
     operator.is_cosigned_by(&flaky);
     operator.is_covered(&steady, size);
     operator.is_covered(&flaky, size);
-}
-
-#[test]
-fn an_operator_who_restores_the_whole_folder_cannot_get_the_new_history_cosigned() {
-    let mut operator = Operator::on(Database::sqlite());
-    let witness = operator.witness("witness.example");
-    operator.serves_with(&[&witness]);
-    operator.company.model("scout");
-    let honest = operator.is_cosigned_by(&witness);
-    assert_eq!(operator.server.terminate(), Some(0));
-    let (data, backup) = (operator.database.data_dir(), operator.database.scratch().join("backup"));
-    assert!(Command::new("cp").arg("-a").args([&data, &backup]).status().unwrap().success());
-
-    operator.serves_with(&[&witness]);
-    operator.company.flagged("scout");
-    operator.is_cosigned_by(&witness);
-    operator.server.kill();
-    fs::remove_dir_all(&data).unwrap();
-    fs::rename(&backup, &data).unwrap();
-
-    operator.serves_with(&[&witness]);
-    operator.company.person("sam");
-    operator.complains("it has signed another history");
-    operator.is_covered(&witness, honest);
 }

@@ -22,6 +22,9 @@ fn as_released(database: Database) -> Database {
             .iter()
             .for_each(|column| drop(database.sql(&format!("ALTER TABLE {view} DROP COLUMN {column}"))));
     }
+    database.sql("DROP TABLE feed_seals; DROP TABLE anchor_requests; ALTER TABLE cursors DROP COLUMN seal");
+    database.sql("DELETE FROM properties WHERE name = 'database_id'");
+    fs::remove_file(database.data_dir().join("state.json")).unwrap();
     database.sql("DELETE FROM schema_versions WHERE version = 3; DELETE FROM properties WHERE name = 'migration_3_sha256'");
     database
 }

@@ -78,12 +78,14 @@ impl Drift {
             };
             let bar = Progress::new("Replaying");
             let compared = maintenance.drift(company_id, digest, bar.follower()).await;
-            if let (Ok(_), Some(failure)) = (&compared, failure) {
+            if let Some(failure) = failure.filter(|_| compared.as_ref().is_ok_and(|drift| !drift.unanchored))
+            {
                 return Err(failure.into());
             }
             let (verdict, found) = match compared {
-                Ok(drift) if drift.difference_count == 0 => (Verdict::Verified, Found::Compared(drift)),
-                Ok(drift) => (Verdict::Broken, Found::Compared(drift)),
+                Ok(drift) if drift.difference_count > 0 => (Verdict::Broken, Found::Compared(drift)),
+                Ok(drift) if drift.unanchored => (Verdict::CannotVerify, Found::Compared(drift)),
+                Ok(drift) => (Verdict::Verified, Found::Compared(drift)),
                 Err(Error::Damaged(damage)) => {
                     let is_unknown = matches!(damage, Damage::Unsupported { .. });
                     let verdict = if is_unknown { Verdict::CannotVerify } else { Verdict::Broken };
@@ -105,6 +107,16 @@ impl Outcome {
             Found::Damaged { detail } => return say!("{company}: the log does not verify: {detail}"),
             Found::Compared(drift) => drift,
         };
+        if drift.unanchored {
+            say!(
+                "{company}: unanchored: this data folder cannot tell whether events after {} are missing. \
+                 See `govledger log anchor`, `log resume` and `log accept`",
+                drift.sequence
+            )?;
+            if drift.difference_count == 0 {
+                return Ok(());
+            }
+        }
         if drift.difference_count == 0 {
             let also = if live { ", in the database or the running server" } else { "" };
             return say!("{company}: no drift as of event {}{also}", drift.sequence);

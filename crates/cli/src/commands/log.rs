@@ -1,5 +1,7 @@
 //! `log` and `erase`: commands about the log itself.
 
+mod anchor;
+
 use anyhow::Result;
 use govledger_log::SignedCheckpoint;
 use govledger_model::Seq;
@@ -23,6 +25,15 @@ pub(crate) enum Command {
     Key,
     /// List erasures
     Erasures(Limit),
+    /// Give a restored company the last checkpoint that was kept of it, on the server's host
+    Anchor(anchor::Anchor),
+    /// Serve a restored company as it is, with the root token; records that its end could not be checked
+    Accept {
+        #[command(flatten)]
+        because: Because,
+        #[command(flatten)]
+        folder: DataDir,
+    },
     /// Give up a lost history and go on, with the root token; flags every model and voids every token
     Resume {
         #[command(flatten)]
@@ -71,6 +82,13 @@ impl Command {
                 let session = Session::open(options).await?;
                 let columns = ["id", "erased_at", "erased_by", "principal_id", "sequences", "reason"];
                 session.list(session.client.erasures(), limit, &columns).await
+            }
+            Self::Anchor(anchor) => anchor.run(options).await,
+            Self::Accept { because, folder } => {
+                let root = folder.as_root_in_company(options).await?;
+                let sentence =
+                    "The log goes on as it is. Repeat any flag or revocation that it may have lost.";
+                root.change(root.client.accept_log(&because.body()), |_| sentence.into()).await
             }
             Self::Resume { because, folder } => {
                 let root = folder.as_root_in_company(options).await?;

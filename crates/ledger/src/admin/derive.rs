@@ -1,17 +1,19 @@
 //! Replays a log into a transaction: all that the write path would have stored beside its events.
 
 use govledger_log::Hash;
-use govledger_model::{CompanyId, Seq};
+use govledger_model::Seq;
 use govledger_store::{EventRow, Line, Parts, Reader, Transaction};
 
 use crate::Result;
+use crate::auth::keys::Keys;
 use crate::integrity::chain::Chain;
+use crate::integrity::feed_seals::FeedSealer;
 use crate::integrity::hash_chain::check_text;
 use crate::integrity::replay::{Replay, Step};
 use crate::write::rows::Rows;
 
 pub(super) struct Derivation<'a> {
-    company: CompanyId,
+    keys: &'a Keys,
     replay: Replay,
     into: &'a Transaction,
     /// The rows of whole commands, and the texts of the command that is still open.
@@ -20,9 +22,9 @@ pub(super) struct Derivation<'a> {
 }
 
 impl<'a> Derivation<'a> {
-    pub(super) fn new(company: CompanyId, into: &'a Transaction) -> Self {
-        let replay = Replay::new(company, Chain::default());
-        Self { company, replay, into, rows: Rows::default(), open_texts: Vec::new() }
+    pub(super) fn new(keys: &'a Keys, into: &'a Transaction) -> Self {
+        let replay = Replay::new(keys.company, Chain::default());
+        Self { keys, replay, into, rows: Rows::default(), open_texts: Vec::new() }
     }
 
     pub(super) fn chain(&self) -> &Chain {
@@ -35,7 +37,7 @@ impl<'a> Derivation<'a> {
 
     /// The stored events that come next. There is at least one.
     pub(super) async fn next_lines(&self, reader: &Reader, through: Seq) -> Result<Vec<Line>> {
-        let lines = reader.chunk(self.company.0, self.size(), through, Parts::All).await?;
+        let lines = reader.chunk(self.keys.company.0, self.size(), through, Parts::All).await?;
         if lines.is_empty() {
             return Err(self.chain().hashes.next_is_missing().into());
         }
@@ -61,7 +63,7 @@ impl<'a> Derivation<'a> {
         self.open_texts.push((step.seq, step.hash, text));
         self.rows.add_nodes(std::mem::take(&mut step.nodes));
         if self.replay.is_between_commands() {
-            self.rows.add_views(&step.records)?;
+            self.rows.add_views(&step.records, step.previous_feed_id)?;
             for record in &step.records {
                 if let govledger_projections::Record::Erasure(erasure) = record {
                     self.rows.erased.extend(&erasure.sequences);
@@ -74,7 +76,7 @@ impl<'a> Derivation<'a> {
 
     /// Writes what has been derived since the last call.
     pub(super) async fn write(&mut self) -> Result<()> {
-        std::mem::take(&mut self.rows).write(self.into, self.company).await
+        std::mem::take(&mut self.rows).write(self.into, FeedSealer::new(self.keys, &self.replay.chain)).await
     }
 
     /// The chain, if it has this trusted root. Only then may the transaction be committed.

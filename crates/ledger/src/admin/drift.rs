@@ -16,7 +16,7 @@ use super::{Derivation, Maintenance};
 use crate::integrity::chain::Chain;
 use crate::integrity::replay::Step;
 use crate::integrity::{loading, snapshot};
-use crate::{Damage, Result, files};
+use crate::{Damage, Error, Result, files};
 
 /// So many differences are listed. All are counted.
 const LISTED: usize = 1_000;
@@ -31,6 +31,8 @@ pub struct Drift {
     pub sequence: Seq,
     /// The digest of the replayed state at that event, in hex.
     pub state_digest: String,
+    /// Whether the data folder lacks the anchor that would show events to be missing after that one.
+    pub unanchored: bool,
     /// How many differences there are.
     pub difference_count: u64,
     /// The first thousand of them.
@@ -167,7 +169,7 @@ impl Maintenance {
     /// Compares a company's views, indexed columns, Merkle hashes and snapshot with a replay, as of one moment
     /// and without holding up a server. `server` is a digest that a server gave before this call.
     ///
-    /// A log that does not verify, or does not reach its anchor, is an [`Error::Damaged`](crate::Error::Damaged).
+    /// A log that does not verify, or does not reach its anchor, is an [`Error::Damaged`].
     pub async fn drift(
         &self,
         company: CompanyId,
@@ -175,7 +177,11 @@ impl Maintenance {
         mut progress: impl FnMut(Progress) + Send,
     ) -> Result<Drift> {
         // The anchor is read first, so that it cannot be ahead of a sound head.
-        let anchor = self.anchors.read(&self.master.for_company(company)).await?;
+        let (anchor, unanchored) =
+            match self.anchors.require(&self.store, &self.master.for_company(company)).await {
+                Err(Error::Damaged(Damage::Unanchored)) => (None, true),
+                anchor => (anchor?, false),
+            };
         let live = self.store.begin(Access::Inspect).await?;
         let row = live.head(company.0).await?;
         if row.is_none() && anchor.is_some() {
@@ -190,7 +196,7 @@ impl Maintenance {
         scratch.migrate().await?;
         let replayed = scratch.begin(Access::Maintain).await?;
 
-        let mut drift = Drift { sequence: head.size, ..Drift::default() };
+        let mut drift = Drift { sequence: head.size, unanchored, ..Drift::default() };
         let stored = live.snapshot(company.0).await?.filter(snapshot::is_of_this_version);
         let snapshot = stored
             .as_ref()
@@ -199,7 +205,7 @@ impl Maintenance {
         if let (Some(row), None) = (stored, &snapshot) {
             drift.compare("snapshots", row.size, "seal", "a seal over a part of this log", "another");
         }
-        let (mut derivation, mut lacking_text) = (Derivation::new(company, &replayed), Vec::new());
+        let (mut derivation, mut lacking_text) = (Derivation::new(&keys, &replayed), Vec::new());
         while derivation.size() < head.size {
             for line in derivation.next_lines(&live, head.size).await? {
                 let step = derivation.push_stored(&line)?;

@@ -18,6 +18,7 @@ impl Maintenance {
     ///
     /// It is one transaction, so the company is there wholly or not at all. The export must have its texts,
     /// and have been made under this master key, from which its tokens' digests and its seals derive.
+    /// Its checkpoint becomes the anchor, if the data folder has none.
     pub async fn import(
         &self,
         export: &Path,
@@ -37,13 +38,17 @@ impl Maintenance {
         }
         self.store.claim_key_fingerprint(&self.master.fingerprint()).await?;
         data_folder::check_key(&self.config.data_dir, &self.master, &self.store).await?;
+        // An export has no cursors, so in a new database each webhook starts at the present.
+        if self.anchors.follow(&self.store).await? {
+            self.anchors.state.change(|state| state.cursors.clear())?;
+        }
 
         let transaction = self.store.begin(Access::Maintain).await?;
         if transaction.head(company.0).await?.is_some() {
             return Err(Error::CompanyExists(company));
         }
         // The files are read a second time, so only the audited root can show that they are still the same.
-        let (mut derivation, mut unwritten_bytes) = (Derivation::new(company, &transaction), 0);
+        let (mut derivation, mut unwritten_bytes) = (Derivation::new(&keys, &transaction), 0);
         for entry in read_entries(export).map_err(|finding| Error::file(export, finding))? {
             let (body, text) = entry.map_err(|finding| Error::file(export, finding))?;
             unwritten_bytes += body.len() + text.as_ref().map_or(0, Vec::len);
@@ -59,6 +64,11 @@ impl Maintenance {
             return Err(Error::CompanyExists(company));
         }
         transaction.commit().await?;
+        match self.anchors.replace(&keys, None, (&tip.head).into()).await {
+            // An unreadable anchor stays, so that the server reports it.
+            Ok(()) | Err(Error::Damaged(_)) => self.anchors.write().await?,
+            Err(error) => return Err(error),
+        }
         Ok(report)
     }
 }

@@ -1,5 +1,6 @@
-//! What an operator does to a database directly: looking for drift, rebuilding and importing.
+//! What an operator does to a database directly: looking for drift, rebuilding, importing and anchoring.
 
+mod anchor;
 mod derive;
 mod drift;
 mod import;
@@ -10,6 +11,7 @@ use std::collections::BTreeSet;
 use govledger_model::CompanyId;
 use govledger_store::{HeadRow, Store};
 
+pub use self::anchor::Anchoring;
 use self::derive::Derivation;
 pub use self::drift::{Difference, Drift};
 use crate::auth::data_folder;

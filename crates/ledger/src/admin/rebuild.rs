@@ -16,11 +16,11 @@ impl Maintenance {
         mut progress: impl FnMut(Progress) + Send,
     ) -> Result<Seq> {
         let transaction = self.store.begin(Access::Maintain).await?;
-        let (_, head) = self.unseal(company, transaction.lock_head(company.0).await?)?;
+        let (keys, head) = self.unseal(company, transaction.lock_head(company.0).await?)?;
         transaction.clear_views(company.0).await?;
         transaction.clear_nodes(company.0).await?;
         transaction.clear_snapshot(company.0).await?;
-        let mut derivation = Derivation::new(company, &transaction);
+        let mut derivation = Derivation::new(&keys, &transaction);
         while derivation.size() < head.size {
             for line in derivation.next_lines(&transaction, head.size).await? {
                 derivation.push_stored(&line)?;

@@ -7,12 +7,14 @@ use std::path::Path;
 use govledger_store::{Reader, Store};
 
 use crate::auth::keys::{MasterKey, random};
+use crate::auth::seeds::Seeds;
 use crate::files::{stage, sync_folder};
 use crate::{Error, Result};
 
 /// The file in the data folder that holds the root token, on one line.
 pub const ROOT_TOKEN_FILE: &str = "root-token";
 pub(crate) const KEY_FILE: &str = "secret.key";
+const ROOT_TOKEN_NAME: &str = "root token";
 const ROOT_TOKEN_MIN_CHARS: usize = 32;
 
 /// The master key of the folder and of the store, and whether it was made just now.
@@ -51,12 +53,12 @@ pub(crate) fn read_key(folder: &Path) -> Result<MasterKey> {
     Ok(MasterKey::new(key))
 }
 
-/// The root token. At first it is derived from the master key, so that servers which share the one share the
-/// other. An operator replaces it by writing another into the file.
-pub(crate) fn open_root_token(folder: &Path, key: &MasterKey) -> Result<String> {
-    let path = folder.join(ROOT_TOKEN_FILE);
+/// The root token. Servers of one database share it, until an operator writes another into the file.
+pub(crate) async fn open_root_token(folder: &Path, key: &MasterKey, seeds: &Seeds<'_>) -> Result<String> {
+    let (path, key) = (folder.join(ROOT_TOKEN_FILE), key.for_root_token());
+    let token_of = |secret: &[u8; 32]| format!("gl_root_{}", hex::encode(secret));
     if !path.exists() {
-        create(folder, ROOT_TOKEN_FILE, &key.first_root_token())?;
+        create(folder, ROOT_TOKEN_FILE, &token_of(&seeds.issue(ROOT_TOKEN_NAME, &key).await?))?;
     }
     let token = read_line(&path)?;
     if token.len() < ROOT_TOKEN_MIN_CHARS {
@@ -65,6 +67,7 @@ pub(crate) fn open_root_token(folder: &Path, key: &MasterKey) -> Result<String> 
             format!("a root token has at least {ROOT_TOKEN_MIN_CHARS} characters"),
         ));
     }
+    seeds.notice(ROOT_TOKEN_NAME, &key, |secret| token_of(secret) == token).await?;
     Ok(token)
 }
 

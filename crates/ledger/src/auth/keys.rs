@@ -44,8 +44,8 @@ impl MasterKey {
         hex::encode(self.derive("fingerprint", b""))
     }
 
-    pub(crate) fn first_root_token(&self) -> String {
-        format!("gl_root_{}", hex::encode(self.derive("root token", b"")))
+    pub(crate) fn for_root_token(&self) -> [u8; 32] {
+        self.derive("root token", b"")
     }
 
     pub(crate) fn for_server(&self, purpose: &str) -> [u8; 32] {

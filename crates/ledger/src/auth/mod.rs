@@ -6,5 +6,7 @@
 pub(crate) mod bearer;
 pub(crate) mod capabilities;
 pub(crate) mod data_folder;
+pub(crate) mod folder_state;
 pub(crate) mod keys;
+pub(crate) mod seeds;
 pub(crate) mod sessions;

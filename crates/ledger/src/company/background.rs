@@ -1,4 +1,4 @@
-//! Background work for all companies together: anchors, timers, probing a failed store, and pruning.
+//! Background work for all companies together: anchors, other servers, timers, probing a failed store, and pruning.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,25 +7,53 @@ use futures_util::{StreamExt, stream};
 use uuid::Uuid;
 
 use crate::Result;
+use crate::company::peers::Peers;
 use crate::company::registry::Registry;
 
 const ANCHOR_PERIOD: Duration = Duration::from_millis(500);
+const ANSWER_PERIOD: Duration = Duration::from_millis(500);
+const FOLLOW_PERIOD: Duration = Duration::from_secs(1);
 const TIMER_PERIOD: Duration = Duration::from_secs(1);
 const PROBE_PERIOD: Duration = Duration::from_millis(250);
 const PRUNE_PERIOD: Duration = Duration::from_secs(600);
 const COMPANIES_AT_ONCE: usize = 4;
 
-pub(crate) fn start(registry: &Arc<Registry>) {
+pub(crate) fn start(registry: &Arc<Registry>, peers: Peers) {
     repeat(registry, "write anchors", ANCHOR_PERIOD, |registry| async move {
         registry.shared.anchors.write().await
     });
     repeat(registry, "look for due timers", TIMER_PERIOD, wake_due_companies);
     repeat(registry, "write to the store", PROBE_PERIOD, probe_failing_store);
     repeat(registry, "prune idempotency records", PRUNE_PERIOD, prune_idempotency_records);
+    if !registry.shared.store.is_exclusive() {
+        keep_in_step(registry, peers.into());
+    }
 }
 
-fn repeat<F>(registry: &Arc<Registry>, what: &'static str, period: Duration, task: fn(Arc<Registry>) -> F)
-where
+fn keep_in_step(registry: &Arc<Registry>, peers: Arc<Peers>) {
+    let answering = Arc::clone(&peers);
+    repeat(registry, "exchange anchors with other servers", ANSWER_PERIOD, move |registry| {
+        let peers = Arc::clone(&answering);
+        async move {
+            peers.answer(&registry.shared).await?;
+            peers.ask(&registry.shared).await.map(drop)
+        }
+    });
+    repeat(registry, "anchor what other servers append", FOLLOW_PERIOD, move |registry| {
+        let peers = Arc::clone(&peers);
+        async move { peers.follow(&registry).await }
+    });
+    repeat(registry, "prune requests for anchors", PRUNE_PERIOD, |registry| async move {
+        Ok(registry.shared.store.clear_anchor_requests().await?)
+    });
+}
+
+fn repeat<F>(
+    registry: &Arc<Registry>,
+    what: &'static str,
+    period: Duration,
+    task: impl Fn(Arc<Registry>) -> F + Send + 'static,
+) where
     F: Future<Output = Result<()>> + Send + 'static,
 {
     let (owned, closing) = (Arc::clone(registry), registry.shared.closing.clone());

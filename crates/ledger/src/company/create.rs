@@ -6,6 +6,7 @@ use govledger_store::Access;
 use uuid::Uuid;
 
 use crate::integrity::chain::Chain;
+use crate::integrity::feed_seals::FeedSealer;
 use crate::shared::Shared;
 use crate::write::batch::{Batch, QueuedCommand};
 use crate::write::commit::has_committed;
@@ -48,7 +49,7 @@ pub(crate) async fn create_company(shared: &Shared, submission: Submission) -> R
     if !transaction.create_head(company.0, tip.row.clone()).await? {
         return Err(Error::CompanyExists(company));
     }
-    batch.extension.rows.write(&transaction, company).await?;
+    batch.extension.rows.write(&transaction, FeedSealer::new(&keys, &tip.chain)).await?;
     if let Err(error) = transaction.commit().await
         && !has_committed(store, company.0, &tip).await?
     {

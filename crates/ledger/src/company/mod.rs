@@ -2,6 +2,8 @@
 
 pub(crate) mod background;
 pub(crate) mod create;
+pub(crate) mod peers;
 pub(crate) mod registry;
 mod snapshots;
+pub(crate) mod witnessing;
 mod writer;

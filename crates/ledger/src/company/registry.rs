@@ -57,6 +57,11 @@ impl Registry {
         Ok(companies.entry(id).or_insert_with(start).clone())
     }
 
+    /// The company if it is in memory. This does not count as a use.
+    pub(super) fn loaded(&self, id: CompanyId) -> Option<Arc<LoadedCompany>> {
+        self.companies.lock().get(&id).map(|entry| Arc::clone(&entry.company))
+    }
+
     /// Tells every writer and background task to end. No writer starts once this has returned.
     pub(crate) fn close(&self) {
         self.shared.closing.cancel();

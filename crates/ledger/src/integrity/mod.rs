@@ -5,6 +5,8 @@
 
 pub(crate) mod anchors;
 pub(crate) mod chain;
+pub(crate) mod cursors;
+pub(crate) mod feed_seals;
 pub(crate) mod hash_chain;
 pub(crate) mod head;
 pub(crate) mod loading;

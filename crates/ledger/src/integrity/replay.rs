@@ -4,6 +4,7 @@ use govledger_log::{Hash, Node};
 use govledger_model::{CompanyId, Digest, Event, Seq};
 use govledger_projections::{Record, apply_command};
 use govledger_store::{EventIndex, Line, Parts, Reader};
+use uuid::Uuid;
 
 use crate::integrity::chain::Chain;
 use crate::integrity::hash_chain::{Link, index_of};
@@ -27,6 +28,8 @@ pub(crate) struct Step {
     pub(crate) nodes: Vec<(Node, Hash)>,
     /// What its whole command changed, if it is the last of that command.
     pub(crate) records: Vec<Record>,
+    /// The id of the last feed item before those records.
+    pub(crate) previous_feed_id: Uuid,
 }
 
 impl Replay {
@@ -59,11 +62,13 @@ impl Replay {
             text: event.text,
             nodes,
             records: Vec::new(),
+            previous_feed_id: self.chain.last_feed_id,
         };
         let is_last = event.end;
         self.unfinished_command.push(event);
         if is_last {
             step.records = apply_command(&mut self.chain.state, &self.unfinished_command);
+            self.chain.end_command(self.unfinished_command.iter().map(Event::action), &step.records);
             self.unfinished_command.clear();
         }
         Ok(step)

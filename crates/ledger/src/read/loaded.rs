@@ -6,9 +6,11 @@ use std::sync::Arc;
 use govledger_model::{ChainEvidence, CompanyId, StateDigest};
 use govledger_store::Reader;
 use tokio::sync::{oneshot, watch};
+use tokio::time::Instant;
 use uuid::Uuid;
 
 use crate::auth::keys::Keys;
+use crate::integrity::anchors::Anchor;
 use crate::integrity::chain::Tip;
 use crate::integrity::verification::StoredEnds;
 use crate::read::current::Current;
@@ -33,6 +35,10 @@ pub(crate) struct LoadedCompany {
     pub(crate) published: watch::Sender<Option<Arc<Tip>>>,
     pub(crate) recent: Guarded<RecentWork>,
     pub(crate) unstored_heartbeats: Guarded<HashMap<Uuid, i64>>,
+    /// Checkpoints from witnesses that the log seems to lack, for the writer to look into.
+    pub(crate) unreached_witnessed: Guarded<Vec<Anchor>>,
+    /// Held while the feed's seals are made again, and says when that may next be done.
+    pub(crate) next_resealing: tokio::sync::Mutex<Option<Instant>>,
     pub(crate) walks: SingleFlight<Result<ChainEvidence>>,
     pub(crate) digests: SingleFlight<Result<StateDigest>>,
     confirmations: SingleFlight<Result<Arc<Tip>>>,
@@ -48,7 +54,8 @@ impl LoadedCompany {
             published: watch::Sender::new(None),
             recent: Guarded::default(),
             unstored_heartbeats: Guarded::default(),
-
+            unreached_witnessed: Guarded::default(),
+            next_resealing: Default::default(),
             walks: SingleFlight::default(),
             digests: SingleFlight::default(),
             confirmations: SingleFlight::default(),

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use govledger_model::view::{Cell, Row, Viewed};
+use govledger_model::view::{Cell, Row, Table, Viewed};
 use govledger_model::{Paging, Problem};
 use govledger_store::ViewQuery;
 
@@ -38,13 +38,15 @@ impl<T: Viewed> Listing<T> {
 
 /// The resource that a row was made from.
 pub(super) fn resource<T: Viewed>(row: Row) -> Result<T> {
-    T::from_row(row).map_err(|_| {
-        let detail = format!(
-            "A row of `{}` is not as the ledger wrote it. The operator must run `govledger rebuild`.",
-            T::TABLE.name
-        );
-        Error::from(Problem::new(503, "view_drifted", detail))
-    })
+    T::from_row(row).map_err(|_| drifted(T::TABLE))
+}
+
+pub(super) fn drifted(table: &Table) -> Error {
+    let detail = format!(
+        "A row of `{}` is not as the ledger wrote it. The operator must run `govledger rebuild`.",
+        table.name
+    );
+    Problem::new(503, "view_drifted", detail).into()
 }
 
 impl Reading {

@@ -11,6 +11,7 @@ use crate::write::encode::Extension;
 use crate::auth::keys::{Entropy, Keys};
 use crate::read::current::check_clock;
 use crate::read::texts::Texts;
+use crate::write::erasure::TextSearch;
 use crate::write::idempotency::{IdempotencyKey, StoredAnswers, can_be_replayed};
 use crate::write::refusals::RefusalLimiter;
 use crate::{Answer, Bearer, Error, Result, Submission};
@@ -26,16 +27,30 @@ pub(crate) struct QueuedCommand {
     /// The finished work that it names, as of the event `recalled_at`.
     pub(crate) recalled: Vec<Record>,
     pub(crate) recalled_at: Seq,
+    /// For the erasure of a person: their texts, as of the same event.
+    pub(crate) text_search: Option<TextSearch>,
 }
 
 impl QueuedCommand {
     pub(crate) fn new(submission: Submission, bearer: Bearer) -> Self {
-        Self { submission, bearer, idempotency_key: None, recalled: Vec::new(), recalled_at: 0 }
+        Self {
+            submission,
+            bearer,
+            idempotency_key: None,
+            recalled: Vec::new(),
+            recalled_at: 0,
+            text_search: None,
+        }
     }
 
     /// Whether it is the one command that a log takes after a loss.
     pub(crate) fn resumes(&self) -> bool {
         self.bearer.is_root() && matches!(self.submission.command, Command::ResumeLog(_))
+    }
+
+    /// Whether it is the other command that an unanchored log takes.
+    pub(crate) fn accepts(&self) -> bool {
+        self.bearer.is_root() && matches!(self.submission.command, Command::AcceptLog(_))
     }
 }
 

@@ -8,6 +8,7 @@ use tokio::time::Instant;
 use uuid::Uuid;
 
 use crate::integrity::chain::Tip;
+use crate::integrity::feed_seals::FeedSealer;
 use crate::integrity::loading;
 use crate::write::batch::{Outcome, QueuedCommand};
 use crate::write::decide::{Decided, decide};
@@ -54,6 +55,7 @@ async fn attempt(
     commands: &[&QueuedCommand],
 ) -> Result<Committed> {
     let (company, mut is_fresh) = (follower.company.id().0, store.is_exclusive());
+    follower.take_witnessed().await?;
     if !follower.is_published() {
         follower.refresh().await?;
         is_fresh = true;
@@ -117,7 +119,7 @@ async fn write(
     let (company, Decided { batch, outcomes, .. }) = (Arc::clone(&follower.company), decided);
     let (store, extension) = (&company.shared.store, batch.extension);
     let erases = !extension.rows.erased.is_empty();
-    extension.rows.write(&transaction, company.id()).await?;
+    extension.rows.write(&transaction, FeedSealer::new(&company.keys, &tip.chain)).await?;
     transaction.put_idempotency_records(company.id().0, batch.answers.added).await?;
     if let Err(error) = transaction.commit().await {
         follower.mark_stale();

@@ -15,7 +15,7 @@ use crate::integrity::chain::Tip;
 use crate::integrity::merkle::StoredTree;
 use crate::read::loaded::LoadedCompany;
 use crate::write::batch::{Batch, Outcome, QueuedCommand};
-use crate::write::erasure;
+use crate::write::erasure::TextSearch;
 use crate::write::follower::Follower;
 use crate::write::idempotency::StoredAnswers;
 use crate::write::refusals::RefusalLimiter;
@@ -41,7 +41,7 @@ pub(crate) async fn decide(
     refusals: &RefusalLimiter,
     commands: &[&QueuedCommand],
 ) -> Result<Decided> {
-    let loss = follower.loss().filter(|_| commands.first().is_some_and(|queued| queued.resumes()));
+    let loss = commands.first().and_then(|queued| follower.loss_ended_by(queued));
     let (base, commands) = match loss {
         Some(loss) => (Arc::clone(&loss.tip), &commands[..1]),
         None => (follower.tip()?, commands),
@@ -150,9 +150,9 @@ impl Sources<'_> {
         if !batch.would_allow(queued, &nothing) {
             return Ok(nothing);
         }
-        Ok(Supplied::Texts(
-            erasure::texts_of(self.reader, &batch.extension, self.base.head.size, person).await?,
-        ))
+        let tree = StoredTree { reader: self.reader, company: self.company.id(), head: &self.base.head };
+        let search = queued.text_search.clone().unwrap_or_else(|| TextSearch::new(person));
+        Ok(Supplied::Texts(search.finish(tree, &batch.extension).await?))
     }
 
     /// An epoch beyond any that has signed, so that no origin ever signs two histories.

@@ -83,7 +83,7 @@ impl Extension {
     /// Puts a command that was just [encoded](Self::encode) on the end, and returns its texts.
     pub(crate) fn append(&mut self, encoded: Encoded) -> Result<Texts> {
         let Encoded { events, kinds, erased, state, records, texts, receipt } = encoded;
-        self.rows.add_views(&records)?;
+        self.rows.add_views(&records, self.chain.last_feed_id)?;
         for event in events {
             self.size_bytes += event.body.len() + event.text.as_ref().map_or(0, Vec::len);
             self.rows.add_nodes(self.chain.hashes.frontier.append(Hash(event.hash)));
@@ -92,6 +92,7 @@ impl Extension {
         (self.chain.state, self.chain.hashes.last_hash) = (state, Hash(receipt.hash.0));
         self.rows.texts.extend(&texts);
         self.rows.erased.extend(erased);
+        self.chain.end_command(kinds.iter().map(|(action, _)| *action), &records);
         self.kinds.extend(kinds);
         self.finished
             .extend(records.into_iter().filter(Record::is_finished).map(|it| (receipt.sequence, it)));

@@ -1,64 +1,89 @@
 //! Finds the text that an erasure of a person removes.
+//!
+//! It reads the events themselves, and checks that they lead to the sealed root. An index or a view could have
+//! been made to hide one, and the log would then record as erased a person whose text is still there.
 
 use std::collections::BTreeSet;
 
-use govledger_model::view::{Cell, TRANSFERS};
-use govledger_model::{PrincipalId, Seq};
-use govledger_projections::Record;
-use govledger_store::{Reader, ViewQuery};
+use govledger_model::{CompanyId, Event, Fact, ForceAssigned, PrincipalId, Seq, TransferRequested};
+use govledger_projections::State;
+use govledger_store::{Line, Parts};
 use uuid::Uuid;
 
-use crate::Result;
+use crate::integrity::hash_chain::{HashChain, parse_event};
+use crate::integrity::merkle::StoredTree;
 use crate::write::encode::Extension;
+use crate::{Damage, Result};
 
-const PAGE_ROWS: usize = 1_000;
-
-/// The events with text that are by the person, or about them or one of their grants, delegations or
-/// transfers. Those up to `committed` are in the store, and the rest in the extension.
-pub(crate) async fn texts_of(
-    reader: &Reader,
-    extension: &Extension,
-    committed: Seq,
+/// A search for the events with text that are by a person, or about them or one of their grants, delegations or
+/// transfers. Nearly all of it is done before the command is queued, so that no flag waits for it.
+#[derive(Clone)]
+pub(crate) struct TextSearch {
     person: PrincipalId,
-) -> Result<Vec<Seq>> {
-    let state = &extension.chain.state;
-    let company = state.company.id.0;
-    let mut subjects = stored_transfers(reader, company, person).await?;
-    subjects.insert(person.0);
-    subjects.extend(state.access.grants_after(None).filter(|it| it.subject_id == person.0).map(|it| it.id.0));
-    subjects.extend(state.delegations.after(None).filter(|it| it.principal_id == person).map(|it| it.id.0));
-    subjects.extend(state.ownership.transfers_to(person).map(|it| it.id.0));
-    let finished = extension
-        .finished
-        .iter()
-        .filter_map(|(_, record)| if let Record::Transfer(it) = record { Some(it) } else { None });
-    subjects
-        .extend(finished.filter(|it| [it.from_owner_id, it.to_owner_id].contains(&person)).map(|it| it.id.0));
-
-    let mut sequences = Vec::new();
-    for subject in &subjects {
-        sequences.extend(reader.texts_involving(company, *subject).await?);
-    }
-    sequences.retain(|seq| *seq <= committed);
-    let uncommitted = extension.rows.events.iter().filter(|event| {
-        let mut named = [event.index.actor_id, event.index.subject_id].into_iter().flatten();
-        event.text.is_some() && named.any(|id| subjects.contains(&id))
-    });
-    sequences.extend(uncommitted.map(|event| event.seq));
-    Ok(sequences)
+    subjects: BTreeSet<Uuid>,
+    /// How far it has read.
+    hashes: HashChain,
+    found: Vec<Seq>,
 }
 
-/// State has forgotten the transfers that have ended, so only their view can list them.
-async fn stored_transfers(reader: &Reader, company: Uuid, person: PrincipalId) -> Result<BTreeSet<Uuid>> {
-    let any_of = ["from_owner_id", "to_owner_id"].map(|column| (column, Cell::Id(person.0))).into();
-    let (mut query, mut ids) =
-        (ViewQuery { any_of, ..ViewQuery::new(&TRANSFERS, PAGE_ROWS) }, BTreeSet::new());
-    loop {
-        let rows = reader.view_rows(company, &query).await?;
-        ids.extend(rows.iter().map(|row| row.id));
-        if rows.len() < PAGE_ROWS {
-            return Ok(ids);
+impl TextSearch {
+    pub(crate) fn new(person: PrincipalId) -> Self {
+        Self { person, subjects: [person.0].into(), hashes: HashChain::default(), found: Vec::new() }
+    }
+
+    /// Reads on to the tree's head. `state` must include that head.
+    pub(crate) async fn read(mut self, tree: StoredTree<'_>, state: &State) -> Result<Self> {
+        let (person, company, head) = (self.person, tree.company, tree.head);
+        let grants = state.access.grants_after(None).filter(|it| it.subject_id == person.0);
+        let delegations = state.delegations.after(None).filter(|it| it.principal_id == person);
+        self.subjects.extend(grants.map(|it| it.id.0).chain(delegations.map(|it| it.id.0)));
+        while self.hashes.size() < head.size {
+            let lines = tree.reader.chunk(company.0, self.hashes.size(), head.size, Parts::Body).await?;
+            self = tokio::task::spawn_blocking(move || self.read_lines(company, &lines)).await??;
         }
-        query.after = rows.last().map(|row| row.id);
+        if self.hashes.frontier.root() != head.root {
+            return Err(
+                Damage::Broken { seq: head.size, check: "or one before it is not what was sealed" }.into()
+            );
+        }
+        Ok(self)
+    }
+
+    /// Reads the rest of the store, and then the batch that follows it. Gives the texts that are not erased yet.
+    pub(crate) async fn finish(self, tree: StoredTree<'_>, extension: &Extension) -> Result<Vec<Seq>> {
+        let state = &extension.chain.state;
+        let mut search = self.read(tree, state).await?;
+        for row in &extension.rows.events {
+            search.consider(&parse_event(row.seq, &row.body)?);
+        }
+        search.found.retain(|seq| !state.is_erased(*seq));
+        Ok(search.found)
+    }
+
+    fn read_lines(mut self, company: CompanyId, lines: &[Line]) -> Result<Self, Damage> {
+        if lines.is_empty() {
+            return Err(self.hashes.next_is_missing());
+        }
+        for line in lines {
+            let link = self.hashes.read_stored(company, line)?;
+            self.hashes.append(&link)?;
+            self.consider(&link.event);
+        }
+        Ok(self)
+    }
+
+    fn consider(&mut self, event: &Event) {
+        // State has forgotten the transfers that have ended. Each begins with one of these events.
+        if let Fact::TransferRequest(TransferRequested { from_owner_id, to_owner_id, .. })
+        | Fact::TransferForceAssign(ForceAssigned { from_owner_id, to_owner_id, .. }) = &event.fact
+            && [from_owner_id, to_owner_id].contains(&&self.person)
+        {
+            self.subjects.extend(event.subject);
+        }
+        let is_theirs = event.actor.id == Some(self.person)
+            || event.subject.is_some_and(|id| self.subjects.contains(&id));
+        if is_theirs && event.text.is_some() {
+            self.found.push(event.seq);
+        }
     }
 }

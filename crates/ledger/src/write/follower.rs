@@ -12,6 +12,7 @@ use crate::integrity::replay::Step;
 use crate::integrity::{loading, snapshot};
 use crate::read::finished_work::RecentWork;
 use crate::read::loaded::LoadedCompany;
+use crate::write::batch::QueuedCommand;
 use crate::{Damage, Error, Result};
 
 /// A damaged log is looked at again after this, or after ten times as long as the last look took.
@@ -29,11 +30,11 @@ enum LogStatus {
     Damaged { damage: Damage, loss: Option<Loss>, retry_at: Instant },
 }
 
-/// A log that verifies but has lost events, so that root may resume it.
+/// A log that verifies but has lost events, or may have, so that root may resume it.
 #[derive(Clone)]
 pub(crate) struct Loss {
     pub(crate) tip: Arc<Tip>,
-    /// Absent if the anchor's file is unreadable.
+    /// Absent if the anchor's file is missing or unreadable.
     pub(crate) anchor: Option<Anchor>,
 }
 
@@ -52,8 +53,35 @@ impl Follower {
         }
     }
 
-    pub(crate) fn loss(&self) -> Option<&Loss> {
-        if let LogStatus::Damaged { loss, .. } = &self.status { loss.as_ref() } else { None }
+    /// The loss that this command would end. One that is only possible may be accepted; a known one may not.
+    pub(crate) fn loss_ended_by(&self, queued: &QueuedCommand) -> Option<&Loss> {
+        let LogStatus::Damaged { loss, damage, .. } = &self.status else { return None };
+        loss.as_ref().filter(|_| queued.resumes() || (queued.accepts() && *damage == Damage::Unanchored))
+    }
+
+    /// Holds the log to the checkpoints that witnesses have shown. Each becomes the anchor, unless the log is
+    /// known to lack a later one. If the log reaches it after all, the anchor moves on to the head again.
+    pub(crate) async fn take_witnessed(&mut self) -> Result<()> {
+        let shown = std::mem::take(&mut *self.company.unreached_witnessed.lock());
+        for witnessed in shown {
+            let company = Arc::clone(&self.company);
+            self.refresh().await?;
+            let is_news = match &self.status {
+                LogStatus::Sound(_) => true,
+                LogStatus::Damaged { loss: Some(loss), .. } => {
+                    loss.anchor.as_ref().is_none_or(|anchor| anchor.is_before(&witnessed))
+                }
+                LogStatus::Damaged { loss: None, .. } | LogStatus::Unloaded => false,
+            };
+            if is_news {
+                company.shared.anchors.note(company.id(), witnessed);
+                // If the reload fails, the old tip must not be served, or anchored, again.
+                self.set_status(LogStatus::Unloaded);
+                self.reload(&company.shared.store).await?;
+                company.shared.anchors.write_of(company.id()).await?;
+            }
+        }
+        Ok(())
     }
 
     /// Whether readers have been told of its tip.
@@ -68,8 +96,14 @@ impl Follower {
 
     /// Reads the stored head, and follows it.
     pub(crate) async fn refresh(&mut self) -> Result<()> {
-        if matches!(self.status, LogStatus::Damaged { retry_at, .. } if Instant::now() < retry_at) {
-            return Ok(());
+        if let LogStatus::Damaged { damage, retry_at, .. } = &self.status
+            && Instant::now() < *retry_at
+        {
+            // An anchor that the operator has just given counts at once, above all against `log accept`.
+            let anchors = &self.company.shared.anchors;
+            if *damage != Damage::Unanchored || matches!(anchors.read(&self.company.keys).await, Ok(None)) {
+                return Ok(());
+            }
         }
         // Not the company's share of the pool, which its readers may have used up.
         let store = self.company.shared.store.clone();
@@ -127,11 +161,12 @@ impl Follower {
         Ok(())
     }
 
-    /// Loads and publishes the stored log. If that verifies but has lost anchored events, it returns the loss.
+    /// Loads and publishes the stored log. If that verifies but has lost anchored events, or has no anchor, it
+    /// returns the loss.
     async fn load(&mut self, reader: &Reader) -> Result<Option<(Damage, Loss)>> {
         let company = Arc::clone(&self.company);
         // The anchor is read first, so that it cannot be ahead of a sound head.
-        let (anchor, unreadable) = match company.shared.anchors.read(&company.keys).await {
+        let (anchor, unusable) = match company.shared.anchors.require(reader, &company.keys).await {
             Err(Error::Damaged(damage)) => (None, Some(damage)),
             anchor => (anchor?, None),
         };
@@ -142,7 +177,7 @@ impl Follower {
         self.snapshot = verified.snapshot;
         *company.recent.lock() = RecentWork::after(tip.head.size);
         let passed = anchor.as_ref().filter(|_| !verified.reaches_anchor);
-        if let Some(damage) = unreadable.or_else(|| passed.map(|anchor| anchor.missed_by(&tip.head))) {
+        if let Some(damage) = unusable.or_else(|| passed.map(|anchor| anchor.missed_by(&tip.head))) {
             return Ok(Some((damage, Loss { tip, anchor })));
         }
         if anchor.is_some_and(|anchor| anchor.root == tip.head.root) {

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use govledger_model::{Command, Kind, Refusal};
+use govledger_model::{Command, Erase, Kind, Refusal};
+use govledger_rules::Supplied;
 use tokio::sync::oneshot;
 
 use crate::integrity::chain::Tip;
 use crate::read::current::Current;
 use crate::read::loaded::{ConfirmTip, LoadedCompany};
-use crate::write::batch::{Outcome, QueuedCommand};
+use crate::write::batch::{Batch, Outcome, QueuedCommand};
+use crate::write::erasure::TextSearch;
 use crate::write::idempotency::IdempotencyKey;
 use crate::write::queue::{Lane, Queue};
 use crate::{Answer, Bearer, Error, Result, Submission};
@@ -45,6 +47,7 @@ pub(crate) async fn submit(
     let is_heartbeat = matches!(submission.command, Command::Heartbeat(_)) && !submission.dry_run;
     let mut queued = Box::new(QueuedCommand::new(submission, bearer.clone()));
     let lane = prepare(&company, &mut queued).await?;
+    let must_outlast_a_restore = lane.urgent || queued.resumes() || queued.accepts();
     let (reply, decided) = oneshot::channel();
     queue
         .push(lane, Job::Command(queued, reply))
@@ -55,6 +58,10 @@ pub(crate) async fn submit(
         }
         decided => decided?,
     };
+    // A crash must not take the anchor of a flag with it, or a restore could undo the flag unnoticed.
+    if must_outlast_a_restore && let Err(error) = company.shared.anchors.write_of(company.id()).await {
+        tracing::error!(%error, "the command is in force, but its anchor is not written yet");
+    }
     if let Some(agent) = lane.caller.filter(|_| is_heartbeat) {
         company.note_heartbeat(agent);
     }
@@ -72,7 +79,7 @@ async fn prepare(company: &Arc<LoadedCompany>, queued: &mut QueuedCommand) -> Re
     let current = match published.filter(|published| published.caller(bearer).is_ok()) {
         Some(published) => published,
         None => match Arc::clone(company).current().await {
-            Err(Error::Damaged(_)) if queued.resumes() => {
+            Err(Error::Damaged(_)) if queued.resumes() || queued.accepts() => {
                 queued.idempotency_key = IdempotencyKey::of(&queued.submission, None, &company.keys)?;
                 return Ok(Lane::LEDGER);
             }
@@ -82,6 +89,12 @@ async fn prepare(company: &Arc<LoadedCompany>, queued: &mut QueuedCommand) -> Re
     let by = current.caller(bearer)?;
     for id in command.names_work().filter(|id| current.state().open_work(*id).is_none()) {
         queued.recalled.extend(current.work(id).await?);
+    }
+    if let Command::Erase(Erase { principal_id: Some(person), .. }) = command
+        && Batch::new(current.tip.chain.clone(), &company.keys, company.shared.now())?
+            .would_allow(queued, &Supplied::Texts(Vec::new()))
+    {
+        queued.text_search = Some(TextSearch::new(*person).read(current.tree(), current.state()).await?);
     }
     queued.recalled_at = current.head().size;
     queued.idempotency_key = IdempotencyKey::of(&queued.submission, Some(&by), &company.keys)?;

@@ -30,7 +30,7 @@ impl Courier {
 
     async fn next_page(&self, size: Seq) -> Result<Vec<(FeedItem, Timestamp)>> {
         let Endpoint { ledger, cursor, .. } = &*self.endpoint;
-        match ledger.store().cursor(self.company.0, cursor).await?.unwrap_or_default() {
+        match ledger.cursors(cursor).get(self.company).await? {
             after if after < size => Ok(ledger.whole_feed(self.company, after).await?),
             _ => Ok(Vec::new()),
         }
@@ -75,7 +75,7 @@ impl Follower for Courier {
         self.deliver(item, *at).await?;
         if self.undelivered.len() == 1 {
             let Endpoint { ledger, cursor, .. } = &*self.endpoint;
-            ledger.store().advance_cursor(self.company.0, cursor, item.sequence).await?;
+            ledger.cursors(cursor).advance(self.company, item.sequence).await?;
         }
         self.undelivered.pop_front();
         Ok(Progress::Behind)

@@ -16,17 +16,24 @@ const PREFIX: &str = "whsec_";
 pub(super) struct Secrets(Vec<Vec<u8>>);
 
 impl Secrets {
-    /// The first secret is derived from the master key, so that servers which share the one share the other.
-    pub(super) fn open(ledger: &Ledger, name: &str, company: Option<CompanyId>) -> Result<(Self, PathBuf)> {
+    /// Servers of one database share the first secret, until an operator replaces it in the file.
+    pub(super) async fn open(
+        ledger: &Ledger,
+        name: &str,
+        company: Option<CompanyId>,
+    ) -> Result<(Self, PathBuf)> {
         let path = ledger.data_dir().join(FOLDER).join(format!("{name}.secret"));
-        if let Some(bytes) = read_file(&path)? {
-            let secrets = Self::parse(&String::from_utf8_lossy(&bytes));
-            return Ok((secrets.with_context(|| format!("cannot use `{}`", path.display()))?, path));
-        }
         let key = company.map_or_else(|| ledger.server_key(FOLDER), |company| ledger.webhook_key(company));
-        let secret = hmac(&key, name)?;
-        replace_file(&path, &format!("{PREFIX}{}\n", BASE64_STANDARD.encode(&secret)))?;
-        Ok((Self(vec![secret]), path))
+        let (seeds, key, name) = (ledger.seeds(), hmac(&key, name)?, format!("secret of webhook `{name}`"));
+        let Some(bytes) = read_file(&path)? else {
+            let secret = seeds.issue(&name, &key).await?;
+            replace_file(&path, &format!("{PREFIX}{}\n", BASE64_STANDARD.encode(secret)))?;
+            return Ok((Self(vec![secret.into()]), path));
+        };
+        let secrets = Self::parse(&String::from_utf8_lossy(&bytes));
+        let secrets = secrets.with_context(|| format!("cannot use `{}`", path.display()))?;
+        seeds.notice(&name, &key, |secret| secrets.0 == [secret]).await?;
+        Ok((secrets, path))
     }
 
     fn parse(text: &str) -> Result<Self> {
@@ -49,6 +56,6 @@ impl Secrets {
     }
 }
 
-fn hmac(key: &[u8], content: &str) -> Result<Vec<u8>> {
-    Ok(Hmac::<Sha256>::new_from_slice(key)?.chain_update(content).finalize().into_bytes().to_vec())
+fn hmac(key: &[u8], content: &str) -> Result<[u8; 32]> {
+    Ok(Hmac::<Sha256>::new_from_slice(key)?.chain_update(content).finalize().into_bytes().into())
 }

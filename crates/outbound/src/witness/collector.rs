@@ -1,40 +1,31 @@
-//! The log's end of the protocol: asks witnesses to cosign, and keeps what they answer.
+//! Holds each log against its witnesses, asks them to cosign, and keeps what they answer.
 
-use std::{str::FromStr, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
-use anyhow::{Context, Result, bail, ensure};
-use futures_util::future::join_all;
-use govledger_client::reqwest::StatusCode;
+use anyhow::{Result, ensure};
+use futures_util::{StreamExt, future::join_all, stream};
 use govledger_ledger::Ledger;
-use govledger_log::{AddCheckpoint, Hash, SignedCheckpoint, WitnessKey};
-use govledger_model::{CompanyId, ConsistencyQuery, Seq};
+use govledger_log::SignedCheckpoint;
+use govledger_model::{CompanyId, Seq};
+use tokio::time::timeout;
 
-use crate::{
-    following::{Follower, Progress, follow},
-    peer::Peer,
-};
+use super::RemoteWitness;
+use crate::following::{Follower, Progress, follow};
 
-const TIMEOUT: Duration = Duration::from_secs(10);
-const ANSWER_BYTES: usize = 64 << 10;
-/// How often a witness is asked in one round. The first request may only learn its size, and another server may
-/// move that meanwhile.
-const TRIES: usize = 3;
+/// How long witnesses can hold up a start.
+const START_WAIT: Duration = Duration::from_secs(5);
+const COMPARED_AT_ONCE: usize = 8;
 
-/// A witness as a server knows it, written `KEY@URL`. The URL is its submission prefix.
-#[derive(Clone)]
-pub struct RemoteWitness {
-    key: WitnessKey,
-    peer: Peer,
-}
-
-impl FromStr for RemoteWitness {
-    type Err = anyhow::Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        // A key's name may hold an `@`, but nothing after its first `+` does.
-        let at = text.find('+').and_then(|plus| Some(plus + text[plus..].find('@')?));
-        let (key, url) = text.split_at(at.context("expected KEY@URL, as `govledger witness` prints it")?);
-        Ok(Self { key: key.parse()?, peer: url[1..].parse::<Peer>()?.below("add-checkpoint") })
+/// Holds every log against every witness that answers in time. The collectors make up for whatever fails here.
+pub(crate) async fn compare_all(ledger: &Ledger, witnesses: &[RemoteWitness]) {
+    let companies = ledger.company_ids().await.unwrap_or_default();
+    let with = |witness| {
+        let compare =
+            move |company| async move { _ = RemoteWitness::shows_loss(witness, ledger, company).await };
+        stream::iter(companies.clone()).for_each_concurrent(COMPARED_AT_ONCE, compare)
+    };
+    if timeout(START_WAIT, join_all(witnesses.iter().map(with))).await.is_err() {
+        tracing::warn!("a witness is slow, so the server starts before it has compared every log with it");
     }
 }
 
@@ -42,7 +33,7 @@ impl FromStr for RemoteWitness {
 pub(crate) async fn collect(ledger: Ledger, witnesses: Arc<[RemoteWitness]>) {
     let collector = |company| {
         let (ledger, witnesses) = (ledger.clone(), Arc::clone(&witnesses));
-        Some(Collector { ledger, company, old_sizes: vec![0; witnesses.len()], witnesses, latest: None })
+        Some(Collector { ledger, company, old_sizes: vec![None; witnesses.len()], witnesses, latest: None })
     };
     follow(ledger.clone(), collector).await;
 }
@@ -51,8 +42,8 @@ struct Collector {
     ledger: Ledger,
     company: CompanyId,
     witnesses: Arc<[RemoteWitness]>,
-    /// What each witness is believed to have signed last.
-    old_sizes: Vec<Seq>,
+    /// What each witness is believed to have signed last. `None` until the log has been held against it.
+    old_sizes: Vec<Option<Seq>>,
     /// With the cosignatures that it has got so far.
     latest: Option<SignedCheckpoint>,
 }
@@ -65,6 +56,23 @@ impl Collector {
         let kept = reading.witnessed().await.unwrap_or_default();
         Ok(kept.filter(|kept| kept.unverified() == fresh.unverified()).unwrap_or(fresh))
     }
+
+    /// Holds the log against each witness once, and gives the failures. Offers alone would not do: a restored
+    /// folder may have every cosignature already, and an unanchored log has no checkpoint to offer.
+    async fn compare(&mut self) -> Vec<String> {
+        let (ledger, company) = (&self.ledger, self.company);
+        let uncompared = self.witnesses.iter().zip(&mut self.old_sizes).filter(|(_, size)| size.is_none());
+        let compared = uncompared.map(|(witness, old_size)| async move {
+            let outcome = witness.shows_loss(ledger, company).await;
+            *old_size = outcome.is_ok().then_some(0);
+            outcome.err().map(|error| failure(witness, &error))
+        });
+        join_all(compared.collect::<Vec<_>>()).await.into_iter().flatten().collect()
+    }
+}
+
+fn failure(witness: &RemoteWitness, error: &anyhow::Error) -> String {
+    format!("witness `{}` did not cosign: {error:#}", witness.key.name())
 }
 
 impl Follower for Collector {
@@ -72,22 +80,23 @@ impl Follower for Collector {
     const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
     async fn step(&mut self, size: Seq) -> Result<Progress> {
+        let mut failures = self.compare().await;
         let mut checkpoint = match self.latest.take().filter(|latest| latest.unverified().size == size) {
             Some(latest) => latest,
             None => self.checkpoint().await?,
         };
-        let lacking = self.witnesses.iter().zip(&mut self.old_sizes);
-        let lacking = lacking.filter(|(witness, _)| checkpoint.cosigned_at(&witness.key).is_err());
         let (ledger, company, offered) = (&self.ledger, self.company, &checkpoint);
+        let lacking = self.witnesses.iter().zip(&mut self.old_sizes);
+        let lacking = lacking.filter(|(witness, _)| offered.cosigned_at(&witness.key).is_err());
         let asked = lacking.map(|(witness, old_size)| async move {
-            (&witness.key, witness.ask(ledger, company, offered, old_size).await)
+            Some((witness, witness.ask(ledger, company, offered, old_size.as_mut()?).await))
         });
 
-        let (mut has_gained, mut failures) = (false, Vec::new());
-        for (key, answer) in join_all(asked.collect::<Vec<_>>()).await {
-            match answer.and_then(|answer| Ok(checkpoint.add_cosignature(&answer, key)?)) {
+        let mut has_gained = false;
+        for (witness, answer) in join_all(asked.collect::<Vec<_>>()).await.into_iter().flatten() {
+            match answer.and_then(|answer| Ok(checkpoint.add_cosignature(&answer, &witness.key)?)) {
                 Ok(_) => has_gained = true,
-                Err(error) => failures.push(format!("witness `{}` did not cosign: {error:#}", key.name())),
+                Err(error) => failures.push(failure(witness, &error)),
             }
         }
         if has_gained {
@@ -96,52 +105,5 @@ impl Follower for Collector {
         self.latest = Some(checkpoint);
         ensure!(failures.is_empty(), failures.join("; "));
         Ok(Progress::CaughtUp)
-    }
-}
-
-async fn consistency(ledger: &Ledger, company: CompanyId, from: Seq, to: Seq) -> Result<Vec<Hash>> {
-    let reading = ledger.read(&ledger.root(company)).await?;
-    let proof = reading.consistency(&ConsistencyQuery { from, to: Some(to) }).await?;
-    Ok(proof.hashes.into_iter().map(|digest| Hash(digest.0)).collect())
-}
-
-impl RemoteWitness {
-    /// Gives the witness's signature lines.
-    async fn ask(
-        &self,
-        ledger: &Ledger,
-        company: CompanyId,
-        checkpoint: &SignedCheckpoint,
-        old_size: &mut Seq,
-    ) -> Result<Vec<u8>> {
-        let size = checkpoint.unverified().size;
-        for _ in 0..TRIES {
-            // Taken, so that after any failure the witness is asked afresh where it stands.
-            let from = std::mem::take(old_size);
-            ensure!(from <= size, "it has signed {from} events, and this log has only {size}");
-            let path = if from == 0 { Vec::new() } else { consistency(ledger, company, from, size).await? };
-            let request = AddCheckpoint { old_size: from, path, checkpoint: checkpoint.clone() };
-            match self.post(&request).await? {
-                (StatusCode::OK, lines) => {
-                    *old_size = size;
-                    return Ok(lines);
-                }
-                (StatusCode::CONFLICT, body) => *old_size = AddCheckpoint::parse_conflict(&body)?,
-                (StatusCode::UNPROCESSABLE_ENTITY, _) => bail!("it has signed another history"),
-                (StatusCode::NOT_FOUND, _) => bail!("it does not know `{}`", checkpoint.unverified().origin),
-                (status, _) => bail!("it answered {status}"),
-            }
-            ensure!((from, *old_size) != (size, size), "it has signed another history");
-        }
-        bail!("it keeps naming another size")
-    }
-
-    async fn post(&self, request: &AddCheckpoint) -> Result<(StatusCode, Vec<u8>)> {
-        let (mut response, mut body) = (self.peer.post(&[], request.to_string(), TIMEOUT).await?, Vec::new());
-        while let Some(chunk) = response.chunk().await.map_err(|error| error.without_url())? {
-            body.extend_from_slice(&chunk);
-            ensure!(body.len() <= ANSWER_BYTES, "its answer is longer than {} KiB", ANSWER_BYTES >> 10);
-        }
-        Ok((response.status(), body))
     }
 }

@@ -1,4 +1,4 @@
-//! A witness: its key, its memory and its one route.
+//! A witness: its key, its memory and its routes.
 
 use std::{
     fs::{self, File},
@@ -11,15 +11,15 @@ use anyhow::{Context, Result, ensure};
 use axum::{
     Router,
     body::Bytes,
-    extract::{DefaultBodyLimit, State},
+    extract::{self, DefaultBodyLimit, State},
     http::{StatusCode, header::CONTENT_TYPE},
     response::{IntoResponse, Response},
-    routing::post,
+    routing::{get, post},
 };
 use govledger_ledger::{read_file, replace_file};
-use govledger_log::{
-    AddCheckpoint, Cosigner, Hash, SignedCheckpoint, VerifierKey, WitnessKey, WitnessRefusal,
-};
+use govledger_log::{AddCheckpoint, Cosigner, SignedCheckpoint, VerifierKey, WitnessKey, WitnessRefusal};
+
+use super::origin_hash;
 
 const KEY_FILE: &str = "witness.key";
 const LOCK_FILE: &str = "witness.lock";
@@ -50,18 +50,18 @@ impl Witness {
         self.cosigner.key()
     }
 
-    /// Serves `POST /add-checkpoint`.
+    /// Serves `POST /add-checkpoint` and `GET /{origin hash}/checkpoint`.
     pub fn router(self) -> Router {
         let route = post(add_checkpoint).layer(DefaultBodyLimit::max(REQUEST_BYTES));
-        Router::new().route("/add-checkpoint", route).with_state(Arc::new(self))
+        Router::new()
+            .route("/add-checkpoint", route)
+            .route("/{origin_hash}/checkpoint", get(latest_checkpoint))
+            .with_state(Arc::new(self))
     }
 
     fn cosign(&self, body: &[u8]) -> Result<String> {
         let request = AddCheckpoint::parse(body)?;
-        let name = format!(
-            "{}.checkpoint",
-            hex::encode(Hash::of(request.checkpoint.unverified().origin.as_bytes()).0)
-        );
+        let name = file_name(&request.checkpoint.unverified().origin);
         let _exclusive = self.exclusive.lock().unwrap_or_else(PoisonError::into_inner);
 
         let latest = read_file(&self.folder.join(&name))?.map(|bytes| SignedCheckpoint::parse(&bytes));
@@ -74,8 +74,36 @@ impl Witness {
             tracing::warn!(%refusal, request = request.to_string(), cosigned = latest.to_string(), "refused");
         }
         decision?;
-        replace_file(&self.folder.join(&name), &request.checkpoint.to_string())?;
-        Ok(self.cosigner.cosign(&request.checkpoint, UNIX_EPOCH.elapsed()?.as_secs()))
+        let mut cosigned = request.checkpoint;
+        let cosignature = self.cosigner.cosign(&cosigned, UNIX_EPOCH.elapsed()?.as_secs());
+        cosigned.add_cosignature(cosignature.as_bytes(), self.key())?;
+        replace_file(&self.folder.join(&name), &cosigned.to_string())?;
+        Ok(cosignature)
+    }
+
+    /// The last checkpoint that it cosigned for a log that it follows, with the log's own signature.
+    fn latest(&self, hash: &str) -> Result<Option<Vec<u8>>> {
+        let Some(log) = self.logs.iter().find(|log| origin_hash(log.name()) == hash) else { return Ok(None) };
+        Ok(read_file(&self.folder.join(file_name(log.name())))?)
+    }
+}
+
+fn file_name(origin: &str) -> String {
+    format!("{}.checkpoint", origin_hash(origin))
+}
+
+async fn latest_checkpoint(
+    State(witness): State<Arc<Witness>>,
+    extract::Path(hash): extract::Path<String>,
+) -> Response {
+    let latest = tokio::task::spawn_blocking(move || witness.latest(&hash)).await;
+    match latest.unwrap_or_else(|error| Err(error.into())) {
+        Ok(Some(note)) => ([(CONTENT_TYPE, "text/plain; charset=utf-8")], note).into_response(),
+        Ok(None) => StatusCode::NOT_FOUND.into_response(),
+        Err(error) => {
+            tracing::error!("cannot read a checkpoint: {error:#}");
+            StatusCode::INTERNAL_SERVER_ERROR.into_response()
+        }
     }
 }
 

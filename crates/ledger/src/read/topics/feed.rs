@@ -1,16 +1,16 @@
 //! The feed, as a long poll.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use govledger_model::view::FEED;
 use govledger_model::{FeedItem, FeedQuery, Page, Seq, Timestamp, limits};
-use govledger_store::{Parts, ViewQuery};
+use govledger_store::Parts;
 use tokio::time::Instant;
 
-use crate::Result;
 use crate::integrity::hash_chain::parse_event;
 use crate::read::views::{CHUNK_ROWS, HIDDEN_ROWS, resource};
 use crate::read::{Reading, paging};
+use crate::{Damage, Result};
 
 /// Whose view of the feed to take.
 #[derive(Clone, Copy)]
@@ -22,13 +22,19 @@ enum Audience {
 impl Reading {
     /// The next page of the whole feed, whoever reads: each item with the time of its event.
     pub(crate) async fn whole_feed(&self, after: Seq) -> Result<Vec<(FeedItem, Timestamp)>> {
-        let (company, mut timed) = (self.company_id().0, Vec::new());
-        for item in self.feed_page(Audience::Operator, after, limits::PAGE_DEFAULT_ITEMS).await?.items {
-            let seq = item.sequence;
-            let line = self.reader().chunk(company, seq.saturating_sub(1), seq, Parts::Body).await?.pop();
-            timed.push((item, parse_event(seq, &line.map(|line| line.body).unwrap_or_default())?.at));
-        }
-        Ok(timed)
+        let items = self.feed_page(Audience::Operator, after, limits::PAGE_DEFAULT_ITEMS).await?.items;
+        let (mut sequences, mut lines) = (Vec::from_iter(items.iter().map(|item| item.sequence)), Vec::new());
+        sequences.dedup();
+        self.reader().visit(self.company_id().0, &sequences, Parts::Body, |line| lines.push(line)).await?;
+        // The time is signed with the item, so it must be the log's too.
+        self.current()?.tree().prove(&lines).await?;
+        let times = lines.iter().map(|line| Ok((line.seq, parse_event(line.seq, &line.body)?.at)));
+        let times: BTreeMap<_, _> = times.collect::<Result<_>>()?;
+        let timed = |item: FeedItem| match times.get(&item.sequence) {
+            Some(at) => Ok((item, *at)),
+            None => Err(Damage::Broken { seq: item.sequence, check: "is missing" }.into()),
+        };
+        items.into_iter().map(timed).collect()
     }
 
     /// The changes that the caller may see. A page ends only where a command does.
@@ -56,20 +62,15 @@ impl Reading {
     /// It is empty only if nothing is left, since a follower that passes `after` could not get past it.
     async fn feed_page(&self, audience: Audience, after: Seq, limit: usize) -> Result<Page<FeedItem>> {
         let (viewer, through) = (self.viewer()?, self.sequence());
-        let mut query =
-            ViewQuery { after: Some(FeedItem::id(after, u64::MAX)), ..ViewQuery::new(&FEED, limit + 1) };
+        let (mut last_id, mut chunk_rows) = (FeedItem::id(after, u64::MAX), limit + 1);
         let (mut items, mut hidden, mut previous) = (Vec::new(), 0, None);
         let mut goes_on = after < through;
         while goes_on {
-            let rows = self.reader().view_rows(self.company_id().0, &query).await?;
-            goes_on = rows.len() == query.limit;
-            (query.after, query.limit) = (rows.last().map(|row| row.id), CHUNK_ROWS);
+            let rows = self.current()?.feed_rows(last_id, chunk_rows).await?;
+            goes_on = rows.len() == chunk_rows;
+            (last_id, chunk_rows) = (rows.last().map_or(last_id, |row| row.id), CHUNK_ROWS);
             for row in rows {
                 let item: FeedItem = resource(row)?;
-                // Who may see a later item is for a later state to say.
-                if item.sequence > through {
-                    return Ok(Page { items, next_cursor: None });
-                }
                 let is_full = items.len() >= limit || (hidden >= HIDDEN_ROWS && !items.is_empty());
                 if let Some((command, seq)) = previous.replace((item.correlation_id, item.sequence))
                     && command != item.correlation_id

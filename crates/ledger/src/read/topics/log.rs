@@ -22,6 +22,8 @@ impl Reading {
         let keys = &self.company.keys;
         let checkpoint = match &self.current {
             Ok(current) => current.head().checkpoint(keys),
+            // The operator could take it for a saved one, and anchor the backup with its own checkpoint.
+            Err(Damage::Unanchored) => Err(Damage::Unanchored.into()),
             Err(damage) => {
                 let ends = self.company.stored_ends().await?;
                 // A head that has forked from the anchor is a second history, which this origin must never sign.

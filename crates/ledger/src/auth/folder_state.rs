@@ -1,0 +1,67 @@
+//! What a server remembers in its data folder, because the database could be made to forget it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use govledger_model::CompanyId;
+use serde::{Deserialize, Serialize};
+
+use crate::sync::Guarded;
+use crate::{Error, Result, files};
+
+const STATE_FILE: &str = "state.json";
+
+/// The content of `state.json`. A new folder lacks the file, and so does one of govledger 0.1.0.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct FolderState {
+    /// The random id of the database that this folder follows.
+    pub(crate) database_id: Option<String>,
+    /// The companies that need an anchor: all that have had one here, and all that the database held when this
+    /// folder first met it.
+    pub(crate) companies: BTreeSet<CompanyId>,
+    /// Set from meeting a database that may be a backup, until its seeds are confirmed or retired.
+    pub(crate) doubts_seeds: bool,
+    /// Where the root token and each webhook's secret come from.
+    pub(crate) seeds: BTreeMap<String, String>,
+    /// The cursors that have been opened, so that one which is deleted does not pass for new.
+    pub(crate) cursors: BTreeSet<String>,
+}
+
+/// The file is read afresh each time: an operator's command may change it beside a running server.
+#[derive(Clone)]
+pub(crate) struct StateFile {
+    path: PathBuf,
+    changing: Arc<Guarded<()>>,
+}
+
+impl StateFile {
+    pub(crate) fn new(data_dir: &Path) -> Self {
+        Self { path: data_dir.join(STATE_FILE), changing: Arc::default() }
+    }
+
+    pub(crate) fn read(&self) -> Result<Option<FolderState>> {
+        let parse = |bytes: Vec<u8>| {
+            serde_json::from_slice(&bytes).map_err(|error| {
+                Error::file(
+                    &self.path,
+                    format!("{error}; move it and `anchors/` away, and anchor each company again"),
+                )
+            })
+        };
+        files::read_file(&self.path)?.map(parse).transpose()
+    }
+
+    /// Changes the file durably. A change that makes no difference writes nothing.
+    pub(crate) fn change(&self, change: impl FnOnce(&mut FolderState)) -> Result<()> {
+        let _one_at_a_time = self.changing.lock();
+        let before = self.read()?;
+        let mut state = before.clone().unwrap_or_default();
+        change(&mut state);
+        if before.as_ref() == Some(&state) {
+            return Ok(());
+        }
+        files::replace_file(&self.path, &serde_json::to_string_pretty(&state)?)
+    }
+}

@@ -1,0 +1,72 @@
+//! How far each webhook has come, under a seal, so that the database cannot make one skip a delivery.
+//!
+//! A cursor that is changed or deleted goes back to the start of the log: deliveries come at least once.
+
+use govledger_model::{CompanyId, Seq};
+use govledger_store::{CursorRow, Store};
+
+use crate::Result;
+use crate::auth::folder_state::StateFile;
+use crate::auth::keys::MasterKey;
+
+/// The cursors of one named follower of the logs, one for each company.
+pub struct Cursors<'a> {
+    pub(crate) store: &'a Store,
+    pub(crate) master: &'a MasterKey,
+    pub(crate) folder: &'a StateFile,
+    pub(crate) name: &'a str,
+}
+
+impl Cursors<'_> {
+    /// Starts a new follower at the present, in the companies that it wants. Any other keeps its place.
+    pub async fn open(&self, is_wanted: impl Fn(CompanyId) -> bool) -> Result<()> {
+        if self.folder.read()?.is_some_and(|state| state.cursors.contains(self.name)) {
+            return Ok(());
+        }
+        // The cursor of the nil company, written last, tells other servers that the follower is not new.
+        let nil = CompanyId::default();
+        let mark = self.store.cursor(nil.0, self.name).await?;
+        if !mark.as_ref().is_some_and(|mark| self.is_sealed(nil, mark)) {
+            for (company, size) in
+                self.store.companies().await?.into_iter().filter(|it| is_wanted(it.0.into()))
+            {
+                let stored = self.store.cursor(company, self.name).await?;
+                // govledger 0.1.0 sealed no cursor, so its places are taken as they stand, once.
+                let seq = stored.map_or(if mark.is_some() { 0 } else { size }, |stored| stored.seq.min(size));
+                self.store.set_cursor(company, self.name, self.sealed(company.into(), seq)).await?;
+            }
+            self.store.set_cursor(nil.0, self.name, self.sealed(nil, 0)).await?;
+        }
+        self.folder.change(|state| _ = state.cursors.insert(self.name.to_owned()))
+    }
+
+    /// The last sequence that the follower has dealt with.
+    pub async fn get(&self, company: CompanyId) -> Result<Seq> {
+        match self.store.cursor(company.0, self.name).await? {
+            None => Ok(0),
+            Some(stored) if self.is_sealed(company, &stored) => Ok(stored.seq),
+            Some(_) => {
+                tracing::error!(%company, "the cursor of `{}` was changed, so it starts over", self.name);
+                self.store.set_cursor(company.0, self.name, self.sealed(company, 0)).await?;
+                Ok(0)
+            }
+        }
+    }
+
+    /// Moves a cursor forward. One that another server has moved further stays where it is.
+    pub async fn advance(&self, company: CompanyId, seq: Seq) -> Result<()> {
+        Ok(self.store.advance_cursor(company.0, self.name, self.sealed(company, seq)).await?)
+    }
+
+    fn seal(&self, company: CompanyId, seq: Seq) -> blake3::Hash {
+        self.master.for_company(company).seal("cursor", &[self.name.as_bytes(), &seq.to_be_bytes()])
+    }
+
+    fn sealed(&self, company: CompanyId, seq: Seq) -> CursorRow {
+        CursorRow { seq, seal: self.seal(company, seq).as_bytes().to_vec() }
+    }
+
+    fn is_sealed(&self, company: CompanyId, stored: &CursorRow) -> bool {
+        self.seal(company, stored.seq) == *stored.seal
+    }
+}
