@@ -13,16 +13,16 @@ fn upgrades(company: &Company) -> Vec<Value> {
 
 /// Takes the database back to the schema of the release, so that the next start must migrate it.
 fn as_released(database: Database) -> Database {
-    for (view, columns) in [
-        ("view_actions", &["rule_ids"][..]),
-        ("view_approvals", &["rule_ids", "approvers", "approved_by", "expiry_reason"]),
-        ("view_standing_approvals", &["free_arguments", "expiry_reason"]),
-    ] {
-        columns
-            .iter()
-            .for_each(|column| drop(database.sql(&format!("ALTER TABLE {view} DROP COLUMN {column}"))));
+    let migration = fs::read_to_string(in_checkout("migrations/sqlite/0003_policy.sql")).unwrap();
+    for line in migration.lines() {
+        match Vec::from_iter(line.split(' '))[..] {
+            ["CREATE", "TABLE", table, ..] => drop(database.sql(&format!("DROP TABLE {table}"))),
+            ["ALTER", "TABLE", table, "ADD", "COLUMN", column, ..] => {
+                database.sql(&format!("ALTER TABLE {table} DROP COLUMN {column}"));
+            }
+            _ => {}
+        }
     }
-    database.sql("DROP TABLE feed_seals; DROP TABLE anchor_requests; ALTER TABLE cursors DROP COLUMN seal");
     database.sql("DELETE FROM properties WHERE name = 'database_id'");
     fs::remove_file(database.data_dir().join("state.json")).unwrap();
     database.sql("DELETE FROM schema_versions WHERE version = 3; DELETE FROM properties WHERE name = 'migration_3_sha256'");

@@ -68,7 +68,8 @@ impl<'a> FeedSealer<'a> {
 
     fn seal_of(self, row: &Row, previous_id: Uuid) -> blake3::Hash {
         let restart = self.restarts.iter().rfind(|restart| restart.first_seq <= row.id.as_u64_pair().0);
-        let place = [row.id.as_bytes(), previous_id.as_bytes(), restart.map_or(&[][..], |it| &it.hash.0)];
+        let place: [&[u8]; 3] =
+            [row.id.as_bytes(), previous_id.as_bytes(), restart.map_or(&[][..], |it| &it.hash.0)];
         let cells = Vec::from_iter(row.cells.iter().map(|cell| Value::from(cell.clone()).to_string()));
         self.keys.seal("feed", &Vec::from_iter(place.into_iter().chain(cells.iter().map(String::as_bytes))))
     }
