@@ -9,7 +9,7 @@ use govledger_model::{
 use govledger_policy::PolicyState;
 use serde::{Deserialize, Serialize};
 
-use crate::{Record, State, custody, feed::Changes};
+use crate::{Record, State, custody, feed::Changes, suspension};
 
 /// What is true of the company as a whole.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -51,6 +51,10 @@ pub(crate) fn upgrade(state: &mut State, upgraded: &LogUpgraded) {
     Arc::make_mut(&mut state.company).rules_version = upgraded.rules_version;
     state.authenticators.unconfirm_unused();
     custody::arm_timers(state);
+    // Version 1 let a new model run during a stop, which was then over in all but name.
+    if state.agents.models().any(|model| model.flag.is_none()) {
+        suspension::end_stop(state);
+    }
 }
 
 pub(crate) fn resume(state: &mut State, resumed: &LogResumed) {

@@ -17,11 +17,18 @@ pub struct Minters(Arc<BTreeMap<PrincipalId, Minted>>);
 enum Minted {
     AsOwner,
     AsNonOwner,
+    /// As an owner, and another owner has minted since. Only with that owner's token could they have a copy.
+    AsEarlierOwner,
 }
 
 impl Minters {
-    /// All of them.
+    /// All but the earlier owners.
     pub fn all(&self) -> impl Iterator<Item = PrincipalId> + '_ {
+        self.with_earlier_owners().filter(|minter| self.contains(*minter))
+    }
+
+    /// Everyone from whom the credential descends.
+    pub fn with_earlier_owners(&self) -> impl Iterator<Item = PrincipalId> + '_ {
         self.0.keys().copied()
     }
 
@@ -30,9 +37,16 @@ impl Minters {
         self.0.iter().filter(|(_, minted)| **minted == Minted::AsNonOwner).map(|(minter, _)| *minter)
     }
 
-    /// Whether this principal is one of them.
+    /// Whether this principal is one of them, and no earlier owner.
     pub fn contains(&self, principal: PrincipalId) -> bool {
-        self.0.contains_key(&principal)
+        self.0.get(&principal).is_some_and(|minted| *minted != Minted::AsEarlierOwner)
+    }
+
+    /// An owner can replace what an earlier owner minted. But an owner's token that came from an admin stays that
+    /// admin's means, whatever is minted with it.
+    pub(crate) fn supersede_owners(&mut self) {
+        let owners = Arc::make_mut(&mut self.0).values_mut().filter(|minted| **minted == Minted::AsOwner);
+        owners.for_each(|minted| *minted = Minted::AsEarlierOwner);
     }
 }
 
@@ -49,15 +63,12 @@ impl State {
         let Some(minter) = actor.id.filter(|id| *id != holder).and_then(|id| self.agents.get(id)) else {
             return minters;
         };
-        let entries = Arc::make_mut(&mut minters.0);
         if minter.is_owner() {
-            // An owner can replace what an earlier owner minted. But an owner's token that came from an admin stays
-            // that admin's means, whatever is minted with it.
-            entries.retain(|_, minted| *minted == Minted::AsNonOwner);
-            entries.entry(minter.id).or_insert(Minted::AsOwner);
-        } else {
-            entries.insert(minter.id, Minted::AsNonOwner);
+            minters.supersede_owners();
         }
+        let minted = Arc::make_mut(&mut minters.0).entry(minter.id).or_insert(Minted::AsOwner);
+        let only_as_owner = minter.is_owner() && *minted != Minted::AsNonOwner;
+        *minted = if only_as_owner { Minted::AsOwner } else { Minted::AsNonOwner };
         minters
     }
 }

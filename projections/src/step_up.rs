@@ -4,7 +4,7 @@ use govledger_model::{Digest, Event, PrincipalId, SteppedUp, Timestamp, TotpEnro
 use imbl::OrdMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Minters, State};
+use crate::{Minters, Principal, State};
 
 /// How many used steps to remember: more than can be valid at once.
 const USED_STEPS: usize = 4;
@@ -16,6 +16,8 @@ pub struct Totp {
     pub nonce: Digest,
     /// Those of the token that enrolled it. Any of them could have enrolled, and so hold the secret.
     pub minters: Minters,
+    /// Those of them who were no owner at the enrolment.
+    pub untrusted_minters: Vec<PrincipalId>,
     /// The latest steps whose codes were used.
     pub used_steps: Vec<u64>,
 }
@@ -64,7 +66,10 @@ impl Authenticators {
 }
 
 pub(crate) fn enrol(state: &mut State, event: &Event, enrolled: &TotpEnrolled) {
-    let totp = Totp { nonce: enrolled.nonce, minters: state.minters_of(event.actor), used_steps: Vec::new() };
+    let minters = state.minters_of(event.actor);
+    let is_owner = |id: &PrincipalId| state.agents.get(*id).is_some_and(Principal::is_owner);
+    let untrusted_minters = minters.all().filter(|minter| !is_owner(minter)).collect();
+    let totp = Totp { nonce: enrolled.nonce, minters, untrusted_minters, used_steps: Vec::new() };
     let Authenticators { confirmed, unconfirmed, .. } = &mut state.authenticators;
     if enrolled.unconfirmed { unconfirmed } else { confirmed }.insert(event.subject_as(), totp);
 }

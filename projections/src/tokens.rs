@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use govledger_model::{Digest, Event, PrincipalId, Token, TokenId, TokenIssued, Validity};
+use govledger_model::{Cause, Digest, Event, PrincipalId, Token, TokenId, TokenIssued, Validity};
 use imbl::OrdMap;
 use serde::{Deserialize, Serialize};
 
@@ -82,7 +82,10 @@ pub(crate) fn issue(state: &mut State, event: &Event, issued: &TokenIssued, out:
         stepped_up_at: None,
         token: None,
     });
-    let minters = state.minters_of_new(event.actor, token.principal_id);
+    let mut minters = state.minters_of_new(event.actor, token.principal_id);
+    if issued.cause == Some(Cause::Succession) && event.actor.id == Some(token.principal_id) {
+        minters.supersede_owners();
+    }
     state.tokens.minters.insert(token.id, minters);
     if let Some(original) = token.minted_with.filter(|_| event.actor.id == Some(token.principal_id)) {
         state.tokens.copies.set(original, token.id, true);
@@ -103,7 +106,7 @@ pub(crate) fn end(state: &mut State, event: &Event, status: Validity, out: &mut 
 fn reindex(state: &mut State, token: Arc<Token>, out: &mut Changes<'_>) {
     let is_live = token.status == Validity::Active;
     state.tokens.held.set(token.principal_id, token.id, is_live);
-    for minter in state.tokens.minters(token.id).all() {
+    for minter in state.tokens.minters(token.id).with_earlier_owners() {
         state.tokens.minted.set(minter, token.id, is_live);
     }
     state.timers.set(token.expires_at, Timer::Token(token.id), is_live);

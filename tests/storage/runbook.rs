@@ -1,11 +1,13 @@
 //! A drill of `docs/guides/recovery-runbook.md`: each of its commands, as typed.
 
-use std::{cell::RefCell, collections::HashSet, env, fs, path::Path};
+use std::{cell::RefCell, collections::HashSet, env, fs, path::Path, process::Command};
 
 use serde_json::json;
 
 use super::rig::*;
 use crate::harness::{Binary, Database, Ran, World};
+
+mod credentials;
 
 const RUNBOOK: &str = include_str!("../../docs/guides/recovery-runbook.md");
 
@@ -18,15 +20,21 @@ struct Operator {
 }
 
 impl Operator {
-    fn of(database: &Database) -> Self {
+    /// Who has read these pages of the runbook.
+    fn of(pages: &'static str, database: &Database) -> Self {
         let other = if database.is_postgres() { "# SQLite" } else { "# PostgreSQL" };
-        let blocks = RUNBOOK.split("```sh\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
+        let blocks = pages.split("```sh\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
         let blocks = blocks.filter(|block| !block.starts_with(other)).collect();
         Self { binary: Binary::new(), blocks, typed: RefCell::default() }
     }
 
     /// Runs the first block under a heading that has these words.
     fn types(&self, world: &World, heading: &str, words: &str) -> Ran {
+        let mut shell = self.shell(heading, words);
+        Ran::of(on_the_host(&mut shell, world))
+    }
+
+    fn shell(&self, heading: &str, words: &str) -> Command {
         let section = RUNBOOK.split_once(&format!("# {heading}\n")).unwrap().1;
         let is_it = |block: &&&str| {
             block.contains(words) && section.as_bytes().as_ptr_range().contains(&block.as_ptr())
@@ -34,14 +42,16 @@ impl Operator {
         let block = *self.blocks.iter().find(is_it).expect(words);
         self.typed.borrow_mut().insert(block);
 
-        let folders = [Path::new(Binary::PATH).parent().unwrap().to_owned(), Cluster::program("")];
+        let mut folders = vec![Path::new(Binary::PATH).parent().unwrap().to_owned()];
+        folders.extend(block.starts_with("# PostgreSQL").then(|| Cluster::program("")));
         let path = env::join_paths(folders.into_iter().chain(env::split_paths(&env::var("PATH").unwrap())));
         let mut shell = self.binary.program("sh");
         shell.args(["-ec", block]).env("PATH", path.unwrap());
-        shell.env("GOVLEDGER_DATA_DIR", world.database.data_dir()).env("GOVLEDGER_URL", &world.url);
-        shell.envs(world.database.url.iter().map(|url| ("GOVLEDGER_DATABASE_URL", url)));
-        shell.env("GOVLEDGER_TOKEN", &world.root_token).env("KEY", &world.verifier_key);
-        Ran::of(shell.env("COMPANY", world.id("company")).env("OWNER", world.id("morgan")))
+        shell
+    }
+
+    fn has_typed_everything(&self) {
+        assert_eq!(*self.typed.borrow(), self.blocks.iter().copied().collect());
     }
 
     /// Stops the server, and restores the backup.
@@ -52,6 +62,22 @@ impl Operator {
         }
         self.types(world, "Restore", "backup").exits(0);
     }
+}
+
+fn on_the_host<'a>(shell: &'a mut Command, world: &World) -> &'a mut Command {
+    shell.env("GOVLEDGER_DATA_DIR", world.database.data_dir()).env("GOVLEDGER_URL", &world.url);
+    shell.envs(world.database.url.iter().map(|url| ("GOVLEDGER_DATABASE_URL", url)));
+    shell.env("GOVLEDGER_TOKEN", &world.root_token).env("KEY", &world.verifier_key);
+    shell.env("COMPANY", world.id("company")).env("OWNER", world.id("morgan"))
+}
+
+/// The sections on the database, and those on credentials.
+fn parts() -> (&'static str, &'static str) {
+    RUNBOOK.split_once("## A lost phone\n").unwrap()
+}
+
+fn token_in(ran: &Ran) -> &str {
+    ran.stdout.split_whitespace().find(|word| word.starts_with("gl_")).unwrap()
 }
 
 fn empty(world: &World) {
@@ -87,7 +113,7 @@ fn loses_the_disk(operator: &Operator, world: &mut World) {
 }
 
 fn drill(database: Database) {
-    let (operator, mut world) = (Operator::of(&database), scene(database));
+    let (operator, mut world) = (Operator::of(parts().0, &database), scene(database));
     operator.types(&world, "Back up", "").exits(0);
     world.flagged("scout");
     operator.types(&world, "Export and check", "").exits(0).says("no drift");
@@ -114,8 +140,7 @@ fn drill(database: Database) {
     operator.restores(&mut world);
     world.start();
     operator.types(&world, "Resume", "").exits(0).says("gave up a history").says(&world.id("morgan"));
-    let recovered = operator.types(&world, "Resume", "recover").exits(0).stdout;
-    world.hand_token("morgan", recovered.split_whitespace().find(|word| word.starts_with("gl_")).unwrap());
+    world.hand_token("morgan", token_in(&operator.types(&world, "Resume", "recover").exits(0)));
     world.shows("/agents/$scout/suspension", json!({"suspended": true}));
     operator.types(&world, "A clock that ran ahead", "").exits(0);
     assert_eq!(world.passes_audit().clock_resets.len(), 1);
@@ -123,7 +148,7 @@ fn drill(database: Database) {
     fs::remove_file(operator.binary.home().join("backup.db")).ok();
     loses_the_disk(&operator, &mut world);
 
-    assert_eq!(*operator.typed.borrow(), operator.blocks.iter().copied().collect());
+    operator.has_typed_everything();
 }
 
 #[test]

@@ -164,7 +164,7 @@ impl State {
                 authenticators.use_code(event.actor.id.unwrap_or_default(), stepped);
             }
             Fact::TotpEnrol(enrolled) => {
-                authenticators.enrol(id.into(), &caller.minters, enrolled.unconfirmed)
+                authenticators.enrol(id.into(), &caller.minters, &principals.owners, enrolled.unconfirmed)
             }
             Fact::TotpReset(ended) if !ended.no_change => authenticators.reset(id.into()),
             Fact::Refused(action, refused) => {
@@ -278,6 +278,9 @@ impl State {
         if self.version == Version::Two {
             self.rulebook = Rulebook::of(&self.policy);
             self.policy = Policy { revision: self.policy.revision, ..Policy::default() };
+            // A stop of version 1 did not hold new models.
+            let runs = self.principals.all().any(|it| it.is_present_model() && it.flag.is_none());
+            self.principals.is_stopped &= !runs;
             self.authenticators.unconfirm_unused();
             // An unconfirmed authenticator locks no token.
             self.authenticators

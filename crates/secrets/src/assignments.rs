@@ -126,6 +126,8 @@ impl<'a> Assignment<'a> {
         let is_spaced = after.starts_with([' ', '\t']);
         let (separator, rest) = match sign.as_bytes() {
             [b'=', b'=' | b'~', ..] | [b':', b':' | b'-' | b'?' | b'+', ..] => return None,
+            // A folder of a path, as in `/srv/secret=1/customers`.
+            [b'=', ..] if before.ends_with('/') => return None,
             [b'=', b'>', ..] => (closed.map(|_| Separator::SpacedEquals)?, &sign[2..]),
             [b':' | b'?', b'=', ..] => (Separator::SpacedEquals, &sign[2..]),
             [b'=', ..] if is_spaced || closed.is_some() => (Separator::SpacedEquals, &sign[1..]),
@@ -217,8 +219,11 @@ impl<'a> Assignment<'a> {
         let has_digit = has_digit(word);
         let is_type =
             TYPES.contains(&word) || word.len() < 4 || word.starts_with(char::is_uppercase) && !has_digit;
-        let is_literal =
-            !is_identifier(word) || !is_type && (has_digit || self.separator == Separator::Colon);
+        let is_literal = !is_identifier(word)
+            || !is_type
+                && (has_digit
+                    || self.separator == Separator::Colon
+                    || is_label(self.name) && word.len() >= 8 && !word.contains('_'));
         (is_literal && word.len() > 3).then_some(word)
     }
 

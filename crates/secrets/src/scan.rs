@@ -13,7 +13,7 @@ pub(crate) struct Scan<'a> {
     text: &'a str,
     position: usize,
     assignments: Assignments<'a>,
-    /// A secret that starts further on. Up to there, only lookalikes are sought.
+    /// A secret that starts further on. Up to there, only lookalikes and known shapes are sought.
     ahead: Option<Secret>,
     /// The host and path of the latest URL.
     visible: Range<usize>,
@@ -38,8 +38,15 @@ impl<'a> Scan<'a> {
             return lookalike(&self.text[start..])
                 .map(|length| Secret { kind: "lookalike", range: start..start + length });
         }
-        if self.ahead.is_some() || self.visible.contains(&start) {
+        if self.visible.contains(&start) {
             return None;
+        }
+        if let Some(ahead) = &self.ahead {
+            // A key can be the user of a login, with a dummy for a password.
+            let is_in_word = self.text.as_bytes()[..start].last().is_some_and(u8::is_ascii_alphanumeric);
+            let rest = self.text.get(start..ahead.range.start).filter(|_| !is_in_word)?;
+            return shapes::at_start(rest)
+                .map(|(kind, length)| Secret { kind, range: start..start + length });
         }
         if start < self.key_end && pem::is_base64(bytes[0]) {
             let key = &self.text[..self.text.floor_char_boundary(self.key_end)];

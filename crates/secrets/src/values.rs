@@ -124,6 +124,14 @@ pub(crate) fn of_member(text: &str, credential: Credential) -> Option<Secret> {
     let value = text.trim_start();
     let scheme = scheme_length(value, credential);
     let (start, value) = (text.len() - value.len() + scheme, &value[scheme..]);
+    // No shell reads a member, so a password may start like a variable.
+    if starts_variable(value)
+        && value.contains(|letter: char| letter.is_ascii_punctuation() && !"$_/.-".contains(letter))
+    {
+        let value = delimited(value);
+        let is_secret = !value.is_empty() && (credential.is_certain || looks_generated(value));
+        return is_secret.then(|| Secret { kind: credential.kind, range: start..start + value.len() });
+    }
     if is_reference(value) {
         return None;
     }

@@ -33,7 +33,7 @@ fn a_deny_for_every_tool_holds_however_a_call_reaches_the_folder() {
         ("Read", json!({"file_path": "SECRETS/key"})),
         ("Read", json!({"file_path": "link/secrets/key"})),
         ("Grep", json!({"pattern": "key"})),
-        ("Edit", json!({"file_path": "a", "old_string": "a", "new_string": "/"})),
+        ("mcp__files__read", json!({"paths": ["/"]})),
         ("mcp__files__read", json!({"paths": ["$work/docs/../secrets/key"]})),
     ] {
         blocks(hook(&world, tool, tool_input).says("policy_denied"), "rule \"no secrets\" denies");
@@ -41,6 +41,7 @@ fn a_deny_for_every_tool_holds_however_a_call_reaches_the_folder() {
     allows(hook(&world, "Read", json!({"file_path": "notes.md"})));
     allows(hook(&world, "Grep", json!({"pattern": "key", "path": "src"})));
     allows(hook(&world, "mcp__files__read", json!({"paths": ["$work/notes.md"]})));
+    allows(hook(&world, "mcp__text__split", json!({"path": "$work/notes.md", "separator": "/"})));
 }
 
 #[test]

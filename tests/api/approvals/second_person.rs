@@ -156,6 +156,17 @@ fn a_former_owner_cannot_approve_either_and_a_token_from_them_needs_a_code() {
 }
 
 #[test]
+fn nor_in_the_name_of_someone_for_whom_they_could_enrol_an_authenticator() {
+    let world = scene(Value::Null);
+    world.owner("olga").by("olga").patch("/agents/$morgan", json!({"role": "analyst"})).is(200);
+    world.paused("scout", pay(), "asked");
+    world.decide("ben", "asked", "approved").is_forbidden("token_from_former_owner");
+    world.step_up("ben").decide("ben", "asked", "approved").is_forbidden("token_from_former_owner");
+    world.mint("olga", "ada", "new").decide("new", "asked", "approved").is(200);
+    world.passes_audit();
+}
+
+#[test]
 fn a_programs_token_cannot_mint_one_that_approves() {
     let world = scene(Value::Null);
     world.by_owner().post(TOKENS, json!({"principal_id": "$morgan", "kind": "api"})).is(201).named("script");

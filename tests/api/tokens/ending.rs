@@ -76,6 +76,34 @@ fn what_a_leaving_owner_minted_stays_and_is_marked_until_it_is_replaced() {
 }
 
 #[test]
+fn revoking_all_that_an_owner_minted_reaches_what_was_minted_with_it_and_takes_an_owner() {
+    let (world, all) = (World::without_step_up(), with(because(), json!({"revoke_minted": true})));
+    world.owner("olga").owner("kim").admin("ben").model("scout");
+    world.mint("olga", "kim", "as-kim").mint("as-kim", "scout", "laundered");
+    world.by_owner().patch("/agents/$olga", json!({"role": "analyst"})).is(200);
+    world.by("ben").post("/agents/$olga/deprovision", all.clone()).is_forbidden("owner_only");
+    world.by_owner().post("/agents/$olga/deprovision", all).is(200);
+    world.has_live(&["kim", "scout"], &["as-kim", "laundered"]).passes_audit();
+}
+
+#[test]
+fn an_owner_cannot_lock_themselves_out_by_demoting_the_admin_who_named_them() {
+    let world = World::without_step_up();
+    world.admin("ada").has_left("morgan");
+    world.by("ada").post("/agents", json!({"name": "Kim", "role": "owner"})).is(201).named("kim");
+    for (method, body) in [
+        ("PATCH", json!({"role": "analyst"})),
+        ("PATCH", json!({"status": "disabled"})),
+        ("DELETE", Value::Null),
+    ] {
+        world.by("kim").send(method, "/agents/$ada", body).is_refused(409, "conflict");
+    }
+    let recover = with(because(), json!({"recover": {"name": "Kim"}, "revoke_existing": true}));
+    world.by_root().post(TOKENS, recover).is(201).named("recovered");
+    world.by("recovered").patch("/agents/$ada", json!({"role": "analyst"})).is(200);
+}
+
+#[test]
 fn copies_end_with_their_original_except_the_one_that_asks() {
     let world = World::new();
     world.admin("ada").model("scout").mint("morgan", "ada", "other").mint("ada", "scout", "for-scout");
@@ -159,11 +187,15 @@ fn a_recovery_by_name_means_the_owner_of_that_name_and_never_makes_a_second_one(
 fn an_admin_who_names_themselves_owner_keeps_the_token_and_the_phone_that_they_used() {
     let world = World::new();
     world.admin("ada").mint("morgan", "ada", "spare").step_up("ada").has_left("morgan");
-    world.by("ada").post("/owners", with(because(), json!({"user_id": "$ada"}))).is(201);
+    let named = world.by("ada").post("/owners", with(because(), json!({"user_id": "$ada"}))).is(201);
+    named.named("first");
     world
         .has_live(&["ada"], &["spare"])
         .by("ada")
         .get("/me")
-        .has(json!({"role": "owner", "totp_enrolled": true}));
+        .has(json!({"role": "owner", "totp_enrolled": true, "warnings": ["token_minter_left"]}));
+    let old = world.by("ada").get("/me")["credential"]["id"].as_str().unwrap().to_owned();
+    world.by("first").delete(&format!("{TOKENS}/{old}")).is(200);
+    world.by("first").get("/me").has(json!({"warnings": []}));
     world.passes_audit();
 }

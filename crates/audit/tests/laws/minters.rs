@@ -99,7 +99,10 @@ fn a_code_tells_an_approver_from_the_former_owner_who_minted_both_tokens() {
     log.at(299).by("sam", decision("approved")).is_lawful();
     log.at(300).by("sam", decision("approved")).breaks(StepUpWasFresh, "too long ago");
     log.at(300).by("sam", decision("rejected")).is_lawful();
-    log.at(300).by("kim", decision("approved")).is_lawful();
+    for kim in [log.at(300), log.at(300).stepped_up("kim")] {
+        kim.by("kim", decision("approved")).breaks(LAW, "a former owner could have both");
+        kim.by("kim", decision("rejected")).is_lawful();
+    }
 }
 
 #[test]

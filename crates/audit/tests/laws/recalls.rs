@@ -83,6 +83,22 @@ fn what_an_owner_minted_ends_only_on_request() {
 }
 
 #[test]
+fn the_request_reaches_through_another_owners_token_and_then_takes_an_owner() {
+    let log = (Log::acme_under(2)
+        .by("morgan", person("dana", "owner"))
+        .by("morgan", token("dana", Some("morgan"))))
+    .by("morgan", person("kim", "owner"))
+    .by("dana", token("kim", Some("dana")).named("direct"))
+    .using("kim", "direct", api_token("scout", "kim").named("laundered"))
+    .by("morgan", update("dana", json!({"rank": "member"})));
+    let main = vec![revocation("dana"), step("agent.deprovision", "dana", json!({"revoke_minted": true}))];
+    let leaving = |name, tokens| log.by(name, [revoking(tokens, "departure"), main.clone()].concat());
+    leaving("morgan", &["direct", "laundered"]).is_lawful();
+    leaving("morgan", &["direct"]).breaks(LAW, "survives");
+    leaving("sam", &["direct", "laundered"]).breaks_at(log.size() + 1, LAW, "only an owner or root");
+}
+
+#[test]
 fn a_demotion_ends_what_they_minted_for_people() {
     let (log, demotion) = (minted(2), || vec![update("sam", json!({"rank": "member"}))]);
     let with = |tokens, resets| log.by("morgan", [revoking(tokens, "demotion"), resets, demotion()].concat());

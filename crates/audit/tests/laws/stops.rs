@@ -75,6 +75,7 @@ fn a_model_is_flagged_from_birth_exactly_during_a_stop() {
         Log::acme_under(2),
         stopped(2).by("morgan", end_of_stop(&["scout", "pilot"])),
         stopped(1).by("morgan", lift("scout", "scout-flag")).by("system", upgrade(2)),
+        stopped(1).by("sam", agent("running", "model")).by("system", upgrade(2)),
     ] {
         log.by("sam", agent("new", "model")).is_lawful();
         log.by("sam", born_flagged()).breaks(LAW, "no stop was open");

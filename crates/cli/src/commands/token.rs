@@ -10,12 +10,10 @@ use crate::{
     arguments::{Because, checked, later, one_of},
     options::Options,
     output::{counted, to_the_second},
-    profile::Profile,
-    profile::SaveAs,
+    profile::{Profile, SaveAs},
     session::{Limit, Session},
     storage::DataDir,
-    terminal::note,
-    terminal::say,
+    terminal::{note, say},
 };
 
 #[derive(clap::Subcommand)]

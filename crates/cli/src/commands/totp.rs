@@ -10,8 +10,7 @@ use qrcode::{EcLevel, QrCode, render::unicode::Dense1x2};
 use crate::{
     output,
     session::Session,
-    terminal::{self, say},
-    terminal::{note, program},
+    terminal::{self, note, program, say},
 };
 
 #[derive(clap::Subcommand)]

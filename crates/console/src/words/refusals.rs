@@ -30,6 +30,9 @@ pub(crate) fn refused_because(code: &str, reason: Option<&str>) -> Option<&'stat
         ("forbidden", "token_from_admin") => {
             "An admin gave out this token, so it cannot decide in your name. Ask an owner for one."
         }
+        ("forbidden", "token_from_former_owner") => {
+            "A former owner gave out both your token and the agent’s. Ask an owner for a new one."
+        }
         ("forbidden", "not_a_party") => "This is someone else's to do.",
         ("forbidden", "step_up_not_possible" | "interactive_token_required") => {
             "This needs a person's own token, and the one used is meant for programs."

@@ -1,6 +1,6 @@
 //! TOTP authenticators, and wrong codes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use govledger_model::{Event, PrincipalId, SteppedUp, Timestamp};
 
@@ -10,6 +10,8 @@ use crate::v1;
 pub(crate) struct Authenticator {
     /// Those of the token that enrolled it. Any of them could have enrolled, and so hold the secret.
     pub(crate) minters: Minters,
+    /// Those of them who were no owner then.
+    pub(crate) untrusted: BTreeSet<PrincipalId>,
     /// The TOTP time steps whose codes were used, and are recent enough to be replayed.
     pub(crate) used_steps: Vec<u64>,
     was_ever_used: bool,
@@ -37,12 +39,23 @@ impl Authenticators {
         self.enrolled_through.of(minter)
     }
 
-    pub(super) fn enrol(&mut self, person: PrincipalId, minters: &Minters, is_unconfirmed: bool) {
-        minters.all().iter().for_each(|minter| self.enrolled_through.add(*minter, person));
+    pub(super) fn enrol(
+        &mut self,
+        person: PrincipalId,
+        minters: &Minters,
+        owners: &BTreeSet<PrincipalId>,
+        is_unconfirmed: bool,
+    ) {
+        minters.ever().iter().for_each(|minter| self.enrolled_through.add(*minter, person));
         let enrolled = if is_unconfirmed { &mut self.unconfirmed } else { &mut self.confirmed };
         enrolled.insert(
             person,
-            Authenticator { minters: minters.clone(), used_steps: Vec::new(), was_ever_used: false },
+            Authenticator {
+                minters: minters.clone(),
+                untrusted: minters.all() - owners,
+                used_steps: Vec::new(),
+                was_ever_used: false,
+            },
         );
     }
 

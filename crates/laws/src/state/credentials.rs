@@ -6,8 +6,8 @@ use std::{
 };
 
 use govledger_model::{
-    CapabilityId, CapabilityIssued, Event, Pattern, PrincipalId, RunId, Timestamp, TokenId, TokenIssued,
-    TokenKind,
+    CapabilityId, CapabilityIssued, Cause, Event, Pattern, PrincipalId, RunId, Timestamp, TokenId,
+    TokenIssued, TokenKind,
 };
 
 use super::{Minters, copies::Copies, relation::Relation};
@@ -68,7 +68,9 @@ impl Credentials {
 
     pub(super) fn issue_token(&mut self, event: &Event, issued: &TokenIssued, caller: &Caller) {
         let (id, holder) = (event.subject_as(), issued.principal_id);
-        let minters = caller.minters_for(holder);
+        let is_own_succession = issued.cause == Some(Cause::Succession) && caller.is(holder);
+        let minters =
+            if is_own_succession { caller.minters.of_own_succession() } else { caller.minters_for(holder) };
         let token = Token {
             holder,
             kind: issued.kind,
@@ -79,14 +81,14 @@ impl Credentials {
         };
         self.copies.add(id, holder, caller.is(holder).then(|| caller.token_id()));
         self.held.add(holder, id);
-        token.minters.all().iter().for_each(|minter| self.minted.add(*minter, id));
+        token.minters.ever().iter().for_each(|minter| self.minted.add(*minter, id));
         self.tokens.insert(id, token);
     }
 
     pub(super) fn end_token(&mut self, id: TokenId) {
         if let Some(token) = self.tokens.remove(&id) {
             self.held.remove(token.holder, id);
-            token.minters.all().iter().for_each(|minter| self.minted.remove(*minter, id));
+            token.minters.ever().iter().for_each(|minter| self.minted.remove(*minter, id));
         }
     }
 

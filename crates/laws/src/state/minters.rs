@@ -15,6 +15,8 @@ struct Lists {
     /// The last who minted for another.
     original: Option<PrincipalId>,
     all: BTreeSet<PrincipalId>,
+    /// `all`, and the owners whom a later owner's minting has dropped from it.
+    ever: BTreeSet<PrincipalId>,
     /// Those who were no owner when they minted.
     relays: BTreeSet<PrincipalId>,
     /// Version 1 lost track of the relays at each api token, and at each token that an owner minted.
@@ -28,6 +30,10 @@ impl Minters {
 
     pub(crate) fn all(&self) -> &BTreeSet<PrincipalId> {
         &self.0.all
+    }
+
+    pub(crate) fn ever(&self) -> &BTreeSet<PrincipalId> {
+        &self.0.ever
     }
 
     pub(crate) fn relays(&self) -> &BTreeSet<PrincipalId> {
@@ -54,10 +60,16 @@ impl Minters {
             lists.relays_in_version_1.insert(minter);
         }
         lists.all.insert(minter);
+        lists.ever.insert(minter);
         Self(Arc::new(lists))
     }
 
-    /// The same, on an api token.
+    /// The minters of the first token of someone who names themselves owner, with a token that has these.
+    pub(super) fn of_own_succession(&self) -> Self {
+        Self(Arc::new(Lists { all: self.0.relays.clone(), ..Lists::clone(&self.0) }))
+    }
+
+    /// These minters, on an api token.
     pub(super) fn of_api_token(mut self) -> Self {
         if !self.0.relays_in_version_1.is_empty() {
             Arc::make_mut(&mut self.0).relays_in_version_1.clear();

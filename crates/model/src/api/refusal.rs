@@ -22,6 +22,7 @@ words! {
         OutsideCapability = "outside_capability",
         NotAnApprover = "not_an_approver",
         TokenFromAdmin = "token_from_admin",
+        TokenFromFormerOwner = "token_from_former_owner",
     }
 }
 
@@ -39,6 +40,9 @@ impl Forbidden {
             }
             Self::TokenFromAdmin => {
                 "An admin minted this token and may have kept it, so it cannot decide in your name. Ask an owner for a token, or the operator for `govledger token recover`."
+            }
+            Self::TokenFromFormerOwner => {
+                "A former owner minted both your token and the one that asked, and may have kept them. Ask an owner for a new token."
             }
             Self::StepUpNotPossible => {
                 "This needs step-up, which an api token cannot do. Use an interactive token."

@@ -1,5 +1,7 @@
 //! What the log keeps of a command that was refused.
 
+use std::io;
+
 use govledger_model::{
     Action, Actor, ActorKind, CallTool, Command, Digest, Fact, Refusal, RefusalCount, RefusalKind, Refused,
     TextRecord, Truncated, limits,
@@ -95,22 +97,39 @@ fn amount_of(by: &Caller<'_>, call: &CallTool) -> Option<u64> {
 
 /// Even a flagged agent can be refused again and again, so its text must not be able to fill the disk.
 fn truncated(text: TextRecord) -> TextRecord {
-    let whole = json!(text).to_string();
-    let (arguments, names) = (text.arguments.clone(), json!(TextRecord { arguments: None, ..text.clone() }));
-    if arguments.iter().chain([&names]).all(|part| size_bytes(part) <= limits::REFUSED_TEXT_BYTES) {
+    let names = json!(TextRecord { arguments: None, ..text.clone() });
+    if text.arguments.iter().chain([&names]).all(|part| size_bytes(part) <= limits::REFUSED_TEXT_BYTES) {
         return text;
     }
+    let whole = json!(text).to_string();
     let names =
         shortened(&names, limits::REFUSED_TEXT_BYTES).and_then(|names| serde_json::from_value(names).ok());
     TextRecord {
-        arguments: arguments.and_then(|arguments| shortened(&arguments, limits::REFUSED_TEXT_BYTES)),
+        arguments: text.arguments.and_then(|arguments| shortened(&arguments, limits::REFUSED_TEXT_BYTES)),
         truncated: Some(Truncated { bytes: whole.len(), sha256: Digest(Sha256::digest(whole).into()) }),
         ..names.unwrap_or_default()
     }
 }
 
+/// The size of a value as JSON, counted no further than needed to see that it has no room.
 fn size_bytes(value: &Value) -> usize {
-    value.to_string().len()
+    struct Counter(usize);
+    impl io::Write for Counter {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0 += bytes.len();
+            if self.0 > limits::REFUSED_TEXT_BYTES {
+                Err(io::ErrorKind::StorageFull.into())
+            } else {
+                Ok(bytes.len())
+            }
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut counter = Counter(0);
+    serde_json::to_writer(&mut counter, value).map_or(limits::REFUSED_TEXT_BYTES + 1, |()| counter.0)
 }
 
 /// As much of a value as has room as JSON. Short members are kept whole, so a path survives the content beside it.

@@ -21,6 +21,7 @@ pub(crate) fn delete(by: &Caller<'_>, draft: &mut Draft<'_>, id: PrincipalId) ->
     draft.match_version(target.version)?;
     principals::require_present(target)?;
     require_another_owner(by, target)?;
+    Minted::AsNonOwner.require_an_owners_token(by, id)?;
     record_cascades(by, draft, target, None, Minted::AsNonOwner);
     if let Some(transfer) = by.state.ownership.transfer_of(id) {
         draft.record(
@@ -56,6 +57,9 @@ pub(crate) fn deprovision(
         ending != Minted::Nothing || by.is_root() || (by.is_owner() && !by.is(id)),
         Forbidden::OwnerOnly,
     )?;
+    if ending == Minted::All && !by.is_root() && ending.reaches_an_owner(by, id) {
+        by.require_owner()?;
+    }
     draft.match_version(person.version)?;
     let is_fit = successor.is_none_or(|successor| successor.is_active_person() && successor.id != id);
     require(is_fit, Refusal::Conflict("The successor must be another active person."))?;

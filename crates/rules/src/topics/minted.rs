@@ -1,11 +1,11 @@
 //! What becomes of the credentials that someone minted for others, once that someone may no longer have them.
 
-use govledger_model::{Cause, Ended, Fact, Kind, PrincipalId, Token};
+use govledger_model::{Cause, Ended, Fact, Kind, PrincipalId, Refusal, Token};
 use govledger_projections::Minters;
 
-use crate::Caller;
 use crate::engine::draft::Draft;
 use crate::topics::tokens;
+use crate::{Caller, Ruled, require};
 
 /// Some of the credentials of others that a principal may have kept.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,7 +23,7 @@ impl Minted {
         match self {
             Self::Nothing => false,
             Self::ForPeople | Self::AsNonOwner => minters.non_owners().any(|other| other == minter),
-            Self::All => minters.contains(minter),
+            Self::All => minters.with_earlier_owners().any(|other| other == minter),
         }
     }
 
@@ -48,6 +48,26 @@ impl Minted {
 
     pub(crate) fn is_empty(self, by: &Caller<'_>, minter: PrincipalId) -> bool {
         self.tokens(by, minter).next().is_none() && self.enrolled(by, minter).next().is_none()
+    }
+
+    /// Whether an owner would lose a token or an authenticator.
+    pub(crate) fn reaches_an_owner(self, by: &Caller<'_>, minter: PrincipalId) -> bool {
+        let holders = self.tokens(by, minter).map(|token| token.principal_id);
+        holders.chain(self.enrolled(by, minter)).any(|holder| by.is_an_owner(holder))
+    }
+
+    /// Refuses to end the last token that any owner has, as when an owner demotes the admin who named them.
+    pub(crate) fn require_an_owners_token(self, by: &Caller<'_>, minter: PrincipalId) -> Ruled<()> {
+        let mut held = by.state.agents.owners().flat_map(|owner| tokens::live(by, owner.id)).peekable();
+        let ends = |token: &Token| {
+            token.principal_id != minter && self.covers(minter, &by.state.tokens.minters(token.id))
+        };
+        require(
+            held.peek().is_none() || !held.all(ends),
+            Refusal::Conflict(
+                "Every owner's token came from this person, and would end. First have the operator run `govledger token recover` for an owner.",
+            ),
+        )
     }
 
     /// Revokes the tokens, and resets the authenticators.

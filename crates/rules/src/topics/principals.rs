@@ -141,6 +141,7 @@ pub(crate) fn update(by: &Caller<'_>, draft: &mut Draft<'_>, id: PrincipalId, bo
         departure::require_another_owner(by, target)?;
     }
     if change.status == Some(Status::Disabled) {
+        Minted::AsNonOwner.require_an_owners_token(by, id)?;
         // Leaving ends every token of theirs, so a promotion in the same command must not revoke any again.
         departure::record_cascades(by, draft, target, None, Minted::AsNonOwner);
         if is_promotion {
@@ -149,6 +150,7 @@ pub(crate) fn update(by: &Caller<'_>, draft: &mut Draft<'_>, id: PrincipalId, bo
     } else if is_promotion {
         promotion::revoke_tainted(by, draft, target);
     } else if target.kind == Kind::Human && change.rank == Some(Rank::Member) {
+        Minted::ForPeople.require_an_owners_token(by, id)?;
         // With a colleague's token they would still have what they have just lost.
         Minted::ForPeople.end(by, draft, id, Cause::Demotion);
     }

@@ -8,7 +8,7 @@ use crate::{
     actions::profile,
     case::Case,
     require,
-    state::{Minters, Token},
+    state::{Minters, State, Token},
     version::Version,
 };
 
@@ -63,8 +63,16 @@ impl<'a> Recall<'a> {
         match self.reach {
             Reach::OriginalMinter => minters.original() == Some(self.minter),
             Reach::Relay => minters.relays().contains(&self.minter),
-            Reach::AnyMinter => minters.all().contains(&self.minter),
+            Reach::AnyMinter => minters.ever().contains(&self.minter),
         }
+    }
+
+    fn reaches_an_owner(&self) -> bool {
+        let State { principals, credentials, .. } = self.case.state;
+        principals.owners.iter().any(|owner| {
+            let mut live = credentials.held_by(*owner).filter(|(_, token)| self.case.now < token.expires_at);
+            live.any(|(_, token)| self.takes_token(token)) || self.takes_authenticators_of(*owner)
+        })
     }
 
     fn check_nothing_is_left(&self) -> Holds {
@@ -90,6 +98,14 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
             "only another owner or root keeps what they minted",
         )?;
         require(!left.revoke_minted, "it both keeps and revokes what they minted")?;
+    }
+    if let Some(recall) = Recall::of(case, Cause::Departure).filter(|it| it.reach == Reach::AnyMinter)
+        && case.earlier.is_empty()
+    {
+        require(
+            case.caller.is_owner() || case.caller.is_root() || !recall.reaches_an_owner(),
+            "only an owner or root revokes what an owner holds",
+        )?;
     }
     let is_demotion = matches!(fact, Fact::AgentUpdate(it) if it.rank == Some(Rank::Member))
         && case.subject()?.is_owner_or_admin();

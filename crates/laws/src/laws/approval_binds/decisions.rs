@@ -51,6 +51,17 @@ pub(super) fn check(case: &Case<'_>, decided: &ApprovalDecided) -> Holds {
             counts || decided.decision == Ruling::Rejected,
             "the approver minted the credential that asked",
         )?;
+        let authenticator = case.state.authenticators.confirmed.get(&person);
+        let mut shared = caller.minters.all().intersection(request.minters.all());
+        let may_be_alone = shared.any(|minter| {
+            *minter != person
+                && !case.is_owner(*minter)
+                && authenticator.is_none_or(|it| it.untrusted.contains(minter))
+        });
+        require(
+            !may_be_alone || caller.is_owner() || decided.decision == Ruling::Rejected,
+            "a former owner could have both asked and approved",
+        )?;
     }
     let is_what_was_asked = (decided.request_digest, decided.presentation_digest)
         == (terms.request_digest, terms.presentation_digest);

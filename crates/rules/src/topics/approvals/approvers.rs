@@ -33,18 +33,29 @@ impl Caller<'_> {
             Forbidden::TokenFromAdmin,
         )?;
         let counts = || approval.quorums().iter().any(|quorum| self.counts(decider.id, quorum, approval));
-        require(ruling == Ruling::Rejected || counts(), Refusal::SelfApproval)
+        require(ruling == Ruling::Rejected || counts(), Refusal::SelfApproval)?;
+        // An authenticator that a former owner could have enrolled since shows no second person.
+        let totp = self.state.authenticators.confirmed(decider.id);
+        let can_prove_presence = (self.shared_minters(approval).iter())
+            .all(|minter| totp.is_some_and(|totp| !totp.untrusted_minters.contains(minter)));
+        require(
+            ruling == Ruling::Rejected || decider.is_owner() || can_prove_presence,
+            Forbidden::TokenFromFormerOwner,
+        )
     }
 
-    /// Whether a former owner may have kept both the caller's token and the credential that asked, so that only a code
-    /// can show that a second person is there. Without an authenticator it could not: that former owner could enrol one.
+    /// Whether only a code can show that a second person is there.
     pub(crate) fn must_prove_presence(&self, approval: &Approval) -> bool {
-        let of_request = self.state.approvals.minters(approval.id);
         self.id().is_some_and(|id| self.state.authenticators.confirmed(id).is_some())
-            && self
-                .minters()
-                .all()
-                .any(|minter| of_request.contains(minter) && !self.is(minter) && !self.is_an_owner(minter))
+            && !self.shared_minters(approval).is_empty()
+    }
+
+    /// The former owners who may have kept both the caller's token and the credential that asked.
+    fn shared_minters(&self, approval: &Approval) -> Vec<PrincipalId> {
+        let of_request = self.state.approvals.minters(approval.id);
+        (self.minters().all())
+            .filter(|minter| of_request.contains(*minter) && !self.is(*minter) && !self.is_an_owner(*minter))
+            .collect()
     }
 
     /// Whether the caller may be one of the people who approved, with a token that they minted for the requester.
@@ -93,7 +104,7 @@ impl Caller<'_> {
         quorum.accountable_owner && self.state.agents.get(requester).is_some_and(|it| it.owner_id == Some(id))
     }
 
-    fn is_an_owner(&self, id: PrincipalId) -> bool {
+    pub(crate) fn is_an_owner(&self, id: PrincipalId) -> bool {
         self.state.agents.get(id).is_some_and(Principal::is_owner)
     }
 
