@@ -22,7 +22,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "target" / "removed-checks"
 SIMULATOR = "simulator::the_ledger_obeys_the_laws_and_never_drifts"
-CALL = re.compile(r"(?<![\w.:])(?<!fn )(?:\w+(?:\.|::))*(?:require\w*|match_version|check_usable)\(")
+CALL = re.compile(r"(?<![\w.:])(?<!fn )(?:\w+(?:\.|::))*(?:require(?:_\w+)?|match_version|check_usable)\(")
 TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|[()]')
 SWITCH = """
 fn unless_removed<T: Default, E>(check: usize, result: Result<T, E>) -> Result<T, E> {

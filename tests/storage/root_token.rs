@@ -52,6 +52,17 @@ fn nor_does_a_backup_from_before_the_replacement() {
 }
 
 #[test]
+fn nor_does_a_database_that_only_pretends_to_take_a_new_seed() {
+    let mut world = scene(Database::sqlite());
+    world.sql("CREATE TRIGGER deaf BEFORE UPDATE ON properties BEGIN SELECT raise(IGNORE); END");
+    back_up(&world.database);
+    let old = replace(&mut world);
+    lose_disk(&mut world);
+    world.start();
+    refuses(&world, &world.url, &old);
+}
+
+#[test]
 fn nor_does_an_import_into_a_new_folder() {
     let mut world = scene(Database::sqlite());
     let (old, export) = (replace(&mut world), world.export());

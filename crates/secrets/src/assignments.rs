@@ -187,7 +187,8 @@ impl<'a> Assignment<'a> {
             return (!is_label(word) && !is_noun && !has_filler(word)).then_some(word);
         }
         if is_setting {
-            return Some(word);
+            let is_env_line = self.is_variable() && self.leads_line();
+            return Some(if is_env_line { values::env_value(self.rest).unwrap_or(word) } else { word });
         }
         let is_name = is_identifier(word) && (word.contains('.') || Credential::named(word).is_some());
         if self.separator == Separator::Equals {

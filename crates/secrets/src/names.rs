@@ -46,6 +46,32 @@ const KEYS: &[&str] = &[
     "signing",
     "subscription",
 ];
+/// Words before `KEY` that make it an id, or public.
+const OTHER_KEYS: &[&str] = &[
+    "blob",
+    "bucket",
+    "cache",
+    "dedup",
+    "file",
+    "foreign",
+    "gpg",
+    "host",
+    "idempotency",
+    "issue",
+    "kms",
+    "object",
+    "partition",
+    "primary",
+    "project",
+    "pub",
+    "public",
+    "publishable",
+    "routing",
+    "row",
+    "s3",
+    "site",
+    "sort",
+];
 /// Words before `pass` and `pwd`, which alone are a round of work and the current folder.
 const PASSES: &[&str] = &[
     "admin", "auth", "database", "db", "email", "ftp", "key", "mail", "mysql", "pg", "postgres", "proxy",
@@ -87,7 +113,9 @@ impl Credential {
             let is_other = CURSORS.contains(&word) || SWITCHES.contains(&word);
             (!is_other).then(|| ("token", TOKENS.contains(&word) || is_variable()))?
         } else if let Some(word) = before_any(&["key", "keys"]) {
-            KEYS.contains(&word).then_some(("key", true))?
+            // `MAILGUN_KEY`, but not `CACHE_KEY` or `PUBLIC_KEY`.
+            let is_a_vendors = is_variable() && !word.is_empty() && !OTHER_KEYS.contains(&word);
+            (KEYS.contains(&word) || is_a_vendors).then(|| ("key", KEYS.contains(&word)))?
         } else {
             before_any(&["authorization", "credential", "credentials", "_auth"])
                 .map(|_| ("authorization", false))?

@@ -5,8 +5,9 @@ use std::ops::Range;
 use crate::{
     assignments::Assignments,
     mask::{Secret, lookalike},
+    names::Credential,
     pem, shapes, urls,
-    values::{bare_word, looks_generated},
+    values::{self, bare_word, looks_generated},
 };
 
 pub(crate) struct Scan<'a> {
@@ -21,13 +22,24 @@ pub(crate) struct Scan<'a> {
     key_end: usize,
     /// To other programs, `-u a:b` is a user and a group.
     has_curl: bool,
+    /// Whether the latest program named takes its password after `-p`, and how: `mysql -pX`, `sshpass -p X`.
+    password_option: Option<&'static str>,
 }
 
 impl<'a> Scan<'a> {
     /// `named` is a secret that is known from the name which the text has in JSON.
     pub(crate) fn new(text: &'a str, named: Option<Secret>) -> Scan<'a> {
         let assignments = Assignments::new(text);
-        Scan { text, position: 0, assignments, ahead: named, visible: 0..0, key_end: 0, has_curl: false }
+        Scan {
+            text,
+            position: 0,
+            assignments,
+            ahead: named,
+            visible: 0..0,
+            key_end: 0,
+            has_curl: false,
+            password_option: None,
+        }
     }
 
     /// Reads a word or a sign, and returns the secret that starts there.
@@ -91,6 +103,16 @@ impl<'a> Scan<'a> {
             }
             "END" if before.ends_with("-----") => self.key_end = 0,
             "curl" => self.has_curl = true,
+            "mysql" | "mysqldump" | "mysqladmin" | "mariadb" => self.password_option = Some("p"),
+            "sshpass" if after.starts_with(" -p") => self.password_option = Some("p "),
+            _ if before.ends_with(" -") && self.password_option.is_some() && word.starts_with('p') => {
+                let option =
+                    self.password_option.take().filter(|option| rest.starts_with(option)).unwrap_or("p");
+                let value = rest[option.len()..].trim_start_matches(['"', '\'']);
+                // `find -print` and `mkdir -pv` may follow on the line.
+                let credential = Credential { is_certain: option == "p ", ..Credential::PASSWORD };
+                return values::secret(self.text.len() - value.len(), bare_word(value), credential);
+            }
             "u" | "user" if self.has_curl && before.ends_with('-') && after.starts_with([' ', '=']) => {
                 self.has_curl = false;
                 let login = after[1..].trim_start_matches(['"', '\'']);

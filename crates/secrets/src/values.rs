@@ -45,6 +45,19 @@ pub(crate) fn bare_word(text: &str) -> &str {
     word_until(text, ends_bare_word)
 }
 
+/// The whole value on a line of a `.env` file, unless a shell would find in it something that could be a command.
+pub(crate) fn env_value(text: &str) -> Option<&str> {
+    let value = word_until(text, |letter, rest| !",;&|".contains(letter) && ends_bare_word(letter, rest));
+    let is_no_command = |part: &str| {
+        let has = |class: fn(&u8) -> bool| part.as_bytes().iter().any(class);
+        has(u8::is_ascii_digit)
+            && has(u8::is_ascii_uppercase)
+            && !part.contains(['/', '=', '*', '?', '~', '.'])
+    };
+    let ends_line = matches!(text.as_bytes().get(value.len()), None | Some(b'\n' | b'\r'));
+    (ends_line && value.split([';', '&', '|']).skip(1).all(is_no_command)).then_some(value)
+}
+
 /// The same in a query string, which a fragment may follow.
 pub(crate) fn query_word(text: &str) -> &str {
     word_until(text, |letter, rest| letter == '#' || ends_bare_word(letter, rest))

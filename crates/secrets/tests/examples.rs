@@ -106,6 +106,8 @@ fn named_values_are_masked_in_text() {
         "API_KEY = «abcdefghijkl»",
         &format!("git clone https://«ghp_{}»:«x-oauth-basic»@h/a", random(36)),
         &format!("curl -u «sk_live_{}»:«X» h", random(24)),
+        "DB_PASSWORD=«correct&horse9Zq»\nSMTP_PASS=«abcdef,Kx82mmq!»\r\nMAILGUN_KEY=«RANDOM9»",
+        "mysql -u root -p«S3cr3tMy99» app; sshpass -p «hunter» ssh -p 22 h",
         "ALTER ROLE kim PASSWORD '«hunter»';",
         "//registry.example/:_authToken=«RANDOM»",
     ]);
@@ -116,6 +118,7 @@ fn a_mask_hides_no_command_host_or_path() {
     check(&[
         "TOKEN=«abc»; rm -rf /",
         "TOKEN=«abc»&&reboot",
+        "TOKEN=«abc»&python3\nTOKEN=«abc»;./Run1\nTOKEN=«abc»&Run1 now",
         "TOKEN=«abc»|sh",
         "TOKEN=«abc»>/etc/passwd",
         "TOKEN= reboot",
@@ -157,6 +160,7 @@ fn code_and_prose_come_through_unchanged() {
         "Enter the password: it is on the card. Pass --password to log in.",
         "\"password\": \"Enter the password\"",
         "max_tokens=100 token_id=RANDOM key=RANDOM password_file=pw secret_name=db PWD=/home/kim",
+        "CACHE_KEY=RANDOM9 PUBLIC_KEY=RANDOM9 SORT_KEY=name; mysql -p app; mysql app; find . -print",
         "psql --no-password app; docker run -u kim:staff image; swap --token USDC",
         "commit 2728c11e5f0a9b8c7d6e5f4a3b2c1d0e9f8a7b6c id 0198c0de-0000-7000-8000-000000000001",
         "arn:aws:secretsmanager:eu-west-1:1:secret:prod-db-Ab12Cd",

@@ -47,7 +47,7 @@ impl Operator {
     pub(super) fn is_cosigned_by(&self, witness: &Witness) -> u64 {
         let size = self.company.log_size();
         eventually("the whole log is cosigned", || {
-            let kept = SignedCheckpoint::parse(self.company.by_owner().get("/log/witnessed").text.as_bytes());
+            let kept = SignedCheckpoint::parse(self.company.by_root().get("/log/witnessed").text.as_bytes());
             kept.is_ok_and(|kept| kept.unverified().size == size && kept.cosigned_at(&witness.key).is_ok())
         });
         size

@@ -8,6 +8,7 @@ use axum::{
     routing::{get, post},
 };
 use govledger_log::{Hash, Signer, VerifierKey};
+use serde_json::json;
 use tokio::net::TcpListener;
 
 use super::{Witness, collecting::Operator};
@@ -118,6 +119,48 @@ fn a_witness_that_agrees_with_a_backup_does_not_anchor_it() {
 
     operator.company.by_root().post("/log/accept", because()).is(200);
     operator.is_covered(&witness, operator.is_cosigned_by(&witness));
+}
+
+#[test]
+fn nor_does_one_that_lags_when_the_stored_hashes_are_spoilt() {
+    let mut operator = Operator::on(Database::sqlite());
+    let witness = operator.witness("witness.example");
+    operator.serves_with(&[&witness]);
+    operator.company.model("scout");
+    operator.is_cosigned_by(&witness);
+    operator.serves("");
+    // Enough for a proof to need a stored hash.
+    for number in 0..520 {
+        operator.company.by_owner().post("/groups", json!({"name": format!("Group {number}")})).is(201);
+    }
+    assert_eq!(operator.server.terminate(), Some(0));
+    fs::remove_dir_all(operator.database.data_dir().join("anchors")).unwrap();
+    operator.database.sql("UPDATE merkle_nodes SET hash = zeroblob(32)");
+    operator.serves_with(&[&witness]);
+    operator.company.by_owner().get("/me").fails(503, "ledger_unanchored");
+}
+
+#[test]
+fn a_checkpoint_of_a_later_epoch_proves_that_a_backup_is_from_before_a_resumption() {
+    let mut operator = Operator::on(Database::sqlite());
+    assert_eq!(operator.server.terminate(), Some(0));
+    let (data, copy) = (operator.database.data_dir(), operator.database.scratch().join("copy"));
+    assert!(Command::new("cp").arg("-a").args([&data, &copy]).status().unwrap().success());
+    operator.serves("");
+    let resumed = operator.company.by_root().post("/log/resume", because()).is(200).string("verifier_key");
+    let first_key = std::mem::replace(&mut operator.company.verifier_key, resumed);
+    let witness = operator.witness("witness.example");
+    operator.serves_with(&[&witness]);
+    operator.is_cosigned_by(&witness);
+
+    operator.server.kill();
+    fs::remove_dir_all(&data).unwrap();
+    fs::rename(&copy, &data).unwrap();
+    operator.company.verifier_key = first_key;
+    operator.serves_with(&[&witness]);
+    operator.company.by_root().post("/log/accept", because()).fails(503, ROLLED_BACK);
+    operator.company.by_root().post("/log/resume", because()).is(200);
+    assert_eq!(operator.company.passes_audit().resumes[0].epoch, 3);
 }
 
 #[test]

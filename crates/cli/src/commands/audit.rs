@@ -117,7 +117,7 @@ pub(super) fn print(report: &Report) -> Result<()> {
     }
     for resume in &report.resumes {
         let lost =
-            resume.abandoned_checkpoint.as_ref().map(|lost| format!(" of {}", counted(lost.size, "event")));
+            resume.abandoned_checkpoint.as_ref().map(|lost| format!(" that had reached event {}", lost.size));
         let (seq, at, key) = (resume.sequence, to_the_second(resume.at), &resume.verifier_key);
         add(
             "resumed",

@@ -95,7 +95,7 @@ impl Command {
                 let sentence = |company: &govledger_model::Company| {
                     let key = &company.verifier_key;
                     format!(
-                        "The log goes on under the key {key}. Every token is void: see `govledger token recover`."
+                        "The log goes on under the key {key}. Every token is void: see `govledger token recover`. Budgets have forgotten what the lost events spent."
                     )
                 };
                 root.change(root.client.resume_log(&because.body()), sentence).await

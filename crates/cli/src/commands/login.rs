@@ -54,7 +54,10 @@ impl Login {
     fn check_key(&self, me: &Me, options: &Options) -> Result<()> {
         let named = &me.company.verifier_key;
         if let Some(key) = &self.key {
-            ensure!(key.to_string() == *named, "the server names another key than `--key`: {named}");
+            ensure!(
+                key.to_string() == *named,
+                "the server names another key than `--key`: {named}. If its log was resumed, `govledger audit` of an export shows the new key"
+            );
         } else if let Some(saved) = options.saved()?.filter(|saved| saved.company_id == me.company_id) {
             ensure!(
                 saved.verifier_key == *named,

@@ -184,10 +184,7 @@ async fn renew(session: &Session<'_>, whose: &str, expires_at: Option<Timestamp>
     let until = to_the_second(token.expires_at);
     let printed = session.announce(
         &token,
-        &format!(
-            "Minted the token {} for {whose}, until {until}. The old one works until it expires.",
-            token.id
-        ),
+        &format!("Minted the token {} for {whose}, until {until}. No older token was revoked.", token.id),
     );
     for (name, profile) in profiles {
         Profile { token: token.token.clone().context("the server's answer has no token")?, ..profile }

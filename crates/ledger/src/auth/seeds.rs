@@ -17,6 +17,8 @@ use crate::auth::keys::random;
 const REPLACED: &str = "replaced";
 /// In place of a seed: govledger 0.1.0 made the secret from the master key alone.
 const UNSEEDED: &str = "none";
+/// In place of a name: the seed of every secret that the folder knew nothing of when it gave up the database's.
+const ANY_OTHER: &str = "*";
 
 /// Makes shared secrets, and notices when one is replaced. `key` is a secret's own key from the master key.
 pub struct Seeds<'a> {
@@ -80,7 +82,10 @@ impl Seeds<'_> {
     /// a secret was replaced.
     pub(crate) async fn retire_doubted(&self) -> Result<()> {
         if self.folder.read()?.is_some_and(|state| state.doubts_seeds) {
-            self.store.set_properties_like(&property("%"), &new_seed()?).await?;
+            let seed = new_seed()?;
+            self.store.set_properties_like(&property("%"), &seed).await?;
+            // The database could only pretend to have taken it.
+            self.remember(ANY_OTHER, &seed)?;
             self.folder.change(|state| state.doubts_seeds = false)?;
             tracing::warn!(
                 "this folder is new to its database: a missing `root-token` or webhook secret gets a new value"
@@ -90,7 +95,10 @@ impl Seeds<'_> {
     }
 
     fn own(&self, name: &str) -> Result<Option<String>> {
-        Ok(self.folder.read()?.and_then(|mut state| state.seeds.remove(name)))
+        Ok(self
+            .folder
+            .read()?
+            .and_then(|mut state| state.seeds.remove(name).or_else(|| state.seeds.remove(ANY_OTHER))))
     }
 
     fn remember(&self, name: &str, seed: &str) -> Result<()> {

@@ -30,6 +30,8 @@ const JOIN_PAUSE: Duration = Duration::from_millis(50);
 struct Answer {
     checkpoint: String,
     seeds: BTreeMap<String, String>,
+    /// So that the database cannot make a webhook seem new, and start at the present.
+    cursors: BTreeSet<String>,
 }
 
 pub(crate) struct Peers {
@@ -69,7 +71,7 @@ impl Peers {
         if unanchored.is_empty() {
             return Ok(false);
         }
-        let (mut unasked, mut seeds) = (unanchored.clone(), None);
+        let (mut unasked, mut learnt) = (unanchored.clone(), None);
         for row in shared.store.anchor_requests(self.request_id).await? {
             let company = CompanyId::from(row.company);
             if row.body.is_empty() || !unanchored.contains(&company) {
@@ -79,13 +81,14 @@ impl Peers {
             let keys = shared.master.for_company(company);
             if let Some((anchor, answer)) = unseal(&row, &keys) {
                 shared.anchors.replace(&keys, None, anchor).await?;
-                seeds = Some(answer.seeds);
+                learnt = Some(answer);
                 unasked.remove(&company);
                 unanchored.remove(&company);
             }
         }
-        if let Some(seeds) = seeds {
+        if let Some(Answer { seeds, cursors, .. }) = learnt {
             shared.seeds().learn(seeds)?;
+            shared.anchors.state.change(|state| state.cursors.extend(cursors))?;
             shared.anchors.write().await?;
         }
         // The operator may have anchored, resumed or accepted it meanwhile.
@@ -108,14 +111,18 @@ impl Peers {
         if requests.is_empty() {
             return Ok(());
         }
-        let (seeds, mut answered) = (shared.anchors.state.read()?.unwrap_or_default().seeds, Vec::new());
+        let (state, mut answered) = (shared.anchors.state.read()?.unwrap_or_default(), Vec::new());
         for mut row in requests {
             let keys = shared.master.for_company(row.company.into());
             if let Some(anchor) =
                 unless_damaged(latest_trusted(shared, &keys).await)?.and_then(|(_, latest)| latest)
             {
                 let checkpoint = anchor.checkpoint(&keys)?.to_string();
-                row.body = serde_json::to_vec(&Answer { checkpoint, seeds: seeds.clone() })?;
+                row.body = serde_json::to_vec(&Answer {
+                    checkpoint,
+                    seeds: state.seeds.clone(),
+                    cursors: state.cursors.clone(),
+                })?;
                 row.seal = seal_of(&row, &keys).as_bytes().to_vec();
                 answered.push(row);
             }

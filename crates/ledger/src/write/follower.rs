@@ -68,8 +68,13 @@ impl Follower {
             self.refresh().await?;
             let is_news = match &self.status {
                 LogStatus::Sound(_) => true,
+                // An old checkpoint that the events do reach must not anchor them, whatever the stored hashes say.
                 LogStatus::Damaged { loss: Some(loss), .. } => {
+                    let (store, row) = (&company.shared.store, loss.tip.row.clone());
                     loss.anchor.as_ref().is_none_or(|anchor| anchor.is_before(&witnessed))
+                        && !Box::pin(loading::load(store, &company.keys, row, Some(&witnessed)))
+                            .await?
+                            .reaches_anchor
                 }
                 LogStatus::Damaged { loss: None, .. } | LogStatus::Unloaded => false,
             };

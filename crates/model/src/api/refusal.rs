@@ -225,7 +225,7 @@ impl Refusal {
         use SuspensionReason::{CustodyVacant, Flagged, OversightVacant};
         match self {
             Self::Invalid(_) => (400, "validation_failed", "The request is not valid. Correct what `errors` lists."),
-            Self::Unauthenticated => (401, "unauthenticated", "Send a live token as `Authorization: Bearer <token>`."),
+            Self::Unauthenticated => (401, "unauthenticated", "Send a live token as `Authorization: Bearer <token>`. If yours was revoked, ask an owner for a new one."),
             Self::TokenExpired(_) => (401, "unauthenticated", "Ask an owner for a new one. If no owner has a token, the operator runs `govledger token recover`."),
             Self::StepUpRequired => (401, "step_up_required", "Post a code from your authenticator to /me/step-up, then repeat this. Enrol at /me/totp if you have none."),
             Self::StepUpFailed => (401, Self::STEP_UP_FAILED, "That code is wrong or already used. Wait for the next one."),
@@ -245,7 +245,7 @@ impl Refusal {
             Self::ApprovalRequired(..) => (403, "approval_required", "A person must approve this call. Wait for the approval, then repeat the same call."),
             Self::ApprovalRejected(_) => (403, Self::APPROVAL_REJECTED, "A person rejected this call. Do not repeat it."),
             Self::ApprovalAuthorityUnknown => (403, "approval_authority_unknown", "`required_authority` can only be `owner`. Correct it or leave it out."),
-            Self::SelfApproval => (403, "self_approval", "Nobody approves a request that they made, or could have made with a token that they minted, and no token from the requester decides. Ask someone else."),
+            Self::SelfApproval => (403, "self_approval", "This takes a second person: you made the request, or minted the token that made it, or have your token from the requester. Ask someone else, or have an owner replace that token."),
             Self::NotHolder => (403, "billing_mode_personal_not_holder", "This agent runs on a personal subscription, and only its holder may start it. An owner can switch it to `organization`."),
             Self::Conflict(detail) => (409, "conflict", detail),
             Self::KindImmutable => (409, "kind_immutable", "A principal can neither gain nor lose an adapter. Create a new one."),
@@ -254,7 +254,7 @@ impl Refusal {
             Self::NameTaken(_) => (409, "conflict", "Someone has this name already. Recover them by their id, or choose another name for a new person. Their ids:"),
             Self::TotpNotEnrolled => (409, "totp_not_enrolled", "You have no authenticator yet. Enrol one at /me/totp."),
             Self::NotModelBacked => (409, "not_model_backed", "This applies only to models. Check the id."),
-            Self::FlagNotOpen => (409, "flag_not_open", "That flag is not open. Read the agent's suspension to see which is."),
+            Self::FlagNotOpen => (409, "flag_not_open", "That flag is not open. Read the agent's suspension to see why it is held: for `custody_vacant`, assign it to a person."),
             Self::StopNotOpen => (409, "stop_not_open", "No emergency stop is in force. Lift any other flag on its agent."),
             Self::TransferInFlight => (409, "transfer_in_flight", "This agent has a transfer in flight. Cancel it, or wait for it to end."),
             Self::TransferNotPending => (409, "transfer_not_pending", "This transfer is no longer pending. Read it to see how it ended."),

@@ -5,7 +5,7 @@ use std::{str::FromStr, time::Duration};
 use anyhow::{Context, Result, bail, ensure};
 use govledger_client::reqwest::{Response, StatusCode};
 use govledger_ledger::Ledger;
-use govledger_log::{AddCheckpoint, Hash, SignedCheckpoint, WitnessKey};
+use govledger_log::{AddCheckpoint, Hash, Origin, SignedCheckpoint, WitnessKey};
 use govledger_model::{CompanyId, ConsistencyQuery, Seq};
 
 use super::origin_hash;
@@ -36,15 +36,30 @@ impl FromStr for RemoteWitness {
 }
 
 impl RemoteWitness {
-    /// Holds the log against the witness's latest checkpoint of it, and returns whether that proves a loss.
+    /// Holds the log against the witness's latest checkpoints of it, and returns whether they prove a loss. A backup can be
+    /// from before a resumption, so the later epochs are asked for too.
     pub(super) async fn shows_loss(&self, ledger: &Ledger, company: CompanyId) -> Result<bool> {
         let Some(head) = ledger.store().head(company.0).await? else { return Ok(false) };
-        let peer = self.peer.clone().below(&origin_hash(&head.origin)).below("checkpoint");
+        let mut origin: Origin = head.origin.parse()?;
+        let mut is_lost = self.shows_loss_of(&origin, ledger, company).await?;
+        loop {
+            origin.epoch += 1;
+            if !self.shows_loss_of(&origin, ledger, company).await? {
+                return Ok(is_lost);
+            }
+            is_lost = true;
+        }
+    }
+
+    async fn shows_loss_of(&self, origin: &Origin, ledger: &Ledger, company: CompanyId) -> Result<bool> {
+        let origin = origin.to_string();
+        let peer = self.peer.clone().below(&origin_hash(&origin)).below("checkpoint");
         let (status, body) = read(peer.get(TIMEOUT).await?).await?;
         ensure!(!(502..=504).contains(&status.as_u16()), "it answered {status}");
         // It has signed nothing yet, or does not offer this part of the protocol.
         let Ok(witnessed) = SignedCheckpoint::parse(&body) else { return Ok(false) };
-        let is_lost = ledger.proves_loss(company, &witnessed).await?;
+        let is_lost =
+            witnessed.unverified().origin == origin && ledger.proves_loss(company, &witnessed).await?;
         if is_lost {
             let (name, size) = (self.key.name(), witnessed.unverified().size);
             tracing::error!(%company, "witness `{name}` holds a checkpoint of {size} events that this log lacks");

@@ -103,6 +103,10 @@ impl Create {
 
 fn created(agent: &Agent, status: u16, body: &CreateAgent) -> String {
     match status {
+        201 if agent.suspended => format!(
+            "Created the {} {} ({}). It is suspended: see `govledger agent show`.",
+            agent.kind, body.name, agent.id
+        ),
         201 => format!("Created the {} {} ({}).", agent.kind, body.name, agent.id),
         _ => format!("The {} {} has that external id already.", agent.kind, agent.id),
     }
