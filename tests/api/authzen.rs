@@ -165,3 +165,15 @@ fn large_defaults_cannot_be_multiplied_by_many_questions() {
     ask(100).is(200);
     ask(1_000).fails(413, "payload_too_large");
 }
+
+#[test]
+fn it_says_no_to_a_person_and_to_a_personal_agent_whose_token_is_not_the_holders() {
+    let world = company();
+    let of_a_person =
+        with(question("read", "docs/a"), json!({"subject": {"type": "agent", "id": "$morgan"}}));
+    ask(&world, "morgan", of_a_person).has(json!({"decision": false, "context": {"code": "forbidden"}}));
+    world.step_up("morgan").admin("ada").mint("ada", "scout", "kept").made_personal("scout");
+    ask(&world, "scout", question("read", "docs/a")).has(json!({"decision": true}));
+    let refused = json!({"decision": false, "context": {"code": "billing_mode_personal_not_holder"}});
+    ask(&world, "kept", question("read", "docs/a")).has(refused);
+}

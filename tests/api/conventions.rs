@@ -3,6 +3,7 @@
 mod bodies;
 pub(crate) mod catalogue;
 mod commands;
+mod guards;
 mod idempotency;
 mod limits;
 mod routes;

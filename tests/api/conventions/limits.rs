@@ -67,6 +67,35 @@ fn a_principal_has_at_most_a_thousand_live_tokens() {
 }
 
 #[test]
+fn an_agent_has_at_most_a_thousand_open_approvals_and_a_run_as_many_capabilities() {
+    let world = World::new();
+    world.model("scout").delegate("scout", &["tool:*", "approval.request"]).running("scout", "run");
+    let ask = |number: usize| world.by("scout").ask(json!({"number": number}));
+    let issue = || world.by_owner().post("/runs/$run/capabilities", json!({"scopes": ["tool:read"]}));
+    race(10, |racer| (0..100).for_each(|round| drop((ask(racer * 100 + round).is(201), issue().is(201)))));
+    ask(1_000).is_refused(409, "limit_reached");
+    issue().is_refused(409, "limit_reached");
+}
+
+#[test]
+fn an_agent_has_at_most_ten_thousand_open_runs_and_unsettled_calls() {
+    let world = World::new();
+    world
+        .model("scout")
+        .delegate("scout", &["tool:*"])
+        .policy(json!([{"action": "tool:*", "class": "read"}]));
+    let call = |session: usize, amount: u64| {
+        world
+            .by("scout")
+            .post("/tool-calls", json!({"tool": "pay", "amount": amount, "session": session.to_string()}))
+    };
+    race(20, |racer| (0..500).for_each(|round| drop(call(racer * 500 + round, 1).is(201))));
+    call(10_000, 0).is_refused(409, "limit_reached");
+    call(0, 1).is_refused(409, "limit_reached");
+    call(0, 0).is(201);
+}
+
+#[test]
 fn refusals_past_sixty_a_minute_are_counted_in_one_event() {
     let world = World::new();
     world.person("sam").person("robin");

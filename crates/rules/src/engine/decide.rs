@@ -173,7 +173,7 @@ fn rule(by: &Caller<'_>, draft: &mut Draft<'_>, command: &Command) -> Ruled {
 
         Command::Erase(body) => log::erase(by, draft, body),
         Command::ResumeLog(_) => log::resume(by, draft),
-        Command::AcceptLog(_) => log::accept(by, draft),
+        Command::AcceptLog(_) => log::accept(draft),
         Command::ResetClock(_) => log::reset_clock(by, draft),
     }
 }

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use govledger_model::{
-    Cause, ClockReset, Ended, Erase, Erased, Fact, FieldError, Flaw, Forbidden, NoData, Refusal, RunFinished,
-    RunStatus, Validity,
+    Cause, ClockReset, Ended, Erase, Erased, Fact, FieldError, Flaw, NoData, Refusal, RunFinished, RunStatus,
+    Validity,
 };
 
 use crate::engine::answers::Reply;
 use crate::engine::draft::{Draft, NO_SUBJECT};
 use crate::topics::{suspension, tokens};
-use crate::{Caller, Ruled, Supplied, require};
+use crate::{Caller, Ruled, Supplied};
 
 /// So many sequences fit in one event.
 const SEQUENCES_PER_EVENT: usize = 3_000;
@@ -79,15 +79,13 @@ pub(crate) fn resume(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
 }
 
 /// Root takes a database as it is, although no anchor shows that it has lost nothing.
-pub(crate) fn accept(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
-    require(by.is_root(), Forbidden::RootOnly)?;
+pub(crate) fn accept(draft: &mut Draft<'_>) -> Ruled {
     draft.record_reasoned(NO_SUBJECT, Fact::LogAccept(NoData {}));
     Ok(Reply::Company)
 }
 
 /// Root lets the log's time go back to the clock's.
 pub(crate) fn reset_clock(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
-    require(by.is_root(), Forbidden::RootOnly)?;
     draft.record_reasoned(NO_SUBJECT, Fact::LogClockReset(ClockReset { previous_at: by.state.at }));
     Ok(Reply::Company)
 }
