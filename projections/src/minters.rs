@@ -11,14 +11,14 @@ use crate::State;
 /// Everyone besides its holder who may have a copy of a credential: whoever minted it, whoever minted the token that
 /// they used, and so on.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Minters(Arc<BTreeMap<PrincipalId, Minted>>);
+pub struct Minters(Arc<BTreeMap<PrincipalId, MintedAs>>);
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-enum Minted {
-    AsOwner,
-    AsNonOwner,
+enum MintedAs {
+    Owner,
+    NonOwner,
     /// As an owner, and another owner has minted since. Only with that owner's token could they have a copy.
-    AsEarlierOwner,
+    EarlierOwner,
 }
 
 impl Minters {
@@ -34,19 +34,19 @@ impl Minters {
 
     /// Those who were no owner when they minted.
     pub fn non_owners(&self) -> impl Iterator<Item = PrincipalId> + '_ {
-        self.0.iter().filter(|(_, minted)| **minted == Minted::AsNonOwner).map(|(minter, _)| *minter)
+        self.0.iter().filter(|(_, minted)| **minted == MintedAs::NonOwner).map(|(minter, _)| *minter)
     }
 
     /// Whether this principal is one of them, and no earlier owner.
     pub fn contains(&self, principal: PrincipalId) -> bool {
-        self.0.get(&principal).is_some_and(|minted| *minted != Minted::AsEarlierOwner)
+        self.0.get(&principal).is_some_and(|minted| *minted != MintedAs::EarlierOwner)
     }
 
     /// An owner can replace what an earlier owner minted. But an owner's token that came from an admin stays that
     /// admin's means, whatever is minted with it.
     pub(crate) fn supersede_owners(&mut self) {
-        let owners = Arc::make_mut(&mut self.0).values_mut().filter(|minted| **minted == Minted::AsOwner);
-        owners.for_each(|minted| *minted = Minted::AsEarlierOwner);
+        let owners = Arc::make_mut(&mut self.0).values_mut().filter(|minted| **minted == MintedAs::Owner);
+        owners.for_each(|minted| *minted = MintedAs::EarlierOwner);
     }
 }
 
@@ -66,9 +66,9 @@ impl State {
         if minter.is_owner() {
             minters.supersede_owners();
         }
-        let minted = Arc::make_mut(&mut minters.0).entry(minter.id).or_insert(Minted::AsOwner);
-        let only_as_owner = minter.is_owner() && *minted != Minted::AsNonOwner;
-        *minted = if only_as_owner { Minted::AsOwner } else { Minted::AsNonOwner };
+        let minted = Arc::make_mut(&mut minters.0).entry(minter.id).or_insert(MintedAs::Owner);
+        let only_as_owner = minter.is_owner() && *minted != MintedAs::NonOwner;
+        *minted = if only_as_owner { MintedAs::Owner } else { MintedAs::NonOwner };
         minters
     }
 }

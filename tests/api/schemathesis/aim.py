@@ -69,7 +69,9 @@ def pick(collection, may_harm):
         return read("/api/company/companies", "root").json()["items"][0]
     if collection == "rules":
         return dice.choice(read("/api/policies").json()["rules"])
-    items = read(f"/api/{collection}?limit=12").json()["items"]
+    answer = read(f"/api/{collection}?limit=12")
+    assert answer.ok, answer.text
+    items = answer.json()["items"]
     items = [item for item in items if not (may_harm and item["id"] in SCENE["spared"])]
     return dice.choice([item for item in items if item.get("status") == "pending"] or items)
 
@@ -126,6 +128,8 @@ def before_call(context, case, kwargs):
     if "wait" in case.query:
         case.query["wait"] = 0
     is_rehearsed = OFTEN_REHEARSED.search(case.operation.label) and dice.random() < 0.8
+    # Schemathesis also tries ids that it has seen in answers.
+    is_rehearsed = is_rehearsed or any(it in SCENE["spared"] for it in (case.path_parameters or {}).values())
     if may_harm and (is_rehearsed or ALWAYS_REHEARSED.search(case.path)):
         case.query["dry_run"] = "true"
     if dice.random() < 0.7:

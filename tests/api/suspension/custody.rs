@@ -78,3 +78,18 @@ fn when_the_person_comes_back_the_offers_and_the_suspension_end() {
     read(&world).is(201);
     world.passes_audit();
 }
+
+#[test]
+fn a_transfer_that_takes_effect_before_the_lapse_prevents_it_though_both_come_due_at_once() {
+    let world = World::without_step_up();
+    world
+        .person("sam")
+        .person("robin")
+        .principal("scout", json!({"adapter_type": "http", "owner_id": "$sam"}));
+    let offer = with(because(), json!({"to_owner_id": "$robin", "effective_at": world.in_seconds(3_600)}));
+    world.by("sam").post("/agents/$scout/ownership/transfer", offer).is(201).named("transfer");
+    world.by("robin").post("/agents/$scout/ownership/transfer/$transfer/accept", json!({})).is(200);
+    world.has_left("sam");
+    world.pass_seconds(WINDOW_SECONDS);
+    world.shows("/agents/$scout", json!({"owner_id": "$robin", "suspended": false})).passes_audit();
+}

@@ -1,5 +1,7 @@
 //! What the ledger records by itself.
 
+use std::collections::BTreeSet;
+
 use govledger_model::{
     Actor, Cause, Ended, Fact, LogUpgraded, MemberRemoved, NoData, RULES_VERSION, RunFinished, RunStatus,
     TransferCompleted, TransferEnded, TransferStatus,
@@ -17,7 +19,14 @@ const TIMERS_PER_COMMAND: usize = 500;
 pub fn due(state: &State, context: &Context<'_>) -> Option<Changes> {
     let now = context.clock.max(state.at);
     let mut draft = Draft::new(state, context, Actor::SYSTEM, now);
+    let mut handed_over = BTreeSet::new();
     for (subject, fact) in state.due(now).take(TIMERS_PER_COMMAND).filter_map(|timer| effect(state, timer)) {
+        match &fact {
+            Fact::TransferComplete(completed) => _ = handed_over.insert(completed.agent_id.0),
+            // The transfer has just ended that vacancy.
+            Fact::AgentCustodyLapse(_) if handed_over.contains(&subject) => continue,
+            _ => {}
+        }
         draft.record(subject, fact);
     }
     draft.apply()
