@@ -49,7 +49,11 @@ fn a_terminal_is_asked_for_the_code() {
 fn an_authenticator_is_enrolled_by_a_qr_code() {
     let world = World::without_step_up();
     world.person("alex");
-    let ran = at_a_terminal(&Binary::by(&world, "alex"), "totp enrol --confirm", ["A code from it", ""]);
+    let ran = at_a_terminal(
+        &Binary::by(&world, "alex"),
+        "totp enrol --confirm",
+        ["A code from it, or Enter for later", ""],
+    );
     ran.exits(0).says("█▀▀▀▀▀█").says("totp step-up");
 }
 
