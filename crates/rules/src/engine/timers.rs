@@ -21,11 +21,12 @@ pub fn due(state: &State, context: &Context<'_>) -> Option<Changes> {
     let mut draft = Draft::new(state, context, Actor::SYSTEM, now);
     let mut handed_over = BTreeSet::new();
     for (subject, fact) in state.due(now).take(TIMERS_PER_COMMAND).filter_map(|timer| effect(state, timer)) {
-        match &fact {
-            Fact::TransferComplete(completed) => _ = handed_over.insert(completed.agent_id.0),
-            // The transfer has just ended that vacancy.
-            Fact::AgentCustodyLapse(_) if handed_over.contains(&subject) => continue,
-            _ => {}
+        if let Fact::TransferComplete(completed) = &fact {
+            handed_over.insert(completed.agent_id.0);
+        }
+        // A transfer has just ended that vacancy.
+        if matches!(fact, Fact::AgentCustodyLapse(_)) && handed_over.contains(&subject) {
+            continue;
         }
         draft.record(subject, fact);
     }
