@@ -90,6 +90,13 @@ pub(crate) fn python() -> String {
     env::var("GOVLEDGER_TEST_PYTHON").expect("GOVLEDGER_TEST_PYTHON is set, as by tests/run")
 }
 
+/// A program of the packages in `tests/agents/node/package.json`.
+pub(crate) fn node_program(name: &str) -> String {
+    let folder =
+        env::var("GOVLEDGER_TEST_NODE_BIN").expect("GOVLEDGER_TEST_NODE_BIN is set, as by tests/run");
+    format!("{folder}/{name}")
+}
+
 pub(crate) fn in_checkout(path: &str) -> String {
     format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
 }

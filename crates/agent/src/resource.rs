@@ -8,12 +8,7 @@ use govledger_client::reqwest::Url;
 /// The file that `text` names, seen from the folder `base`: absolute, with `~`, `.`, `..` and symbolic links
 /// resolved. It need not exist yet. A folder ends in a slash, so that `/work/*` covers `/work` itself.
 pub(crate) fn path(text: &str, base: &Path) -> Result<String> {
-    let named = match Path::new(text.trim()).strip_prefix("~") {
-        Ok(rest) => std::env::home_dir().context("there is no home folder for `~`")?.join(rest),
-        Err(_) => base.join(text.trim()),
-    };
-    ensure!(named.is_absolute(), "`{}` is not an absolute path", named.display());
-
+    let named = absolute(text, base)?;
     let (mut resolved, mut followed_link) = (PathBuf::new(), false);
     for component in named.components() {
         if component == Component::ParentDir {
@@ -33,6 +28,20 @@ pub(crate) fn path(text: &str, base: &Path) -> Result<String> {
         resolved.push("");
     }
     resolved.into_os_string().into_string().map_err(|_| anyhow!("`{text}` leads to a name that is not UTF-8"))
+}
+
+/// The same file with no link resolved, to send as a mention: a rule may name the link and not its target.
+pub(crate) fn as_typed(text: &str, base: &Path) -> Result<String> {
+    Ok(absolute(text, base)?.to_string_lossy().into_owned())
+}
+
+fn absolute(text: &str, base: &Path) -> Result<PathBuf> {
+    let named = match Path::new(text.trim()).strip_prefix("~") {
+        Ok(rest) => std::env::home_dir().context("there is no home folder for `~`")?.join(rest),
+        Err(_) => base.join(text.trim()),
+    };
+    ensure!(named.is_absolute(), "`{}` is not an absolute path", named.display());
+    Ok(named)
 }
 
 /// The address that `text` names, without dot segments, and without a user name that could pose as a host.
