@@ -3,3 +3,6 @@
 mod examples;
 mod hook;
 mod mcp;
+mod project;
+mod runtimes;
+mod shell;

@@ -92,6 +92,8 @@ pub(crate) fn authorize(state: &mut State, event: &Event, called: &ToolCalled, o
         run_id: called.run_id,
         action_type: called.action_type.clone(),
         resource: Some(Text::at(event.seq)),
+        resources: None,
+        commands: None,
         class: called.class,
         status: ActionStatus::Authorized,
         amount: called.amount,
@@ -157,6 +159,8 @@ fn charge(
         run_id: settled.run_id,
         action_type: settled.action_type.clone(),
         resource: Some(Text::at(settled.authorized_seq)),
+        resources: None,
+        commands: None,
         class: settled.class,
         status: if settled.outcome == Outcome::Succeeded {
             ActionStatus::Succeeded

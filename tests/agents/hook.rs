@@ -1,6 +1,11 @@
-//! `govledger hook`. Claude Code blocks a call on exit status 2, and on no other.
+//! `govledger hook`. A runtime blocks a call on exit status 2, and on no other.
 
+mod commands;
+mod preset;
 mod rules;
+mod settings;
+mod settlement;
+mod tools;
 
 use std::{fs, net::TcpListener, os::unix::fs::symlink, thread};
 
@@ -37,6 +42,19 @@ fn hook(world: &World, tool: &str, tool_input: Value) -> Ran {
     Binary::by(world, "scout").run_with_input(&["hook"], &input(world, tool, tool_input))
 }
 
+fn add(world: &World, rule: Value) {
+    world.by_owner().post("/policies/rules", rule).is(201).named("rule");
+}
+
+/// Runs the hook without waiting for a person.
+fn at_once(world: &World, runtime: &str, tool: &str, tool_input: Value) -> Ran {
+    let mut input = input(world, tool, tool_input);
+    if runtime == "gemini" {
+        input = input.replace("PreToolUse", "BeforeTool");
+    }
+    Binary::by(world, "scout").run_with_input(&["hook", "--wait=0", "--runtime", runtime], &input)
+}
+
 #[track_caller]
 fn allows(ran: Ran) {
     let ran = ran.exits(0);
@@ -61,7 +79,7 @@ fn an_allowed_call_is_recorded_and_the_hook_says_nothing() {
         {"action_type": "tool:Read", "resource": "$work/notes.md"},
         {"action_type": "tool:Grep", "resource": "$work/"},
         {"action_type": "tool:WebFetch", "resource": "https://docs.example/a"},
-        {"action_type": "tool:Bash", "resource": "git status --short"},
+        {"action_type": "tool:Bash", "commands": ["git status --short"]},
         {"action_type": "tool:TodoWrite", "resource": null},
     ]));
     assert_eq!(world.by_owner().get("/runs").items().len(), 1);
@@ -151,28 +169,4 @@ fn bad_input_and_bad_settings_block_the_call() {
     blocks(binary().env("GOVLEDGER_URL", "nowhere").run_with_input(&["hook"], &read), "nowhere");
     blocks(Binary::new().env("GOVLEDGER_URL", &world.url).run_with_input(&["hook"], &read), "not logged in");
     world.by_owner().get("/actions").lists(json!([]));
-}
-
-#[test]
-fn the_settings_that_agent_create_prints_work_as_claude_code_runs_them() {
-    let world = World::without_step_up();
-    let create = ["agent", "create", "Claude", "--tools=*", "--allow=Read", "--confirm", "--json"];
-    let settings = Binary::by(&world, OWNER).run(&create).exits(0).json()["claude_code_settings"].take();
-    let command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
-    let run = |command: &str, tool: &str| {
-        let user = Binary::new();
-        let call = json!({"session_id": "s", "cwd": user.home(), "tool_name": tool, "tool_input": {"file_path": "a"}});
-        fs::write(user.home().join("call"), call.to_string()).unwrap();
-        let variables =
-            settings["env"].as_object().unwrap().iter().map(|(name, value)| (name, value.as_str().unwrap()));
-        Ran::of(
-            user.program("sh")
-                .args(["-c", command])
-                .envs(variables)
-                .stdin(fs::File::open(user.home().join("call")).unwrap()),
-        )
-    };
-    allows(run(command, "Read"));
-    blocks(run(command, "Write"), "no_mutation_policy");
-    blocks(run(&command.replace("' hook", "-uninstalled' hook"), "Read"), "-uninstalled");
 }

@@ -58,12 +58,17 @@ fn create_with_tools_delegates_and_prints_the_token_and_the_hook() {
     let morgan = User::new(&world, OWNER);
     let scout = morgan.makes(
         "scout",
-        "agent create Scout --tools Read,Bash,Edit --allow Read --ask Bash --resources src/* --budget 5",
+        "agent create Scout --tools Read,Bash,Edit --allow Read --ask Bash --resources src/* --budget 5 --amount sent --save-as scout",
     );
     world.hand_token("scout", scout["token"].as_str().unwrap());
     let settings = &scout["claude_code_settings"];
-    assert_eq!(settings["env"], json!({"GOVLEDGER_URL": world.url, "GOVLEDGER_TOKEN": scout["token"]}));
-    assert!(settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap().contains(" hook"));
+    assert!(
+        settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
+            .as_str()
+            .unwrap()
+            .contains("--profile=scout")
+    );
+    assert!(!settings.to_string().contains("gl_"), "{settings}");
     let call =
         |tool: &str, resource: &str| world.by("scout").call(json!({"tool": tool, "resource": resource}));
     call("Read", "src/a.rs").is(201);
@@ -73,7 +78,25 @@ fn create_with_tools_delegates_and_prints_the_token_and_the_hook() {
 
     let printed =
         morgan.does("agent create Pilot --tools read_*,Edit --confirm").says("shown only this once: gl_");
-    printed.says("PreToolUse").says("No policy rule covers all of tool:Edit.");
+    printed.says("No policy rule covers all of tool:Edit.");
+}
+
+#[test]
+fn a_budget_needs_to_know_where_amounts_come_from() {
+    let world = World::without_step_up();
+    let morgan = User::new(&world, OWNER);
+    let create = "agent create Cashier --tools * --budget 100";
+    morgan.types(&format!("{create} --allow refund --confirm")).exits(2).says("--amount TOOL=ARGUMENT");
+    morgan.types(&format!("{create} --amount refund=cents --confirm")).exits(1).says("No rule permits");
+    for rules in ["--allow refund", "--allow *"] {
+        let cashier = morgan.makes("cashier", &format!("{create} {rules} --amount refund=cents"));
+        world.hand_token("cashier", cashier["token"].as_str().unwrap());
+        let refund =
+            |cents: u64| world.by("cashier").call(json!({"tool": "refund", "arguments": {"cents": cents}}));
+        refund(9_000).fails(403, "budget_exceeded");
+        refund(60).is(201);
+        refund(60).fails(403, "budget_exceeded");
+    }
 }
 
 #[test]
@@ -116,7 +139,8 @@ fn agents_that_are_created_at_once_are_each_whole_or_absent() {
     assert_eq!([count("policy show", "rules"), count("policy show", "observe_agent_ids")], [21, 20]);
     assert_eq!(count("delegation list", "items"), 20);
 
-    let plan = morgan.does("agent create Pilot --tools send --ask send --budget 5 --dry-run").json();
+    let plan =
+        morgan.does("agent create Pilot --tools send --ask send --budget 5 --amount sent --dry-run").json();
     assert!(plan["url"].as_str().unwrap().ends_with("/agents/setup"));
     assert_eq!((&plan["body"]["ask"], &plan["body"]["budget"]), (&json!(["tool:send"]), &json!(5)));
 }

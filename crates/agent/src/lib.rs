@@ -8,5 +8,6 @@ pub mod gateway;
 pub mod hook;
 pub mod mcp;
 mod resource;
+pub mod shell;
 
 pub use authorization::DEFAULT_WAIT_SECONDS;

@@ -57,14 +57,6 @@ pub(crate) fn url(text: &str) -> Result<String> {
     Ok(url.into())
 }
 
-/// A shell command. One that may do more than run a single program is marked, so that a rule for `git *` does
-/// not match `git status; rm -r .`.
-pub(crate) fn command(text: &str) -> String {
-    let text = text.trim();
-    let is_compound = text.contains([';', '&', '|', '<', '>', '`', '$', '(', '\n', '\r']);
-    if is_compound { format!("compound: {text}") } else { text.to_owned() }
-}
-
 /// A value of unknown kind: a path or a URL if it looks like one, else itself.
 pub(crate) fn any(text: &str) -> Result<String> {
     let text = text.trim();

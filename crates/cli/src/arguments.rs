@@ -58,6 +58,12 @@ pub(crate) fn checked<T: FromStr<Err = Flaw>>(argument: &str) -> Result<T, &'sta
     })
 }
 
+/// A folder that exists, as an absolute path whose links are not resolved.
+pub(crate) fn folder(argument: &str) -> Result<std::path::PathBuf, &'static str> {
+    let path = std::path::absolute(argument).ok().filter(|path| path.is_dir());
+    Ok(path.ok_or("there is no such folder")?.components().collect())
+}
+
 /// A JSON Pointer into a call's arguments. A plain name stands for the argument of that name.
 pub(crate) fn pointer(argument: &str) -> Result<ArgumentPointer, &'static str> {
     let is_name = !argument.is_empty() && !argument.contains(['/', '.', '$', '~']);

@@ -137,7 +137,7 @@ pub(crate) enum Command {
     Import(maintenance::Import),
     /// Bring the database's schema up to date
     Migrate(maintenance::Migrate),
-    /// Decide one tool call, as Claude Code's PreToolUse hook
+    /// Govern Claude Code, Codex or Gemini CLI: the hook, and its `install` and `doctor`
     Hook(hook::Hook),
     /// Serve the ledger as MCP tools, or guard another MCP server
     Mcp(mcp::Mcp),

@@ -26,13 +26,13 @@ pub(crate) struct Profile {
 impl Profile {
     pub(crate) fn load(name: &str) -> Result<Option<Self>> {
         check_name(name)?;
-        let path = folder().map(|folder| folder.join(format!("{name}.json")));
+        let path = folder().ok().map(|folder| folder.join(format!("{name}.json")));
         path.filter(|path| path.exists()).map(|path| input::json(&path)).transpose()
     }
 
     /// Every saved profile, with its name.
     pub(crate) fn all() -> Result<Vec<(String, Self)>> {
-        let Some(folder) = folder().filter(|folder| folder.exists()) else { return Ok(Vec::new()) };
+        let Some(folder) = folder().ok().filter(|folder| folder.exists()) else { return Ok(Vec::new()) };
         let mut profiles = Vec::new();
         for file in fs::read_dir(folder)? {
             if let Some(name) = file?.file_name().to_str().and_then(|name| name.strip_suffix(".json"))
@@ -47,7 +47,7 @@ impl Profile {
     /// Finds out whether a profile could be saved, before there is a token that would otherwise be lost.
     pub(crate) fn prepare(name: &str) -> Result<PathBuf> {
         Self::load(name)?;
-        let folder = folder().ok_or_else(|| usage("there is no home folder: set GOVLEDGER_CONFIG_DIR"))?;
+        let folder = folder()?;
         let written = fs::create_dir_all(&folder).and_then(|()| NamedTempFile::new_in(&folder));
         written.with_context(|| format!("cannot write in `{}`", folder.display()))?;
         Ok(folder)
@@ -83,6 +83,23 @@ pub(crate) struct SaveAs {
 }
 
 impl SaveAs {
+    pub(crate) fn name(&self) -> Option<&str> {
+        self.save_as.as_deref()
+    }
+
+    /// Without the option, saves under the name of a new agent, unless that would displace another login.
+    pub(crate) fn or_named_after(&mut self, agent: &str) -> Result<()> {
+        let name =
+            agent.to_lowercase().replace(|letter: char| !letter.is_alphanumeric() && letter != '_', "-");
+        if self.save_as.is_none() && (name == "default" || Profile::load(&name)?.is_some()) {
+            return Err(usage(format_args!(
+                "there is a profile `{name}` already: choose one with `--save-as NAME`"
+            )));
+        }
+        self.save_as.get_or_insert(name);
+        Ok(())
+    }
+
     pub(crate) fn is_wanted(&self) -> bool {
         self.save_as.is_some()
     }
@@ -116,8 +133,10 @@ fn check_name(name: &str) -> Result<()> {
     Ok(())
 }
 
-fn folder() -> Option<PathBuf> {
+/// The folder that holds the profiles.
+pub(crate) fn folder() -> Result<PathBuf> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let shared = || variable("XDG_CONFIG_HOME").or_else(|| Some(env::home_dir()?.join(".config")));
-    variable("GOVLEDGER_CONFIG_DIR").or_else(|| Some(shared()?.join("govledger")))
+    let folder = variable("GOVLEDGER_CONFIG_DIR").or_else(|| Some(shared()?.join("govledger")));
+    folder.ok_or_else(|| usage("there is no home folder: set GOVLEDGER_CONFIG_DIR"))
 }

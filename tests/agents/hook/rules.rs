@@ -2,14 +2,10 @@
 
 use std::{os::unix::fs::symlink, thread};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{allows, blocks, hook, world};
+use super::{add, allows, blocks, hook, world};
 use crate::harness::{OWNER, Ran, World, with};
-
-fn add(world: &World, rule: Value) {
-    world.by_owner().post("/policies/rules", rule).is(201).named("rule");
-}
 
 /// Runs the hook for a call that pauses as `$write`, and acts while it waits.
 fn waiting(world: &World, meanwhile: impl FnOnce()) -> Ran {
@@ -50,7 +46,7 @@ fn only_a_tool_that_touches_nothing_passes_a_rule_on_resources_without_naming_on
     add(&world, json!({"action": "tool:T*", "class": "read"}));
     add(&world, json!({"action": "tool:T*", "class": "read", "mode": "deny", "resource": "/etc/*"}));
     allows(hook(&world, "TodoWrite", json!({"todos": []})));
-    blocks(hook(&world, "Task", json!({"prompt": "Look around"})), "because the call names no resource");
+    blocks(hook(&world, "Teleport", json!({"to": "elsewhere"})), "because the call names no resource");
 }
 
 #[test]

@@ -149,6 +149,8 @@ pub(super) fn set_up_agent(dice: &Dice<'_>) -> Choice {
         "agent": agent, "scopes": ["tool:*", "approval.request"], "reason": "Its job",
         "resources": dice.maybe(15, ["docs/*", "git *"]), "budget": dice.maybe(30, 1_000), "observe": dice.maybe(15, true),
         "allow": dice.maybe(40, [dice.one(ACTIONS)]), "ask": dice.maybe(30, [dice.one(ACTIONS)]),
+        "rules": dice.maybe(20, [json!({"action": dice.one(ACTIONS), "class": "read", "resource": "docs/*"})]),
+        "amounts": dice.maybe(10, [json!({"action": dice.one(ACTIONS), "amount_from": "/cents"})]),
     });
     Some((dice.owner()?, Command::SetUpAgent(body(setup))))
 }

@@ -1,73 +1,92 @@
-//! Turns what Claude Code sends into a question for the ledger.
+//! What a runtime sends to its hook.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use govledger_model::{CallTool, CallToolInSession, Label, Name};
+use govledger_model::{Label, Name, Outcome};
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, value::RawValue};
 
-use crate::resource;
-
-/// These only keep the model's own notes or talk to the user. Any other tool without a resource may touch anything.
-const TOUCHING_NOTHING: [&str; 4] = ["TodoRead", "TodoWrite", "AskUserQuestion", "EnterPlanMode"];
+use super::runtime::{Moment, Runtime};
 
 #[derive(Deserialize)]
-struct Input {
+pub(super) struct Input {
     hook_event_name: Option<String>,
     session_id: Label,
+    /// Set for a subagent's calls.
+    agent_id: Option<String>,
+    agent_type: Option<String>,
     #[serde(default)]
-    cwd: PathBuf,
-    tool_name: Name,
-    tool_input: Map<String, Value>,
+    pub(super) cwd: PathBuf,
+    pub(super) tool_name: Name,
+    pub(super) tool_input: Map<String, Value>,
+    /// Gemini CLI sends none.
+    pub(super) tool_use_id: Option<String>,
+    /// Raw, since a result that was cut inside a character is no valid string.
+    tool_response: Option<Box<RawValue>>,
+    /// From `hook doctor`: the call is decided, and neither recorded nor let through.
+    #[serde(default, rename = "govledger_probe")]
+    pub(super) is_probe: bool,
 }
 
-pub(super) fn tool_call(bytes: &[u8]) -> Result<CallToolInSession> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let input: Input = serde_json::from_slice(bytes).context("the input is not that of a PreToolUse hook")?;
-    let event = input.hook_event_name.as_deref().unwrap_or("PreToolUse");
-    ensure!(event == "PreToolUse", "this is a hook for PreToolUse, not for `{event}`");
-
-    let resource = input.resource()?.map(|text| text.parse()).transpose();
-    let call = CallTool {
-        resource: resource.context("its path, URL or command cannot be recorded")?,
-        resources: TOUCHING_NOTHING.contains(&&*input.tool_name).then(Vec::new),
-        arguments: Some(input.tool_input.into()),
-        ..CallTool::of(input.tool_name)
-    };
-    Ok(call.in_session(input.session_id))
+/// The part of a result that tells how a call of Gemini CLI's went.
+#[derive(Deserialize)]
+struct GeminiResponse {
+    error: Option<Box<RawValue>>,
+    #[serde(rename = "llmContent")]
+    content: Option<Box<RawValue>>,
 }
 
 impl Input {
-    /// The tool's name picks the member, so that the model cannot add a harmless one as a decoy.
-    fn resource(&self) -> Result<Option<String>> {
-        Ok(Some(match &*self.tool_name {
-            "Read" | "Write" | "Edit" | "MultiEdit" => resource::path(self.text("file_path")?, &self.cwd)?,
-            "NotebookRead" | "NotebookEdit" => resource::path(self.text("notebook_path")?, &self.cwd)?,
-            "Grep" | "LS" => self.searched()?,
-            "Glob" => self.globbed()?,
-            "WebFetch" => resource::url(self.text("url")?)?,
-            "Bash" | "PowerShell" => resource::command(self.text("command")?),
-            _ => return Ok(None),
-        }))
+    pub(super) fn parse(bytes: &[u8], runtime: Runtime) -> Result<Self> {
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        serde_json::from_slice(bytes)
+            .with_context(|| format!("the input is not that of a {} hook", runtime.event_before()))
     }
 
-    fn searched(&self) -> Result<String> {
-        let is_named = self.tool_input.get("path").is_some_and(|path| !path.is_null());
-        resource::path(if is_named { self.text("path")? } else { "." }, &self.cwd)
+    pub(super) fn moment(&self, runtime: Runtime) -> Result<Moment> {
+        let before = runtime.event_before();
+        let event = self.hook_event_name.as_deref().unwrap_or(before);
+        if event == before {
+            return Ok(Moment::Before);
+        }
+        ensure!(
+            runtime.events_after().contains(&event),
+            "with `--runtime {}` this is a hook for {before} and {}, not for `{event}`",
+            runtime.program(),
+            runtime.events_after().join(" and ")
+        );
+        let has_failed = match runtime {
+            Runtime::Claude => event == "PostToolUseFailure",
+            // It does not tell a command's exit status.
+            Runtime::Codex => false,
+            Runtime::Gemini => self.gemini_has_failed(),
+        };
+        Ok(Moment::After(if has_failed { Outcome::Failed } else { Outcome::Succeeded }))
     }
 
-    /// The pattern as a path, since it may lead out of the folder that is searched.
-    fn globbed(&self) -> Result<String> {
-        let pattern = self.text("pattern")?;
-        let climbs = pattern.split(['/', '{', ',', '}']).any(|part| part == "..");
-        let branches_out = pattern.starts_with('{') && (pattern.contains("{/") || pattern.contains(",/"));
-        ensure!(!climbs && !branches_out, "`{pattern}` may leave its folder; name the folder in `path`");
-        resource::path(pattern, Path::new(&self.searched()?))
+    /// A command that fails is no error there, but the text for the model then has a line with its status.
+    fn gemini_has_failed(&self) -> bool {
+        let response = self.tool_response.as_ref().and_then(|raw| serde_json::from_str(raw.get()).ok());
+        response.is_some_and(|GeminiResponse { error, content }| {
+            let has_status = content.is_some_and(|content| content.get().contains(r"\nExit Code: "));
+            error.is_some() || (&*self.tool_name == "run_shell_command" && has_status)
+        })
     }
 
-    fn text(&self, member: &str) -> Result<&str> {
+    /// The name of the run. A subagent has one of its own: `SESSION/TYPE/ID`.
+    pub(super) fn session(&self) -> Result<Label> {
+        let Some(id) = &self.agent_id else { return Ok(self.session_id.clone()) };
+        let kind = self.agent_type.as_deref().unwrap_or("subagent");
+        format!("{}/{kind}/{id}", self.session_id).parse().context("the subagent's name cannot be recorded")
+    }
+
+    pub(super) fn text(&self, member: &str) -> Result<&str> {
         let text = self.tool_input.get(member).and_then(Value::as_str);
         text.with_context(|| format!("the input of `{}` has no text `{member}`", self.tool_name))
+    }
+
+    pub(super) fn optional_text(&self, member: &str) -> Result<Option<&str>> {
+        self.tool_input.get(member).filter(|value| !value.is_null()).map(|_| self.text(member)).transpose()
     }
 }

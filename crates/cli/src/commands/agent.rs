@@ -1,6 +1,7 @@
 //! `agent`: principals, and the oversight of models.
 
 mod create;
+mod equipment;
 mod switch;
 
 use std::collections::BTreeSet;

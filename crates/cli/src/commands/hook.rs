@@ -1,29 +1,131 @@
-//! `hook`: decides one tool call for Claude Code.
+//! `hook`: decides and settles a coding agent's tool calls, and puts itself into the runtime's settings.
 
-use anyhow::Result;
-use govledger_agent::{DEFAULT_WAIT_SECONDS, hook};
+use std::path::{Path, PathBuf};
 
-use crate::{exit::Exit, options::Options, terminal::note};
+use anyhow::{Context, Result, ensure};
+use govledger_agent::{
+    DEFAULT_WAIT_SECONDS,
+    hook::{self, Runtime, doctor, settings::Installation, trust},
+};
+use govledger_model::Kind;
+use serde_json::{Map, json};
+
+use crate::{
+    arguments,
+    exit::{Exit, FAILED, usage},
+    options::Options,
+    output, profile,
+    terminal::{note, say},
+};
 
 #[derive(clap::Args)]
 pub(crate) struct Hook {
-    /// How long to wait for an approval. The hook's `timeout` must be at least 15 seconds longer
-    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_WAIT_SECONDS)]
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// What runs the agent [default: claude; for `doctor`, each that has the hook]
+    #[arg(long, global = true, value_enum)]
+    runtime: Option<Runtime>,
+    /// How long a call waits for an approval
+    #[arg(long, global = true, value_name = "SECONDS", default_value_t = DEFAULT_WAIT_SECONDS)]
     #[arg(value_parser = clap::value_parser!(u64).range(..=3_600))]
     wait: u64,
 }
 
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Merge the hook into a project's settings, for the agent that `--profile` names, and check them
+    Install {
+        #[command(flatten)]
+        project: Project,
+        /// Also tell Codex or Gemini CLI that you trust the project and this hook. Until then they skip it
+        #[arg(long)]
+        trust: bool,
+    },
+    /// Show whether a project's settings really block. Nothing is recorded
+    Doctor(Project),
+}
+
+#[derive(clap::Args)]
+struct Project {
+    /// The folder that the runtime is started in
+    #[arg(long = "project", value_name = "DIR", default_value = ".", value_parser = arguments::folder)]
+    folder: PathBuf,
+}
+
 impl Hook {
-    /// Every failure has the one exit status that blocks the call.
     pub(crate) async fn run(self, options: &Options) -> Result<()> {
-        self.decide(options).await.map_err(|error| {
-            format!("{error:#}").lines().for_each(|line| note!("{line}"));
-            Exit::Quietly(hook::BLOCK).into()
-        })
+        match &self.command {
+            Some(Command::Install { project, trust }) => {
+                self.install(options, &project.folder.canonicalize()?, *trust).await
+            }
+            Some(Command::Doctor(project)) => {
+                let project = project.folder.canonicalize()?;
+                let installed = <Runtime as clap::ValueEnum>::value_variants().iter().copied();
+                let mut runtimes =
+                    Vec::from_iter(installed.filter(|it| hook::settings::has_hook(*it, &project)));
+                if self.runtime.is_some() || runtimes.is_empty() {
+                    runtimes = vec![self.runtime.unwrap_or_default()];
+                }
+                examine(options, &runtimes, &project).await
+            }
+            // Every failure has the one exit status that blocks the call.
+            None => self.decide(options).await.map_err(|error| {
+                format!("{error:#}").lines().for_each(|line| note!("{line}"));
+                Exit::Quietly(hook::BLOCK).into()
+            }),
+        }
     }
 
     async fn decide(&self, options: &Options) -> Result<()> {
         options.refuse_dry_run()?;
-        hook::run(options.agent_client()?, self.wait).await
+        let (runtime, folder) = (self.runtime.unwrap_or_default(), profile::folder().ok());
+        let hook = hook::Hook { client: options.agent_client()?, runtime, wait_seconds: self.wait, folder };
+        hook.run().await?.iter().try_for_each(output::json)
     }
+
+    async fn install(&self, options: &Options, project: &Path, trusts: bool) -> Result<()> {
+        let profile = options.profile.clone().ok_or_else(|| {
+            usage("name the agent's saved login with `--profile NAME`: `agent create --preset` and `--save-as` save one")
+        })?;
+        let agent = options.client()?.me().await?.value.principal;
+        ensure!(
+            agent.kind == Kind::Model,
+            "the profile `{profile}` is a {}'s, and the hook needs an agent's own",
+            agent.kind
+        );
+        let runtime = self.runtime.unwrap_or_default();
+        let installation =
+            Installation { runtime, profile, profile_folder: profile::folder()?, wait_seconds: self.wait };
+        if options.dry_run {
+            return output::json(&installation.merged_into(Map::new())?);
+        }
+        note!("Put the hook into `{}`.", installation.install(project)?.display());
+        if trusts {
+            trust::give(runtime, project).await.context("cannot record your trust")?;
+        }
+        examine(options, &[runtime], project).await
+    }
+}
+
+async fn examine(options: &Options, runtimes: &[Runtime], project: &Path) -> Result<()> {
+    let (mut report, mut is_sound) = (Map::new(), true);
+    for runtime in runtimes {
+        let findings = doctor::examine(*runtime, project, &profile::folder()?).await?;
+        let is_governed = findings.iter().all(|finding| finding.ok);
+        is_sound &= is_governed;
+        report.insert(runtime.program().to_owned(), json!(findings));
+        if !options.json {
+            for finding in &findings {
+                say!("{:5}  {}", if finding.ok { "ok" } else { "FAULT" }, finding.detail)?;
+            }
+            match is_governed {
+                true => say!("{runtime} is governed when it is started in `{}`.", project.display())?,
+                false => say!("Do not rely on the hook in {runtime} until the faults are mended.")?,
+            }
+        }
+    }
+    if options.json {
+        output::json(&json!({ "ok": is_sound, "runtimes": report }))?;
+    }
+    if is_sound { Ok(()) } else { Err(Exit::Quietly(FAILED).into()) }
 }

@@ -7,6 +7,7 @@ mod edit;
 mod explain;
 mod file;
 mod history;
+mod preset;
 mod review;
 mod set;
 mod show;
@@ -19,6 +20,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use govledger_model::Pattern;
 
+pub(super) use self::preset::Preset;
 use crate::{arguments::checked, options::Options, session::Session};
 
 #[derive(clap::Subcommand)]
@@ -53,6 +55,11 @@ pub(crate) enum Command {
     Remove(edit::Remove),
     /// Allow and mark an agent's calls that no rule matches
     Observe(edit::Observe),
+    /// Print a preset, to read it, or to edit a copy for `agent create --preset FILE`
+    Preset {
+        #[arg(value_parser = [preset::CODING])]
+        name: String,
+    },
 }
 
 impl Command {
@@ -69,6 +76,7 @@ impl Command {
             Self::Add(command) => command.run(&session().await?).await,
             Self::Remove(command) => command.run(&session().await?).await,
             Self::Observe(command) => command.run(&session().await?).await,
+            Self::Preset { .. } => preset::print(),
         }
     }
 }

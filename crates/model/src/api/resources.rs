@@ -34,7 +34,7 @@ macro_rules! resources {
 
 resources! {
 
-    AuthorizedAction { resource },
+
     BillingModesSet {},
     Capability {},
     Channel { name } tagged by version,
@@ -66,6 +66,18 @@ resources! {
     TaskVerification {},
     Token {},
     TokensRevoked {},
+}
+
+impl ApiResource for AuthorizedAction {
+    fn fill(&mut self, filler: &mut impl Filler) {
+        // A row holds one reference, to the text that has all three.
+        if let Some(seq) = self.resource.as_ref().and_then(Text::seq) {
+            (self.resources, self.commands) = (Some(Text::at(seq)), Some(Text::at(seq)));
+        }
+        filler.text("resource", &mut self.resource);
+        filler.text("resources", &mut self.resources);
+        filler.text("commands", &mut self.commands);
+    }
 }
 
 impl ApiResource for Agent {

@@ -8,8 +8,8 @@ use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
 use crate::{
-    BillingMode, Company, CompanyId, Delegation, Digest, Label, Pattern, Presence, PrincipalId, Reason,
-    ResolveI1, RuleId, Text, Timestamp, Token, TokenId, TransferId, words,
+    ArgumentPointer, BillingMode, Company, CompanyId, Delegation, Digest, Label, Pattern, PolicyRule,
+    Presence, PrincipalId, Reason, ResolveI1, RuleId, Text, Timestamp, Token, TokenId, TransferId, words,
 };
 
 words! {
@@ -135,9 +135,21 @@ pub struct SetUpAgent {
     pub allow: Option<Vec<Pattern>>,
     /// Actions that get a rule that pauses them for this agent.
     pub ask: Option<Vec<Pattern>>,
+    /// More rules for this agent. They name no `agent_id`, `id` or `version`.
+    pub rules: Option<Vec<PolicyRule>>,
+    /// Where the amounts of its calls come from.
+    pub amounts: Option<Vec<AmountSource>>,
     /// Adds the agent to `observe_agent_ids`.
     pub observe: Option<bool>,
     pub reason: Reason,
+}
+
+/// The argument that holds the amount of an action. The agent's own rule for that action gets it as `amount_from`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AmountSource {
+    pub action: Pattern,
+    pub amount_from: ArgumentPointer,
 }
 
 /// An agent that is ready to work.
@@ -146,7 +158,7 @@ pub struct AgentSetup {
     pub agent: Agent,
     pub delegation: Delegation,
     pub token: Token,
-    /// The rules for `allow` and `ask`.
+    /// The rules for `rules`, `allow`, `ask` and `amounts`.
     pub rule_ids: Vec<RuleId>,
     /// The scopes of tools that no rule covers whole. A call without a rule is refused, unless it is observed.
     pub scopes_without_rule: Vec<Pattern>,

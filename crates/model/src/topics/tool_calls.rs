@@ -195,6 +195,11 @@ pub struct AuthorizedAction {
     pub action_type: String,
     #[schema(value_type = Option<String>)]
     pub resource: Option<Text>,
+    #[schema(value_type = Option<Vec<String>>)]
+    pub resources: Option<Text<Vec<String>>>,
+    /// The simple commands of its shell line.
+    #[schema(value_type = Option<Vec<String>>)]
+    pub commands: Option<Text<Vec<String>>>,
     pub class: Option<Class>,
     pub status: ActionStatus,
     /// Reserved, and after settlement what it cost, as far as that was charged.

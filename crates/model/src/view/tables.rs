@@ -144,7 +144,7 @@ views! {
         authorized_at: Time, settled_at: Option<Time>,
         rule_ids: JsonOrNull,
         overrun: Option<Integer>,
-    };
+    } without resources, commands;
     SPEND = "view_spend" of Spend {
         amount: Integer, agent_id: Option<Id>, run_id: Option<Id>, recorded_by: Option<Id>, recorded_at: Time,
     };

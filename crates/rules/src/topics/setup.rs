@@ -3,8 +3,8 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use govledger_model::{
-    Class, CreateDelegation, FieldError, Flaw, IssueToken, Mode, Pattern, PolicyRule, PrincipalId, Refusal,
-    SetUpAgent,
+    AmountSource, Class, CreateDelegation, FieldError, Flaw, IssueToken, Mode, Pattern, PolicyRule,
+    PrincipalId, Refusal, SetUpAgent,
 };
 use govledger_policy::{Change, Rule, RuleSet, own_mode, rule_label};
 
@@ -20,28 +20,16 @@ pub(crate) fn set_up(by: &Caller<'_>, draft: &mut Draft<'_>, body: &SetUpAgent) 
     let (agent, staged) = (draft.last_subject(), draft.staged());
     let by = &by.within(&staged);
 
-    // A tool that stands in both lists is asked for.
-    let mut wanted = BTreeMap::new();
-    for (list, actions, mode) in [("allow", &body.allow, Mode::Allow), ("ask", &body.ask, Mode::Approval)] {
-        wanted.extend(
-            actions
-                .iter()
-                .flatten()
-                .enumerate()
-                .map(|(index, action)| (action, (mode, format!("/{list}/{index}")))),
-        );
-    }
-    let (mut change, mut rule_ids) = (Change::default(), Vec::new());
-    for (index, (action, (mode, pointer))) in wanted.iter().enumerate() {
-        let rule = rule_for(&staged.policy.rules, agent, action, *mode)
-            .map_err(|hint| Refusal::Invalid(vec![FieldError::new(pointer, Flaw::Invalid).because(hint)]))?;
-        rule_ids.push(rule.id.unwrap_or_else(|| draft.new_id()));
-        change.put(&staged.policy.rules, index, rule_ids[index], &rule);
+    let wanted = wanted_rules(&staged.policy.rules, draft, agent, body)?;
+    let mut change = Change::default();
+    let rule_ids = Vec::from_iter(wanted.iter().filter_map(|(rule, _)| rule.id));
+    for (index, ((rule, _), id)) in wanted.iter().zip(&rule_ids).enumerate() {
+        change.put(&staged.policy.rules, index, *id, rule);
     }
     change
         .observed
         .extend((body.observe == Some(true) && !staged.policy.is_observed(agent)).then_some(agent));
-    let pointer = |index| wanted.values().nth(index).map(|(_, pointer)| pointer.clone()).unwrap_or_default();
+    let pointer = |index: usize| wanted.get(index).map(|(_, pointer)| pointer.clone()).unwrap_or_default();
     let policy = if change.is_empty() {
         staged.policy.clone()
     } else {
@@ -68,6 +56,71 @@ pub(crate) fn set_up(by: &Caller<'_>, draft: &mut Draft<'_>, body: &SetUpAgent) 
     Ok(if is_new { reply.created() } else { reply })
 }
 
+/// The agent's rules, each with an id, and with a pointer to the part of the request that asks for it.
+fn wanted_rules(
+    current: &RuleSet,
+    draft: &mut Draft<'_>,
+    agent: PrincipalId,
+    body: &SetUpAgent,
+) -> Ruled<Vec<(PolicyRule, String)>> {
+    let invalid =
+        |pointer: &str, hint| Refusal::Invalid(vec![FieldError::new(pointer, Flaw::Invalid).because(hint)]);
+    // Each step builds on those before it, so `rules` is the policy as it is so far.
+    let (mut rules, mut wanted) = (current.clone(), Vec::<(PolicyRule, String)>::new());
+    let mut put = |rules: &mut RuleSet, mut rule: PolicyRule, pointer: String| {
+        rule.id = Some(rule.id.unwrap_or_else(|| draft.new_id()));
+        rules.put(rule.clone(), 0);
+        match wanted.iter_mut().find(|(other, _)| other.id == rule.id) {
+            Some(earlier) => *earlier = (rule, pointer),
+            None => wanted.push((rule, pointer)),
+        }
+    };
+
+    for (index, rule) in body.rules.iter().flatten().enumerate() {
+        let pointer = format!("/rules/{index}");
+        if rule.agent_id.is_some() || rule.id.is_some() || rule.version.is_some() {
+            return Err(invalid(
+                &pointer,
+                "These rules are the new agent's: leave out `agent_id`, `id` and `version`.".into(),
+            ));
+        }
+        let rule = PolicyRule { agent_id: Some(agent), ..rule.clone() };
+        let id = Change::twin(&rules, &rule);
+        put(&mut rules, PolicyRule { id, ..rule }, pointer);
+    }
+    // A tool that stands in both lists is asked for.
+    let mut listed = BTreeMap::new();
+    for (list, actions, mode) in [("allow", &body.allow, Mode::Allow), ("ask", &body.ask, Mode::Approval)] {
+        let actions = actions.iter().flatten().enumerate();
+        listed.extend(actions.map(|(index, action)| (action, (mode, format!("/{list}/{index}")))));
+    }
+    let before_lists = rules.clone();
+    for (action, (mode, pointer)) in listed {
+        let rule = rule_for(&before_lists, agent, action, mode).map_err(|hint| invalid(&pointer, hint))?;
+        put(&mut rules, rule, pointer);
+    }
+    for (index, AmountSource { action, amount_from }) in body.amounts.iter().flatten().enumerate() {
+        let pointer = format!("/amounts/{index}");
+        let rule = rule_as_it_is(&rules, agent, action).map_err(|hint| invalid(&pointer, hint))?;
+        put(&mut rules, PolicyRule { amount_from: Some(amount_from.clone()), ..rule }, pointer);
+    }
+    Ok(wanted)
+}
+
+/// The agent's own rule for an action, with the mode that the action has already. The error is a hint.
+fn rule_as_it_is(rules: &RuleSet, agent: PrincipalId, action: &Pattern) -> Result<PolicyRule, String> {
+    match narrowest(&rules.around(&probe(agent, action))).map(|rule| own_mode(rule)).max() {
+        Some(mode @ (Mode::Allow | Mode::Approval)) => rule_for(rules, agent, action, mode),
+        Some(Mode::Deny) | None => {
+            Err(format!("No rule permits all of `{action}`: name it in `allow` or `ask` too."))
+        }
+    }
+}
+
+fn narrowest<'a>(rules: &[&'a Rule]) -> impl Iterator<Item = &'a Rule> + Clone {
+    rules.iter().copied().filter(|rule| !rules.iter().any(|other| other.is_narrower_than(rule)))
+}
+
 /// A rule for all of an agent's calls of an action.
 fn probe(agent: PrincipalId, action: &Pattern) -> Rule {
     (PolicyRule { agent_id: Some(agent), ..PolicyRule::new(action.clone(), Class::Write) }, 0).into()
@@ -81,8 +134,7 @@ fn rule_for(rules: &RuleSet, agent: PrincipalId, action: &Pattern, mode: Mode) -
     if let Some(rule) = wider.iter().find(|rule| rule.is_final == Some(true) && own_mode(rule) > mode) {
         return Err(format!("No exception can be made to {}, which is final.", rule_label(rule)));
     }
-    let narrowest =
-        wider.iter().copied().filter(|rule| !wider.iter().any(|other| other.is_narrower_than(rule)));
+    let narrowest = narrowest(&wider);
     let strictness =
         |rule: &&Rule| (own_mode(rule), rule.class, Reverse(rule.approval_above.unwrap_or(u64::MAX)));
     let base: &PolicyRule = narrowest.clone().max_by_key(strictness).unwrap_or(&probe);

@@ -1,16 +1,14 @@
-//! `agent create`: a principal, and with `--tools` all that a model needs to begin.
+//! `agent create`.
 
-use anyhow::{Context, Result, ensure};
-use govledger_model::{Agent, CreateAgent, Kind, Label, Pattern, Rank, SetUpAgent};
+use anyhow::Result;
+use govledger_model::{Agent, CreateAgent, Kind, Label, Rank};
 use serde_json::Value;
 
+use super::equipment::Equipment;
 use crate::{
     arguments::{self, checked, one_of, unless_empty},
-    commands::policy::tool_pattern,
-    output,
-    profile::SaveAs,
+    exit::usage,
     session::Session,
-    terminal::{note, say},
 };
 
 const DEFAULT_ADAPTER: &str = "http";
@@ -44,30 +42,6 @@ pub(crate) struct Create {
     equipment: Equipment,
 }
 
-#[derive(clap::Args)]
-struct Equipment {
-    /// Delegate these tools, such as `read_*,send_email`, and mint a token
-    #[arg(long, value_name = "TOOL", value_delimiter = ',', value_parser = tool_pattern)]
-    tools: Vec<Pattern>,
-    /// Add policy rules that let this agent call these tools freely
-    #[arg(long, value_name = "TOOL", value_delimiter = ',', value_parser = tool_pattern, requires = "tools")]
-    allow: Vec<Pattern>,
-    /// Add policy rules that pause its calls of these tools for a person's approval
-    #[arg(long, value_name = "TOOL", value_delimiter = ',', value_parser = tool_pattern, requires = "tools")]
-    ask: Vec<Pattern>,
-    /// Allow and mark its calls that no rule matches
-    #[arg(long, requires = "tools")]
-    observe: bool,
-    /// Limit the tools to these resources; each may have `*`
-    #[arg(long, value_name = "PATTERN", value_delimiter = ',', value_parser = checked::<Pattern>, requires = "tools")]
-    resources: Vec<Pattern>,
-    /// What its calls may amount to, in minor units
-    #[arg(long, value_name = "AMOUNT", requires = "tools")]
-    budget: Option<u64>,
-    #[command(flatten)]
-    save_as: SaveAs,
-}
-
 impl Create {
     pub(super) async fn run(self, session: &Session<'_>) -> Result<()> {
         let is_manager = self.role.as_ref().is_some_and(|role| Rank::of(role) != Rank::Member);
@@ -86,13 +60,11 @@ impl Create {
             owner_id: session.principal_if(&self.owner).await?,
             external_id: self.external_id,
         };
-        if !self.equipment.tools.is_empty() {
+        if self.equipment.is_wanted() {
             return self.equipment.create(session, body).await;
         }
         if self.equipment.save_as.is_wanted() {
-            return Err(crate::exit::usage(
-                "`--save-as` needs `--tools`; otherwise use `govledger token create`",
-            ));
+            return Err(usage("`--save-as` needs `--tools`; otherwise use `govledger token create`"));
         }
         let Some(agent) = session.submit(session.client.create_agent(&body)).await? else { return Ok(()) };
         session.announce(&agent, &created(&agent, agent.status, &body))?;
@@ -101,7 +73,7 @@ impl Create {
     }
 }
 
-fn created(agent: &Agent, status: u16, body: &CreateAgent) -> String {
+pub(super) fn created(agent: &Agent, status: u16, body: &CreateAgent) -> String {
     match status {
         201 if agent.suspended => format!(
             "Created the {} {} ({}). It is suspended: see `govledger agent show`.",
@@ -109,56 +81,5 @@ fn created(agent: &Agent, status: u16, body: &CreateAgent) -> String {
         ),
         201 => format!("Created the {} {} ({}).", agent.kind, body.name, agent.id),
         _ => format!("The {} {} has that external id already.", agent.kind, agent.id),
-    }
-}
-
-impl Equipment {
-    async fn create(self, session: &Session<'_>, agent: CreateAgent) -> Result<()> {
-        let client = &session.client;
-        self.save_as.check(session.options)?;
-        let role = client.me().await?.value.principal.role;
-        ensure!(
-            role.is_some_and(|role| Rank::of(&role.to_string()) == Rank::Owner),
-            "only an owner can delegate `--tools`"
-        );
-        let body = SetUpAgent {
-            agent,
-            scopes: self.tools,
-            resources: unless_empty(self.resources),
-            budget: self.budget,
-            allow: unless_empty(self.allow),
-            ask: unless_empty(self.ask),
-            observe: self.observe.then_some(true),
-            reason: "Delegated at creation".parse()?,
-        };
-        let Some(setup) = session.submit(client.set_up_agent(&body)).await? else { return Ok(()) };
-        let secret = setup.token.token.as_deref().context("the server's answer has no token")?;
-        let print = || -> Result<()> {
-            let hook = govledger_agent::hook::settings(client.server(), secret)?;
-            if session.options.json {
-                let mut answer = setup.json["agent"].clone();
-                for member in ["delegation", "rule_ids", "receipt"] {
-                    answer[member] = setup.json[member].clone();
-                }
-                (answer["token"], answer["token_id"]) = (secret.into(), setup.json["token"]["id"].clone());
-                answer["claude_code_settings"] = hook;
-                return output::json(&answer);
-            }
-            say!("{}", created(&setup.agent, setup.status, &body.agent))?;
-            say!("Delegated {} as {}.", output::listed(&body.scopes), setup.delegation.id)?;
-            say!("Token, shown only this once: {secret}")?;
-            say!("To guard Claude Code with it, put this in `.claude/settings.local.json`:")?;
-            output::json(&hook)
-        };
-        // The secret comes only once, so it is saved even if nobody reads the output.
-        let printed = print();
-        if !self.observe && !setup.scopes_without_rule.is_empty() {
-            note!(
-                "No policy rule covers all of {}. A call without a rule is denied: see `govledger policy add`.",
-                output::listed(&setup.scopes_without_rule)
-            );
-        }
-        session.warn_if_shared(&body.agent.name).await;
-        self.save_as.save(session, &setup.token).await.and(printed)
     }
 }

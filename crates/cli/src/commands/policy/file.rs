@@ -11,7 +11,7 @@ use std::{
 };
 
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
-use govledger_model::{Problem, SetPolicy};
+use govledger_model::{PolicyRule, Problem, SetPolicy, limits};
 use tempfile::NamedTempFile;
 
 use self::{layout::Layout, shape::Shape};
@@ -34,14 +34,27 @@ pub(super) struct PolicyFile {
     pub revision: Option<u64>,
     /// With ids in place of names.
     pub policy: SetPolicy,
+    /// For each rule, which one in the file it comes from: one with a list stands for several.
+    origins: Vec<usize>,
 }
 
 impl PolicyFile {
     pub(super) fn read(path: &Path, directory: &Directory) -> Result<Self> {
-        let text = input::whole_text(path, MAX_MIB)?;
+        Self::of_text(path, input::whole_text(path, MAX_MIB)?, directory)
+    }
+
+    /// A file that has been read. `path` is what messages call it.
+    pub(super) fn of_text(path: &Path, text: String, directory: &Directory) -> Result<Self> {
         let (shape, layout) = parse(path, &text)?;
         let policy = SetPolicy { rules: Vec::new(), observe_agent_ids: None };
-        let mut file = Self { path: path.to_owned(), text, layout, revision: shape.revision, policy };
+        let mut file = Self {
+            path: path.to_owned(),
+            text,
+            layout,
+            revision: shape.revision,
+            policy,
+            origins: Vec::new(),
+        };
         ensure!(
             !shape.partial,
             "{} was written by someone who does not see every agent, and may lack rules: start from an owner's `policy show`",
@@ -55,14 +68,31 @@ impl PolicyFile {
         );
         for (index, rule) in shape.rules.into_iter().flatten().enumerate() {
             let blame =
-                |(member, error): (_, Error)| error.context(file.place(&format!("/rules/{index}/{member}")));
-            let rule = rule.resolved(directory).map_err(blame)?;
-            file.policy.rules.push(rule);
+                |(member, error): (_, Error)| error.context(file.place_of_member(index, None, member));
+            file.policy.rules.extend(rule.resolved(directory).map_err(blame)?);
+            file.origins.resize(file.policy.rules.len(), index);
+            ensure!(file.origins.len() <= limits::RULES, "{} has more than 20,000 rules", file.name());
         }
         let observed = shape.observe.iter().map(|name| directory.agents.find(name).map(Into::into));
         file.policy.observe_agent_ids =
             Some(observed.collect::<Result<_>>().with_context(|| file.place("/observe"))?);
         Ok(file)
+    }
+
+    /// Puts other rules in the place of each.
+    pub(super) fn replace_rules(
+        &mut self,
+        replace: impl Fn(&PolicyRule) -> Result<Vec<PolicyRule>>,
+    ) -> Result<()> {
+        let (mut rules, mut origins) = (Vec::new(), Vec::new());
+        for (rule, origin) in self.policy.rules.iter().zip(&self.origins) {
+            rules.extend(
+                replace(rule).with_context(|| self.place_of_member(*origin, Some(rule), "resource"))?,
+            );
+            origins.resize(rules.len(), *origin);
+        }
+        (self.policy.rules, self.origins) = (rules, origins);
+        Ok(())
     }
 
     /// What a sentence calls it.
@@ -77,24 +107,36 @@ impl PolicyFile {
 
     /// The line of the rule with this index.
     pub(super) fn line_of_rule(&self, index: usize) -> Option<usize> {
-        self.layout.line(&format!("/rules/{index}"))
+        self.layout.line(&format!("/rules/{}", self.origins.get(index)?))
     }
 
     /// Where a pointer into the request leads in the file.
     pub(super) fn place(&self, pointer: &str) -> String {
+        let member = pointer.trim_start_matches('/');
+        let Some(rest) = member.strip_prefix("rules/") else {
+            let line = self.layout.line(pointer).map(|line| format!(", line {line}")).unwrap_or_default();
+            return with_member(self.name() + &line, member);
+        };
+        let (index, member) = rest.split_once('/').unwrap_or((rest, ""));
+        let index = index.parse::<usize>().unwrap_or_default();
+        self.place_of_member(
+            self.origins.get(index).map_or(index, |it| *it),
+            self.policy.rules.get(index),
+            member,
+        )
+    }
+
+    /// Where a member of the file's rule with this index stands.
+    fn place_of_member(&self, index: usize, rule: Option<&PolicyRule>, member: &str) -> String {
         let mut place = self.name();
-        place.extend(self.layout.line(pointer).map(|line| format!(", line {line}")));
-        let mut member = pointer.trim_start_matches('/');
-        if let Some(rest) = member.strip_prefix("rules/") {
-            let (index, inner) = rest.split_once('/').unwrap_or((rest, ""));
-            let index = index.parse::<usize>().unwrap_or_default();
-            match self.policy.rules.get(index).and_then(|rule| rule.name.as_ref()) {
-                Some(name) => place += &format!(", rule \"{name}\""),
-                None => place += &format!(", rule {}", index + 1),
-            }
-            member = inner;
+        place.extend(
+            self.layout.line(&format!("/rules/{index}/{member}")).map(|line| format!(", line {line}")),
+        );
+        match rule.and_then(|rule| rule.name.as_ref()) {
+            Some(name) => place += &format!(", rule \"{name}\""),
+            None => place += &format!(", rule {}", index + 1),
         }
-        if member.is_empty() { place } else { format!("{place}, `{member}`") }
+        with_member(place, member)
     }
 
     /// A refusal of its content, with the place of each flaw.
@@ -151,6 +193,10 @@ impl PolicyFile {
         copy.persist(&path)?;
         Ok(())
     }
+}
+
+fn with_member(place: String, member: &str) -> String {
+    if member.is_empty() { place } else { format!("{place}, `{member}`") }
 }
 
 fn name_of(path: &Path) -> String {
