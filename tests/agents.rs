@@ -1,5 +1,5 @@
-//! What runs beside an agent: the hook, the MCP server and gateway, and the Python examples.
+//! What runs beside an agent: the hook, the MCP server and gateway, and the Python package.
 
-mod examples;
 mod hook;
 mod mcp;
+mod python;
