@@ -158,6 +158,14 @@ fn every_example_of_the_guide_to_policies_works() {
 }
 
 #[test]
+fn four_commands_govern_a_coding_agent_and_the_rest_of_its_guide_works() {
+    let mut blocks = blocks(include_str!("../../docs/guides/governing-a-coding-agent.md"));
+    assert!(blocks[0].len() <= 4);
+    blocks.insert(0, examples("mkdir shop"));
+    Terminal::run(&blocks);
+}
+
+#[test]
 fn the_reference_names_every_command() {
     let help = Binary::new().run(&["--help"]).exits(0).stdout;
     let list = help.split_once("Commands:\n").unwrap().1.split("\n\n").next().unwrap();
