@@ -25,7 +25,9 @@ def hook(setting: Setting) -> list[Row]:
 
     def run(*command: str | Path, given: str = "") -> tuple[float, subprocess.CompletedProcess[str]]:
         start = time.perf_counter()
-        done = subprocess.run(command, input=given, env=environment, cwd=project, text=True, capture_output=True)
+        done = subprocess.run(
+            command, input=given, env=environment, cwd=project, text=True, capture_output=True, check=False
+        )
         return (time.perf_counter() - start) * 1000, done
 
     def govledger(*arguments: str) -> str:

@@ -41,7 +41,11 @@ def anthropic(request):
         {"type": "content_block_start", "index": 0, "content_block": block},
         {"type": "content_block_delta", "index": 0, "delta": delta},
         {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": "tool_use" if call else "end_turn"}, "usage": usage},
+        {
+            "type": "message_delta",
+            "delta": {"stop_reason": "tool_use" if call else "end_turn"},
+            "usage": usage,
+        },
         {"type": "message_stop"},
     ]
 
@@ -54,7 +58,12 @@ def openai(request):
     elif isinstance(call[2], str):
         item = {"type": "custom_tool_call", "call_id": call[0], "name": call[1], "input": call[2]}
     else:
-        item = {"type": "function_call", "call_id": call[0], "name": call[1], "arguments": json.dumps(call[2])}
+        item = {
+            "type": "function_call",
+            "call_id": call[0],
+            "name": call[1],
+            "arguments": json.dumps(call[2]),
+        }
     response = {"id": f"response_{len(results)}"}
     return [
         {"type": "response.created", "response": response},

@@ -62,6 +62,9 @@ const WRAPPERS: [Wrapper; 27] = [
     wrapper("bundle exec", "", ""),
 ];
 
+/// Reads what a program runs. It gives `None` if that cannot be known.
+type Read<'a> = Box<dyn FnOnce(&mut Reader) -> Option<Output> + 'a>;
+
 const SHELLS: &str = "sh bash zsh dash ksh ash";
 /// Programs that run a command, in a way that is not followed here.
 const UNFOLLOWED: &str =
@@ -73,7 +76,7 @@ impl Reader {
         let code = || format!("{program} {}", spelled(words));
         let first = words.first().map_or("", |word| word.text.as_str());
         let has_action = || words.iter().any(|word| lists("-exec -execdir -ok -okdir", &word.text));
-        let read: Box<dyn FnOnce(&mut Self) -> Option<Output>> = match program {
+        let read: Read<'_> = match program {
             "command" if lists("-v -V", first) => return Some(Output::Unknown),
             "git" if first.starts_with('-') && !lists("--version --help", first) => {
                 Box::new(|it| it.git(words))

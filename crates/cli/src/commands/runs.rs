@@ -112,6 +112,7 @@ impl ActionCommand {
                     "agent_id",
                     "action_type",
                     "resource",
+                    "commands",
                     "status",
                     "amount",
                     "overrun",
