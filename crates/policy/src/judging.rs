@@ -4,6 +4,7 @@ pub(crate) mod call;
 mod explain;
 pub(crate) mod index;
 mod precedence;
+pub(crate) mod reach;
 pub(crate) mod rule_set;
 pub(crate) mod search;
 pub(crate) mod state;

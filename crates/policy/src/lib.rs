@@ -17,7 +17,10 @@ mod matching;
 
 pub use self::{
     changing::{change::Change, findings::findings, flaws::flaws},
-    judging::{call::Call, rule_set::RuleSet, search::STEPS_PER_CALL, state::PolicyState, verdict::Verdict},
+    judging::{
+        call::Call, reach::Reach, rule_set::RuleSet, search::STEPS_PER_CALL, state::PolicyState,
+        verdict::Verdict,
+    },
     matching::{
         name::Name,
         permit::{Permit, cover, first_permitting},

@@ -45,6 +45,11 @@ pub(crate) async fn explain_call(request: ApiRequest) -> Result<Response> {
     response::json(&reading.explain_call(request.body(REASON_CHARS)?).await?)
 }
 
+pub(crate) async fn callable_tools(request: ApiRequest) -> Result<Response> {
+    let (reading, _) = (request.reading().await?, request.query()?);
+    response::json(&reading.callable_tools(request.body(REASON_CHARS)?).await?)
+}
+
 pub(crate) async fn approval(request: ApiRequest) -> Result<Response> {
     let (reading, Wait { wait }, (id,)) =
         (request.reading().await?, request.query()?.parse()?, request.ids());

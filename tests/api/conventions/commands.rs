@@ -38,7 +38,9 @@ fn the_catalogue_has_every_command() {
     let world = furnished();
     let name = |operation: &'static Value| operation["operationId"].as_str().unwrap();
     let listed: BTreeSet<_> = commands(&world).iter().map(documented).map(name).collect();
-    let is_question = |route: &str| ["/preview", "/check", "/explain"].iter().any(|end| route.ends_with(end));
+    let is_question = |route: &str| {
+        ["/preview", "/check", "/explain", "/callable-tools"].iter().any(|end| route.ends_with(end))
+    };
     let all = operations().filter(|(route, _)| !route.starts_with("get ") && !is_question(route));
     assert_eq!(listed, all.map(|(_, operation)| name(operation)).collect());
 }

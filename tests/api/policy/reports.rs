@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{call, company, name_rules, rule};
-use crate::harness::with;
+use crate::harness::{World, because, with};
 
 #[test]
 fn a_check_lists_changes_dead_rules_and_exceptions_and_records_nothing() {
@@ -89,4 +89,44 @@ fn a_check_doubts_what_probably_was_not_meant() {
         };
         assert!(check["findings"].as_array().unwrap().iter().any(doubts), "{check:?}");
     }
+}
+
+#[test]
+fn an_agent_learns_which_tools_it_could_ever_call() {
+    let world = World::without_step_up();
+    world
+        .model("scout")
+        .model("clerk")
+        .delegate("scout", &["tool:read_*", "tool:mail", "tool:pay", "tool:idle"]);
+    world.policy(json!([
+        rule("allow read_*"),
+        rule("deny read_keys"),
+        rule("deny read_logs"),
+        rule("allow read_logs on /public/*"),
+        with(rule("deny read_vault"), json!({"final": true})),
+        rule("allow read_vault on /public/*"),
+        rule("deny read_file on /secrets/*"),
+        rule("approval mail on staff/*"),
+        with(rule("allow pay"), json!({"agent_id": "$clerk"})),
+        rule("allow undelegated"),
+    ]));
+    let asked = json!({"tools": ["read_file", "read_keys", "read_logs", "read_vault", "mail", "pay", "idle", "undelegated"]});
+    let can_call = |name, tools| {
+        world
+            .by(name)
+            .post("/policies/callable-tools", asked.clone())
+            .is(200)
+            .records(&[])
+            .has(json!({"tools": tools}));
+    };
+    can_call("scout", json!(["read_file", "read_logs", "mail"]));
+    can_call("clerk", json!([]));
+    world.flagged("scout");
+    can_call("scout", json!(["read_file", "read_logs", "mail"]));
+
+    let observed = json!({"rules": [rule("deny read_*")], "observe_agent_ids": ["$scout"]});
+    world.by_owner().put("/policies", observed).is(200);
+    can_call("scout", json!(["mail", "pay", "idle"]));
+    world.by_owner().post("/delegations/$scout-delegation/revoke", because()).is(200);
+    can_call("scout", json!([]));
 }

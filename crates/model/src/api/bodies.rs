@@ -11,7 +11,7 @@ use crate::{
     Heartbeat, IssueCapability, IssueToken, Kind, Level, Lift, Named, OperatorMode, PolicyRule, PrincipalId,
     Reason, RecordRunEvent, RecordSpend, RequestApproval, RequestTransfer, ResolveI1, Ruling, RunStatus,
     SetAllBillingModes, SetBillingMode, SetCredentialHolder, SetOperator, SetPolicy, SetUpAgent, Settle,
-    Status, StepUp, SubjectKind, TargetKind, TokenKind, UpdateAgent, UpdateSettings, UpdateTask,
+    Status, StepUp, SubjectKind, TargetKind, TokenKind, ToolNames, UpdateAgent, UpdateSettings, UpdateTask,
     WithOptionalReason, WithReason, has_at_most, limits,
 };
 
@@ -319,6 +319,8 @@ impl Body for ExplainCall {
         self.call.fits_schema()
     }
 }
+
+impl Body for ToolNames {}
 
 impl Body for RequestApproval {
     fn fits_schema(&self) -> bool {

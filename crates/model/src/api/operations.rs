@@ -306,6 +306,8 @@ reads:
         = post("/policies/check").body_bytes(limits::POLICY_BODY_BYTES);
     /// Say which rules match a call and which decide it, and record nothing
     custom explain_call() body: ExplainCall -> Explanation = post("/policies/explain");
+    /// Say which of these tools the caller could ever call, and record nothing
+    custom callable_tools() body: ToolNames -> ToolNames = post("/policies/callable-tools");
 commands:
     /// Replace the policy
     command set_policy() body: SetPolicy -> Policy

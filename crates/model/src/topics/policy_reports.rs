@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use crate::{CallTool, Class, Limit, Mode, PolicyRule, PrincipalId, Quorum, RuleId, Timestamp, words};
+use crate::{CallTool, Class, Limit, Mode, Name, PolicyRule, PrincipalId, Quorum, RuleId, Timestamp, words};
 
 words! {
     /// What the policy says of a call, from the mildest to the strictest.
@@ -74,6 +74,13 @@ pub struct Finding {
 pub struct ExplainCall {
     pub agent_id: PrincipalId,
     pub call: CallTool,
+}
+
+/// Tools, by name.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ToolNames {
+    pub tools: Vec<Name>,
 }
 
 /// What the policy says of a call, and why.

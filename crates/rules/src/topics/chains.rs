@@ -2,7 +2,9 @@
 
 use std::cell::LazyCell;
 
-use govledger_model::{Delegation, DelegationId, Kind, Pattern, Refusal, Scope, Timestamp, limits};
+use govledger_model::{
+    Delegation, DelegationId, Kind, Pattern, PrincipalId, Refusal, Scope, Timestamp, limits,
+};
 use govledger_policy::{Call, Permit, first_permitting};
 use govledger_projections::{Principal, State};
 
@@ -41,6 +43,14 @@ pub(crate) fn for_scope(
     let mut held = state.delegations.held_by(holder.id);
     let last = held.find(|last| state.delegations.links(last).all(allows) && is_in_force(state, last, now));
     last.map(|last| ids(state, last)).ok_or(Refusal::DelegationRequired)
+}
+
+/// Whether a live chain has a scope for this action, whatever its resources, its budget and its holders' flags.
+pub(crate) fn names_action(state: &State, holder: PrincipalId, action: &str, now: Timestamp) -> bool {
+    let allows = |link: &Delegation| {
+        is_live(link.status, link.expires_at, now) && first_permitting(&link.scopes, action).is_some()
+    };
+    state.delegations.held_by(holder).any(|last| state.delegations.links(last).all(allows))
 }
 
 /// The oldest chain that allows a call and still has the budget for it.

@@ -1,6 +1,6 @@
 //! The policy, and questions about it.
 
-use govledger_model::{ExplainCall, Explanation, Policy, PolicyCheck, Rule, RuleId, SetPolicy};
+use govledger_model::{ExplainCall, Explanation, Policy, PolicyCheck, Rule, RuleId, SetPolicy, ToolNames};
 
 use crate::Result;
 use crate::read::Reading;
@@ -26,5 +26,11 @@ impl Reading {
     pub async fn explain_call(&self, asked: ExplainCall) -> Result<Explanation> {
         let (reading, keys) = (self.clone(), self.company.keys.for_rules());
         tokio::task::spawn_blocking(move || Ok(reading.member()?.explain_call(&keys, &asked)?)).await?
+    }
+
+    /// Those of these tools that the caller could ever call.
+    pub async fn callable_tools(&self, asked: ToolNames) -> Result<ToolNames> {
+        let reading = self.clone();
+        tokio::task::spawn_blocking(move || Ok(reading.member()?.callable_tools(asked))).await?
     }
 }

@@ -2,12 +2,12 @@
 
 use govledger_model::{
     ExplainCall, Explanation, Finding, FindingKind, Forbidden, Kind, PolicyCheck, PolicyRule, Refusal,
-    RuleId, SetPolicy, Status, limits,
+    RuleId, SetPolicy, Status, ToolNames, limits,
 };
 use govledger_policy::{Call, Change, findings, rule_label};
 
 use super::validated;
-use crate::{Caller, Keys, require};
+use crate::{Caller, Keys, require, topics::chains};
 
 impl Caller<'_> {
     /// What replacing the policy would do. It refuses a policy that is not valid, as the replacement would.
@@ -81,5 +81,17 @@ impl Caller<'_> {
         let refusal =
             self.would_authorize(keys, agent, &asked.call).err().map(|refusal| refusal.code().to_owned());
         Ok(Explanation { refusal, ..self.state.policy.explain(&Call::new(agent.id, &asked.call), self.now) })
+    }
+
+    /// Those tools of which the caller's delegations and the policy leave some call possible. A flag, a budget and a
+    /// limit pass, so they rule out none.
+    pub fn callable_tools(&self, ToolNames { mut tools }: ToolNames) -> ToolNames {
+        let Some(agent) = self.id() else { return ToolNames { tools: Vec::new() } };
+        let reach = self.state.policy.reach(agent);
+        tools.retain(|tool| {
+            let action = tool.as_tool_action();
+            chains::names_action(self.state, agent, &action, self.now) && reach.includes(&action)
+        });
+        ToolNames { tools }
     }
 }
