@@ -2,7 +2,6 @@
 
 mod gateway;
 mod official;
-mod relay;
 
 use serde_json::{Value, json};
 

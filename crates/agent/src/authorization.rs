@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use govledger_client::{Client, Error};
-use govledger_model::{ActionId, ApprovalStatus, CallToolInSession, Problem};
+use govledger_model::{ActionId, ApprovalId, ApprovalStatus, AuthorizedAction, CallToolInSession, Problem};
 use tokio_util::sync::CancellationToken;
 
 /// How long a call waits for an approval by default. It ends well within a minute, which is as long as many
@@ -21,14 +21,26 @@ pub(crate) async fn authorize(
     wait_seconds: u64,
     cancelled: &CancellationToken,
 ) -> Result<ActionId, Error> {
+    Ok(authorize_action(client, call, wait_seconds, cancelled, |_| ()).await?.id)
+}
+
+/// Like [`authorize`], but returns the whole action, and tells `on_pause` of each approval that the call waits for.
+pub(crate) async fn authorize_action(
+    client: &Client,
+    call: &CallToolInSession,
+    wait_seconds: u64,
+    cancelled: &CancellationToken,
+    on_pause: impl Fn(ApprovalId),
+) -> Result<AuthorizedAction, Error> {
     let began = Instant::now();
     loop {
         let refusal = match client.call_tool_in_session(call).await {
-            Ok(action) => return Ok(action.id),
+            Ok(action) => return Ok(action.value),
             Err(refusal) => refusal,
         };
         let approval = refusal.problem().filter(|problem| problem.code == "approval_required");
         let Some(id) = approval.and_then(|problem| problem.approval_id) else { return Err(refusal) };
+        on_pause(id);
 
         let left_seconds = wait_seconds.saturating_sub(began.elapsed().as_secs());
         let decision = client.approval(id).wait_seconds(left_seconds);
@@ -43,7 +55,10 @@ pub(crate) async fn authorize(
             ApprovalStatus::Approved | ApprovalStatus::Rejected | ApprovalStatus::Consumed => None,
         };
         // Only the ledger says what a decision amounts to: the agent may have been flagged meanwhile.
-        return Ok(client.call_tool_in_session(&CallToolInSession { approval_id, ..call.clone() }).await?.id);
+        return Ok(client
+            .call_tool_in_session(&CallToolInSession { approval_id, ..call.clone() })
+            .await?
+            .value);
     }
 }
 

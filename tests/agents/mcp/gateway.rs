@@ -1,127 +1,126 @@
-//! `govledger mcp --wrap`, between the official client and a server on the official SDK.
+//! `govledger mcp --wrap`.
 
-use std::fs;
+mod bench;
+mod calls;
+mod everything;
+mod filesystem;
+mod guide;
+mod http;
+mod lifetime;
+mod messages;
+mod options;
+mod paths;
+mod remote;
+mod shop;
+
+use std::ops::{Deref, DerefMut};
 
 use serde_json::{Value, json};
 
 use super::Official;
-use crate::harness::{OWNER, World, eventually, in_checkout, python};
+use crate::harness::{Binary, Company, Served, World, eventually};
 
-struct Shop {
-    client: Official,
-    world: World,
+#[derive(Clone, Copy, PartialEq)]
+enum Front {
+    Stdio,
+    Http,
 }
 
-impl Shop {
-    fn open(negotiation: &str, options: &[&str]) -> Self {
-        let world = World::without_step_up();
-        world.model("scout").delegate("scout", &["tool:*"]).policy(json!([
-            {"action": "tool:read_*", "class": "read"},
-            {"action": "tool:read_invoice", "resource": "secret*", "class": "read", "mode": "deny"},
-            {"action": "tool:refund", "class": "write", "mode": "allow", "approval_above": 5_000},
-        ]));
-        let (python, server) = (python(), in_checkout("tests/agents/mcp/shop.py"));
-        let journal = world.database.scratch().join("journal");
-        let gateway = ["--wrap", "--resource=read_invoice=invoice", "--amount=refund=cents"];
-        let arguments = [&gateway, options, &["--", &python, &server, journal.to_str().unwrap()]].concat();
-        Self { client: Official::negotiating(negotiation, &world, "scout", &arguments), world }
+/// A gateway that listens. It has no token of its own.
+struct Listener {
+    served: Served,
+    _home: Binary,
+}
+
+impl Listener {
+    fn start(company: &Company, arguments: &[&str]) -> Self {
+        let id = company.by_owner().get("/me").string("company_id");
+        let home = Binary::new().env("GOVLEDGER_URL", &company.url).env("GOVLEDGER_COMPANY_ID", &id);
+        let mut command = home.command(&["mcp", "--wrap", "--listen=127.0.0.1:0"]);
+        command.args(arguments);
+        Self { served: Served::spawn(command), _home: home }
     }
 
-    /// What the wrapped server has done.
-    fn journal(&self) -> Vec<String> {
-        let journal = fs::read_to_string(self.world.database.scratch().join("journal"));
-        journal.unwrap_or_default().lines().map(str::to_owned).collect()
+    fn url(&self) -> String {
+        format!("{}/mcp", self.served.url)
     }
+}
 
-    #[track_caller]
-    fn has_actions(&self, actions: Value) {
-        let listed = || self.world.by_owner().get("/actions");
-        eventually("every action is settled", || {
-            listed().items().iter().all(|action| action["status"] != "authorized")
-        });
-        listed().lists(actions);
+/// SIGKILL would leave the gateway no time to end its servers.
+impl Drop for Listener {
+    fn drop(&mut self) {
+        let code = self.served.terminate();
+        assert!(code == Some(0) || std::thread::panicking(), "{}", self.served.output());
     }
+}
 
-    fn starts_refund(&mut self, cents: u64, approval: &str) {
-        self.client.start("refund", json!({"invoice": "7", "cents": cents}));
-        self.world.awaits_approval(approval);
+/// The official client as the agent `scout`, behind a gateway.
+struct Gateway {
+    client: Official,
+    _listener: Option<Listener>,
+}
+
+impl Gateway {
+    /// `variables` are the client's.
+    fn start(
+        company: &Company,
+        front: Front,
+        negotiation: &str,
+        variables: &[(&str, &str)],
+        arguments: &[&str],
+    ) -> Self {
+        let listener = (front == Front::Http).then(|| Listener::start(company, arguments));
+        let url = listener.as_ref().map(Listener::url);
+        let (user, server) = match &url {
+            Some(url) => (Binary::new().env("MCP_BEARER", &company.token("scout")), vec![url.as_str()]),
+            None => (Binary::by(company, "scout"), [&[Binary::PATH, "mcp", "--wrap"], arguments].concat()),
+        };
+        let user = variables.iter().fold(user, |user, (name, value)| user.env(name, value));
+        Self { client: Official::of(user, negotiation, &server), _listener: listener }
     }
+}
+
+impl Deref for Gateway {
+    type Target = Official;
+
+    fn deref(&self) -> &Official {
+        &self.client
+    }
+}
+
+impl DerefMut for Gateway {
+    fn deref_mut(&mut self) -> &mut Official {
+        &mut self.client
+    }
+}
+
+/// A company whose agent `scout` has every tool delegated, under these rules.
+fn world(rules: Value) -> World {
+    let world = World::without_step_up();
+    world.model("scout").delegate("scout", &["tool:*"]).policy(rules);
+    world
+}
+
+/// Tools that begin with `read_` are allowed, and `write` waits for a person.
+fn usual_world() -> World {
+    world(json!([{"action": "tool:read_*", "class": "read"}, {"action": "tool:write", "class": "write"}]))
 }
 
 #[track_caller]
 fn is_blocked(result: Value, why: &str) {
     let text = result["content"][0]["text"].as_str().unwrap_or_default();
-    assert!(result["isError"] == true && text.starts_with("govledger") && text.contains(why), "{result}");
+    assert!(
+        result["isError"] == true && text.starts_with("govledger") && text.contains(why),
+        "{why}: {result}"
+    );
 }
 
-#[test]
-#[ignore = "needs Python"]
-fn after_a_flag_the_wrapped_server_gets_no_further_call() {
-    for negotiation in ["auto", "legacy"] {
-        let mut shop = Shop::open(negotiation, &[]);
-        assert_eq!(shop.client.tools(), ["read_invoice", "read_token", "refund", "drop_invoices"]);
-        assert_eq!(shop.client.call("read_invoice", json!({"invoice": "7"}))["content"][0]["text"], "read 7");
-
-        shop.world.flagged("scout");
-        is_blocked(shop.client.call("read_invoice", json!({"invoice": "8"})), "agent_suspended");
-        is_blocked(shop.client.call("refund", json!({"invoice": "7", "cents": 1})), "agent_suspended");
-        let read = shop.client.ask(json!(["read_resource", "shop://prices"]));
-        assert!(read["protocol_error"].as_str().unwrap().contains("agent_suspended"), "{read}");
-        assert_eq!(shop.journal(), ["read 7"]);
-    }
-}
-
-#[test]
-#[ignore = "needs Python"]
-fn each_call_is_judged_by_its_tool_and_resource_and_settled_with_its_outcome() {
-    let mut shop = Shop::open("auto", &[]);
-    shop.client.call("refund", json!({"invoice": "7", "cents": 5_000}));
-    assert_eq!(shop.client.call("read_invoice", json!({"invoice": "missing"}))["isError"], true);
-    assert_eq!(shop.client.call("read_token", json!({}))["content"][0]["text"], "none");
-    is_blocked(shop.client.call("read_invoice", json!({"invoice": "secret-1"})), "policy_denied");
-    is_blocked(shop.client.call("read_invoice", json!({})), "`invoice` must be text");
-    is_blocked(shop.client.call("refund", json!({"invoice": "7", "cents": -1})), "whole amount");
-    is_blocked(shop.client.call("drop_invoices", json!({})), "no_mutation_policy");
-    shop.has_actions(json!([
-        {"action_type": "tool:refund", "amount": 5_000, "status": "succeeded"},
-        {"action_type": "tool:read_invoice", "resource": "missing", "status": "failed"},
-        {"action_type": "tool:read_token", "status": "succeeded"},
-    ]));
-
-    shop.world.stop();
-    is_blocked(shop.client.call("read_invoice", json!({"invoice": "7"})), "could not authorize");
-    assert_eq!(shop.journal(), ["refunded 5000 on 7", "looked in vain"]);
-}
-
-#[test]
-#[ignore = "needs Python"]
-fn a_call_waits_for_its_approval() {
-    let mut shop = Shop::open("auto", &[]);
-    shop.starts_refund(6_000, "first");
-    assert!(shop.journal().is_empty());
-    shop.world.decide(OWNER, "first", "approved").is(200);
-    assert_eq!(shop.client.result()["content"][0]["text"], "refunded 6000 on 7");
-
-    shop.starts_refund(6_000, "again");
-    shop.world.decide(OWNER, "again", "rejected").is(200);
-    is_blocked(shop.client.result(), "approval_rejected");
-
-    shop.starts_refund(7_000, "overtaken");
-    shop.world.flagged("scout").decide(OWNER, "overtaken", "approved").is(200);
-    is_blocked(shop.client.result(), "agent_suspended");
-
-    assert_eq!(shop.journal(), ["refunded 6000 on 7"]);
-    shop.has_actions(json!([{"approval_id": "$first", "status": "succeeded"}]));
-    shop.world.passes_audit();
-}
-
-#[test]
-#[ignore = "needs Python"]
-fn a_call_that_outwaits_the_gateway_can_be_repeated() {
-    let mut shop = Shop::open("auto", &["--wait=0"]);
-    shop.starts_refund(6_000, "refund");
-    is_blocked(shop.client.result(), &shop.world.id("refund"));
-    shop.world.decide(OWNER, "refund", "approved").is(200);
-    shop.client.call("refund", json!({"cents": 6_000, "invoice": "7"}));
-    assert_eq!(shop.journal(), ["refunded 6000 on 7"]);
+/// Waits until all actions are settled, and returns them.
+#[track_caller]
+fn has_actions(company: &Company, actions: Value) -> Vec<Value> {
+    let listed = || company.by_owner().get("/actions");
+    eventually("every action is settled", || {
+        listed().items().iter().all(|action| action["status"] != "authorized")
+    });
+    listed().lists(actions).items()
 }

@@ -13,9 +13,13 @@ impl Official {
     }
 
     pub(super) fn negotiating(how: &str, company: &Company, name: &str, options: &[&str]) -> Self {
-        let binary = Binary::by(company, name);
+        Self::of(Binary::by(company, name), how, &[&[Binary::PATH, "mcp"], options].concat())
+    }
+
+    /// `server` is a command or a URL.
+    pub(super) fn of(binary: Binary, negotiation: &str, server: &[&str]) -> Self {
         let mut command = binary.python("tests/agents/mcp/client.py");
-        command.args([how, Binary::PATH, "mcp"]).args(options);
+        command.arg(negotiation).args(server);
         Self(Dialogue::start(binary, command))
     }
 
