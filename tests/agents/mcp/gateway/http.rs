@@ -249,6 +249,20 @@ fn sessions_are_bounded_and_no_agent_can_push_out_anothers() {
 }
 
 #[test]
+fn an_agent_that_opens_sessions_faster_than_they_end_stops_only_itself() {
+    let world = usual_world();
+    world.model("clerk");
+    let lingering = format!("{SERVER}; exec sleep 600");
+    let listener = Listener::start(
+        &world,
+        &["--max-sessions=2", "--max-agent-sessions=1", "--", "sh", "-c", &lingering],
+    );
+    let [scout, clerk] = ["scout", "clerk"].map(|name| Caller::new(&listener, &world, name));
+    assert!((0..20).any(|_| scout.hello().status() == 429));
+    assert_eq!(clerk.hello().status(), 200);
+}
+
+#[test]
 fn an_idle_session_ends_although_its_stream_is_open() {
     let world = usual_world();
     let listener = listener(&world, &["--idle=3"]);

@@ -58,27 +58,42 @@ struct Usage {
 /// A session is not idle while one of these lives.
 pub(super) struct InUse(pub(super) Arc<Entry>);
 
+/// How much of something each agent holds.
+#[derive(Default)]
+struct Shares(Mutex<HashMap<PrincipalId, Arc<Semaphore>>>);
+
+impl Shares {
+    fn take(&self, agent: &Agent, most: usize) -> Option<OwnedSemaphorePermit> {
+        let mut shares = self.0.locked();
+        shares.retain(|_, share| Arc::strong_count(share) > 1);
+        shares
+            .entry(agent.id)
+            .or_insert_with(|| Arc::new(Semaphore::new(most)))
+            .clone()
+            .try_acquire_owned()
+            .ok()
+    }
+}
+
 pub(super) struct Sessions {
     options: Arc<Options>,
     listening: Listening,
     entries: Mutex<HashMap<Key, Arc<Entry>>>,
-    requests: Mutex<HashMap<PrincipalId, Arc<Semaphore>>>,
+    requests: Shares,
+    servers: Shares,
     stopping: CancellationToken,
     living: TaskTracker,
 }
 
 impl Sessions {
     pub(super) fn new(options: Arc<Options>, listening: Listening, stopping: CancellationToken) -> Arc<Self> {
-        let (entries, requests, living) = (Mutex::default(), Mutex::default(), TaskTracker::new());
-        Arc::new(Self { options, listening, entries, requests, stopping, living })
+        let (entries, requests, servers, living) = Default::default();
+        Arc::new(Self { options, listening, entries, requests, servers, stopping, living })
     }
 
     /// A place among the agent's open requests.
     pub(super) fn admit(&self, agent: &Agent) -> Result<OwnedSemaphorePermit, Rejection> {
-        let mut requests = self.requests.locked();
-        requests.retain(|_, places| Arc::strong_count(places) > 1);
-        let places = requests.entry(agent.id).or_insert_with(|| Arc::new(Semaphore::new(REQUESTS_PER_AGENT)));
-        places.clone().try_acquire_owned().map_err(|_| {
+        self.requests.take(agent, REQUESTS_PER_AGENT).ok_or_else(|| {
             Rejection::new(
                 StatusCode::TOO_MANY_REQUESTS,
                 format!("this agent has {REQUESTS_PER_AGENT} requests open; wait for one"),
@@ -104,6 +119,13 @@ impl Sessions {
         if let Some(entry) = entries.get(&key) {
             return Ok(InUse::of(entry));
         }
+        // A session that is closing still has its server, so an agent must not open them faster than they end.
+        let share = self.servers.take(agent, 2 * self.listening.sessions_per_agent).ok_or_else(|| {
+            Rejection::new(
+                StatusCode::TOO_MANY_REQUESTS,
+                "this agent's last sessions are still closing; try again",
+            )
+        })?;
         self.make_room(&entries, agent)?;
         let (outlet, general) = mpsc::channel(BACKLOG);
         let session =
@@ -125,19 +147,17 @@ impl Sessions {
         });
         entries.insert(key.clone(), entry.clone());
         let in_use = InUse::of(&entry);
-        self.living.spawn(self.clone().keep(key, entry, agent.ledger.clone()));
+        let kept = self.clone().keep(key, entry, agent.ledger.clone());
+        self.living.spawn(async move { (kept.await, drop(share)) });
         Ok(in_use)
     }
 
     /// Many clients never end a session, so an agent's longest idle one gives way to its next. Another's never does.
     fn make_room(&self, entries: &HashMap<Key, Arc<Entry>>, agent: &Agent) -> Result<(), Rejection> {
         let Listening { sessions, sessions_per_agent, .. } = self.listening;
-        // A session that is closing still has its server.
-        if self.living.len() >= sessions.saturating_mul(2) {
-            return Err(Rejection::new(
-                StatusCode::SERVICE_UNAVAILABLE,
-                "too many sessions are still closing; try again",
-            ));
+        if self.living.len() >= 2 * sessions {
+            let why = "too many sessions are still closing; try again";
+            return Err(Rejection::new(StatusCode::SERVICE_UNAVAILABLE, why));
         }
         let own: Vec<_> = entries.values().filter(|entry| entry.agent == agent.id).collect();
         if own.len() < sessions_per_agent && entries.len() < sessions {
