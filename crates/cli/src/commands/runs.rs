@@ -10,6 +10,7 @@ use crate::{
     arguments::Because,
     arguments::one_of,
     session::{Limit, Session},
+    terminal::say,
 };
 
 #[derive(clap::Subcommand)]
@@ -29,6 +30,12 @@ pub(crate) enum RunCommand {
     },
     /// Show one
     Show { id: RunId },
+    /// Show what was reported in one, such as the answers to an MCP server's questions
+    Events {
+        id: RunId,
+        #[command(flatten)]
+        limit: Limit,
+    },
     /// End one
     Finish {
         id: RunId,
@@ -89,6 +96,15 @@ impl RunCommand {
                 session.list(client.runs().filter(&filter), limit, &columns).await
             }
             Self::Show { id } => session.show(client.run(id)).await,
+            Self::Events { id, limit } if session.options.json => {
+                session.list(client.run_events(id), limit, &[]).await
+            }
+            // A table would cut the payloads short.
+            Self::Events { id, limit } => {
+                let names = session.names().await;
+                let print = |event: &_| names.record(event).and_then(|()| say!(""));
+                session.each_page(client.run_events(id), limit, |page| page.iter().try_for_each(print)).await
+            }
             Self::Finish { id, status } => {
                 session
                     .change(client.finish_run(id, &FinishRun { status }), |_| {

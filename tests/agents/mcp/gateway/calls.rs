@@ -6,7 +6,7 @@ use super::{
     bench::{Bench, call, notification, request, response, stateless},
     has_actions, is_blocked, usual_world, world,
 };
-use crate::harness::{OWNER, World, eventually};
+use crate::harness::{Binary, OWNER, World, eventually};
 
 fn cancel(id: u64) -> Value {
     notification("notifications/cancelled", json!({"requestId": id}))
@@ -121,6 +121,12 @@ fn all_rounds_of_a_call_share_one_approval_and_each_round_is_answered_once() {
         &world,
         &["kim", "max"].map(|to| json!({"questions": asked, "answers": answers(json!({"to": to}))})),
     );
+    let run = world.by_owner().get("/runs").items()[0]["id"].clone();
+    Binary::by(&world, OWNER)
+        .run(&["run", "events", run.as_str().unwrap()])
+        .exits(0)
+        .says("Where to?")
+        .says("max");
     world.passes_audit();
 }
 
