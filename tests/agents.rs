@@ -1,5 +1,8 @@
-//! What runs beside an agent: the hook, the MCP server and gateway, and the Python examples.
+//! What runs beside an agent: the hook, the MCP server and gateway, and the Python package.
 
-mod examples;
 mod hook;
 mod mcp;
+mod project;
+mod python;
+mod runtimes;
+mod shell;
