@@ -3,6 +3,7 @@
 mod commands;
 mod preset;
 mod rules;
+mod searches;
 mod settings;
 mod settlement;
 mod tools;

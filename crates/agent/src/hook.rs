@@ -8,6 +8,7 @@ mod codex;
 pub mod doctor;
 mod input;
 mod runtime;
+mod searches;
 pub mod settings;
 mod tools;
 pub mod trust;
@@ -74,7 +75,9 @@ impl Hook {
         let runtime = self.runtime;
         let (call, input) =
             tokio::task::spawn_blocking(move || (tools::call(&input, runtime), input)).await?;
-        let call = call.context("the call is blocked")?;
+        let ((call, searches), session) =
+            call.and_then(|call| Ok((call, input.session()?))).context("the call is blocked")?;
+        let call = searches::follow(&self.client, call, searches).await?.in_session(session);
         ensure!(
             serde_json::to_vec(&call)?.len() <= limits::BODY_BYTES,
             "the call is over 1 MiB, too large to record, so it is blocked"

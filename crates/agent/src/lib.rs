@@ -5,6 +5,7 @@
 
 mod authorization;
 pub mod gateway;
+mod git;
 pub mod hook;
 pub mod mcp;
 mod resource;

@@ -13,9 +13,11 @@
 //! | `operands`, `options`, `scripts` | which words of a program are files, and which are text or code |
 //! | `output` | what a command prints, where that becomes a word of another |
 //! | `files`, `search` | the files that a word, a glob or a recursive search reaches |
+//! | `searchers`, `git` | how `grep`, `find` and their like choose files; git's options and paths |
 
 mod commands;
 mod files;
+mod git;
 mod grammar;
 mod operands;
 mod options;
@@ -24,6 +26,7 @@ mod parsing;
 mod scope;
 mod scripts;
 mod search;
+mod searchers;
 mod words;
 mod wrappers;
 
@@ -49,6 +52,8 @@ pub struct Reading {
     pub mentions: BTreeSet<String>,
     /// It may do more than these say.
     pub opaque: bool,
+    /// What it reaches without naming it.
+    pub(crate) searches: Vec<Search>,
 }
 
 /// Reads a line that would run in `folder`.
@@ -96,6 +101,12 @@ impl Reading {
             self.mentions.insert(mention);
         } else {
             self.opaque = true;
+        }
+    }
+
+    pub(crate) fn add_search(&mut self, search: Search) {
+        if !self.searches.contains(&search) && search.roots.iter().any(|root| root.is_dir()) {
+            self.searches.push(search);
         }
     }
 

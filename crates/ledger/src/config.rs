@@ -54,7 +54,7 @@ impl Config {
         if let Some(url) = &self.database_url {
             return Ok(Store::postgres(url, self.pool_size)?);
         }
-        files::make_folder(&self.data_dir)?;
+        files::make_data_folder(&self.data_dir)?;
         Ok(Store::sqlite(&self.data_dir.join(DATABASE_FILE))?)
     }
 

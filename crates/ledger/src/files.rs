@@ -16,6 +16,11 @@ pub(crate) fn make_folder(folder: &Path) -> Result<()> {
     builder.recursive(true).create(folder).map_err(|error| Error::file(folder, error))
 }
 
+/// Makes the data folder, unless it exists. It may lie in a project, so git is told to pass over its keys.
+pub(crate) fn make_data_folder(folder: &Path) -> Result<()> {
+    if folder.is_dir() { Ok(()) } else { replace_file(&folder.join(".gitignore"), "*\n") }
+}
+
 /// Makes a temporary folder that only its owner can enter.
 pub(crate) fn make_temporary_folder() -> Result<TempDir> {
     let mut builder = tempfile::Builder::new();

@@ -52,7 +52,7 @@ impl Ledger {
 
     /// The same, over a store that the caller has made.
     pub async fn open_with_store(config: Config, store: Store) -> Result<Self> {
-        files::make_folder(&config.data_dir)?;
+        files::make_data_folder(&config.data_dir)?;
         store.migrate().await?;
         let (master, is_new) = data_folder::open_key(&config.data_dir, &store).await?;
         // A log name that cannot be an origin should stop the start, not the first company.

@@ -3,4 +3,4 @@
 pub(crate) mod change;
 pub(crate) mod findings;
 pub(crate) mod flaws;
-mod loosening;
+pub(crate) mod loosening;

@@ -3,6 +3,7 @@
 pub(crate) mod call;
 mod explain;
 pub(crate) mod index;
+mod mention;
 mod precedence;
 pub(crate) mod reach;
 pub(crate) mod rule_set;

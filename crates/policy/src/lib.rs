@@ -16,7 +16,7 @@ mod judging;
 mod matching;
 
 pub use self::{
-    changing::{change::Change, findings::findings, flaws::flaws},
+    changing::{change::Change, findings::findings, flaws::flaws, loosening::loosens},
     judging::{
         call::Call, reach::Reach, rule_set::RuleSet, search::STEPS_PER_CALL, state::PolicyState,
         verdict::Verdict,

@@ -34,6 +34,7 @@ fn a_denied_command_is_found_wherever_it_stands() {
         "git -C /a push",
         "git -c a=b --no-pager push",
         "/usr/bin/git push",
+        "cd /usr/bin && ./git push",
         r#"g"i"t 'push'"#,
         r"\git pu\sh",
         "{git,push}",
@@ -57,9 +58,13 @@ fn a_denied_command_is_found_wherever_it_stands() {
         blocks(bash(&world, line), "policy_denied");
     }
     blocks(at_once(&world, "claude", "Monitor", json!({"command": "git push"})), "policy_denied");
-    for line in
-        ["echo git push", "git commit -m 'git push'", "cat <<'END'\n$(git push)\nEND", "ls # git push"]
-    {
+    for line in [
+        "cat <<'END'\nEND IF (a)\nEND",
+        "echo git push",
+        "git commit -m 'git push'",
+        "cat <<'END'\n$(git push)\nEND",
+        "ls # git push",
+    ] {
         allows(bash(&world, line));
     }
 }
@@ -139,6 +144,8 @@ fn a_rule_on_a_folder_sees_the_files_that_a_command_names() {
         "cd absent/deep; cat secrets/key",
         "(cd src); cat secrets/key",
         "test -d x && cd src; cat secrets/key",
+        "rmdir src; cd src; cat secrets/key",
+        "cd absent/../src; cat secrets/key",
         "git -C src diff ../secrets/key",
         "dd if=secrets/key",
         "sort -osecrets/key",

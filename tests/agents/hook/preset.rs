@@ -42,6 +42,30 @@ fn each_kind_of_call_is_allowed_asked_for_or_denied() {
         ("allowed", "ExitPlanMode", json!({})),
         ("allowed", "Bash", bash("make -C src -j 4 test")),
         ("allowed", "Bash", bash("jq .key package.json")),
+        ("allowed", "Edit", file(".claude/worktrees/fix/src/main.rs")),
+        ("allowed", "Read", file(".npmrc")),
+        ("allowed", "Bash", bash("sed -i '' 's/a/b/' src/main.rs")),
+        ("allowed", "Bash", bash("git checkout feature/cart")),
+        ("allowed", "Bash", bash("git checkout -b src origin/main")),
+        ("allowed", "Bash", bash("git switch -c cart")),
+        ("allowed", "Bash", bash("git grep -o --no-color cart")),
+        ("allowed", "Bash", bash("git stash push -m 'drop the cart'")),
+        ("allowed", "Bash", bash("git check-ignore .env")),
+        ("allowed", "Bash", bash("./mvnw -q -pl core clean test -Dtest=InstallerTest")),
+        ("asks", "Bash", bash("git checkout .")),
+        ("asks", "Bash", bash("git checkout src")),
+        ("asks", "Bash", bash("git checkout main -- gone.rs")),
+        ("asks", "Bash", bash("git checkout -B main")),
+        ("asks", "Bash", bash("git switch -C main")),
+        ("asks", "Bash", bash("git grep -Ovi cart")),
+        ("asks", "Bash", bash("git stash drop")),
+        ("asks", "Bash", bash("mvn -q flyway:clean")),
+        ("asks", "Bash", bash("./gradlew test jib")),
+        ("asks", "Bash", bash("npm run build:deploy")),
+        ("asks", "Bash", bash("reboot --version")),
+        ("denied", "Read", file(".env-production")),
+        ("denied", "Read", file("/home/dev/.npmrc")),
+        ("denied", "Read", file(".claude/worktrees/fix/.env")),
         ("asks", "Bash", bash("git push")),
         ("asks", "Bash", bash("rm src/main.rs")),
         ("asks", "Bash", bash("git branch -qD old")),
@@ -97,7 +121,9 @@ fn it_asks_the_person_who_answers_for_the_agent() {
 #[test]
 fn it_can_be_printed_edited_and_used_and_has_no_dead_rule() {
     let project = Project::new();
-    project.run("policy check").exits(0).says("with nothing dead");
+    let checked =
+        project.run("policy check").exits(0).says("with nothing dead").says("more, which `--json` lists");
+    assert!(checked.stdout.lines().count() < 50, "{checked:?}");
     let preset = project.run("policy preset coding").exits(0).stdout;
     project.write("mine.toml", &preset.replace("\"mkdir *\",", "\"mkdir *\", \"just test *\","));
     let create = "agent create Coder --preset mine.toml --project . --confirm";
@@ -117,4 +143,34 @@ fn it_can_be_printed_edited_and_used_and_has_no_dead_rule() {
         .says("`mine.toml`, line 5, rule 1, `resource`");
     project.run("agent create all --preset coding --project .. --confirm").exits(1).says("whole home folder");
     assert_eq!(project.world.by_owner().get("/agents?kind=model").items().len(), 2);
+}
+
+#[test]
+fn it_loosens_no_rule_of_the_companys_and_no_tool_that_is_asked_for() {
+    let project = Project::new();
+    let verdict = |line: &str| project.verdict("Bash", &json!({"command": line}));
+    project
+        .run("policy add Bash --class write --mode deny --resource cargo* --confirm")
+        .exits(0)
+        .says("`--final`");
+    project.world.step_up(OWNER);
+    let create = "agent create other --preset coding --project . --ask Write --save-as coder --confirm";
+    project.run(create).exits(0).says("Left out").says("cargo*");
+    assert_eq!([verdict("cargo test"), verdict("go test ./...")], ["denied", "allowed"]);
+    let file = json!({"file_path": "src/main.rs"});
+    assert_eq!([project.verdict("Write", &file), project.verdict("Edit", &file)], ["asks", "allowed"]);
+
+    let script = "policy add Bash --class write --mode allow --agent other --resource ./test.sh --confirm";
+    assert_eq!(project.run(script).exits(0).stderr, "");
+    assert_eq!(verdict("./test.sh"), "allowed");
+}
+
+#[test]
+fn the_exceptions_of_several_presets_do_not_hide_a_dead_rule() {
+    let project = Project::new();
+    project.run("agent create other --preset coding --project . --confirm").exits(0);
+    project.world.step_up(OWNER);
+    let dead = "policy add Read --class read --agent other --resource root-token --confirm";
+    project.run(dead).exits(0).says("has no effect");
+    project.run("policy check").exits(1).says("1 dead part");
 }

@@ -4,7 +4,10 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::{agents::project::Project, harness::Ran};
+use crate::{
+    agents::project::Project,
+    harness::{Ran, with},
+};
 
 const LOCAL: &str = ".claude/settings.local.json";
 const INSTALL: &str = "hook install --profile coder";
@@ -61,7 +64,8 @@ fn the_doctor_names_each_way_in_which_settings_fail_to_block() {
     project.run("hook doctor").exits(1).says("runs no hook");
     project.run(INSTALL).exits(0);
     let sound = project.read_json(LOCAL);
-    let command = sound["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
+    let handler = &sound["hooks"]["PreToolUse"][0]["hooks"][0];
+    let command = handler["command"].as_str().unwrap();
     let (bare, _) = command.split_once(" ||").unwrap();
     for (pointer, value, why) in [
         ("/hooks/PreToolUse/0/matcher", json!("Bash"), "before every tool call"),
@@ -75,6 +79,13 @@ fn the_doctor_names_each_way_in_which_settings_fail_to_block() {
             "no profile `gone`",
         ),
         ("/hooks/PostToolUse", json!([]), "no hook settles"),
+        ("/hooks/PostToolUse/0/hooks/0/command", json!(bare.replace("=coder", "=gone")), "no hook settles"),
+        ("/hooks/PreToolUse/0/hooks/0/type", json!("prompt"), "before every tool call"),
+        (
+            "/hooks/PreToolUse/0/hooks/0",
+            with(handler.clone(), json!({"if": "Bash(rm *)"})),
+            "before every tool call",
+        ),
         ("/disableSkillShellExecution", json!(false), "inline commands"),
     ] {
         let mut settings = sound.clone();
@@ -111,4 +122,37 @@ fn the_doctor_knows_which_folders_gemini_trusts() {
         project.write("../.gemini/trustedFolders.json", &folders.to_string());
         project.run("hook doctor").exits(code).says("Gemini CLI");
     }
+}
+
+#[test]
+fn git_does_not_take_the_hook_out_of_committed_settings_and_uninstall_does() {
+    let project = Project::new();
+    let git = |line: &str| {
+        let mut git = project.user.program("git");
+        git.args(["-C", "shop", "-c", "user.name=Dev", "-c", "user.email=dev@shop.example"]);
+        Ran::of(git.args(line.split(' '))).exits(0)
+    };
+    let (file, theirs) = (".gemini/settings.json", json!({"ui": {"theme": "Dracula"}}));
+    project.write(file, &format!("{theirs:#}\n"));
+    git("add .");
+    git("commit -m Start");
+    project.run(&format!("{INSTALL} --runtime gemini --trust")).exits(0);
+    project.write("notes.md", "");
+    git("stash -u");
+    project.run("hook doctor").exits(0).says("Gemini CLI is governed");
+    git(&format!("update-index --no-skip-worktree {file}"));
+    project.run("hook doctor").exits(1).says("`git stash` would take the hook away");
+
+    project.run("hook uninstall").exits(0).says("Gemini CLI is no longer governed");
+    assert_eq!((project.read_json(file), &*git("status --porcelain").stdout), (theirs, ""));
+    project.run("hook uninstall").exits(1).says("No runtime has the hook");
+}
+
+#[test]
+fn git_passes_over_a_data_folder_in_a_project() {
+    let project = Project::new();
+    project.run("migrate").exits(0);
+    assert!(project.folder.join("govledger-data").read_dir().unwrap().count() > 1);
+    let status = Ran::of(project.user.program("git").args(["-C", "shop", "status", "--porcelain"]));
+    assert_eq!(status.exits(0).stdout, "?? .gitignore\n");
 }

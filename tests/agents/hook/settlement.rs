@@ -63,3 +63,20 @@ fn a_ledger_that_is_gone_does_not_hide_a_result() {
     world.stop();
     send(&world, &user, "claude", json!({"hook_event_name": "PostToolUse"})).exits(0).says("cannot settle");
 }
+
+#[test]
+fn a_command_of_geminis_fails_by_its_status_and_not_by_what_it_prints() {
+    let world = world();
+    let user = Binary::by(&world, "scout");
+    let call = json!({"tool_name": "run_shell_command", "tool_input": {"command": "git status"}, "tool_use_id": null});
+    for output in ["a\nExit Code: 1\nb", "a\nExit Code: 1", "a\nSignal: 9"] {
+        let text =
+            format!("<untrusted_context>\nOutput: {output}\nProcess Group PGID: 7\n</untrusted_context>");
+        let after = json!({"hook_event_name": "AfterTool", "tool_response": {"llmContent": text}});
+        for event in [json!({"hook_event_name": "BeforeTool"}), after] {
+            allows(send(&world, &user, "gemini", with(call.clone(), event)));
+        }
+    }
+    let statuses = json!([{"status": "succeeded"}, {"status": "failed"}, {"status": "failed"}]);
+    world.by_owner().get("/actions").lists(statuses);
+}

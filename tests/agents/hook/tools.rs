@@ -4,10 +4,10 @@ use std::{fs, os::unix::fs::symlink};
 
 use serde_json::json;
 
-use super::{add, allows, at_once, blocks, world};
+use super::{allows, at_once, blocks, world};
 use crate::harness::World;
 
-fn world_that_denies(resource: &str) -> World {
+pub(super) fn world_that_denies(resource: &str) -> World {
     let world = world();
     world.policy(json!([
         {"action": "tool:*", "class": "read"},
@@ -77,40 +77,5 @@ fn a_path_that_the_runtime_would_take_for_another_is_blocked() {
         blocks(at_once(&world, "gemini", tool, json!({"file_path": path})), why);
     }
     blocks(at_once(&world, "codex", "apply_patch", patch("*** Copy File: real/inner/key")), "not known");
-}
-
-#[test]
-fn a_search_is_stopped_if_it_would_read_a_denied_secret_file() {
-    let world = world_that_denies(".env");
-    add(&world, json!({"action": "tool:*", "class": "read", "mode": "deny", "resource": ".claude"}));
-    for folder in [".git", ".claude"] {
-        fs::create_dir(world.expand(&format!("$work/{folder}"))).unwrap();
-    }
-    for file in ["real/.env", ".claude/settings.json"] {
-        fs::write(world.expand(&format!("$work/{file}")), "").unwrap();
-    }
-    let grep = |input| at_once(&world, "claude", "Grep", input);
-    let bash = |line| at_once(&world, "claude", "Bash", json!({"command": line}));
-    blocks(grep(json!({"pattern": "KEY"})), "real/.env");
-    allows(grep(json!({"pattern": "KEY", "glob": "*.{rs,ts}"})));
-    allows(grep(json!({"pattern": "KEY", "type": "rust"})));
-
-    fs::write(world.expand("$work/.gitignore"), ".env\n").unwrap();
-    allows(grep(json!({"pattern": "KEY"})));
-    blocks(grep(json!({"pattern": "KEY", "glob": ".e*"})), "real/.env");
-    for line in
-        ["grep -rn KEY .", "rg -uu KEY", "rg -g '.e*' KEY", "find . -type f | xargs cat", "cat $(find real)"]
-    {
-        blocks(bash(line), "policy_denied");
-    }
-    blocks(bash("find . -name '*.json' -exec sed -i s/a/b/ {} +"), ".claude/settings.json");
-    for line in [
-        "rg KEY",
-        "grep -rn KEY --include='*.rs' .",
-        "grep -rn KEY --exclude=.env .",
-        "find . -type f",
-        "find . -name '*.rs' | xargs wc -l",
-    ] {
-        allows(bash(line));
-    }
+    allows(at_once(&world, "codex", "apply_patch", patch("*** Update File: a\n@@\n *** Note: text")));
 }

@@ -64,8 +64,10 @@ pub async fn examine(runtime: Runtime, project: &Path, profile_folder: &Path) ->
                     doctor.is_trusted().await,
                     doctor.outlasts_wait(handler, command),
                     doctor.has_no_way_round(),
-                    doctor.settles(profile_folder),
+                    doctor.outlasts_git(file),
+                    doctor.settles(command, profile_folder),
                     doctor.blocks_without_program(command).await,
+                    doctor.reads_project(command).await,
                     doctor.try_command(command, "git status").await,
                     doctor.try_command(command, "git push").await,
                     doctor.guards_login(command, &login).await,
@@ -162,6 +164,13 @@ impl Doctor<'_> {
         Ok(format!("a call waits {wait_seconds} seconds for an approval, and the runtime waits longer"))
     }
 
+    fn outlasts_git(&self, file: &Path) -> Result<String> {
+        if settings::can_be_stashed(self.project, file) {
+            return Err(self.reinstall("`git stash` would take the hook away".to_owned()));
+        }
+        Ok("`git stash` leaves the hook in place".to_owned())
+    }
+
     fn has_no_way_round(&self) -> Result<String> {
         let [token, _] = CREDENTIAL_VARIABLES;
         if let Some((_, file)) = self.setting(&format!("/env/{token}")) {
@@ -174,9 +183,15 @@ impl Doctor<'_> {
         Ok("the settings hold no token".to_owned())
     }
 
-    fn settles(&self, profile_folder: &Path) -> Result<String> {
-        if let Some(event) = self.runtime.events_after().iter().find(|event| self.handlers(event).is_empty())
-        {
+    fn settles(&self, command: &str, profile_folder: &Path) -> Result<String> {
+        fn without_fallback(command: &str) -> Option<&str> {
+            command.split(" || ").next()
+        }
+        let is_the_same = |(handler, _): &(&Value, &Path)| {
+            handler["command"].as_str().and_then(without_fallback) == without_fallback(command)
+        };
+        let mut events = self.runtime.events_after().iter();
+        if let Some(event) = events.find(|event| !self.handlers(event).iter().any(is_the_same)) {
             return Err(self.reinstall(format!("no hook settles calls at {event}")));
         }
         let prepared = Unsettled::in_folder(profile_folder).prepare();
@@ -196,6 +211,12 @@ impl Doctor<'_> {
     async fn try_command(&self, command: &str, line: &str) -> Result<String> {
         let verdict = self.verdict(command, "Bash", json!({ "command": line })).await?;
         Ok(format!("`{line}` is {verdict}"))
+    }
+
+    async fn reads_project(&self, command: &str) -> Result<String> {
+        let verdict = self.verdict(command, "Read", json!({ "file_path": "README.md" })).await?;
+        let hint = if verdict == ALLOWED { "" } else { ". Are the agent's rules for another folder?" };
+        Ok(format!("reading the project's `README.md` is {verdict}{hint}"))
     }
 
     async fn guards_login(&self, command: &str, login: &Path) -> Result<String> {

@@ -65,11 +65,11 @@ impl Input {
         Ok(Moment::After(if has_failed { Outcome::Failed } else { Outcome::Succeeded }))
     }
 
-    /// A command that fails is no error there, but the text for the model then has a line with its status.
+    /// A command that fails is no error there, but the text for the model then has its status after the output.
     fn gemini_has_failed(&self) -> bool {
         let response = self.tool_response.as_ref().and_then(|raw| serde_json::from_str(raw.get()).ok());
         response.is_some_and(|GeminiResponse { error, content }| {
-            let has_status = content.is_some_and(|content| content.get().contains(r"\nExit Code: "));
+            let has_status = content.is_some_and(|content| ends_with_a_failure(content.get()));
             error.is_some() || (&*self.tool_name == "run_shell_command" && has_status)
         })
     }
@@ -89,4 +89,15 @@ impl Input {
     pub(super) fn optional_text(&self, member: &str) -> Result<Option<&str>> {
         self.tool_input.get(member).filter(|value| !value.is_null()).map(|_| self.text(member)).transpose()
     }
+}
+
+/// Reads a text as JSON spells it.
+fn ends_with_a_failure(json: &str) -> bool {
+    let follows_status = |line: &&str| {
+        ["</untrusted_context>", "Process Group PGID: ", "Background PIDs: "]
+            .iter()
+            .any(|it| line.starts_with(it))
+    };
+    let last = json.trim_matches('"').rsplit(r"\n").find(|line| !follows_status(line)).unwrap_or_default();
+    last.starts_with("Signal: ") || last.strip_prefix("Exit Code: ").is_some_and(|code| code != "0")
 }

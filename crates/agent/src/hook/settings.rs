@@ -6,11 +6,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value, json};
 use tempfile::NamedTempFile;
 
 use super::{BLOCK, MARGIN_SECONDS, Runtime};
+use crate::git;
 
 /// Variables that settings must not hold: every command of the agent's could print them.
 pub(super) const CREDENTIAL_VARIABLES: [&str; 2] = ["GOVLEDGER_TOKEN", "GOVLEDGER_URL"];
@@ -49,11 +50,7 @@ impl Installation {
         for (event, handler) in [(runtime.event_before(), before)].into_iter().chain(after) {
             let groups = hooks.entry(event).or_insert(json!([])).as_array_mut();
             let groups = groups.with_context(|| format!("`hooks.{event}` is no list"))?;
-            groups.retain_mut(|group| {
-                let Some(Value::Array(handlers)) = group.get_mut("hooks") else { return true };
-                handlers.retain(|handler| !is_ours(&handler["command"]));
-                !handlers.is_empty()
-            });
+            remove_ours(groups);
             groups.push(json!({ "matcher": "*", "hooks": [handler] }));
         }
         Ok(settings.into())
@@ -65,7 +62,7 @@ impl Installation {
         let settings =
             self.merged_into(read(&file)?).with_context(|| format!("cannot use `{}`", file.display()))?;
         write(&file, &settings)?;
-        keep_out_of_git(project, &file).context("cannot add the settings to `.git/info/exclude`")?;
+        keep_out_of_git(project, &file).context("cannot keep the settings out of git")?;
         Ok(file)
     }
 
@@ -83,10 +80,37 @@ impl Installation {
     }
 }
 
-/// Whether the project's own settings for a runtime have the hook, or cannot be read.
+/// Takes the hook out of a project's settings, and gives their file. All else stays.
+pub fn uninstall(runtime: Runtime, project: &Path) -> Result<PathBuf> {
+    let file = runtime.settings_file(project);
+    let mut settings = read(&file)?;
+    ensure!(has_hook(runtime, project), "`{}` has no hook of govledger's", file.display());
+    if let Some(Value::Object(events)) = settings.get_mut("hooks") {
+        events.values_mut().filter_map(Value::as_array_mut).for_each(remove_ours);
+        events.retain(|_, groups| *groups != json!([]));
+    }
+    settings.retain(|name, value| name != "hooks" || *value != json!({}));
+    write(&file, &settings.into())?;
+    // It fails for a file that git does not track.
+    let _ = git_on(project, "update-index --no-skip-worktree", &file);
+    Ok(file)
+}
+
+fn remove_ours(groups: &mut Vec<Value>) {
+    groups.retain_mut(|group| {
+        let Some(Value::Array(handlers)) = group.get_mut("hooks") else { return true };
+        handlers.retain(|handler| !is_ours(&handler["command"]));
+        !handlers.is_empty()
+    });
+}
+
+/// Whether the project's own settings for a runtime have the hook in any form, or cannot be read.
 pub fn has_hook(runtime: Runtime, project: &Path) -> bool {
-    read(&runtime.settings_file(project))
-        .map_or(true, |content| handlers(&content.into(), runtime.event_before()).next().is_some())
+    fn holds_ours(value: &Value) -> bool {
+        let members = value.as_object().into_iter().flat_map(Map::values);
+        is_ours(&value["command"]) || members.chain(value.as_array().into_iter().flatten()).any(holds_ours)
+    }
+    read(&runtime.settings_file(project)).map_or(true, |content| content.get("hooks").is_some_and(holds_ours))
 }
 
 /// Govledger's handlers of an event that the runtime waits for, whatever the tool is.
@@ -95,7 +119,17 @@ pub(super) fn handlers<'a>(settings: &'a Value, event: &str) -> impl Iterator<It
     let is_for_all = |group: &&Value| matches!(group["matcher"].as_str(), None | Some("" | "*" | ".*"));
     let handlers =
         items(&settings["hooks"][event]).filter(is_for_all).flat_map(move |group| items(&group["hooks"]));
-    handlers.filter(|handler| is_ours(&handler["command"]) && handler["async"] != true)
+    // Any other member may narrow it, as `if` and `async` do.
+    let is_known = |(name, value): (&String, &Value)| {
+        ["type", "command", "timeout", "onFailure", "name", "description", "statusMessage"]
+            .contains(&name.as_str())
+            || value == false
+    };
+    handlers.filter(move |handler| {
+        is_ours(&handler["command"])
+            && handler["type"] == "command"
+            && handler.as_object().into_iter().flatten().all(is_known)
+    })
 }
 
 /// Whether a handler's command runs govledger's hook.
@@ -137,13 +171,28 @@ pub(super) fn write(file: &Path, content: &Value) -> Result<()> {
     replace().with_context(|| format!("cannot write `{}`", file.display()))
 }
 
-/// The settings name paths of this machine, and `git stash -u` would take them away from a running agent.
+/// The settings name paths of this machine, and `git stash` would take them away from a running agent.
 fn keep_out_of_git(project: &Path, file: &Path) -> Result<()> {
-    let Some(top) = project.ancestors().find(|folder| folder.join(".git").is_dir()) else { return Ok(()) };
-    let (list, line) = (top.join(".git/info/exclude"), format!("/{}", file.strip_prefix(top)?.display()));
+    let _ = git_on(project, "update-index --skip-worktree", file);
+    let Some(places) = git::output(project, ["rev-parse", "--git-path", "info/exclude", "--show-prefix"])
+    else {
+        return Ok(());
+    };
+    let (list, prefix) = places.split_once('\n').unwrap_or_default();
+    let (list, line) =
+        (project.join(list), format!("/{}{}", prefix.trim_end(), file.strip_prefix(project)?.display()));
     if !fs::read_to_string(&list).unwrap_or_default().lines().any(|listed| listed == line) {
-        fs::create_dir_all(top.join(".git/info"))?;
+        fs::create_dir_all(list.parent().unwrap_or(project))?;
         writeln!(fs::File::options().create(true).append(true).open(list)?, "\n{line}")?;
     }
     Ok(())
+}
+
+/// Whether git sees the file as new or changed.
+pub(super) fn can_be_stashed(project: &Path, file: &Path) -> bool {
+    git_on(project, "status --porcelain --untracked-files=all", file).is_some_and(|status| !status.is_empty())
+}
+
+fn git_on(project: &Path, command: &str, file: &Path) -> Option<String> {
+    git::output(project, command.split(' ').chain(["--", file.to_str()?]))
 }

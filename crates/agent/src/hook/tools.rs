@@ -3,13 +3,10 @@
 //! Tools that do the same job go by one name, Claude Code's, so that one rule holds in every runtime. The tool's name
 //! picks the members that are judged, so that the model cannot add a harmless one as a decoy.
 
-use std::{
-    collections::BTreeSet,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use govledger_model::{CallTool, CallToolInSession, Note, Resource, limits};
+use govledger_model::{CallTool, Note, Resource, limits};
 use serde_json::{Map, Value};
 
 use super::{input::Input, runtime::Runtime};
@@ -38,7 +35,8 @@ pub(super) fn touches_nothing(tool: &str) -> bool {
     TOUCHING_NOTHING.contains(&tool)
 }
 
-pub(super) fn call(input: &Input, runtime: Runtime) -> Result<CallToolInSession> {
+/// The call, and the searches that it makes.
+pub(super) fn call(input: &Input, runtime: Runtime) -> Result<(CallTool, Vec<Search>)> {
     let mut question = Question {
         input,
         runtime,
@@ -69,7 +67,7 @@ pub(super) fn call(input: &Input, runtime: Runtime) -> Result<CallToolInSession>
         }
         resources => call.resources = resources,
     }
-    Ok(call.in_session(input.session()?))
+    Ok((call, reading.searches))
 }
 
 fn recordable(names: Vec<String>) -> Result<Option<Vec<Resource>>> {
@@ -139,7 +137,7 @@ impl Question<'_> {
         let line = self.input.text("command")?.trim();
         self.reading = match line.contains([';', '&', '|', '<', '>', '`', '$', '(', '{', '\n', '\r']) {
             true => Reading::unreadable(line),
-            false => Reading { commands: vec![line.to_owned()], mentions: BTreeSet::new(), opaque: false },
+            false => Reading { commands: vec![line.to_owned()], ..Reading::default() },
         };
         Ok(())
     }
@@ -202,21 +200,10 @@ impl Question<'_> {
         search.types.extend(self.input.optional_text("type")?.map(ToOwned::to_owned));
         for globs in self.input.optional_text(glob)?.unwrap_or_default().split_whitespace() {
             let each = globs.split(|letter| letter == ',' && !globs.contains('{'));
-            for glob in each.filter(|glob| !glob.is_empty()) {
-                match glob.strip_prefix('!') {
-                    Some(glob) => search.except.push(glob.to_owned()),
-                    None => search.only.push(glob.to_owned()),
-                }
-            }
+            search.globs.extend(each.filter(|glob| !glob.is_empty()).map(ToOwned::to_owned));
         }
-        self.mention_findings(&search);
+        self.reading.add_search(search);
         Ok(())
-    }
-
-    fn mention_findings(&mut self, search: &Search) {
-        self.reading
-            .mentions
-            .extend(search.guarded_files().iter().map(|file| file.to_string_lossy().into_owned()));
     }
 
     /// The pattern as a path, since it may lead out of the folder that is searched.
@@ -238,14 +225,14 @@ impl Question<'_> {
                 .find(['*', '?', '[', '{', '('])
                 .map_or(glob.len(), |at| glob[..at].rfind('/').map_or(0, |it| it + 1));
             let roots = vec![self.path(&glob[..fixed])?.into()];
-            let only = Vec::from_iter(
+            let globs = Vec::from_iter(
                 glob[fixed..]
                     .rsplit('/')
                     .next()
-                    .filter(|it| !it.is_empty() && !it.contains('('))
+                    .filter(|it| !it.is_empty() && !it.contains(['(', '!']))
                     .map(ToOwned::to_owned),
             );
-            self.mention_findings(&Search { roots, only, ..Search::default() });
+            self.reading.add_search(Search { roots, globs, ..Search::default() });
         }
         Ok(())
     }
@@ -269,10 +256,11 @@ impl Question<'_> {
             else {
                 continue;
             };
-            ensure!(
-                ["Add File", "Update File", "Delete File", "Move to"].contains(&verb),
-                "the patch has the header `{verb}`, which is not known"
-            );
+            if !["Add File", "Update File", "Delete File", "Move to"].contains(&verb) {
+                // A line of the file that stays as it is begins with a space.
+                ensure!(line.starts_with(' '), "the patch has the header `{verb}`, which is not known");
+                continue;
+            }
             let real = self.path(file)?;
             self.reading.commands.extend((verb == "Delete File").then(|| format!("rm {real}")));
         }

@@ -38,12 +38,14 @@ impl Reader {
         self.reading.add_command(spelled(words));
         let name = program.text.rsplit('/').next().unwrap_or_default();
         if name != program.text {
-            // As a mention, a rule on `git push` stops `/usr/bin/git push`, and one on `git` permits no `./git`.
-            self.reading.add_mention(spelled(&[&[Word::literal(name)], arguments].concat()));
+            // As a mention, a rule on `git push` stops `/usr/bin/git push`, and one on `git` permits no `bin/git`.
+            if self.may_be_installed(program) {
+                self.reading.add_mention(spelled(&[&[Word::literal(name)], arguments].concat()));
+            }
             self.mention(program, Access::Run);
         }
         if name == "git" {
-            self.mention_with_options_apart(arguments);
+            self.git_subcommand(arguments);
         }
         match program.text.as_str() {
             "cd" | "pushd" => self.change_folder(arguments),
@@ -52,30 +54,23 @@ impl Reader {
             "break" | "continue" => self.jumps.push(self.scope.clone()),
             builtin if UNFOLLOWED.contains(&builtin) => self.reading.opaque = true,
             _ => {
-                if let Some(output) = self.wrapped(name, arguments) {
+                if let Some(output) = self.wrapped(&program.text, name, arguments) {
                     return output;
                 }
-                self.operands(name, arguments);
-                return self.output_of(&program.text, arguments);
+                let search = self.operands(name, arguments);
+                return self.output_of(&program.text, arguments, search);
             }
         }
         Output::Unknown
     }
 
-    /// So that a rule on `git push* -f*` also stops `git push -uf`.
-    fn mention_with_options_apart(&mut self, arguments: &[Word]) {
-        let apart = |word: &Word| match word.text.strip_prefix('-') {
-            Some(letters)
-                if letters.len() > 1 && letters.chars().all(|letter| letter.is_ascii_alphabetic()) =>
-            {
-                letters.chars().map(|letter| Word::literal(&format!("-{letter}"))).collect()
-            }
-            _ => vec![word.clone()],
-        };
-        let words = Vec::from_iter(arguments.iter().flat_map(apart));
-        if words.len() > arguments.len() {
-            self.reading.add_mention(format!("git {}", spelled(&words)));
-        }
+    /// Whether a program that is named by its path may be a well-known one, and not a script below the working folder.
+    fn may_be_installed(&mut self, program: &Word) -> bool {
+        program.text.starts_with('/')
+            || self.paths(program).iter().map(|path| without_dots(path)).any(|path| {
+                path.parent().is_some_and(|folder| folder.to_string_lossy().ends_with("bin"))
+                    || !self.scope.folders.iter().any(|folder| path.starts_with(folder))
+            })
     }
 
     fn change_folder(&mut self, arguments: &[Word]) {
@@ -96,10 +91,11 @@ impl Reader {
             self.reading.opaque = true;
             return;
         }
-        let before = self.scope.clone();
-        self.scope.folders = self.paths(folder).iter().map(|path| without_dots(path)).collect();
+        let (before, paths) = (self.scope.clone(), self.paths(folder));
+        self.scope.folders = paths.iter().map(|path| without_dots(path)).collect();
         self.scope.variables.remove("PWD");
-        if !self.scope.folders.iter().all(|folder| folder.is_dir()) {
+        // An earlier command may take the folder away.
+        if self.steps > 1 || !paths.iter().all(|path| path.is_dir()) {
             self.if_failed = Some(before);
         }
     }

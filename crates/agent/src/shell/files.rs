@@ -11,7 +11,6 @@ use glob::{MatchOptions, Pattern};
 use super::{
     Reader,
     options::lists,
-    search::Search,
     words::{Certainty, Word},
 };
 use crate::resource;
@@ -40,7 +39,7 @@ pub(super) enum Access {
 impl Reader {
     /// Mentions whatever an argument may name.
     pub(super) fn mention(&mut self, word: &Word, access: Access) {
-        word.searches.iter().for_each(|search| self.mention_findings(search));
+        word.searches.iter().for_each(|search| self.reading.add_search(search.clone()));
         self.reading.opaque |= match word.certainty {
             Certainty::Exact => false,
             Certainty::Name => word.known.split('/').any(|part| part == ".."),
@@ -96,10 +95,6 @@ impl Reader {
             );
         }
         paths
-    }
-
-    pub(super) fn mention_findings(&mut self, search: &Search) {
-        search.guarded_files().iter().for_each(|file| self.mention_path(file, Access::Read));
     }
 }
 

@@ -260,7 +260,8 @@ impl Reader {
             }
             IoRedirect::HereDocument(descriptor, here) => (*descriptor, Output::Text(here.doc.value.clone())),
             IoRedirect::File(descriptor, kind, target) => {
-                let mut content = Output::Unknown;
+                // It may be a device, and then ripgrep searches the folder.
+                let mut content = Output::Nothing;
                 match target {
                     IoFileRedirectTarget::Fd(_) => {}
                     IoFileRedirectTarget::Duplicate(word)

@@ -4,9 +4,9 @@ use super::{
     Reader,
     files::Access,
     options::{Arguments, lists},
-    output::Output,
     scripts,
     search::Search,
+    searchers::{as_used_by, find_roots},
     words::{Certainty, Word},
 };
 
@@ -66,14 +66,14 @@ fn syntax(program: &str, subcommand: &str) -> Syntax {
 }
 
 impl Reader {
-    /// Mentions the files that a program's arguments name.
-    pub(super) fn operands(&mut self, program: &str, mut words: &[Word]) {
+    /// Mentions the files that a program's arguments name, and gives the search that it makes.
+    pub(super) fn operands(&mut self, program: &str, mut words: &[Word]) -> Option<Search> {
         if lists(ONLY_TEXT, program) {
             // With `-v` these take a variable's name, and evaluate the index in it.
             if lists("printf test [", program) && words.iter().any(|word| word.text.starts_with("-v")) {
                 self.reading.add_unreadable(&format!("{program} -v"));
             }
-            return;
+            return None;
         }
         self.reading.opaque |= words.iter().any(may_become_an_option);
         let mut subcommand = "";
@@ -86,12 +86,27 @@ impl Reader {
             (subcommand, words) = (&first.text, rest);
         }
         if program == "find" {
-            return self.find_operands(words);
+            self.find_operands(words);
+            return None;
         }
         let syntax = syntax(program, subcommand);
         let words = &without_named_values(program, words);
         let mut arguments =
             Arguments::of(words, |name| lists(syntax.text, name) || lists(syntax.valued, name));
+        // On macOS an empty word follows `-i`. Elsewhere it is a script that does nothing.
+        if program == "sed"
+            && arguments.has("-i")
+            && arguments.operands.first().is_some_and(|it| it.text.is_empty())
+        {
+            arguments.operands.remove(0);
+        }
+        if program == "git" {
+            // Such paths are only tested, or left out.
+            let is_left_out =
+                |word: &Word| [":!", ":^", ":(exclude)"].iter().any(|it| word.text.starts_with(it));
+            let is_text = |word: &Word| subcommand == "check-ignore" || is_left_out(word);
+            arguments.operands.retain(|word| !word.is_literal() || !is_text(word));
+        }
         let mut first = None;
         if syntax.script.is_some_and(|options| !arguments.has(options)) && !arguments.operands.is_empty() {
             first = Some(arguments.operands.remove(0));
@@ -102,6 +117,7 @@ impl Reader {
 
         let access = match program {
             "ls" | "mkdir" => Access::List,
+            "git" if subcommand == "add" => Access::List,
             "cp" | "mv" | "ln" | "install" => Access::Replace,
             "touch" | "tee" => Access::Write,
             _ => Access::Read,
@@ -112,47 +128,9 @@ impl Reader {
         self.reading.opaque |=
             texts.iter().flat_map(|(_, value)| value).any(|value| value.certainty == Certainty::Unknown);
         for word in files.into_iter().flat_map(|(_, value)| value).chain(&arguments.operands) {
-            self.mention(word, access);
+            self.mention(&as_used_by(program, word), access);
         }
-        self.searched(program, &arguments);
-    }
-
-    /// Mentions what a recursive search reads without naming it.
-    fn searched(&mut self, program: &str, arguments: &Arguments) {
-        let mut search = Search::default();
-        match program {
-            "grep" | "egrep" | "fgrep"
-                if arguments.has("-r -R -d --recursive --dereference-recursive --directories") => {}
-            "diff" => {}
-            "rg" if arguments.operands.is_empty() && self.input != Output::Nothing => return,
-            "rg" => {
-                let ignores_nothing = |(name, _): &(String, _)| name.starts_with("--no-ignore");
-                search.skips_ignored =
-                    !arguments.has("-u --unrestricted") && !arguments.options.iter().any(ignores_nothing);
-                // `-` stands for an option that is no letter, such as `-.`.
-                search.skips_hidden = !arguments.has("-u --unrestricted --hidden -");
-            }
-            _ => return,
-        }
-        let here = [Word::literal(".")];
-        for root in if arguments.operands.is_empty() { &here[..] } else { &arguments.operands } {
-            self.mention(root, Access::Read);
-            search.roots.extend(self.paths(root));
-        }
-        for (name, value) in &arguments.options {
-            let Some(value) = value.as_ref().map(|value| value.text.clone()) else { continue };
-            match (name.as_str(), value.strip_prefix('!')) {
-                ("-g" | "--glob" | "--iglob", Some(glob)) => search.except.push(glob.to_owned()),
-                ("-g" | "--glob" | "--iglob" | "--include", None) => search.only.push(value),
-                ("--exclude", _) => search.except.push(value),
-                ("--exclude-dir", _) => search.except.push(format!("{}/", value.trim_end_matches('/'))),
-                ("-t" | "--type", _) if arguments.options.iter().all(|it| it.0 != "--type-add") => {
-                    search.types.push(value)
-                }
-                _ => {}
-            }
-        }
-        self.mention_findings(&search);
+        self.searched(program, &arguments)
     }
 
     fn find_operands(&mut self, words: &[Word]) {
@@ -169,12 +147,6 @@ impl Reader {
             }
         }
     }
-}
-
-/// The folders that `find` starts from.
-pub(super) fn find_roots(words: &[Word]) -> Vec<Word> {
-    let words = words.iter().skip_while(|word| lists("-H -L -P", &word.text));
-    words.take_while(|word| !word.text.starts_with(['-', '(', '!'])).cloned().collect()
 }
 
 /// Whether the shell may turn the word into an option that a rule would have caught.

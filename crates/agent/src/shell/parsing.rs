@@ -32,6 +32,7 @@ fn is_faithful(code: &str, tokens: &[Token]) -> bool {
     if tokens.windows(2).any(|pair| pair.iter().all(|token| token.to_str() == "(") && is_apart(pair)) {
         return false;
     }
+    let has_parenthesis = tokens.iter().any(|token| token.to_str() == "(");
     let mut tokens = tokens.iter();
     while let Some(token) = tokens.next() {
         match token {
@@ -43,7 +44,7 @@ fn is_faithful(code: &str, tokens: &[Token]) -> bool {
                     |line: &str| line.trim_start_matches('\t').starts_with(delimiter) && line.contains(')');
                 // Unless the delimiter is quoted, it also joins continued lines before it looks for that.
                 let joined = body.replace("\\\n", "");
-                if body.lines().any(may_end)
+                if (has_parenthesis && body.lines().any(may_end))
                     || joined.lines().any(|line| line.trim_start_matches('\t') == delimiter)
                 {
                     return false;

@@ -1,71 +1,93 @@
-//! What a recursive search reads without naming it.
-//!
-//! A rule on a name, such as `.env`, does not stop a search of the folder that holds such a file. So the search is
-//! followed here, and the files that look as if a policy might guard them are mentioned. The policy still decides.
+//! The files that a command reaches without naming them, as a recursive search does.
 
 use std::{
-    collections::BTreeSet,
     path::{Path, PathBuf},
+    time::Instant,
 };
 
 use ignore::{WalkBuilder, overrides::OverrideBuilder, types::TypesBuilder};
 
 use super::options::lists;
+use crate::git;
 
-/// How many files are looked at below each folder, beyond its first two levels.
-const FILES: usize = 20_000;
-/// Folders that tools fill. They are large, and hold nobody's secrets.
+/// Folders that tools fill. They are large, and their keys are samples.
 const GENERATED: &str =
-    ".git node_modules target .venv venv __pycache__ .mypy_cache .pytest_cache .ruff_cache .next";
-/// How the names of files that usually hold secrets begin or end.
-const SECRET_STARTS: [&str; 8] =
-    [".env", "id_", ".netrc", ".npmrc", ".pypirc", ".pgpass", "credentials", "secrets."];
-const SECRET_ENDS: [&str; 8] = [".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".tfstate", "root-token"];
+    "node_modules target .venv venv __pycache__ .mypy_cache .pytest_cache .ruff_cache .next";
+/// These are guarded against change. Every project has some, so counting them would stop every search.
+const SETTINGS: &str = ".git .claude .codex .gemini .mcp.json";
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Search {
     pub(crate) roots: Vec<PathBuf>,
-    /// Globs for the files that it takes, if it does not take all. As in ripgrep, they override what it would skip.
-    pub(crate) only: Vec<String>,
-    pub(crate) except: Vec<String>,
+    /// If git chooses the files: the arguments with which `git ls-files` lists them, in each root.
+    pub(crate) listed_by_git: Option<Vec<String>>,
+    /// As ripgrep's `--glob`: one with `!` leaves files out, the last that matches wins, and they override what it
+    /// would skip.
+    pub(crate) globs: Vec<String>,
     /// Ripgrep's names for types of files, if it takes only those.
     pub(crate) types: Vec<String>,
     pub(crate) skips_ignored: bool,
     pub(crate) skips_hidden: bool,
-    /// What it finds may be changed, so hidden files count as guarded too: settings lie there.
+    pub(crate) links: Links,
+    /// What it finds may be changed.
     pub(crate) may_write: bool,
 }
 
+/// What it does with a symbolic link that it finds.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) enum Links {
+    #[default]
+    Skipped,
+    /// It opens one to a file, and enters none to a folder.
+    Opened,
+    Followed,
+}
+
 impl Search {
-    pub(crate) fn guarded_files(&self) -> BTreeSet<PathBuf> {
-        let mut found = BTreeSet::new();
-        for root in self.roots.iter().filter(|root| root.is_dir()) {
-            // A deep folder must not use up the limit before the top is seen.
-            for depth in [Some(2), None] {
-                let entries = self.walk(root).max_depth(depth).build().flatten().take(FILES);
-                let files = entries.filter(|it| it.file_type().is_some_and(|kind| !kind.is_dir()));
-                found.extend(
-                    files.map(ignore::DirEntry::into_path).filter(|file| self.is_guarded(root, file)),
-                );
-            }
+    /// Each file as it is found, and where it really is. It gives up at the deadline.
+    pub(crate) fn files(&self, deadline: Instant) -> impl Iterator<Item = PathBuf> {
+        self.roots.iter().filter(|root| root.is_dir()).flat_map(move |root| {
+            let real_root = root.canonicalize().unwrap_or_else(|_| root.clone());
+            self.files_below(root, deadline).flat_map(move |file| {
+                let real = match self.links {
+                    Links::Skipped => file.strip_prefix(root).ok().map(|rest| real_root.join(rest)),
+                    Links::Opened | Links::Followed => file.canonicalize().ok(),
+                };
+                real.filter(|real| *real != file).into_iter().chain([file])
+            })
+        })
+    }
+
+    fn files_below<'a>(
+        &'a self,
+        root: &'a Path,
+        deadline: Instant,
+    ) -> Box<dyn Iterator<Item = PathBuf> + 'a> {
+        if let Some(arguments) = &self.listed_by_git {
+            let arguments = ["ls-files", "-z"].into_iter().chain(arguments.iter().map(String::as_str));
+            let listed = git::output(root, arguments).unwrap_or_default();
+            let counts = |file: &&str| self.may_write || !file.split('/').any(|part| lists(SETTINGS, part));
+            let files = listed.split_terminator('\0').filter(counts).map(|file| root.join(file));
+            return Box::new(Vec::from_iter(files).into_iter());
         }
-        found
+        let entries = self.walk(root, deadline).build().flatten().filter(|entry| {
+            entry.file_type().is_some_and(|kind| !kind.is_dir())
+                && (self.links != Links::Skipped || !entry.path_is_symlink())
+        });
+        Box::new(entries.map(ignore::DirEntry::into_path))
     }
 
     /// A filter that cannot be read is left out, so that more is found.
-    fn walk(&self, root: &Path) -> WalkBuilder {
-        let mut walk = WalkBuilder::new(root);
+    fn walk(&self, root: &Path, deadline: Instant) -> WalkBuilder {
+        let (mut walk, may_write) = (WalkBuilder::new(root), self.may_write);
         walk.standard_filters(self.skips_ignored).hidden(self.skips_hidden);
-        walk.filter_entry(|entry| !lists(GENERATED, &entry.file_name().to_string_lossy()));
-        let globs = || {
-            let mut globs = OverrideBuilder::new(root);
-            self.only.iter().try_for_each(|glob| globs.case_insensitive(true)?.add(glob).map(drop))?;
-            self.except
-                .iter()
-                .try_for_each(|glob| globs.case_insensitive(false)?.add(&format!("!{glob}")).map(drop))?;
-            globs.build()
-        };
-        if let Ok(globs) = globs() {
+        walk.follow_links(self.links == Links::Followed).filter_entry(move |entry| {
+            let name = entry.file_name().to_string_lossy();
+            !lists(GENERATED, &name) && (may_write || !lists(SETTINGS, &name)) && Instant::now() < deadline
+        });
+        let mut globs = OverrideBuilder::new(root);
+        let add = |glob: &String| globs.case_insensitive(!glob.starts_with('!'))?.add(glob).map(drop);
+        if let Ok(globs) = self.globs.iter().try_for_each(add).and_then(|()| globs.build()) {
             walk.overrides(globs);
         }
         if !self.types.is_empty() {
@@ -75,13 +97,5 @@ impl Search {
             types.build().into_iter().for_each(|types| _ = walk.types(types));
         }
         walk
-    }
-
-    fn is_guarded(&self, root: &Path, file: &Path) -> bool {
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        let mut parts = file.strip_prefix(root).unwrap_or(file).iter();
-        SECRET_STARTS.iter().any(|start| name.starts_with(start))
-            || SECRET_ENDS.iter().any(|end| name.ends_with(end))
-            || (self.may_write && parts.any(|part| part.as_encoded_bytes().starts_with(b".")))
     }
 }

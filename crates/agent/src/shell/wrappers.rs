@@ -71,8 +71,8 @@ const UNFOLLOWED: &str =
     "su runuser pkexec chroot nsenter unshare parallel script strace ltrace fish csh tcsh pwsh";
 
 impl Reader {
-    /// If the program runs another, reads that, and gives what they print.
-    pub(super) fn wrapped(&mut self, program: &str, words: &[Word]) -> Option<Output> {
+    /// If the program runs another, reads that, and gives what they print. `path` is how it was written.
+    pub(super) fn wrapped(&mut self, path: &str, program: &str, words: &[Word]) -> Option<Output> {
         let code = || format!("{program} {}", spelled(words));
         let first = words.first().map_or("", |word| word.text.as_str());
         let has_action = || words.iter().any(|word| lists("-exec -execdir -ok -okdir", &word.text));
@@ -83,6 +83,10 @@ impl Reader {
             }
             "pnpm" if lists("-r --recursive -w -F --filter", first) => Box::new(|it| it.pnpm(words)),
             "make" if !words.is_empty() => Box::new(|it| it.make(words)),
+            "mvn" | "mvnw" => Box::new(|it| it.goals(path, "-pl -f -P -T -s -rf --projects --file", words)),
+            "gradle" | "gradlew" => {
+                Box::new(|it| it.goals(path, "--tests -x -p --exclude-task --console", words))
+            }
             "find" if has_action() => Box::new(|it| it.find(words)),
             _ if lists(SHELLS, program) => Box::new(|it| it.shell(words)),
             _ if lists(UNFOLLOWED, program) => Box::new(|_| None),
@@ -209,6 +213,18 @@ impl Reader {
             self.reading.add_command(format!("make {}", spelled(std::slice::from_ref(target))));
         }
         targets.iter().all(|target| target.is_literal()).then_some(Output::Unknown)
+    }
+
+    /// The same for Maven's goals and Gradle's tasks. `valued` lists the options that are followed by their value.
+    fn goals(&mut self, program: &str, valued: &str, words: &[Word]) -> Option<Output> {
+        self.operands(program, words);
+        for (index, word) in words.iter().enumerate() {
+            if !word.text.starts_with('-') && (index == 0 || !lists(valued, &words[index - 1].text)) {
+                self.reading.add_command(spelled(&[Word::literal(program), word.clone()]));
+                word.is_literal().then_some(())?;
+            }
+        }
+        Some(Output::Unknown)
     }
 
     fn find(&mut self, words: &[Word]) -> Option<Output> {

@@ -22,7 +22,7 @@ use crate::{
 pub(crate) struct Hook {
     #[command(subcommand)]
     command: Option<Command>,
-    /// What runs the agent [default: claude; for `doctor`, each that has the hook]
+    /// What runs the agent [default: claude; for `doctor` and `uninstall`, each that has the hook]
     #[arg(long, global = true, value_enum)]
     runtime: Option<Runtime>,
     /// How long a call waits for an approval
@@ -43,6 +43,8 @@ enum Command {
     },
     /// Show whether a project's settings really block. Nothing is recorded
     Doctor(Project),
+    /// Take the hook out of a project's settings
+    Uninstall(Project),
 }
 
 #[derive(clap::Args)]
@@ -60,19 +62,36 @@ impl Hook {
             }
             Some(Command::Doctor(project)) => {
                 let project = project.folder.canonicalize()?;
-                let installed = <Runtime as clap::ValueEnum>::value_variants().iter().copied();
-                let mut runtimes =
-                    Vec::from_iter(installed.filter(|it| hook::settings::has_hook(*it, &project)));
-                if self.runtime.is_some() || runtimes.is_empty() {
-                    runtimes = vec![self.runtime.unwrap_or_default()];
+                examine(options, &self.runtimes_of(&project), &project).await
+            }
+            Some(Command::Uninstall(project)) => {
+                options.refuse_dry_run()?;
+                let project = project.folder.canonicalize()?;
+                for runtime in self.runtimes_of(&project) {
+                    let file = hook::settings::uninstall(runtime, &project)?;
+                    note!("Took the hook out of `{}`. {runtime} is no longer governed here.", file.display());
                 }
-                examine(options, &runtimes, &project).await
+                Ok(())
             }
             // Every failure has the one exit status that blocks the call.
             None => self.decide(options).await.map_err(|error| {
                 format!("{error:#}").lines().for_each(|line| note!("{line}"));
                 Exit::Quietly(hook::BLOCK).into()
             }),
+        }
+    }
+
+    /// The runtime that is named, or else those whose settings in the project have the hook.
+    fn runtimes_of(&self, project: &Path) -> Vec<Runtime> {
+        let all = <Runtime as clap::ValueEnum>::value_variants().iter().copied();
+        let installed = Vec::from_iter(all.filter(|it| hook::settings::has_hook(*it, project)));
+        if self.runtime.is_none() && installed.is_empty() {
+            note!("No runtime has the hook in the settings of `{}`.", project.display());
+        }
+        if self.runtime.is_some() || installed.is_empty() {
+            vec![self.runtime.unwrap_or_default()]
+        } else {
+            installed
         }
     }
 

@@ -8,8 +8,9 @@ use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
 use crate::{
-    ArgumentPointer, BillingMode, Company, CompanyId, Delegation, Digest, Label, Pattern, PolicyRule,
-    Presence, PrincipalId, Reason, ResolveI1, RuleId, Text, Timestamp, Token, TokenId, TransferId, words,
+    ArgumentPointer, BillingMode, Company, CompanyId, Delegation, Digest, Finding, Label, Pattern,
+    PolicyRule, Presence, PrincipalId, Reason, ResolveI1, RuleId, Text, Timestamp, Token, TokenId,
+    TransferId, words,
 };
 
 words! {
@@ -135,7 +136,7 @@ pub struct SetUpAgent {
     pub allow: Option<Vec<Pattern>>,
     /// Actions that get a rule that pauses them for this agent.
     pub ask: Option<Vec<Pattern>>,
-    /// More rules for this agent. They name no `agent_id`, `id` or `version`.
+    /// More rules for this agent. They name no `agent_id`, `id` or `version`, and loosen no rule of the company's.
     pub rules: Option<Vec<PolicyRule>>,
     /// Where the amounts of its calls come from.
     pub amounts: Option<Vec<AmountSource>>,
@@ -160,6 +161,8 @@ pub struct AgentSetup {
     pub token: Token,
     /// The rules for `rules`, `allow`, `ask` and `amounts`.
     pub rule_ids: Vec<RuleId>,
+    /// Those of `rules` that would have loosened a rule of the company's, or an action of `ask`.
+    pub rules_left_out: Vec<Finding>,
     /// The scopes of tools that no rule covers whole. A call without a rule is refused, unless it is observed.
     pub scopes_without_rule: Vec<Pattern>,
 }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use govledger_model::{Beyond, Finding, FindingKind, Mode, Pattern, RuleId, limits};
+use govledger_model::{Beyond, Finding, FindingKind, Mode, Pattern, RuleId};
 
 use super::flaws::flaws;
-use super::loosening::is_exception;
+use super::loosening::{is_exception, loosens};
 use crate::judging::index::Index;
 use crate::judging::rule_set::RuleSet;
 use crate::matching::normal::is_url;
@@ -37,7 +37,7 @@ pub fn findings(rules: &RuleSet, ids: &[RuleId]) -> Vec<Finding> {
         }))
     };
     let listed = ids.iter().enumerate().filter_map(|(place, id)| Some((place, rules.get(*id)?)));
-    listed.flat_map(of_rule).take(limits::LIST_ITEMS).collect()
+    listed.flat_map(of_rule).collect()
 }
 
 /// What can be said of a rule alone.
@@ -110,11 +110,7 @@ fn relations<'a>(
         };
         return vec![(kind, wide, format!("{effect}: {} is stricter, and {why}.", rule_label(wide)))];
     }
-    let raises_threshold = |wide: &Rule| {
-        let is_milder = rule_mode(rule, wide.approval_above.map(|it| it + 1)) < rule_mode(wide, None);
-        wide.approval_above.is_some() && is_milder && !wide.is_final() && rule.is_narrower_than(wide)
-    };
-    for wide in around.iter().filter(|wide| is_exception(rule, wide) || raises_threshold(wide)).take(3) {
+    for wide in around.iter().filter(|wide| loosens(rule, wide)).take(3) {
         found.push((FindingKind::Exception, *wide, format!("is an exception to {}.", rule_label(wide))));
     }
     let can_pause = rule_mode(rule, None) == Mode::Approval

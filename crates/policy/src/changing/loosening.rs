@@ -4,7 +4,7 @@ use govledger_model::Mode;
 
 use super::change::Change;
 use crate::judging::rule_set::RuleSet;
-use crate::matching::rule::{Rule, own_mode};
+use crate::matching::rule::{Rule, own_mode, rule_mode};
 
 fn is_guarded(rule: &Rule) -> bool {
     own_mode(rule) == Mode::Deny || rule.class.is_blocked()
@@ -15,6 +15,15 @@ pub(super) fn is_exception(narrow: &Rule, wide: &Rule) -> bool {
     let hands_over =
         own_mode(wide) == Mode::Approval && !wide.quorum().names_people() && narrow.quorum().names_people();
     !wide.is_final() && (own_mode(narrow) < own_mode(wide) || hands_over) && narrow.is_narrower_than(wide)
+}
+
+/// Whether `narrow` is an exception to `wide`, or raises its threshold.
+pub fn loosens(narrow: &Rule, wide: &Rule) -> bool {
+    let is_milder_above = |threshold| rule_mode(narrow, Some(threshold + 1)) < rule_mode(wide, None);
+    is_exception(narrow, wide)
+        || (wide.approval_above.is_some_and(is_milder_above)
+            && !wide.is_final()
+            && narrow.is_narrower_than(wide))
 }
 
 /// A pattern that looks wider can catch less: `/secrets/*` catches a call that mentions `/`, and `secrets*` does not.

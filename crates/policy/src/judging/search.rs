@@ -48,10 +48,7 @@ impl<'p, 'c> Search<'p, 'c> {
     /// The parts of the call, without the mentions that no rule matches. None if the budget does not last.
     pub(super) fn parts(&mut self) -> Option<Vec<Part<'p>>> {
         let call = self.call;
-        let of_tool =
-            self.matches(self.lookup.by_tool(&call.folded_action, call.sent.arguments.as_ref()), 0, |_| {
-                Fit::Narrow
-            })?;
+        let of_tool = self.of_tool()?;
         let (on_resources, on_any): (Vec<_>, Vec<_>) =
             of_tool.iter().map(|it| it.rule).partition(|it| it.resources.is_some());
 
@@ -73,6 +70,17 @@ impl<'p, 'c> Search<'p, 'c> {
             parts.extend(Some(part).filter(|part| !part.matches.is_empty()));
         }
         Some(parts)
+    }
+
+    /// One more mention, as a part of the call.
+    pub(super) fn mention(&mut self, mention: &str) -> Option<Part<'p>> {
+        let of_tool = self.of_tool()?;
+        self.part(&Name::resource(mention), true, of_tool.iter().map(|it| it.rule))
+    }
+
+    fn of_tool(&mut self) -> Option<Vec<Match<'p>>> {
+        let candidates = self.lookup.by_tool(&self.call.folded_action, self.call.sent.arguments.as_ref());
+        self.matches(candidates, 0, |_| Fit::Narrow)
     }
 
     fn part(

@@ -131,7 +131,7 @@ impl Rule {
     }
 
     /// Whether it is at least as narrow as `other` in agent, tool, resource and conditions.
-    pub(crate) fn lies_within(&self, other: &Self) -> bool {
+    pub fn lies_within(&self, other: &Self) -> bool {
         let covers_resource =
             |wide: &ResourcePattern| self.resources.as_ref().is_some_and(|own| wide.covers(own));
         (other.agent_id.is_none() || other.agent_id == self.agent_id)

@@ -2,9 +2,10 @@
 
 use govledger_model::{
     Agent, AgentSetup, AnyResource, Approval, BillingModesSet, Capability, ChannelId, DelegationId,
-    EmergencyStop, Enrolment, Erasure, GrantId, GroupId, HeartbeatAnswer, NewCompany, Pattern, PrincipalId,
-    Refusal, ReviewDelivery, Rule, RuleId, Run, RunEvent, Seq, SpaceId, Spend, StandingApprovalId,
-    StopLifted, Token, TokenId, TokensRevoked, Transfer, TransferId, TransferStatus, Validity,
+    EmergencyStop, Enrolment, Erasure, Finding, GrantId, GroupId, HeartbeatAnswer, NewCompany, Pattern,
+    PrincipalId, Refusal, ReviewDelivery, Rule, RuleId, Run, RunEvent, Seq, SpaceId, Spend,
+    StandingApprovalId, StopLifted, Token, TokenId, TokensRevoked, Transfer, TransferId, TransferStatus,
+    Validity,
 };
 use govledger_projections::Record;
 
@@ -29,6 +30,7 @@ pub(crate) enum Reply {
         delegation: DelegationId,
         token: TokenId,
         rule_ids: Vec<RuleId>,
+        rules_left_out: Vec<Finding>,
         scopes_without_rule: Vec<Pattern>,
     },
     /// A principal who has left, with the live tokens that they had minted for others.
@@ -101,11 +103,18 @@ fn resource(
             let rule = state.policy.rules.get(id).or_else(|| by.state.policy.rules.get(id))?;
             Rule { rule: (**rule).clone(), policy_revision: state.policy.revision }.into()
         }
-        Reply::AgentSetup { delegation, token, rule_ids, scopes_without_rule } => {
+        Reply::AgentSetup { delegation, token, rule_ids, rules_left_out, scopes_without_rule } => {
             let (delegation, token) =
                 (state.delegations.get(delegation)?.clone(), state.tokens.get(token)?.clone());
-            AgentSetup { agent: agent(token.principal_id)?, delegation, token, rule_ids, scopes_without_rule }
-                .into()
+            AgentSetup {
+                agent: agent(token.principal_id)?,
+                delegation,
+                token,
+                rule_ids,
+                rules_left_out,
+                scopes_without_rule,
+            }
+            .into()
         }
         Reply::Agent(id) => agent(id)?.into(),
         Reply::Departed(id, minted_token_ids) => {

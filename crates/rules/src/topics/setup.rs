@@ -3,10 +3,10 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use govledger_model::{
-    AmountSource, Class, CreateDelegation, FieldError, Flaw, IssueToken, Mode, Pattern, PolicyRule,
-    PrincipalId, Refusal, SetUpAgent,
+    AmountSource, Class, CreateDelegation, FieldError, Finding, FindingKind, Flaw, IssueToken, Mode, Pattern,
+    PolicyRule, PrincipalId, Refusal, SetUpAgent,
 };
-use govledger_policy::{Change, Rule, RuleSet, own_mode, rule_label};
+use govledger_policy::{Change, Rule, RuleSet, loosens, own_mode, rule_label};
 
 use crate::engine::answers::Reply;
 use crate::engine::draft::{Draft, NO_SUBJECT};
@@ -20,7 +20,8 @@ pub(crate) fn set_up(by: &Caller<'_>, draft: &mut Draft<'_>, body: &SetUpAgent) 
     let (agent, staged) = (draft.last_subject(), draft.staged());
     let by = &by.within(&staged);
 
-    let wanted = wanted_rules(&staged.policy.rules, draft, agent, body)?;
+    let rules_left_out = left_out(&staged.policy.rules, agent, body);
+    let wanted = wanted_rules(&staged.policy.rules, draft, agent, body, &rules_left_out)?;
     let mut change = Change::default();
     let rule_ids = Vec::from_iter(wanted.iter().filter_map(|(rule, _)| rule.id));
     for (index, ((rule, _), id)) in wanted.iter().zip(&rule_ids).enumerate() {
@@ -52,8 +53,34 @@ pub(crate) fn set_up(by: &Caller<'_>, draft: &mut Draft<'_>, body: &SetUpAgent) 
     let lacks_rule =
         |scope: &&Pattern| scope.can_name_a_tool() && policy.rules.around(&probe(agent, scope)).is_empty();
     let scopes_without_rule = body.scopes.iter().filter(lacks_rule).cloned().collect();
-    let reply = Reply::AgentSetup { delegation, token: draft.last_subject(), rule_ids, scopes_without_rule };
+    let reply = Reply::AgentSetup {
+        delegation,
+        token: draft.last_subject(),
+        rule_ids,
+        rules_left_out,
+        scopes_without_rule,
+    };
     Ok(if is_new { reply.created() } else { reply })
+}
+
+/// Ready rules, such as a preset's, were written without sight of this company's. Being one agent's they are the
+/// narrower, so they would undo those. Only a rule on everything is a default that expects exceptions.
+fn left_out(current: &RuleSet, agent: PrincipalId, body: &SetUpAgent) -> Vec<Finding> {
+    let asked = Vec::from_iter(body.ask.iter().flatten().map(|action| probe(agent, action)));
+    let is_default = |it: &Rule| it.action.is_every_tool() && it.resource.is_none() && it.when.is_none();
+    let finding = |(index, rule): (usize, &PolicyRule)| {
+        let rule = Rule::from((PolicyRule { agent_id: Some(agent), ..rule.clone() }, 0));
+        let of_company =
+            current.around(&rule).into_iter().filter(|it| it.agent_id.is_none() && !is_default(it));
+        let is_milder = |wide: &Rule| own_mode(&rule) < own_mode(wide) && rule.lies_within(wide);
+        let stricter = of_company
+            .filter(|wide| is_milder(wide) || loosens(&rule, wide))
+            .chain(asked.iter().filter(|wide| is_milder(wide)))
+            .next()?;
+        let detail = format!("{} is stricter.", rule_label(stricter));
+        Some(Finding { kind: FindingKind::Overruled, rule: index, other: None, detail })
+    };
+    body.rules.iter().flatten().enumerate().filter_map(finding).collect()
 }
 
 /// The agent's rules, each with an id, and with a pointer to the part of the request that asks for it.
@@ -62,6 +89,7 @@ fn wanted_rules(
     draft: &mut Draft<'_>,
     agent: PrincipalId,
     body: &SetUpAgent,
+    left_out: &[Finding],
 ) -> Ruled<Vec<(PolicyRule, String)>> {
     let invalid =
         |pointer: &str, hint| Refusal::Invalid(vec![FieldError::new(pointer, Flaw::Invalid).because(hint)]);
@@ -83,6 +111,9 @@ fn wanted_rules(
                 &pointer,
                 "These rules are the new agent's: leave out `agent_id`, `id` and `version`.".into(),
             ));
+        }
+        if left_out.iter().any(|it| it.rule == index) {
+            continue;
         }
         let rule = PolicyRule { agent_id: Some(agent), ..rule.clone() };
         let id = Change::twin(&rules, &rule);

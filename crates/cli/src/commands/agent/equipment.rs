@@ -1,6 +1,6 @@
 //! `agent create --tools` and `--preset`: all that a model needs to begin.
 
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use govledger_agent::{
@@ -88,7 +88,7 @@ impl Equipment {
         let role = client.me().await?.value.principal.role;
         ensure!(
             role.is_some_and(|role| Rank::of(&role.to_string()) == Rank::Owner),
-            "only an owner can delegate `--tools`"
+            "only an owner can give an agent `--tools` or a `--preset`"
         );
         let mut preset = None;
         if let Some((name, project)) = self.preset.as_ref().zip(self.project.as_ref()) {
@@ -105,6 +105,11 @@ impl Equipment {
         // The secret comes only once, so it is saved even if nobody reads the output.
         let saved = self.save_as.save(session, &setup.token).await;
         let printed = self.print(session, &body, &setup, saved.is_ok());
+        let mut left_out = BTreeMap::new();
+        setup.rules_left_out.iter().for_each(|it| *left_out.entry(&it.detail).or_insert(0) += 1);
+        for (why, count) in left_out {
+            note!("Left out {} of the preset: {why}", output::counted(count, "rule"));
+        }
         if !self.observe && !setup.scopes_without_rule.is_empty() {
             note!(
                 "No policy rule covers all of {}. A call without a rule is denied: see `govledger policy add`.",
@@ -145,7 +150,7 @@ impl Equipment {
         let profile = self.save_as.name().filter(|_| is_saved);
         if session.options.json {
             let mut answer = setup.json["agent"].clone();
-            for member in ["delegation", "rule_ids", "receipt"] {
+            for member in ["delegation", "rule_ids", "rules_left_out", "receipt"] {
                 answer[member] = setup.json[member].clone();
             }
             (answer["token"], answer["token_id"]) = (secret.into(), setup.json["token"]["id"].clone());

@@ -2,13 +2,15 @@
 
 use anyhow::{Error, Result, bail};
 use govledger_client::Answer;
-use govledger_model::{Class, Label, Pattern, PolicyRule, Rule, RuleId, SetPolicy};
+use govledger_model::{Class, FindingKind, Label, Pattern, PolicyRule, Rule, RuleId, SetPolicy};
+use govledger_policy::{RuleSet, findings, loosens, rule_label};
 use serde_json::json;
 
 use super::{directory::Directory, set::summary, tool_pattern};
 use crate::{
     arguments::checked,
     exit::{problem_of, usage},
+    output::counted,
     session::Session,
     terminal::{note, say},
 };
@@ -119,5 +121,26 @@ pub(super) async fn announce(
     answer.json = policy.json.clone();
     (answer.json["rule"], answer.json["receipt"]) = (json!(answer.rule), json!(answer.receipt));
     lines.iter().filter(|_| !session.options.json).try_for_each(|line| say!("{line}"))?;
-    session.announce(&answer, &summary(&policy))
+    session.announce(&answer, &summary(&policy))?;
+    warn_of_stronger_rules(policy.value.rules, answer.rule.id.unwrap_or_default());
+    Ok(())
+}
+
+/// Says where a rule that is in force does not hold as it reads.
+fn warn_of_stronger_rules(rules: Vec<PolicyRule>, id: RuleId) {
+    let rules = RuleSet::from(Vec::from_iter(rules.into_iter().map(|rule| (rule, 0).into())));
+    let Some(rule) = rules.get(id) else { return };
+    for finding in findings(&rules, &[id]) {
+        if matches!(finding.kind, FindingKind::Dead | FindingKind::Overruled) {
+            note!("{}", finding.detail);
+        }
+    }
+    let exceptions = Vec::from_iter(rules.iter().filter(|other| loosens(other, rule)));
+    if let Some(first) = exceptions.first() {
+        note!(
+            "It gives way to {}, such as {}. With `--final` it gives way to none.",
+            counted(exceptions.len(), "narrower rule"),
+            rule_label(first)
+        );
+    }
 }

@@ -1,6 +1,6 @@
 //! `policy check` and `policy diff`: what the server says of a file, which changes nothing.
 
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path};
 
 use anyhow::Result;
 use govledger_client::Answer;
@@ -14,6 +14,9 @@ use crate::{
     session::Session,
     terminal::{program, say},
 };
+
+/// How many exceptions are printed, and how many overruled rules.
+const SHOWN_OF_A_KIND: usize = 20;
 
 pub(super) async fn checked(
     session: &Session<'_>,
@@ -46,10 +49,20 @@ pub(super) async fn check(session: &Session<'_>, path: Option<&Path>) -> Result<
         }
         output::json(&json)?;
     } else {
+        let mut counts = BTreeMap::new();
         for finding in &check.findings {
-            let place = line_of(finding.rule).map(|line| format!("line {line}"));
-            let place = place.unwrap_or_else(|| format!("rule {}", finding.rule + 1));
-            say!("{place}: {}: {}", finding.kind, finding.detail)?;
+            let count = counts.entry(finding.kind.to_string()).and_modify(|it| *it += 1).or_insert(1);
+            if *count <= SHOWN_OF_A_KIND || matches!(finding.kind, FindingKind::Dead | FindingKind::Doubtful)
+            {
+                let place = line_of(finding.rule).map(|line| format!("line {line}"));
+                let place = place.unwrap_or_else(|| format!("rule {}", finding.rule + 1));
+                say!("{place}: {}: {}", finding.kind, finding.detail)?;
+            }
+        }
+        for kind in [FindingKind::Exception, FindingKind::Overruled].map(|kind| kind.to_string()) {
+            if let Some(count) = counts.get(&kind).filter(|count| **count > SHOWN_OF_A_KIND) {
+                say!("{kind}: {} more, which `--json` lists.", count - SHOWN_OF_A_KIND)?;
+            }
         }
         let name = file.as_ref().map_or_else(|| "The policy in force".to_owned(), PolicyFile::name);
         let dead = if dead_count == 0 { "nothing dead".to_owned() } else { counted(dead_count, "dead part") };

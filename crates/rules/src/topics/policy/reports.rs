@@ -30,8 +30,10 @@ impl Caller<'_> {
                 detail: format!("In {}, {remark}", rule_label(rule)),
             })
         }));
-        findings.sort_by_key(|finding| finding.rule);
+        // A preset makes hundreds of exceptions, which must not crowd out a fault.
+        findings.sort_by_key(|it| (it.kind != FindingKind::Dead, it.kind != FindingKind::Doubtful));
         findings.truncate(limits::LIST_ITEMS);
+        findings.sort_by_key(|finding| finding.rule);
 
         let mut changes: Vec<_> = change.rule_changes(&before.rules).collect();
         for added in changes.iter_mut().filter(|it| it.before.is_none()).filter_map(|it| it.after.as_mut()) {

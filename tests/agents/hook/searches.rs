@@ -1,0 +1,99 @@
+//! A command is stopped by the files that it reaches without naming them.
+
+use std::{fs, os::unix::fs::symlink};
+
+use serde_json::json;
+
+use super::{add, allows, at_once, blocks, tools::world_that_denies};
+use crate::{agents::project::Project, harness::Ran};
+
+#[test]
+fn a_search_is_stopped_if_it_would_read_a_file_that_any_rule_denies() {
+    let world = world_that_denies("pay.csv");
+    fs::create_dir(world.expand("$work/.git")).unwrap();
+    fs::create_dir(world.expand("$work/src")).unwrap();
+    fs::write(world.expand("$work/real/pay.csv"), "").unwrap();
+    symlink(world.expand("$work/real"), world.expand("$work/src/link")).unwrap();
+    let grep = |input| at_once(&world, "claude", "Grep", input);
+    let bash = |line| at_once(&world, "claude", "Bash", json!({"command": line}));
+    blocks(grep(json!({"pattern": "KEY"})), "real/pay.csv");
+    allows(grep(json!({"pattern": "KEY", "glob": "*.{rs,ts}"})));
+    allows(grep(json!({"pattern": "KEY", "type": "rust"})));
+    blocks(bash("rg KEY < /dev/null"), "real/pay.csv");
+    blocks(bash("rg --files | xargs cat"), "real/pay.csv");
+    allows(bash("rg --files"));
+
+    fs::write(world.expand("$work/.gitignore"), "pay.csv\n").unwrap();
+    allows(grep(json!({"pattern": "KEY"})));
+    blocks(grep(json!({"pattern": "KEY", "glob": "p*"})), "real/pay.csv");
+    for line in [
+        "grep -rn KEY .",
+        "grep -R KEY src",
+        "grep -r --exclude='*.md' --include='*.rs' KEY",
+        "grep -r --exclude='*.csv' --include='p*' KEY",
+        "grep -r --exclude=real KEY",
+        "rg -uu KEY",
+        "rg -g '!*.csv' -g 'p*' KEY",
+        "diff -r src other",
+        "cp -r real copy",
+        "find . -type f | xargs cat",
+        "find . -print -name '*.rs' | xargs cat",
+        "find . -not -name real -exec cat {} +",
+        "find -L src | xargs cat",
+        "cat $(find real)",
+    ] {
+        blocks(bash(line), "policy_denied");
+    }
+    for line in [
+        "rg KEY",
+        "grep -r KEY src",
+        "grep -rn KEY --include='*.rs' .",
+        "grep -rn KEY --exclude='*.csv' .",
+        "grep -rn KEY --exclude-dir=real .",
+        "cp a.txt real",
+        "find . -type f",
+        "find . -type f | xargs wc -l",
+        "find . -name '*.rs' | xargs cat",
+        "find . -type f -not -path './real/*' | xargs cat",
+    ] {
+        allows(bash(line));
+    }
+
+    let exception = "$work/real/pay.csv";
+    add(&world, json!({"action": "tool:Grep", "class": "read", "resource": exception}));
+    add(&world, json!({"action": "tool:*", "class": "write", "mode": "approval", "resource": "key"}));
+    blocks(grep(json!({"pattern": "KEY", "glob": "*"})), "approval_required");
+}
+
+#[test]
+fn the_runtimes_settings_stop_a_search_only_if_its_findings_may_be_changed() {
+    let project = Project::new();
+    fs::remove_file(project.folder.join(".env")).unwrap();
+    project.write(".claude/settings.json", "{}");
+    for (verdict, line) in [
+        ("allowed", "grep -rn hook ."),
+        ("allowed", "find . -name '*.json' | xargs cat"),
+        ("allowed", "grep -rl hook --include='*.rs' . | xargs sed -i s/a/b/"),
+        ("denied", "grep -rl hook . | xargs sed -i s/a/b/"),
+        ("denied", "find . -name '*.json' -exec sed -i s/a/b/ {} +"),
+        ("asks", "find . -name HEAD | xargs sed -i s/a/b/"),
+    ] {
+        assert_eq!(project.verdict("Bash", &json!({"command": line})), verdict, "{line}");
+    }
+}
+
+#[test]
+fn git_takes_in_no_denied_file() {
+    let project = Project::new();
+    let verdict = |line: &str| project.verdict("Bash", &json!({"command": line}));
+    assert_eq!(verdict("git add -A"), "allowed");
+    project.write("deploy/server.pem", "");
+    for line in ["git add -A", "git add .", "cd src && git add --all", "git add deploy", "git stash -u"] {
+        assert_eq!(verdict(line), "denied", "{line}");
+    }
+    for line in ["git add src", "git add -u", "git add . ':!deploy' ':!.env'", "git ls-files | xargs cat"] {
+        assert_eq!(verdict(line), "allowed", "{line}");
+    }
+    Ran::of(project.user.program("git").args(["-C", "shop", "add", "."])).exits(0);
+    assert_eq!((verdict("git add -A"), verdict("git ls-files | xargs cat")), ("allowed", "denied"));
+}
