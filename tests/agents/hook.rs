@@ -12,7 +12,7 @@ use std::{fs, net::TcpListener, os::unix::fs::symlink, thread};
 
 use serde_json::{Value, json};
 
-use crate::harness::{Binary, OWNER, Ran, World};
+use crate::harness::{Binary, OWNER, Ran, Served, World};
 
 fn world() -> World {
     let world = World::without_step_up();
@@ -122,6 +122,22 @@ fn a_paused_call_goes_on_as_a_person_decides() {
     };
     allows(decided("approved"));
     blocks(decided("rejected"), "approval_rejected");
+}
+
+#[test]
+fn a_wait_outlasts_a_restart_of_the_server() {
+    let mut world = world();
+    let (user, write) = (Binary::by(&world, "scout"), input(&world, "Write", json!({"file_path": "a"})));
+    thread::scope(|scope| {
+        let ran = scope.spawn(|| user.run_with_input(&["hook"], &write));
+        world.awaits_approval("write");
+        world.stop();
+        let mut serve = user.command(&["serve", "--listen", world.url.trim_start_matches("http://")]);
+        serve.args(world.database.arguments());
+        let _served = Served::spawn(serve);
+        world.decide(OWNER, "write", "approved").is(200);
+        allows(ran.join().unwrap());
+    });
 }
 
 #[test]

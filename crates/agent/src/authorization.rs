@@ -1,14 +1,17 @@
 //! Asks the ledger about one tool call, and waits for a person where it must.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use govledger_client::{Client, Error};
-use govledger_model::{ActionId, ApprovalId, ApprovalStatus, AuthorizedAction, CallToolInSession, Problem};
+use govledger_model::{
+    ActionId, Approval, ApprovalId, ApprovalStatus, AuthorizedAction, CallToolInSession, Problem,
+};
 use tokio_util::sync::CancellationToken;
 
 /// How long a call waits for an approval by default. It ends well within a minute, which is as long as many
 /// runtimes wait for a hook or a tool.
 pub const DEFAULT_WAIT_SECONDS: u64 = 45;
+const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
 /// Asks the ledger to authorize a call, and returns the id of the action. Any error means that the tool must not
 /// run.
@@ -32,7 +35,7 @@ pub(crate) async fn authorize_action(
     cancelled: &CancellationToken,
     on_pause: impl Fn(ApprovalId),
 ) -> Result<AuthorizedAction, Error> {
-    let began = Instant::now();
+    let deadline = Instant::now() + Duration::from_secs(wait_seconds);
     loop {
         let refusal = match client.call_tool_in_session(call).await {
             Ok(action) => return Ok(action.value),
@@ -42,10 +45,8 @@ pub(crate) async fn authorize_action(
         let Some(id) = approval.and_then(|problem| problem.approval_id) else { return Err(refusal) };
         on_pause(id);
 
-        let left_seconds = wait_seconds.saturating_sub(began.elapsed().as_secs());
-        let decision = client.approval(id).wait_seconds(left_seconds);
-        let decision = cancelled.run_until_cancelled(decision.send()).await.transpose()?;
-        let Some(approval) = decision.map(|it| it.value) else { return Err(refusal) };
+        let decision = cancelled.run_until_cancelled(decided(client, id, deadline)).await.transpose()?;
+        let Some(approval) = decision else { return Err(refusal) };
         let approval_id = match approval.status {
             ApprovalStatus::Pending => return Err(refusal),
             // The new rules may allow the call, deny it, or ask other people.
@@ -59,6 +60,22 @@ pub(crate) async fn authorize_action(
             .call_tool_in_session(&CallToolInSession { approval_id, ..call.clone() })
             .await?
             .value);
+    }
+}
+
+/// The approval once it is decided, or as it is at the deadline. The wait outlasts a restart of the server.
+async fn decided(client: &Client, id: ApprovalId, deadline: Instant) -> Result<Approval, Error> {
+    loop {
+        let left = || deadline.saturating_duration_since(Instant::now());
+        let answer = client.approval(id).wait_seconds(left().as_secs()).await.map(|it| it.value);
+        let may_change = match &answer {
+            Ok(approval) => approval.status == ApprovalStatus::Pending,
+            Err(error) => error.problem().is_none_or(|problem| problem.status >= 500),
+        };
+        if !may_change || left() < 2 * RETRY_PAUSE {
+            return answer;
+        }
+        tokio::time::sleep(RETRY_PAUSE).await;
     }
 }
 

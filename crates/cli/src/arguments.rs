@@ -64,6 +64,10 @@ pub(crate) fn folder(argument: &str) -> Result<std::path::PathBuf, &'static str>
     Ok(path.ok_or("there is no such folder")?.components().collect())
 }
 
+pub(crate) fn amount(argument: &str) -> Result<u64, &'static str> {
+    argument.parse().map_err(|_| "expected a whole number of minor units, such as 5000 for 50.00")
+}
+
 /// A JSON Pointer into a call's arguments. A plain name stands for the argument of that name.
 pub(crate) fn pointer(argument: &str) -> Result<ArgumentPointer, &'static str> {
     let is_name = !argument.is_empty() && !argument.contains(['/', '.', '$', '~']);

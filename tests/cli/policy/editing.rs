@@ -109,3 +109,20 @@ fn edits_at_the_same_time_all_take_effect() {
     assert_eq!(policy["rules"].as_array().unwrap().len(), 10);
     assert_eq!(policy["observe_agent_ids"], json!([world.id("scout")]));
 }
+
+#[test]
+fn it_says_when_a_rule_will_not_do_what_was_meant() {
+    let world = world();
+    let morgan = User::new(&world, OWNER);
+    let create = "agent create Cashier --tools refund --allow refund --ask refnud --confirm";
+    morgan.does(create).says("`tool:refnud` is not among its `--tools`");
+    let add = "policy add refund --class write --confirm --approval-above";
+    morgan.types(&format!("{add} 50.00")).exits(2).says("minor units");
+    morgan.does(&format!("{add} 5000")).says("gives way to 1 narrower rule, such as the agent's rule for");
+
+    let real = world.database.scratch().canonicalize().unwrap();
+    std::os::unix::fs::symlink(&real, real.join("link")).unwrap();
+    let real = real.display();
+    let deny = format!("policy add * --class read --mode deny --resource {real}/link/hr/* --confirm");
+    morgan.does(&deny).says(&format!("add the rule for `{real}/hr/*` too"));
+}

@@ -4,7 +4,7 @@ use anyhow::Result;
 use govledger_model::{CreateDelegation, DelegationFilter, DelegationId, Pattern, Timestamp, Validity};
 
 use crate::{
-    arguments::{Because, checked, later, one_of, unless_empty},
+    arguments::{Because, amount, checked, later, one_of, unless_empty},
     output::listed,
     session::{Limit, Session},
 };
@@ -44,7 +44,7 @@ pub(crate) struct Create {
     #[arg(long, value_name = "PATTERN", value_delimiter = ',', value_parser = checked::<Pattern>)]
     resources: Vec<Pattern>,
     /// What its calls may amount to, in minor units, over its whole life
-    #[arg(long, value_name = "AMOUNT")]
+    #[arg(long, value_name = "AMOUNT", value_parser = amount)]
     budget: Option<u64>,
     /// A time, or a span such as 30d
     #[arg(long, value_name = "TIME", value_parser = later)]

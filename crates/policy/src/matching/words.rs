@@ -24,10 +24,13 @@ pub(crate) fn capitalized(words: &str) -> String {
 
 /// What a sentence calls a rule: `the rule "no secrets"`, or by what it matches if it has no name.
 pub fn rule_label(rule: &PolicyRule) -> String {
+    let whose = if rule.agent_id.is_some() { "the agent's" } else { "the" };
     match (&rule.name, &rule.resource) {
         (Some(name), _) => format!("the rule \"{name}\""),
-        (None, Some(resource)) => format!("the rule for {} on {}", quoted(&rule.action), quoted(resource)),
-        (None, None) => format!("the rule for {}", quoted(&rule.action)),
+        (None, Some(resource)) => {
+            format!("{whose} rule for {} on {}", quoted(&rule.action), quoted(resource))
+        }
+        (None, None) => format!("{whose} rule for {}", quoted(&rule.action)),
     }
 }
 

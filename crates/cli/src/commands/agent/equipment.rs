@@ -1,6 +1,6 @@
 //! `agent create --tools` and `--preset`: all that a model needs to begin.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{collections::BTreeMap, path::PathBuf, slice::from_ref};
 
 use anyhow::{Context, Result, ensure};
 use govledger_agent::{
@@ -9,11 +9,12 @@ use govledger_agent::{
 };
 use govledger_client::Answer;
 use govledger_model::{AgentSetup, AmountSource, CreateAgent, Pattern, Rank, SetUpAgent};
+use govledger_policy::cover;
 use serde_json::Map;
 
 use super::create::created;
 use crate::{
-    arguments::{self, checked, unless_empty},
+    arguments::{self, amount, checked, unless_empty},
     commands::policy::{Preset, tool_pattern},
     exit::usage,
     output,
@@ -47,7 +48,7 @@ pub(super) struct Equipment {
     #[arg(long, value_name = "PATTERN", value_delimiter = ',', value_parser = checked::<Pattern>, requires = "equipped")]
     resources: Vec<Pattern>,
     /// What its calls may amount to, in minor units
-    #[arg(long, value_name = "AMOUNT", requires = "equipped")]
+    #[arg(long, value_name = "AMOUNT", value_parser = amount, requires = "equipped")]
     budget: Option<u64>,
     /// The argument that holds a tool's amount, such as refund=cents; or `sent`, if its callers send each amount
     #[arg(long, value_name = "TOOL=ARGUMENT", value_parser = amount_source, requires = "equipped")]
@@ -109,6 +110,12 @@ impl Equipment {
         setup.rules_left_out.iter().for_each(|it| *left_out.entry(&it.detail).or_insert(0) += 1);
         for (why, count) in left_out {
             note!("Left out {} of the preset: {why}", output::counted(count, "rule"));
+        }
+        for action in self.allow.iter().chain(&self.ask) {
+            let meets = |scope: &Pattern| cover(from_ref(scope), action) || cover(from_ref(action), scope);
+            if !body.scopes.iter().any(meets) {
+                note!("`{action}` is not among its `--tools`, so that rule does nothing. Is it misspelled?");
+            }
         }
         if !self.observe && !setup.scopes_without_rule.is_empty() {
             note!(

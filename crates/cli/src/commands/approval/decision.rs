@@ -12,7 +12,7 @@ use super::{
     presentation::{self, Words},
 };
 use crate::{
-    arguments::{MaybeBecause, later, pointer, unless_empty},
+    arguments::{MaybeBecause, amount, later, pointer, unless_empty},
     exit::usage,
     session::Session,
     terminal::{note, say},
@@ -33,7 +33,7 @@ pub(crate) struct Decision {
     #[arg(long, value_name = "TIME", value_parser = later)]
     remember: Option<Timestamp>,
     /// The highest amount to remember [default: this call's]
-    #[arg(long, value_name = "AMOUNT", requires = "remember")]
+    #[arg(long, value_name = "AMOUNT", value_parser = amount, requires = "remember")]
     max_amount: Option<u64>,
     /// An argument that may differ in the remembered calls, such as /subject; give it once for each
     #[arg(long, value_name = "ARGUMENT", value_parser = pointer, requires = "remember")]

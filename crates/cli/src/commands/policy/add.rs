@@ -1,5 +1,7 @@
 //! `policy add`.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
 use govledger_model::{
     Approvers, ArgumentPointer, Authority, Class, Condition, Label, Limit, Mode, Pattern, PolicyRule,
@@ -14,8 +16,9 @@ use super::{
     tool_pattern,
 };
 use crate::{
-    arguments::{checked, one_of, pointer, unless_empty},
+    arguments::{amount, checked, one_of, pointer, unless_empty},
     session::Session,
+    terminal::note,
 };
 
 #[derive(clap::Args)]
@@ -44,7 +47,7 @@ pub(crate) struct Add {
     #[arg(long, value_name = "ARGUMENT", value_parser = pointer)]
     amount_from: Option<ArgumentPointer>,
     /// A higher or missing amount needs an approval
-    #[arg(long, value_name = "AMOUNT")]
+    #[arg(long, value_name = "AMOUNT", value_parser = amount)]
     approval_above: Option<u64>,
     /// For each agent, such as 20/minute; with `:approval`, a call beyond it is paused and not refused
     #[arg(long, value_name = "N/PERIOD", value_parser = clauses::limit_on_calls)]
@@ -88,6 +91,11 @@ impl Add {
             None if answer.status == 201 => vec![format!("Added {words}")],
             None => vec![format!("There is already {words}")],
         };
+        if let Some(real) = answer.rule.resource.as_deref().and_then(without_links) {
+            note!(
+                "On this machine that path leads through a link. Calls name the real one: add the rule for `{real}` too."
+            );
+        }
         announce(session, answer, &lines).await
     }
 
@@ -116,6 +124,14 @@ impl Add {
             ..self.scope.rule(session, self.tool).await?
         })
     }
+}
+
+/// An absolute pattern with the links of this machine resolved, if that is another.
+fn without_links(pattern: &str) -> Option<String> {
+    let pattern = Some(Path::new(pattern)).filter(|it| it.is_absolute())?;
+    let (named, real) = pattern.ancestors().find_map(|folder| Some((folder, folder.canonicalize().ok()?)))?;
+    let rest = pattern.strip_prefix(named).ok()?;
+    (real != named).then(|| PathBuf::from_iter(real.iter().chain(rest)).display().to_string())
 }
 
 /// The rule that `given` takes the place of. One with another name never is.
