@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
+from types import MappingProxyType
 
 import pytest
 from govledger import (
@@ -101,6 +102,17 @@ def test_a_wait_outlasts_a_restart_and_a_stopped_server_blocks(guarded, tmp_path
         desk.approve()
         waiting.result(PATIENCE_SECONDS)
         assert desk.ran == [9000]
+
+
+@pytest.mark.parametrize("is_approved", [False, True])
+def test_a_wait_outlasts_its_retries(desk, guarded, proxy, is_approved):
+    def approves(forward):
+        desk.approve()
+        return forward()
+
+    proxy.faults += [passes, approves, hangs_up, hangs_up] if is_approved else [passes, hangs_up, approves]
+    guarded(desk, url=proxy.url, retries=0)("invoice-7", 9000)
+    assert (desk.ran, desk.statuses()) == ([9000], ["consumed"])
 
 
 def test_the_new_rules_decide_a_call_whose_request_they_ended(desk, guarded):
@@ -200,7 +212,7 @@ def test_a_call_that_is_cancelled_before_its_answer_leaves_nothing_open(
     assert (desk.ran, desk.settled(), desk.statuses()) == ([], settled, statuses)
 
 
-def test_a_function_that_is_cancelled_while_it_runs_is_settled(desk):
+def test_a_function_that_is_cancelled_while_it_runs_stays_unsettled(desk, caplog):
     async def scenario():
         started = asyncio.Event()
 
@@ -214,7 +226,8 @@ def test_a_function_that_is_cancelled_while_it_runs_is_settled(desk):
         await cancel(task)
 
     run(scenario())
-    assert desk.settled() == [(0, "failed")]
+    assert desk.settled() == [(0, "authorized")]
+    assert f"govledger action settle {desk.actions()[0]['id']}" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -344,6 +357,59 @@ def test_each_path_is_judged_by_where_it_leads_and_by_its_name(desk, tmp_path, m
     for name in ("secret", "link", "secret-link"):
         with pytest.raises(Refused, match="policy_denied"):
             read_files([Path("notes"), Path(name)])
+
+
+class Basket(BaseModel):
+    items: list[str] = Field(default_factory=list)
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_function_runs_with_the_values_that_were_approved(desk, is_async):
+    to, flags, basket, connection = ["kim"], {"test": True}, Basket(), []
+    basket.items.append("hat")
+
+    def refund(cents, to, *more, db, **options):
+        db.append((list(to), repr(more[0]), list(options["basket"].items)))
+
+    async def refund_async(cents, to, *more, db, **options):
+        refund(cents, to, *more, db=db, **options)
+
+    def pause(_):
+        assert desk.approve()["request_payload"]["basket"] == {"items": ["hat"]}
+        to.append("lee")
+        flags["test"] = 1
+        basket.items.append("car")
+
+    decorate = desk.guard(pause=pause).tool(lambda _: "invoice-7", "cents", name="refund", ignore=["db"])
+    call = decorate(refund_async if is_async else refund)(9000, to, flags, db=connection, basket=basket)
+    if is_async:
+        run(call)
+    assert connection == [(["kim"], "{'test': True}", ["hat"])]
+
+
+def test_a_function_may_change_its_callers_objects(desk):
+    lines = []
+    desk.guard().tool(name="read_into")(lambda lines: lines.append("read"))(lines)
+    assert lines == ["read"]
+
+
+@pytest.mark.parametrize("changed", ["link", "view"])
+def test_a_change_that_no_copy_undoes_blocks_the_call(desk, tmp_path, changed):
+    link, options = tmp_path / "link", {"to": "kim"}
+    link.symlink_to("notes")
+
+    def pause(_):
+        desk.approve()
+        if changed == "link":
+            link.unlink()
+            link.symlink_to("secret")
+        else:
+            options["to"] = "lee"
+
+    decorate = desk.guard(pause=pause).tool("path", "cents", name="refund")
+    with pytest.raises(InvalidCall, match="changed while"):
+        decorate(lambda path, cents, options: desk.ran.append(cents))(link, 9000, MappingProxyType(options))
+    assert (desk.ran, desk.settled()) == ([], [(9000, "failed")])
 
 
 def test_a_hidden_coroutine_is_settled_when_it_has_run(desk):

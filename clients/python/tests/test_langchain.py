@@ -4,16 +4,17 @@ import asyncio
 import os
 import subprocess
 import sys
+import threading
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated
 
 import pytest
-from govledger import AlreadyRan, ConfigurationError
+from govledger import AlreadyRan, ConfigurationError, Unavailable
 from govledger.langchain import GuardMiddleware
 from graphs import THREAD, Scripted, agent_of, calls, graph_of, refunds, results
-from harness import aside, eventually, hangs_up, run
+from harness import PATIENCE_SECONDS, aside, eventually, hangs_up, run
 from langchain.agents import create_agent
 from langchain.agents.middleware import ToolRetryMiddleware
 from langchain.tools import ToolRuntime
@@ -161,6 +162,134 @@ def test_no_tool_runs_without_the_ledger(desk, proxy, build, invoke):
     assert desk.ran == []
 
 
+@pytest.mark.parametrize("resume", RESUMES.values(), ids=RESUMES)
+def test_a_resume_without_the_ledger_stays_paused(desk, proxy, build, invoke, resume):
+    guard = desk.guard(proxy.url, retries=0)
+    graph = build(GuardMiddleware(guard), [guard.tool("invoice", "cents")(desk.refund)], [refunds(9000)])
+    paused = invoke(graph, ASK)
+    approval = desk.approve()
+    proxy.faults.append(hangs_up)
+    paused = invoke(graph, resume(paused))
+    assert (paused_for(paused), desk.ran) == ([approval["id"]], [])
+    assert results(invoke(graph, resume(paused))) == ["refunded 9000 on invoice-7"]
+    assert desk.statuses() == ["consumed"]
+
+
+def test_a_resume_without_the_ledger_does_not_deny_that_a_call_ran(desk, proxy, build, invoke):
+    @tool
+    def read_broken() -> str:
+        """Fails."""
+        raise LookupError
+
+    middleware = GuardMiddleware(desk.guard(proxy.url, retries=0))
+    graph = build(middleware, [read_broken], [calls(("read_broken", {}))])
+    with pytest.raises(LookupError):
+        invoke(graph, ASK)
+    proxy.faults.append(hangs_up)
+    with pytest.raises(Unavailable):
+        invoke(graph, None)
+    assert "already run" in results(invoke(graph, None))[0]
+
+
+def test_two_paused_calls_resume_with_none_or_by_id(desk, guard, refund, build, invoke):
+    graph = build(GuardMiddleware(guard), [refund], [refunds(9000, 8000)])
+    paused = invoke(graph, ASK)
+    with pytest.raises(RuntimeError, match="multiple pending interrupts"):
+        invoke(graph, Command(resume=True))
+    first, second = desk.pending(2)
+    desk.decide(first, "approved")
+    assert paused_for(invoke(graph, RESUMES["by id"](paused))) == [second["id"]]
+    desk.approve()
+    assert results(invoke(graph, None)) == ["refunded 9000 on invoice-7", "refunded 8000 on invoice-7"]
+
+
+@pytest.mark.parametrize("handling", [False, "Try again"])
+def test_the_framework_answers_a_call_that_cannot_run(desk, guard, refund, build, invoke, handling):
+    refund.handle_validation_error = handling
+    turn = calls(
+        ("refund", {"invoice": ["invoice-7"], "cents": 9000}),
+        ("refund", {"cents": 9000}),
+        ("refund_all", {}),
+    )
+    guarded = invoke(build(GuardMiddleware(guard), [refund], [turn]), ASK)
+    assert (desk.ran, desk.approvals(), desk.actions()) == ([], [], [])
+    assert results(guarded) == results(invoke(graph_of(None, ToolNode([refund]), [turn]), ASK))
+
+
+def test_a_tool_runs_with_the_values_that_were_approved(desk, guard, build):
+    @tool
+    @guard.tool(resource="invoices", amount="cents")
+    def refund(invoices: list[str], cents: int) -> str:
+        """Refunds."""
+        return " ".join(invoices)
+
+    invoices = ["invoice-7"]
+    turn = calls(("refund", {"invoices": invoices, "cents": 9000}))
+    graph = build(GuardMiddleware(guard), [refund], [turn], checkpointer=None)
+
+    def change_and_approve():
+        desk.pending()
+        invoices.append("frozen-1")
+        desk.approve()
+
+    async def scenario():
+        return (await asyncio.gather(graph.ainvoke(ASK), aside(change_and_approve)))[0]
+
+    assert results(run(scenario())) == ["invoice-7"]
+
+
+@pytest.mark.parametrize("asks", [False, True])
+@pytest.mark.parametrize(
+    ("is_decorated", "fails", "status"),
+    [(True, False, "succeeded"), (True, True, "failed"), (False, False, "authorized")],
+)
+def test_a_sync_tool_that_outlives_its_run_is_settled_as_it_ends_or_not_at_all(
+    desk, guard, build, asks, is_decorated, fails, status
+):
+    started, released = threading.Event(), threading.Event()
+
+    def refund(invoice: str, cents: int) -> str:
+        """Refunds."""
+        account = interrupt("Which account?") if asks else invoice
+        started.set()
+        released.wait(PATIENCE_SECONDS)
+        if fails:
+            raise LookupError
+        return desk.refund(account, cents)
+
+    middleware = GuardMiddleware(guard, resources={"refund": "invoice"}, amounts={"refund": "cents"})
+    graph = build(middleware, [guard.tool()(refund) if is_decorated else refund], [refunds(100)])
+
+    async def scenario():
+        if asks:
+            await graph.ainvoke(ASK, THREAD)
+        running = asyncio.create_task(graph.ainvoke(Command(resume="savings") if asks else ASK, THREAD))
+        await aside(started.wait)
+        running.cancel()
+        await asyncio.wait([running])
+        meanwhile = desk.settled()
+        released.set()
+        return meanwhile
+
+    assert run(scenario()) == [(100, "authorized")]
+    assert desk.settled() == [(100, status)]
+    assert graph.get_state(THREAD).interrupts == ()
+    assert "already" in results(graph.invoke(None, THREAD))[0]
+    assert desk.ran == ([] if fails else [100])
+
+
+def test_a_key_holds_across_turns_and_threads(desk, guard, build, invoke):
+    refund = guard.tool("invoice", "cents", key="invoice")(desk.refund)
+    graph = build(GuardMiddleware(guard), [refund], [refunds(9000)])
+    invoke(graph, ASK)
+    desk.approve()
+    assert results(invoke(graph, None)) == ["refunded 9000 on invoice-7"]
+    again = graph_of(GuardMiddleware(guard), [refund], [refunds(9000), refunds(100)])
+    answers = results(invoke(again, ASK, {"configurable": {"thread_id": "other"}}))
+    assert ["only once" in it and "it succeeded" in it for it in answers] == [True, True]
+    assert (desk.ran, desk.statuses()) == ([9000], ["consumed"])
+
+
 @pytest.mark.parametrize("waiting", [6, 40])
 def test_paused_calls_hold_up_no_other(desk, guard, refund, build, invoke, waiting):
     graph = build(GuardMiddleware(guard), [refund], [refunds(*range(9000, 9000 + waiting), 100)])
@@ -303,11 +432,16 @@ def test_a_tool_that_fails_is_settled_and_not_run_again_by_resuming(desk, guard,
         desk.ran.append(1)
         raise LookupError
 
-    graph = build(GuardMiddleware(guard), [read_broken], [calls(("read_broken", {}), *others)])
+    @tool
+    def read_nothing() -> str:
+        """Succeeds."""
+        return ""
+
+    graph = build(GuardMiddleware(guard), [read_broken, read_nothing], [calls(("read_broken", {}), *others)])
     with pytest.raises(LookupError):
         invoke(graph, ASK)
     assert "already run, and it failed" in results(invoke(graph, None))[0]
-    assert (desk.ran, desk.settled()[0]) == ([1], (0, "failed"))
+    assert (desk.ran, desk.settled().count((0, "failed"))) == ([1], 1)
 
 
 def test_an_error_that_the_node_handles_is_settled_as_failed(desk, guard):
@@ -393,6 +527,20 @@ def test_a_tool_asks_its_own_question_after_the_approval(desk, guard, build, inv
     assert paused_for(invoke(graph, resume(paused))) == ["Which account?"]
     assert results(invoke(graph, Command(resume="savings")))[0] == "refunded 9000 on savings"
     assert desk.settled() == [(100, "succeeded"), (9000, "succeeded")]
+
+
+def test_a_tool_may_ask_one_question_after_another(desk, guard, build, invoke):
+    @tool
+    def read_answers() -> str:
+        """Asks twice."""
+        return interrupt("Who?") + interrupt("Where?")
+
+    graph = build(GuardMiddleware(guard), [read_answers], [calls(("read_answers", {}))])
+    for value, question in [(ASK, "Who?"), (None, "Who?"), (Command(resume="Kim "), "Where?")]:
+        invoke(graph, value)
+        assert [it.value for it in graph.get_state(THREAD).interrupts] == [question]
+    assert results(invoke(graph, Command(resume="here"))) == ["Kim here"]
+    assert desk.settled() == [(0, "succeeded")]
 
 
 def test_an_agent_inside_a_tool_pauses_and_goes_on(desk, guard, refund, build, invoke):

@@ -14,6 +14,10 @@ def blocks(page):
     return re.findall(r"^```(\w+)\n(.*?)^```", (CHECKOUT / page).read_text(), re.MULTILINE | re.DOTALL)
 
 
+def file_of(example):
+    return re.match(r"# (\w+\.py)\n", example)[1]
+
+
 GUIDE = blocks("docs/guides/governing-python-agents.md")
 
 
@@ -105,7 +109,7 @@ def test_every_example_of_the_guide_works(tmp_path):
         try:
             for language, text in GUIDE:
                 if language == "python":
-                    (tmp_path / re.match(r"# (\w+\.py)\n", text)[1]).write_text(text)
+                    (tmp_path / file_of(text)).write_text(text)
                 else:
                     for line in text.splitlines():
                         terminal.enter(line)
@@ -116,6 +120,16 @@ def test_every_example_of_the_guide_works(tmp_path):
                 job.kill()
                 job.wait()
     assert (tmp_path / "packages/govledger/py.typed").exists()
+
+
+def test_the_examples_are_typed(tmp_path):
+    examples = [text for language, text in GUIDE if language == "python"]
+    examples.append("# readme.py\n" + dict(blocks("clients/python/README.md"))["python"])
+    for text in examples:
+        (tmp_path / file_of(text)).write_text(text)
+    mypy = [sys.executable, "-m", "mypy", "--strict", "--cache-dir", CHECKOUT / "target/mypy-guide", "."]
+    ran = subprocess.run(mypy, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert ran.returncode == 0, ran.stdout + ran.stderr
 
 
 def test_the_example_of_the_readme_works(desk):

@@ -1,6 +1,7 @@
 """The OpenAI Agents SDK, with its own scripted model."""
 
 import asyncio
+import threading
 from datetime import date
 from decimal import Decimal
 
@@ -9,7 +10,7 @@ from agents import Agent, FunctionTool, RunContextWrapper, Runner, RunState, Web
 from agents.testing import ScriptedModel, assistant_message, function_call
 from govledger import ConfigurationError
 from govledger.openai_agents import guard_tools
-from harness import aside, eventually, hangs_up, run
+from harness import PATIENCE_SECONDS, aside, eventually, hangs_up, run
 from pydantic import BaseModel
 
 
@@ -90,6 +91,72 @@ def test_a_cancelled_run_withdraws_its_request(desk, how):
 
     run(scenario())
     assert (desk.ran, desk.statuses()) == ([], ["withdrawn"])
+
+
+@pytest.mark.parametrize(("is_decorated", "status"), [(True, "succeeded"), (False, "authorized")])
+def test_a_sync_tool_that_outlives_its_run_is_not_settled_as_failed(desk, is_decorated, status):
+    guard, started, released = desk.guard(), threading.Event(), threading.Event()
+
+    def refund(invoice: str, cents: int) -> str:
+        started.set()
+        released.wait(PATIENCE_SECONDS)
+        return desk.refund(invoice, cents)
+
+    tool = function_tool(guard.tool()(refund) if is_decorated else refund)
+    tools = guard_tools(guard, [tool], resources={"refund": "invoice"}, amounts={"refund": "cents"})
+
+    async def scenario():
+        running = asyncio.create_task(Runner.run(agent_of(tools, *refunds(100)), "Go"))
+        await aside(started.wait)
+        running.cancel()
+        await aside(desk.settled)
+        released.set()
+        await asyncio.wait([running])
+
+    run(scenario())
+    assert desk.ran == [100]
+    # The SDK may see the thread out, and then the guard gets the result.
+    assert desk.settled() in ([(100, status)], [(100, "succeeded")])
+
+
+def test_a_tool_whose_output_is_invalid_has_still_run(desk):
+    run(
+        Runner.run(
+            agent_of(
+                refund_tools(desk, output_type=Customer, failure_error_function=lambda *_: '{"name": "?"}'),
+                *refunds(100),
+            ),
+            "Go",
+        )
+    )
+    assert (desk.ran, desk.settled()) == ([100], [(100, "succeeded")])
+
+
+def test_nobody_is_asked_about_invalid_arguments(desk):
+    def answer(tools):
+        agent = agent_of(tools, ("refund", {"invoice": ["invoice-7"], "cents": 9000}))
+        run(Runner.run(agent, "Go"))
+        return results(agent)
+
+    options = {"failure_error_function": lambda _, error: str(error)}
+    guarded = answer(refund_tools(desk, desk.guard(wait=0), **options))
+    assert guarded == answer([function_tool(desk.refund, **options)])
+    assert "Invalid JSON input" in guarded[0]
+    assert (desk.ran, desk.approvals(), desk.actions()) == ([], [], [])
+
+
+def test_a_key_holds_across_runs(desk):
+    for cents in (100, 200):
+        tools = guard_tools(
+            desk.guard(),
+            [function_tool(desk.refund)],
+            resources={"refund": "invoice"},
+            amounts={"refund": "cents"},
+            keys={"refund": "invoice"},
+        )
+        run(Runner.run(agent := agent_of(tools, *refunds(cents)), "Go"))
+    assert "only once" in results(agent)[0]
+    assert desk.ran == [100]
 
 
 def test_a_tool_that_times_out_withdraws_its_request(desk):

@@ -48,7 +48,7 @@ class Api:
         self.transport = transport
         self.url = login.url
         self._login = login
-        self._timeout = timeout
+        self.timeout = timeout
         self._retries = retries
         self._waiting = 0
         self._long_polls = threading.Semaphore(_LONG_POLLS)
@@ -79,6 +79,10 @@ class Api:
         # A stored answer always says `authorized`.
         now = self._action(await self.request("GET", f"/actions/{_segment(action.id)}"))
         return Action(now.id, now.status, now.json, repeated=not is_own or now.status != "authorized")
+
+    async def first_action_of(self, run_id: str) -> Action | None:
+        page = await self.request("GET", "/actions", query={"run_id": run_id, "limit": 1})
+        return next(map(self._action, page["items"]), None)
 
     async def settle(self, action_id: str, outcome: Outcome, amount: int | None, key: str | None) -> Action:
         body = {"outcome": outcome} if amount is None else {"outcome": outcome, "amount": amount}
@@ -140,7 +144,7 @@ class Api:
             content = json.dumps(to_json(body), separators=(",", ":"))
             sent["Content-Type"] = "application/json"
         wait = url.params.get("wait", "")
-        timeout = httpx.Timeout(self._timeout, read=self._timeout + (int(wait) if wait.isdecimal() else 0))
+        timeout = httpx.Timeout(self.timeout, read=self.timeout + (int(wait) if wait.isdecimal() else 0))
         return httpx.Request(
             method, url, headers=sent, content=content, extensions={"timeout": timeout.as_dict()}
         )

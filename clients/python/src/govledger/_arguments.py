@@ -10,7 +10,7 @@ import json
 import os
 import sys
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from decimal import Decimal
 from fractions import Fraction
@@ -73,19 +73,35 @@ def fields_of(value: Any) -> dict[str, Any] | None:
         return None
     # A factory, such as `uuid4`, gives another value when a run resumes, which no approval would fit.
     made = {name for name, field in type(value).model_fields.items() if field.default_factory}
-    return {name: item for name, item in value if name not in made or name in value.model_fields_set}
+    unset = made - value.model_fields_set
+    return {name: item for name, item in value if name not in unset or _may_be_filled(item)}
+
+
+def _may_be_filled(value: object) -> bool:
+    """Pydantic counts a field as unset even after `order.lines.append(...)`."""
+    is_collection = isinstance(value, Mapping | AbstractSet | Sequence) and not isinstance(value, str | bytes)
+    return bool(value if is_collection else fields_of(value))
+
+
+def snapshot(arguments: Mapping[str, Any], shared: Iterable[object] = ()) -> dict[str, Any]:
+    """Copies that no other code holds. What is `shared`, or cannot be copied, stays as it is."""
+    kept = {id(it): it for it in shared}
+
+    def copied(value: object) -> object:
+        try:
+            return copy.deepcopy(value, dict(kept))
+        except Exception:  # noqa: BLE001 (a class may raise anything to refuse a copy)
+            return value
+
+    return {name: copied(value) for name, value in arguments.items()}
 
 
 def validated(model: Any, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
     """A model's arguments as the tool will get them: `"9000"` as a number, and with the defaults.
 
-    Rules must judge those. What does not validate is judged as it was sent, and the framework then reports
-    it.
+    Rules must judge those. It raises Pydantic's `ValidationError`.
     """
-    try:
-        fields = fields_of(model.model_validate(copy.deepcopy(dict(arguments)))) or {}
-    except ValueError:
-        return arguments
+    fields = fields_of(model.model_validate(snapshot(arguments))) or {}
     for name, value in list(fields.items()):
         try:
             to_json(value)

@@ -16,12 +16,26 @@ from typing import Self, TypeVar
 
 from ._api import Api
 from ._arguments import to_json
-from ._errors import AlreadyRan, ApprovalNotUsable, ApprovalRequired, GovledgerError, Refused
-from ._resources import Action, Approval, Call, Outcome
+from ._business_key import find_holder, marked_session
+from ._description import DescribedCall
+from ._errors import (
+    AlreadyRan,
+    ApprovalNotUsable,
+    ApprovalRequired,
+    GovledgerError,
+    InvalidCall,
+    Refused,
+    Unavailable,
+)
+from ._outcome import outcome_of_exception
+from ._resources import Action, Approval, Outcome
+from ._transport import run_blocking
 
 T = TypeVar("T")
 
 _log = logging.getLogger("govledger")
+
+_OUTAGE_PAUSE_SECONDS = 1.0
 
 
 def key_of(*parts: object) -> str:
@@ -67,10 +81,15 @@ class Waiters:
 
 
 class Authorization:
-    def __init__(self, api: Api, waiters: Waiters, call: Call, occasion: Occasion | None) -> None:
+    def __init__(
+        self, api: Api, blocking_api: Api, waiters: Waiters, call: DescribedCall, occasion: Occasion | None
+    ) -> None:
         self._api = api
+        self._blocking_api = blocking_api
         self._waiters = waiters
-        self._call = call
+        self._described = call
+        self._call = call.call
+        self._business_key = None if call.key is None else key_of(call.call.tool, call.key)
         self._occasion = occasion or Occasion(uuid.uuid4().hex)
         self._is_key_new = occasion is None
         self._attempt = 1
@@ -78,6 +97,11 @@ class Authorization:
         self._paused_at: datetime | None = None
         self._action_id: str | None = None
         self._refusal: GovledgerError | None = None
+        # What the decorator sees of a function that an adapter runs, perhaps in another thread.
+        self._function_lock = threading.Lock()
+        self._is_function_running = False
+        self._function_outcome: Outcome | None = None
+        self._is_left_to_function = False
 
     async def obtain(self, wait: float | None, pause: Callable[[str], object] | None = None) -> None:
         """Returns only if the tool may run. After `wait` seconds it raises `ApprovalRequired`."""
@@ -90,18 +114,56 @@ class Authorization:
             await self._api.transport.finish(self._abandon)
             raise
 
-    async def settle(self, outcome: Outcome) -> None:
-        await self._api.transport.finish(lambda: self._settle(outcome))
+    def covers(self, describe: Callable[[], DescribedCall]) -> bool:
+        """Whether the call is still the one that the ledger was asked about."""
+        try:
+            return describe().is_same(self._described)
+        except (InvalidCall, RuntimeError):
+            # A `RuntimeError` says that another thread changes a dict or set right now.
+            return False
+
+    async def confirm(self, describe: Callable[[], DescribedCall]) -> None:
+        """Gives the authorization up if the call has changed, as when a path now leads elsewhere."""
+        if not self.covers(describe):
+            await self.settle("failed")
+            raise InvalidCall("its arguments, resource, amount or key changed while it was being authorized")
+
+    async def settle(self, outcome: Outcome | None) -> None:
+        """`None` says that the caller does not know. What the function itself did comes first."""
+        with self._function_lock:
+            self._is_left_to_function = self._is_function_running
+            if self._is_function_running:
+                return
+            known = (
+                self._function_outcome if self._function_outcome == "succeeded" or not outcome else outcome
+            )
+        if known:
+            await self._api.transport.finish(lambda: self._settle(known))
+        else:
+            command = f"govledger action settle {self._action_id} --outcome succeeded|failed --confirm"
+            _log.warning("%s was stopped as it ran. When you know how it went: %s", self._call.tool, command)
+
+    def function_starts(self) -> None:
+        with self._function_lock:
+            self._is_function_running, self._function_outcome = True, None
+
+    def function_ends(self, outcome: Outcome | None) -> None:
+        """A sync function outlives a cancelled run, and then settles the call from its own thread."""
+        with self._function_lock:
+            self._is_function_running, self._function_outcome = False, outcome
+            is_left = self._is_left_to_function
+        if is_left:
+            run_blocking(self.over(self._blocking_api).settle(None))
 
     async def run(self, tool: Callable[[], Awaitable[T]]) -> T:
-        """Runs an async tool, and settles it however it ends."""
-        outcome: Outcome = "failed"
+        """Runs an async tool, and settles it as it ends."""
         try:
             result = await tool()
-            outcome = "succeeded"
-            return result
-        finally:
-            await self.settle(outcome)
+        except BaseException as error:
+            await self.settle(outcome_of_exception(error))
+            raise
+        await self.settle("succeeded")
+        return result
 
     def over(self, api: Api) -> Self:
         """Goes on with another transport."""
@@ -109,7 +171,7 @@ class Authorization:
         return self
 
     async def _obtain(self, deadline: float, pause: Callable[[str], object] | None) -> None:
-        approval = await self._api.approval(self._approval_id) if self._approval_id else None
+        approval = await self._wait(self._approval_id, 0, deadline) if self._approval_id else None
         self._paused_at = datetime.fromisoformat(approval.json["requested_at"]) if approval else None
         while True:
             # A call that names an ended request is refused. One that did not would ask people anew.
@@ -119,6 +181,12 @@ class Authorization:
             await self._api.transport.finish(self._ask)
             if self._refusal is None:
                 return
+            if isinstance(self._refusal, Unavailable) and self._approval_id:
+                await self._outlast(self._refusal, deadline)
+                approval = await self._wait(self._approval_id, 0, deadline)
+                continue
+            if isinstance(self._refusal, AlreadyRan) and self._refusal.by_key:
+                await self._withdraw_if_live("Another call with the same key has run.")
             if not isinstance(self._refusal, ApprovalRequired) or time.monotonic() >= deadline:
                 raise self._refusal
             approval_id = self._refusal.approval_id
@@ -126,12 +194,28 @@ class Authorization:
                 if pause is None:
                     command = f"govledger approval approve {approval_id} --confirm"
                     _log.warning("%s waits for: %s", self._call.tool, command)
-                    approval = await self._api.wait(approval_id, deadline - time.monotonic())
+                    approval = await self._wait(approval_id, math.inf, deadline)
                 else:
                     # A `pause` that returns at once must not flood the ledger with refusals.
                     patience = 1 if approval and approval.id == approval_id else 0
                     await self._api.transport.call_back(pause, approval_id)
-                    approval = await self._api.wait(approval_id, patience)
+                    approval = await self._wait(approval_id, patience, deadline)
+
+    async def _wait(self, approval_id: str, seconds: float, deadline: float) -> Approval:
+        while True:
+            try:
+                if not seconds:
+                    return await self._api.approval(approval_id)
+                return await self._api.wait(approval_id, min(seconds, deadline - time.monotonic()))
+            except Unavailable as error:
+                await self._outlast(error, deadline)
+
+    async def _outlast(self, outage: Unavailable, deadline: float) -> None:
+        """A call that gave up now could not withdraw its request, and a later call would use the approval."""
+        if time.monotonic() >= deadline:
+            raise outage
+        _log.warning("%s waits on for approval %s: %s", self._call.tool, self._approval_id, outage)
+        await self._api.transport.sleep(_OUTAGE_PAUSE_SECONDS)
 
     async def _ask(self) -> None:
         """The server stores no refusal under a key, so one key serves from the first question to the last."""
@@ -144,22 +228,26 @@ class Authorization:
 
     async def _authorize(self) -> Action:
         while True:
+            call, key = self._call, self._business_key
+            if key:
+                session = marked_session(call.session, key, self._attempt, self._occasion.key)
+                call = replace(call, session=session)
             try:
-                action = await self._api.authorize(self._call, f"{self._occasion.key}.{self._attempt}")
+                action = await self._api.authorize(call, f"{key or self._occasion.key}.{self._attempt}")
             except Refused as refusal:
-                # The key was authorized with another session or other defaults, as after a deployment.
-                if refusal.code == "idempotency_key_reuse":
-                    raise AlreadyRan(None, None) from None
-                raise
-            is_open = action.status == "authorized"
-            if not action.repeated or (is_open and (self._is_key_new or self._occasion.is_continuation)):
-                return action
-            if not (
-                action.status == "failed" and (self._occasion.is_retry or self._came_before_pause(action))
-            ):
-                raise AlreadyRan(
-                    action.id, action.status if action.status in ("succeeded", "failed") else None
-                )
+                if refusal.code != "idempotency_key_reuse":
+                    raise
+                # Without a business key, this call was authorized with another session or other defaults.
+                holder = await find_holder(self._api, key, self._attempt) if key else None
+                if not (holder and holder.status == "failed"):
+                    raise _already_ran(holder, by_key=bool(key)) from None
+            else:
+                is_open = action.status == "authorized"
+                if not action.repeated or (is_open and (self._is_key_new or self._occasion.is_continuation)):
+                    return action
+                is_retry = self._occasion.is_retry or self._came_before_pause(action)
+                if not (action.status == "failed" and is_retry):
+                    raise _already_ran(action, by_key=False)
             self._attempt += 1
 
     def _came_before_pause(self, action: Action) -> bool:
@@ -170,13 +258,20 @@ class Authorization:
     async def _abandon(self) -> None:
         if self._action_id:
             await self._settle("failed")
-        elif self._approval_id and self._approval_id not in self._waiters:
-            try:
-                await self._api.withdraw(self._approval_id, "The call was cancelled.")
-            except ApprovalNotUsable:
-                pass
-            except GovledgerError as error:
-                _log.warning("approval %s is not withdrawn: %s", self._approval_id, error)
+        else:
+            await self._withdraw_if_live("The call was cancelled.")
+
+    async def _withdraw_if_live(self, reason: str) -> None:
+        if not self._approval_id or self._approval_id in self._waiters:
+            return
+        try:
+            # The ledger would record the withdrawal of one that has ended as a refusal.
+            if (await self._api.approval(self._approval_id)).status in ("pending", "approved"):
+                await self._api.withdraw(self._approval_id, reason)
+        except ApprovalNotUsable:
+            pass
+        except GovledgerError as error:
+            _log.warning("approval %s is not withdrawn: %s", self._approval_id, error)
 
     async def _settle(self, outcome: Outcome) -> None:
         """The tool has run, so an error here must not hide its result. The reservation then stands."""
@@ -184,6 +279,11 @@ class Authorization:
             await self._api.settle(str(self._action_id), outcome, None, f"settle.{self._action_id}")
         except GovledgerError as error:
             _log.warning("action %s is not settled as %s: %s", self._action_id, outcome, error)
+
+
+def _already_ran(action: Action | None, *, by_key: bool) -> AlreadyRan:
+    status = action.status if action and action.status in ("succeeded", "failed") else None
+    return AlreadyRan(action.id if action else None, status, by_key)
 
 
 def _has_ended(approval: Approval) -> bool:

@@ -1,5 +1,6 @@
-"""What a tool's arguments mean to the ledger: which is its resource, and which its amount."""
+"""What a tool's arguments mean to the ledger: which is its resource, its amount and its business key."""
 
+import json
 import os
 from collections.abc import Callable, Collection, Mapping
 from collections.abc import Set as AbstractSet
@@ -18,46 +19,60 @@ Selector = str | Callable[[Mapping[str, Any]], object]
 ATTRIBUTE = "__govledger__"
 
 
+@dataclass(frozen=True)
+class DescribedCall:
+    call: Call
+    #: The JSON of its business key.
+    key: Any = None
+
+    def is_same(self, other: "DescribedCall") -> bool:
+        """By their JSON, since `True == 1` in Python."""
+        return len({json.dumps([vars(it.call), it.key], sort_keys=True) for it in (self, other)}) == 1
+
+
 @dataclass(frozen=True, eq=False)
 class Description:
     name: str | None = None
     resource: Selector | None = None
     amount: Selector | None = None
     ignore: Collection[str] = ()
+    key: Selector | None = None
 
-    def call(
+    def describe(
         self, session: str, tool: str, arguments: Mapping[str, Any], unsent: AbstractSet[str] = frozenset()
-    ) -> Call:
+    ) -> DescribedCall:
         sent = {name: it for name, it in arguments.items() if name not in self.ignore and name not in unsent}
-        return Call(
+        call = Call(
             session=session,
             tool=self.name or tool,
             arguments=to_json(sent),
             amount=_amount(_select(self.amount, arguments)),
             **_resources(_select(self.resource, arguments)),
         )
+        return DescribedCall(call, None if self.key is None else _key(_select(self.key, arguments)))
 
     def check(self, tool: str, parameters: Collection[str]) -> None:
-        for name in (self.resource, self.amount, *self.ignore):
+        for name in (self.resource, self.amount, self.key, *self.ignore):
             if isinstance(name, str) and name not in parameters:
                 raise ConfigurationError(f"`{tool}` has no argument `{name}`, only: {', '.join(parameters)}")
 
 
 @dataclass(frozen=True)
 class Descriptions:
-    """An adapter's `resources` and `amounts`, by the name of the tool."""
+    """An adapter's `resources`, `amounts` and `keys`, by the name of the tool."""
 
     resources: Mapping[str, Selector]
     amounts: Mapping[str, Selector]
+    keys: Mapping[str, Selector]
 
     def of(self, tool: str, function: object) -> Description:
         """What these say comes before what a decorator on the tool's function says."""
         own: Description = getattr(function, ATTRIBUTE, Description())
         resource, amount = self.resources.get(tool, own.resource), self.amounts.get(tool, own.amount)
-        return replace(own, resource=resource, amount=amount)
+        return replace(own, resource=resource, amount=amount, key=self.keys.get(tool, own.key))
 
     def check(self, parameters: Mapping[str, Collection[str]]) -> None:
-        for tool in (*self.resources, *self.amounts):
+        for tool in (*self.resources, *self.amounts, *self.keys):
             if tool not in parameters:
                 raise ConfigurationError(f"there is no tool `{tool}`, only: {', '.join(parameters)}")
             self.of(tool, None).check(tool, parameters[tool])
@@ -69,7 +84,18 @@ def _select(selector: Selector | None, arguments: Mapping[str, Any]) -> object:
     try:
         return selector(arguments)
     except Exception as error:
-        raise InvalidCall(f"its resource or amount cannot be read from its arguments: {error!r}") from error
+        message = f"its resource, amount or key cannot be read from its arguments: {error!r}"
+        raise InvalidCall(message) from error
+
+
+def _key(value: object) -> Any:
+    key = to_json(value, "key")
+    if key is None or key == "":
+        raise InvalidCall("its key is missing, so nobody could tell whether it has run before")
+    # Stars would make all secrets one key.
+    if hasattr(value, "get_secret_value"):
+        raise InvalidCall("its key must be no secret")
+    return key
 
 
 def _amount(value: object) -> int | None:

@@ -25,14 +25,21 @@ class Unavailable(GovledgerError):
 
 
 class AlreadyRan(GovledgerError):
-    """An earlier try of this very call was authorized. `status` is `None` if its outcome is unknown."""
+    """An earlier try of this call was authorized, or `by_key` another call with its business key.
 
-    def __init__(self, action_id: str | None, status: str | None) -> None:
-        super().__init__(action_id, status)
+    `status` is `None` if its outcome is unknown.
+    """
+
+    def __init__(self, action_id: str | None, status: str | None, by_key: bool = False) -> None:
+        super().__init__(action_id, status, by_key)
         self.action_id = action_id
         self.status = status
+        self.by_key = by_key
 
     def __str__(self) -> str:
+        if self.by_key:
+            outcome = f"it {self.status}" if self.status else "its outcome is unknown"
+            return f"This may be done only once, so this call did not run. An earlier one did, and {outcome}."
         if self.status:
             return f"This call has already run, and it {self.status}. It was not run again."
         return "This call was already started, and its outcome is unknown. Check that before you repeat it."

@@ -9,9 +9,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from ._authorization import Occasion, key_of
+from ._authorization import Authorization, Occasion, key_of
+from ._checkpoints import needs_this_thread, saves_of
 from ._description import ATTRIBUTE, Description
 from ._errors import ConfigurationError
+from ._outcome import is_instance
 from ._resources import Call
 
 _CONTEXT_CLASSES = {
@@ -24,8 +26,8 @@ _CONTEXT_CLASSES = {
     ("mcp", "Context"),
 }
 
-#: Set while a tool runs that an adapter has authorized: to the description on its function, or to `None`.
-_authorized: ContextVar[Description | None] = ContextVar("govledger_authorized")
+#: Set while a tool runs that an adapter has authorized, with the description on its function if it has one.
+_authorized: ContextVar[tuple[Description | None, Authorization]] = ContextVar("govledger_authorized")
 
 #: For each execution of a LangGraph node, how often it has made each call.
 _occurrences = weakref.WeakKeyDictionary[Any, Counter[str]]()
@@ -34,28 +36,28 @@ _lock = threading.Lock()
 
 def is_context(value: object) -> bool:
     """Whether a framework passed this argument, and not the model."""
-    classes = type(value).__mro__
-    return any((it.__module__.partition(".")[0], it.__name__) in _CONTEXT_CLASSES for it in classes)
+    return any(is_instance(value, *it) for it in _CONTEXT_CLASSES)
 
 
 @contextmanager
-def authorized(function: object) -> Iterator[None]:
+def authorized(function: object, authorization: Authorization) -> Iterator[None]:
     """Keeps the decorator on a tool's function from asking again for what an adapter has authorized."""
-    token = _authorized.set(getattr(function, ATTRIBUTE, None))
+    token = _authorized.set((getattr(function, ATTRIBUTE, None), authorization))
     try:
         yield
     finally:
         _authorized.reset(token)
 
 
-def is_authorized(description: Description) -> bool:
-    return _authorized.get(None) is description
+def authorization_of(description: Description) -> Authorization | None:
+    described, authorization = _authorized.get((None, None))
+    return authorization if described is description else None
 
 
 def require_adapter(tool: str) -> None:
     """Below a framework's own decorator, a function can neither answer the model with a refusal nor see
     that its run was cancelled. It would run after all if someone approved it later."""
-    if _authorized.get(False) is not False:
+    if _authorized.get(None):
         return
     if "lc_tool_call_id" in _langchain_config().get("metadata", {}):
         step = "use `GuardMiddleware(guard)` of `govledger.langchain`, or its `tool_node(tools)`"
@@ -82,6 +84,19 @@ def occasion_in_graph(call: Call) -> Occasion | None:
         key = key_of(same_call, counts[same_call])
     info = sys.modules["langgraph.runtime"].get_runtime().execution_info
     return Occasion(key, is_retry=info is not None and info.node_attempt > 1)
+
+
+def saves_in_graph(tool: str, *, is_async: bool) -> list[Any]:
+    """The saves that a call in a graph's node must wait for."""
+    saves = saves_of(_langchain_config())
+    # An adapter has waited already. Elsewhere it is luck if a save is done, and the mistake must not hide.
+    awaited = [it for it in saves if not (it.done() and _authorized.get(None))]
+    if not is_async and any(map(needs_this_thread, awaited)):
+        raise ConfigurationError(
+            f"`{tool}` did not run, since it would block the event loop that must first save the graph: "
+            "make it async, or call it with `asyncio.to_thread`"
+        )
+    return saves
 
 
 def _langchain_config() -> dict[str, Any]:

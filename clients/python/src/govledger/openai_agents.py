@@ -10,6 +10,7 @@ from agents import FunctionTool, Tool
 from agents.function_schema import function_schema
 from agents.tool import _DEFAULT_FAILURE_HANDLED_ATTR, _FailureHandlingFunctionToolInvoker
 from agents.tool_context import ToolContext
+from pydantic import ValidationError
 
 from . import _frameworks
 from ._arguments import validated
@@ -29,13 +30,14 @@ def guard_tools(
     *,
     resources: Mapping[str, Selector] | None = None,
     amounts: Mapping[str, Selector] | None = None,
+    keys: Mapping[str, Selector] | None = None,
 ) -> list[Tool]:
     """Copies of function tools that run only when they are authorized. The model reads why one did not.
 
-    `resources` and `amounts` say, by a tool's name, what `guard.tool` would say on its function.
+    `resources`, `amounts` and `keys` say, by a tool's name, what `guard.tool` would say on its function.
     """
     functions = [_function_tool(tool) for tool in tools]
-    descriptions = Descriptions(resources or {}, amounts or {})
+    descriptions = Descriptions(resources or {}, amounts or {}, keys or {})
     descriptions.check({it.qualified_name: it.params_json_schema.get("properties", {}) for it in functions})
     return [_guarded(guard, tool, descriptions) for tool in functions]
 
@@ -60,17 +62,18 @@ def _guarded(guard: Guard, original: FunctionTool, descriptions: Descriptions) -
     def around(invoke: _Invoke) -> _Invoke:
         async def guarded(context: ToolContext[Any], text: str) -> Any:
             try:
-                sent = _parsed(text)
-                arguments = validated(schema.params_pydantic_model, sent) if schema else sent
+                arguments = _arguments(invoke, schema and schema.params_pydantic_model, name, text)
                 session = guard._session(context.run_config and context.run_config.group_id)
-                call = description.call(session, name, arguments)
-                authorization = guard._authorization(call, _occasion(guard, tool, context), is_async=True)
+                describe = functools.partial(description.describe, session, name, arguments)
+                occasion = _occasion(guard, tool, context)
+                authorization = guard._authorization(describe(), occasion, is_async=True)
                 await authorization.obtain(guard.wait, guard.pause)
+                await authorization.confirm(describe)
             except BLOCKING as error:
                 # This exempts the text from the tool's output schema, like the SDK's own error text.
                 setattr(context, _DEFAULT_FAILURE_HANDLED_ATTR, True)
                 return explain(error)
-            with _frameworks.authorized(function):
+            with _frameworks.authorized(function, authorization):
                 return await authorization.run(lambda: invoke(context, text))
 
         return guarded
@@ -84,6 +87,18 @@ def _guarded(guard: Guard, original: FunctionTool, descriptions: Descriptions) -
     else:
         tool.on_invoke_tool = around(invoker)
     return tool
+
+
+def _arguments(invoke: _Invoke, model: object, name: str, text: str) -> Mapping[str, Any]:
+    sent = _parsed(text)
+    try:
+        return validated(model, sent) if model else sent
+    except ValidationError:
+        pass
+    # The SDK's own parser raises its own error, and cannot run the tool. It admits a little more than `model`.
+    if prepare := getattr(invoke, "__agents_prepare_arguments__", None):
+        prepare(text, name).owner(text, name)
+    return sent
 
 
 def _parsed(text: str) -> dict[str, Any]:

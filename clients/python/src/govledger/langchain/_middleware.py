@@ -1,6 +1,7 @@
 """The middleware that asks before each tool call."""
 
 import functools
+import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
@@ -10,17 +11,19 @@ from langchain_core.tools import BaseTool
 from langgraph.errors import GraphBubbleUp, ParentCommand
 from langgraph.prebuilt.tool_node import ToolCallRequest, ToolNode
 from langgraph.types import Command
-from pydantic import BaseModel, create_model
 
 from .. import _frameworks
-from .._arguments import validated
+from .._arguments import snapshot
+from .._authorization import Authorization
+from .._checkpoints import until_saved
 from .._description import Descriptions, Selector
-from .._errors import BLOCKING, AlreadyRan, ApprovalRequired, GovledgerError, explain
+from .._errors import BLOCKING, AlreadyRan, ApprovalRequired, GovledgerError, Refused, Unavailable, explain
 from .._guard import Guard
-from .._resources import Call, Outcome
+from .._outcome import outcome_of_exception, outcome_of_result
 from .._transport import run_blocking
 from ._position import Position
 from ._tool_node import TaskToolNode
+from ._validation import Mistake, arguments_of
 
 _Result = ToolMessage | Command[Any]
 
@@ -28,8 +31,8 @@ _Result = ToolMessage | Command[Any]
 class GuardMiddleware(AgentMiddleware[Any, Any]):
     """Lets each tool call run only when it is authorized. The model reads why one did not.
 
-    Put it last among an agent's middleware, so that it judges the call that really runs. `resources` and
-    `amounts` say, by a tool's name, what `guard.tool` would say on its function.
+    Put it last among an agent's middleware, so that it judges the call that really runs. `resources`,
+    `amounts` and `keys` say, by a tool's name, what `guard.tool` would say on its function.
 
     A call that needs an approval interrupts a graph that has a checkpointer, with the approval's id as the
     value. Without one, or with `interrupt=False`, an async run waits. A sync run then tells the model to
@@ -43,11 +46,12 @@ class GuardMiddleware(AgentMiddleware[Any, Any]):
         *,
         resources: Mapping[str, Selector] | None = None,
         amounts: Mapping[str, Selector] | None = None,
+        keys: Mapping[str, Selector] | None = None,
         interrupt: bool = True,
     ) -> None:
         super().__init__()
         self._guard = guard
-        self._descriptions = Descriptions(resources or {}, amounts or {})
+        self._descriptions = Descriptions(resources or {}, amounts or {}, keys or {})
         self._interrupts = interrupt
 
     def tool_node(self, tools: Sequence[BaseTool | Callable[..., Any]], **options: Any) -> ToolNode:
@@ -61,104 +65,100 @@ class GuardMiddleware(AgentMiddleware[Any, Any]):
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _Result]
     ) -> _Result:
-        function, position = _function(request.tool, is_async=False), None
+        request = _with_own_arguments(request)
+        authorization = run_blocking(self._authorize(request, is_async=False))
+        if isinstance(authorization, ToolMessage):
+            return authorization
         try:
-            position = Position(request)
-            saved = position.checkpointer.get_tuple(position.checkpoint()) if position.checkpointer else None
-            call = self._call(request, function, position)
-            authorization = self._guard._authorization(call, position.occasion(saved), is_async=False)
-            run_blocking(authorization.obtain(wait=0))
-        except BLOCKING as error:
-            return self._blocked(request, position, error)
-        try:
-            with _frameworks.authorized(function):
+            with _frameworks.authorized(_function(request.tool, is_async=False), authorization):
                 result = handler(request)
         except BaseException as error:
-            if outcome := _outcome_of_exception(error):
-                run_blocking(authorization.settle(outcome))
+            if not _is_suspension(error):
+                run_blocking(authorization.settle(outcome_of_exception(error)))
             raise
-        run_blocking(authorization.settle(_outcome(result)))
+        run_blocking(authorization.settle(outcome_of_result(result)))
         return result
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_Result]]
     ) -> _Result:
-        function, position = _function(request.tool, is_async=True), None
+        request = _with_own_arguments(request)
+        authorization = await self._authorize(request, is_async=True)
+        if isinstance(authorization, ToolMessage):
+            return authorization
         try:
-            position = Position(request)
-            checkpointer = position.checkpointer
-            saved = await checkpointer.aget_tuple(position.checkpoint()) if checkpointer else None
-            call = self._call(request, function, position)
-            authorization = self._guard._authorization(call, position.occasion(saved), is_async=True)
-            await authorization.obtain(wait=0 if checkpointer and self._interrupts else self._guard.wait)
-        except BLOCKING as error:
-            return self._blocked(request, position, error)
-        try:
-            with _frameworks.authorized(function):
+            with _frameworks.authorized(_function(request.tool, is_async=True), authorization):
                 result = await handler(request)
         except BaseException as error:
-            if outcome := _outcome_of_exception(error):
-                await authorization.settle(outcome)
+            if not _is_suspension(error):
+                await authorization.settle(outcome_of_exception(error))
             raise
-        await authorization.settle(_outcome(result))
+        await authorization.settle(outcome_of_result(result))
         return result
 
-    def _call(self, request: ToolCallRequest, function: object, position: Position) -> Call:
-        name = request.tool.name if request.tool else request.tool_call["name"]
-        arguments = _arguments(request.tool, request.tool_call["args"])
-        return self._descriptions.of(name, function).call(
-            self._guard._session(position.thread_id), name, arguments
-        )
+    async def _authorize(self, request: ToolCallRequest, *, is_async: bool) -> Authorization | ToolMessage:
+        """Gives the answer for the model if the tool must not run."""
+        position = None
+        try:
+            arguments = arguments_of(request)
+            position = Position(request)
+            name = request.tool.name if request.tool else request.tool_call["name"]
+            description = self._descriptions.of(name, _function(request.tool, is_async=is_async))
+            session = self._guard._session(position.thread_id)
+            describe = functools.partial(description.describe, session, name, arguments)
+            described = describe()
 
-    def _blocked(
-        self, request: ToolCallRequest, position: Position | None, error: GovledgerError
-    ) -> ToolMessage:
-        if isinstance(error, ApprovalRequired) and position and position.checkpointer and self._interrupts:
+            await until_saved(position.saves, self._guard._api(is_async=is_async))
+            saved = None
+            if checkpointer := position.checkpointer:
+                named = position.checkpoint()
+                saved = await checkpointer.aget_tuple(named) if is_async else checkpointer.get_tuple(named)
+            occasion = position.occasion(saved)
+            authorization = self._guard._authorization(described, occasion, is_async=is_async)
+            waits = is_async and not (checkpointer and self._interrupts)
+            await authorization.obtain(self._guard.wait if waits else 0)
+            await authorization.confirm(describe)
+            if occasion.is_continuation:
+                await position.clear_interrupts(is_async=is_async)
+        except Mistake as mistake:
+            return _answer(request, str(mistake))
+        except BLOCKING as error:
+            if position and position.checkpointer:
+                self._suspend_if_undecided(position, error)
+            # A model that reads of an error may well make the call again.
+            has_succeeded = isinstance(error, AlreadyRan) and error.status == "succeeded"
+            return _answer(request, explain(error), is_error=not has_succeeded)
+        return authorization
+
+    def _suspend_if_undecided(self, position: Position, error: GovledgerError) -> None:
+        if isinstance(error, ApprovalRequired) and self._interrupts:
             raise position.interrupt(error.approval_id) from None
-        # A model that reads of an error may well make the call again.
-        has_succeeded = isinstance(error, AlreadyRan) and error.status == "succeeded"
-        return ToolMessage(
-            explain(error),
-            name=request.tool_call["name"],
-            tool_call_id=request.tool_call["id"],
-            status="success" if has_succeeded else "error",
-        )
+        if not (isinstance(error, Unavailable) or (isinstance(error, Refused) and error.status == 401)):
+            return
+        # An answer would end the call and leave its approval live, or deny that a call ran before a crash.
+        if position.approval_id:
+            logging.getLogger("govledger").warning(
+                "the run stays paused for %s: %s", position.approval_id, error
+            )
+            raise position.interrupt(position.approval_id) from None
+        if position.is_resumed:
+            raise error
+
+
+def _with_own_arguments(request: ToolCallRequest) -> ToolCallRequest:
+    """The graph's state holds the model's arguments too, and other code may change them during a wait."""
+    return request.override(tool_call={**request.tool_call, "args": snapshot(request.tool_call["args"])})
 
 
 def _function(tool: BaseTool | None, *, is_async: bool) -> object:
     return (getattr(tool, "coroutine", None) if is_async else None) or getattr(tool, "func", None)
 
 
-def _arguments(tool: BaseTool | None, sent: Mapping[str, Any]) -> Mapping[str, Any]:
-    # Without a Pydantic schema of its own, a tool gets whatever was sent.
-    schema = tool and tool.args_schema
-    if not (tool and isinstance(schema, type) and issubclass(schema, BaseModel) and schema.model_fields):
-        return sent
-    injected = frozenset(
-        schema.model_fields.keys() - getattr(tool.tool_call_schema, "model_fields", {}).keys()
-    )
-    own = {name: value for name, value in sent.items() if name not in injected}
-    try:
-        arguments = validated(_without(schema, injected), own)
-    except (AttributeError, LookupError, TypeError):
-        # A validator has read an argument that LangGraph injects.
-        arguments = validated(tool.tool_call_schema, own)
-    return {name: value for name, value in arguments.items() if name not in injected}
+def _answer(request: ToolCallRequest, text: str, *, is_error: bool = True) -> ToolMessage:
+    call, status = request.tool_call, "error" if is_error else "success"
+    return ToolMessage(text, name=call["name"], tool_call_id=call["id"], status=status)
 
 
-@functools.lru_cache(maxsize=1024)
-def _without(schema: type[BaseModel], injected: frozenset[str]) -> type[BaseModel]:
-    """LangChain's own `tool_call_schema` leaves out the tool's validators too."""
-    optional: dict[str, Any] = dict.fromkeys(injected, (Any, None))
-    return create_model(schema.__name__, __base__=schema, **optional) if injected else schema
-
-
-def _outcome(result: object) -> Outcome:
-    return "failed" if isinstance(result, ToolMessage) and result.status == "error" else "succeeded"
-
-
-def _outcome_of_exception(error: BaseException) -> Outcome | None:
-    """LangGraph also raises to hand a result to a parent graph, and to suspend a tool that will go on."""
-    if isinstance(error, ParentCommand):
-        return "succeeded"
-    return None if isinstance(error, GraphBubbleUp) else "failed"
+def _is_suspension(error: BaseException) -> bool:
+    """Such a tool will go on, so it is not settled."""
+    return isinstance(error, GraphBubbleUp) and not isinstance(error, ParentCommand)

@@ -13,6 +13,7 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Interrupt
 
 from .._authorization import Occasion, key_of
+from .._checkpoints import loops_of, saves_of
 
 
 def checkpointer_of(config: RunnableConfig) -> BaseCheckpointSaver[Any] | None:
@@ -27,6 +28,12 @@ class Position:
         self._info = runtime.execution_info
         self.thread_id = self._configurable.get("thread_id")
         self.checkpointer = checkpointer_of(runtime.config) if self._info else None
+        self.saves = saves_of(runtime.config)
+        loaded_id = next((it.checkpoint_id_saved for it in loops_of(runtime.config)), None)
+        #: The run began at this call's step, so the call may have run before.
+        self.is_resumed = bool(self.checkpointer and self._info and self._info.checkpoint_id == loaded_id)
+        #: The approval that the call was paused for. `occasion` finds it.
+        self.approval_id: str | None = None
 
         # A middleware that retries passes the same runtime again, and a resumed graph a new one.
         self._is_retry = "_govledger_task" in vars(runtime) or bool(
@@ -55,12 +62,22 @@ class Position:
             if channel == INTERRUPT and self._info and task_id == self._info.task_id
             for interrupt in (value if isinstance(value, list | tuple) else [value])
         ]
-        approval_id = next((it.value for it in interrupts if it.id == self._interrupt_id), None)
-        if approval_id:
+        self.approval_id = next((it.value for it in interrupts if it.id == self._interrupt_id), None)
+        if self.approval_id:
             # The value of `Command(resume=...)` was for the guard, and must not answer the tool's question.
             self._configurable[CONFIG_KEY_SCRATCHPAD].get_null_resume(True)
         is_continuation = any(not it.id.startswith(self._task_prefix) for it in interrupts)
-        return Occasion(self._key, approval_id, self._is_retry, is_continuation)
+        return Occasion(self._key, self.approval_id, self._is_retry, is_continuation)
+
+    async def clear_interrupts(self, *, is_async: bool) -> None:
+        """LangGraph keeps an interrupt until its task ends. After a crash or a cancellation, the tool would
+        seem to stand at its question still, and would go on a second time."""
+        if self.checkpointer and self._info:
+            write = self.checkpoint(), [(INTERRUPT, ())], self._info.task_id
+            if is_async:
+                await self.checkpointer.aput_writes(*write)
+            else:
+                self.checkpointer.put_writes(*write)
 
     def interrupt(self, approval_id: str) -> GraphInterrupt:
         """`interrupt()` matches resume values by their order. The guard pauses only on some passes through a
