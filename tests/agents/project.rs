@@ -34,6 +34,13 @@ impl Project {
         Ran::of(self.user.command(&Vec::from_iter(line.split(' '))).current_dir(&self.folder))
     }
 
+    #[track_caller]
+    pub(super) fn git(&self, line: &str) -> Ran {
+        let mut git = self.user.program("git");
+        git.args(["-c", "user.name=Dev", "-c", "user.email=dev@shop.example"]).current_dir(&self.folder);
+        Ran::of(git.args(line.split(' '))).exits(0)
+    }
+
     pub(super) fn write(&self, file: &str, content: &str) {
         let file = self.folder.join(file);
         fs::create_dir_all(file.parent().unwrap()).unwrap();

@@ -52,6 +52,17 @@ fn each_kind_of_call_is_allowed_asked_for_or_denied() {
         ("allowed", "Bash", bash("git stash push -m 'drop the cart'")),
         ("allowed", "Bash", bash("git check-ignore .env")),
         ("allowed", "Bash", bash("./mvnw -q -pl core clean test -Dtest=InstallerTest")),
+        ("allowed", "Bash", bash("cd src && ../gradlew :billing:build")),
+        ("allowed", "Bash", bash("npm --prefix web test")),
+        ("allowed", "Bash", bash("api/.venv/bin/pytest api")),
+        ("allowed", "Bash", bash("ls -la .env")),
+        ("allowed", "Bash", bash("git restore --staged .env")),
+        ("allowed", "Bash", bash("git clean -nd")),
+        ("asks", "Bash", bash("ls /home/dev/notes.md")),
+        ("asks", "Bash", bash("npm --prefix ../other test")),
+        ("asks", "Bash", bash("npm -w web publish")),
+        ("asks", "Bash", bash("../../gradlew test")),
+        ("denied", "Bash", bash("ls /home/dev/.ssh/id_rsa")),
         ("asks", "Bash", bash("git checkout .")),
         ("asks", "Bash", bash("git checkout src")),
         ("asks", "Bash", bash("git checkout main -- gone.rs")),
@@ -160,6 +171,8 @@ fn it_loosens_no_rule_of_the_companys_and_no_tool_that_is_asked_for() {
     let file = json!({"file_path": "src/main.rs"});
     assert_eq!([project.verdict("Write", &file), project.verdict("Edit", &file)], ["asks", "allowed"]);
 
+    let exact = ["policy", "add", "Bash", "--class=write", "--mode=deny", "--resource=go test", "--confirm"];
+    project.user.run(&exact).exits(0).says("write `go test *`");
     let script = "policy add Bash --class write --mode allow --agent other --resource ./test.sh --confirm";
     assert_eq!(project.run(script).exits(0).stderr, "");
     assert_eq!(verdict("./test.sh"), "allowed");

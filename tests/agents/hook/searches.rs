@@ -5,7 +5,7 @@ use std::{fs, os::unix::fs::symlink};
 use serde_json::json;
 
 use super::{add, allows, at_once, blocks, tools::world_that_denies};
-use crate::{agents::project::Project, harness::Ran};
+use crate::agents::project::Project;
 
 #[test]
 fn a_search_is_stopped_if_it_would_read_a_file_that_any_rule_denies() {
@@ -94,6 +94,55 @@ fn git_takes_in_no_denied_file() {
     for line in ["git add src", "git add -u", "git add . ':!deploy' ':!.env'", "git ls-files | xargs cat"] {
         assert_eq!(verdict(line), "allowed", "{line}");
     }
-    Ran::of(project.user.program("git").args(["-C", "shop", "add", "."])).exits(0);
-    assert_eq!((verdict("git add -A"), verdict("git ls-files | xargs cat")), ("allowed", "denied"));
+}
+
+#[test]
+fn git_shows_no_denied_file_that_is_committed() {
+    let project = Project::new();
+    let are = |verdict: &str, lines: &[&str]| {
+        for line in lines {
+            assert_eq!(project.verdict("Bash", &json!({"command": line})), verdict, "{line}");
+        }
+    };
+    for file in ["deploy/server.pem", "src/main.rs"] {
+        project.write(file, "old");
+        project.git("add .");
+        project.git("commit -m Add");
+    }
+    project.write("src/main.rs", "new");
+    are(
+        "allowed",
+        &[
+            "git add -A",
+            "git diff",
+            "git show",
+            "git log",
+            "git log -p -1",
+            "git log -p -- src",
+            "git show --stat HEAD~1",
+            "git grep old src",
+            "git grep -l old -- '*.rs' | xargs sed -i s/old/new/",
+            "git diff --name-only | xargs cat",
+            "git diff --output=made.txt",
+        ],
+    );
+    assert!(!project.folder.join("made.txt").exists());
+    are(
+        "denied",
+        &[
+            "git ls-files | xargs cat",
+            "git grep old",
+            "git grep old HEAD",
+            "git show HEAD~1",
+            "git log -p",
+            "git log -p -n 2",
+            "git log -p -1 -S old --grep Add",
+            "cd src && git log -p",
+        ],
+    );
+    project.write("deploy/server.pem", "new");
+    are("denied", &["git diff", "git diff HEAD -- deploy", "git diff --name-only | xargs cat"]);
+    are("allowed", &["git diff --stat", "git diff --cached", "git diff src", "git diff -- . ':!deploy'"]);
+    project.git("stash");
+    are("denied", &["git stash show -p"]);
 }

@@ -4,10 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::{
-    agents::project::Project,
-    harness::{Ran, with},
-};
+use crate::{agents::project::Project, harness::with};
 
 const LOCAL: &str = ".claude/settings.local.json";
 const INSTALL: &str = "hook install --profile coder";
@@ -36,7 +33,7 @@ fn install_keeps_the_users_settings_and_replaces_a_hook_with_a_token() {
     assert!(!merged.to_string().contains("gl_"), "{merged}");
     project.run(INSTALL).exits(0);
     assert_eq!(project.read_json(LOCAL), merged);
-    Ran::of(project.user.program("git").args(["-C", "shop", "check-ignore", LOCAL])).exits(0);
+    project.git(&format!("check-ignore {LOCAL}"));
     for list in ["/actions", "/approvals"] {
         project.world.by_owner().get(list).lists(json!([]));
     }
@@ -127,16 +124,12 @@ fn the_doctor_knows_which_folders_gemini_trusts() {
 #[test]
 fn git_does_not_take_the_hook_out_of_committed_settings_and_uninstall_does() {
     let project = Project::new();
-    let git = |line: &str| {
-        let mut git = project.user.program("git");
-        git.args(["-C", "shop", "-c", "user.name=Dev", "-c", "user.email=dev@shop.example"]);
-        Ran::of(git.args(line.split(' '))).exits(0)
-    };
+    let git = |line: &str| project.git(line);
     let (file, theirs) = (".gemini/settings.json", json!({"ui": {"theme": "Dracula"}}));
-    project.write(file, &format!("{theirs:#}\n"));
+    project.write(file, &theirs.to_string());
     git("add .");
     git("commit -m Start");
-    project.run(&format!("{INSTALL} --runtime gemini --trust")).exits(0);
+    project.run(&format!("{INSTALL} --runtime gemini --trust")).exits(0).says("That file is committed");
     project.write("notes.md", "");
     git("stash -u");
     project.run("hook doctor").exits(0).says("Gemini CLI is governed");
@@ -153,6 +146,5 @@ fn git_passes_over_a_data_folder_in_a_project() {
     let project = Project::new();
     project.run("migrate").exits(0);
     assert!(project.folder.join("govledger-data").read_dir().unwrap().count() > 1);
-    let status = Ran::of(project.user.program("git").args(["-C", "shop", "status", "--porcelain"]));
-    assert_eq!(status.exits(0).stdout, "?? .gitignore\n");
+    assert_eq!(project.git("status --porcelain").stdout, "?? .gitignore\n");
 }

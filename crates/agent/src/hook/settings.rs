@@ -90,9 +90,15 @@ pub fn uninstall(runtime: Runtime, project: &Path) -> Result<PathBuf> {
         events.retain(|_, groups| *groups != json!([]));
     }
     settings.retain(|name, value| name != "hooks" || *value != json!({}));
-    write(&file, &settings.into())?;
-    // It fails for a file that git does not track.
+    let settings = Value::from(settings);
+    write(&file, &settings)?;
+    // These fail for a file that git does not track. One that says the same again gets its layout back.
     let _ = git_on(project, "update-index --no-skip-worktree", &file);
+    let tracked = git::output(project, ["show", &format!(":./{}", file.strip_prefix(project)?.display())]);
+    if tracked.is_some_and(|text| serde_json::from_str(&text).is_ok_and(|tracked: Value| tracked == settings))
+    {
+        let _ = git_on(project, "restore", &file);
+    }
     Ok(file)
 }
 
@@ -186,6 +192,11 @@ fn keep_out_of_git(project: &Path, file: &Path) -> Result<()> {
         writeln!(fs::File::options().create(true).append(true).open(list)?, "\n{line}")?;
     }
     Ok(())
+}
+
+/// Whether git tracks the file.
+pub fn is_committed(project: &Path, file: &Path) -> bool {
+    git_on(project, "ls-files --error-unmatch", file).is_some()
 }
 
 /// Whether git sees the file as new or changed.

@@ -1,5 +1,7 @@
 //! One simple command, and the builtins that change the folder or a variable.
 
+use std::path::PathBuf;
+
 use brush_parser::ast::{Assignment, AssignmentName, AssignmentValue};
 
 use super::{
@@ -44,9 +46,7 @@ impl Reader {
             }
             self.mention(program, Access::Run);
         }
-        if name == "git" {
-            self.git_subcommand(arguments);
-        }
+        let git_names = (name == "git").then(|| self.git_subcommand(arguments)).flatten();
         match program.text.as_str() {
             "cd" | "pushd" => self.change_folder(arguments),
             "export" | "declare" | "typeset" | "local" | "readonly" => self.declare(arguments),
@@ -58,19 +58,18 @@ impl Reader {
                     return output;
                 }
                 let search = self.operands(name, arguments);
-                return self.output_of(&program.text, arguments, search);
+                return git_names.unwrap_or_else(|| self.output_of(&program.text, arguments, search));
             }
         }
         Output::Unknown
     }
 
-    /// Whether a program that is named by its path may be a well-known one, and not a script below the working folder.
+    /// Whether a program that is named by its path may be a well-known one, and not a script of the project's.
     fn may_be_installed(&mut self, program: &Word) -> bool {
-        program.text.starts_with('/')
-            || self.paths(program).iter().map(|path| without_dots(path)).any(|path| {
-                path.parent().is_some_and(|folder| folder.to_string_lossy().ends_with("bin"))
-                    || !self.scope.folders.iter().any(|folder| path.starts_with(folder))
-            })
+        let is_in_bin = |path: &PathBuf| {
+            without_dots(path).parent().is_some_and(|it| it.to_string_lossy().ends_with("bin"))
+        };
+        program.text.starts_with('/') || self.paths(program).iter().any(is_in_bin)
     }
 
     fn change_folder(&mut self, arguments: &[Word]) {

@@ -32,6 +32,8 @@ pub(super) enum Access {
     Replace,
     /// It reads no file below a folder.
     List,
+    /// It opens no file, so one that is no folder counts as the folder that holds it.
+    Look,
     /// It is the program. Where its link leads says nothing: `.venv/bin/python` is a link to the system's.
     Run,
 }
@@ -60,7 +62,7 @@ impl Reader {
         }
         // As in `of=FILE`, `HEAD:FILE` and `@FILE`.
         let inner = text.rsplit_once(['=', ':', '@']).filter(|_| !text.contains(char::is_whitespace));
-        if let Some((_, inner)) = inner.filter(|_| access != Access::Run) {
+        if let Some((_, inner)) = inner.filter(|_| !matches!(access, Access::Run | Access::Look)) {
             let home = self.variable("HOME", "~").known;
             let inner = inner.strip_prefix("~/").map_or(inner.to_owned(), |rest| format!("{home}/{rest}"));
             self.mention(&Word::literal(&inner), Access::Read);
@@ -68,6 +70,9 @@ impl Reader {
     }
 
     fn mention_path(&mut self, path: &Path, access: Access) {
+        if access == Access::Look {
+            return self.mention_path(path.parent().filter(|_| !path.is_dir()).unwrap_or(path), Access::List);
+        }
         let typed = without_dots(path).to_string_lossy().into_owned();
         let resolved = match access {
             Access::Run if !path.components().any(|part| part == Component::ParentDir) => Ok(typed.clone()),

@@ -59,6 +59,8 @@ fn syntax(program: &str, subcommand: &str) -> Syntax {
         ("git", "log" | "show" | "diff") => text("-S -G --grep --author --format --pretty --since --until"),
         ("cut" | "paste", _) => text("-d --delimiter"),
         ("sort", _) => Syntax { valued: "-o -T", ..text("-t -k") },
+        ("eslint", _) => text("--ignore-pattern"),
+        ("ruff" | "mypy" | "black" | "flake8" | "pytest", _) => text("--exclude --extend-exclude --ignore"),
         ("tree", _) => text("-I -P"),
         ("date", _) => text("-d --date"),
         _ => Syntax::default(),
@@ -101,10 +103,12 @@ impl Reader {
             arguments.operands.remove(0);
         }
         if program == "git" {
-            // Such paths are only tested, or left out.
+            // Such paths are only tested, unstaged or left out.
             let is_left_out =
                 |word: &Word| [":!", ":^", ":(exclude)"].iter().any(|it| word.text.starts_with(it));
-            let is_text = |word: &Word| subcommand == "check-ignore" || is_left_out(word);
+            let unstages =
+                subcommand == "restore" && arguments.options.iter().map(|it| &it.0).eq(["--staged"]);
+            let is_text = |word: &Word| subcommand == "check-ignore" || unstages || is_left_out(word);
             arguments.operands.retain(|word| !word.is_literal() || !is_text(word));
         }
         let mut first = None;
@@ -116,7 +120,8 @@ impl Reader {
                 || scripts::may_do_more(program, first.as_ref(), &arguments);
 
         let access = match program {
-            "ls" | "mkdir" => Access::List,
+            "ls" | "du" | "stat" if !arguments.has("-X --exclude-from --files0-from") => Access::Look,
+            "mkdir" => Access::List,
             "git" if subcommand == "add" => Access::List,
             "cp" | "mv" | "ln" | "install" => Access::Replace,
             "touch" | "tee" => Access::Write,

@@ -68,13 +68,6 @@ impl Reader {
             ("git", ["rev-parse"]) if arguments.has("--show-toplevel") && words.len() == 2 => {
                 text(folder.and_then(|folder| folder.ancestors().find(|it| it.join(".git").exists())))
             }
-            ("git", ["ls-files", ..]) if only_has("-z -m --modified --cached") => {
-                let search = self.listed_by_git("--cached", &arguments.operands[1..], ".");
-                Output::Names(Some(Search { may_write: true, ..search }))
-            }
-            ("git", ["diff", ..]) if arguments.has("--name-only") => {
-                names_if(only_has("-z --name-only --cached --staged --diff-filter --relative"))
-            }
             ("git", ["merge-base", ..] | ["rev-parse", "HEAD"]) => names_if(only_has("--short --abbrev-ref")),
             ("git", ["branch"]) => names_if(arguments.has("--show-current") && words.len() == 2),
             ("find", _) if !words.iter().any(|word| lists("-printf -fprintf -ls -fprint", &word.text)) => {

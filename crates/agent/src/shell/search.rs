@@ -15,11 +15,13 @@ const GENERATED: &str =
     "node_modules target .venv venv __pycache__ .mypy_cache .pytest_cache .ruff_cache .next";
 /// These are guarded against change. Every project has some, so counting them would stop every search.
 const SETTINGS: &str = ".git .claude .codex .gemini .mcp.json";
+pub(super) const TRACKED: &str = "ls-files -z --full-name :/";
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Search {
     pub(crate) roots: Vec<PathBuf>,
-    /// If git chooses the files: the arguments with which `git ls-files` lists them, in each root.
+    /// If git chooses the files: the arguments with which it lists their names from the repository's top,
+    /// each before a NUL. If that fails, all that it tracks count.
     pub(crate) listed_by_git: Option<Vec<String>>,
     /// As ripgrep's `--glob`: one with `!` leaves files out, the last that matches wins, and they override what it
     /// would skip.
@@ -64,10 +66,11 @@ impl Search {
         deadline: Instant,
     ) -> Box<dyn Iterator<Item = PathBuf> + 'a> {
         if let Some(arguments) = &self.listed_by_git {
-            let arguments = ["ls-files", "-z"].into_iter().chain(arguments.iter().map(String::as_str));
-            let listed = git::output(root, arguments).unwrap_or_default();
+            let listed = git::output(root, arguments).or_else(|| git::output(root, TRACKED.split(' ')));
+            let (listed, real) = (listed.unwrap_or_default(), root.canonicalize().unwrap_or_default());
+            let top = real.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(root);
             let counts = |file: &&str| self.may_write || !file.split('/').any(|part| lists(SETTINGS, part));
-            let files = listed.split_terminator('\0').filter(counts).map(|file| root.join(file));
+            let files = listed.split_terminator('\0').filter(counts).map(|file| top.join(file));
             return Box::new(Vec::from_iter(files).into_iter());
         }
         let entries = self.walk(root, deadline).build().flatten().filter(|entry| {

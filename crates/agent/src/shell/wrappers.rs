@@ -65,6 +65,7 @@ const WRAPPERS: [Wrapper; 27] = [
 /// Reads what a program runs. It gives `None` if that cannot be known.
 type Read<'a> = Box<dyn FnOnce(&mut Reader) -> Option<Output> + 'a>;
 
+const NPM_FOLDERS: &str = "--prefix -w --workspace";
 const SHELLS: &str = "sh bash zsh dash ksh ash";
 /// Programs that run a command, in a way that is not followed here.
 const UNFOLLOWED: &str =
@@ -81,7 +82,10 @@ impl Reader {
             "git" if first.starts_with('-') && !lists("--version --help", first) => {
                 Box::new(|it| it.git(words))
             }
-            "pnpm" if lists("-r --recursive -w -F --filter", first) => Box::new(|it| it.pnpm(words)),
+            "pnpm" if lists("-r --recursive -w -F --filter", first) => {
+                Box::new(|it| it.workspace("pnpm", "-F --filter", words))
+            }
+            "npm" if lists(NPM_FOLDERS, first) => Box::new(|it| it.workspace("npm", NPM_FOLDERS, words)),
             "make" if !words.is_empty() => Box::new(|it| it.make(words)),
             "mvn" | "mvnw" => Box::new(|it| it.goals(path, "-pl -f -P -T -s -rf --projects --file", words)),
             "gradle" | "gradlew" => {
@@ -195,12 +199,12 @@ impl Reader {
     }
 
     /// Takes off one option that chooses the packages of a workspace.
-    fn pnpm(&mut self, words: &[Word]) -> Option<Output> {
-        let (own, rest) =
-            words.split_at_checked(if lists("-F --filter", &words.first()?.text) { 2 } else { 1 })?;
+    fn workspace(&mut self, program: &str, valued: &str, words: &[Word]) -> Option<Output> {
+        let (own, rest) = words.split_at_checked(if lists(valued, &words.first()?.text) { 2 } else { 1 })?;
+        own[1..].iter().for_each(|value| self.mention(value, Access::Read));
         own.iter()
             .all(|word| word.certainty == Certainty::Exact)
-            .then(|| self.run(&[&[Word::literal("pnpm")], rest].concat()))
+            .then(|| self.run(&[&[Word::literal(program)], rest].concat()))
     }
 
     /// Each target is a command of its own, so that a rule on `make test*` does not permit `make test deploy`.

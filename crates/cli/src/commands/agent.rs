@@ -24,7 +24,7 @@ pub(crate) enum Command {
     /// Show one, and why it is suspended if it is
     Show { agent: String },
     /// Create a model, person or service; with --tools, ready to work
-    Create(create::Create),
+    Create(Box<create::Create>),
     /// Change a name, role, status, adapter or skills
     Update(Update),
     /// Suspend a model until an owner lifts the flag

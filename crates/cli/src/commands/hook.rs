@@ -118,7 +118,13 @@ impl Hook {
         if options.dry_run {
             return output::json(&installation.merged_into(Map::new())?);
         }
-        note!("Put the hook into `{}`.", installation.install(project)?.display());
+        let file = installation.install(project)?;
+        note!("Put the hook into `{}`.", file.display());
+        if hook::settings::is_committed(project, &file) {
+            note!(
+                "That file is committed. Before git can bring in a change to it, run `govledger hook uninstall`."
+            );
+        }
         if trusts {
             trust::give(runtime, project).await.context("cannot record your trust")?;
         }

@@ -8,6 +8,7 @@ use super::flaws::flaws;
 use super::loosening::{is_exception, loosens};
 use crate::judging::index::Index;
 use crate::judging::rule_set::RuleSet;
+use crate::matching::Fit;
 use crate::matching::normal::is_url;
 use crate::matching::rule::{Rule, meaning, own_mode, rule_mode};
 use crate::matching::words::{capitalized, quoted, rule_label};
@@ -63,6 +64,18 @@ fn remarks(rule: &Rule) -> Vec<(FindingKind, String)> {
         remarks.push((
             FindingKind::Doubtful,
             format!("allows nothing that lies below it. For that, write {meant}."),
+        ));
+    }
+    let is_one_command = |it: &&Pattern| {
+        it.split_once(' ').is_some_and(|(program, _)| !program.contains('/')) && !it.ends_with('*')
+    };
+    let stops_commands =
+        own_mode(rule) != Mode::Allow && rule.actions.fit("tool:Bash", "tool:bash") > Fit::No;
+    if let Some(command) = rule.resource.as_ref().filter(|it| stops_commands && is_one_command(it)) {
+        let meant = quoted(&format!("{command} *"));
+        remarks.push((
+            FindingKind::Doubtful,
+            format!("does not stop that command with one more argument. For that, write {meant}."),
         ));
     }
     let fetches = ["fetch", "http", "url", "browse"].iter().any(|word| rule.actions.folded.contains(word));

@@ -122,16 +122,16 @@ pub(super) async fn announce(
     (answer.json["rule"], answer.json["receipt"]) = (json!(answer.rule), json!(answer.receipt));
     lines.iter().filter(|_| !session.options.json).try_for_each(|line| say!("{line}"))?;
     session.announce(&answer, &summary(&policy))?;
-    warn_of_stronger_rules(policy.value.rules, answer.rule.id.unwrap_or_default());
+    warn_of_surprises(policy.value.rules, answer.rule.id.unwrap_or_default());
     Ok(())
 }
 
 /// Says where a rule that is in force does not hold as it reads.
-fn warn_of_stronger_rules(rules: Vec<PolicyRule>, id: RuleId) {
+fn warn_of_surprises(rules: Vec<PolicyRule>, id: RuleId) {
     let rules = RuleSet::from(Vec::from_iter(rules.into_iter().map(|rule| (rule, 0).into())));
     let Some(rule) = rules.get(id) else { return };
     for finding in findings(&rules, &[id]) {
-        if matches!(finding.kind, FindingKind::Dead | FindingKind::Overruled) {
+        if finding.kind != FindingKind::Exception {
             note!("{}", finding.detail);
         }
     }
