@@ -45,6 +45,9 @@ pub(super) fn tool(name: &str, arguments: &[&str]) -> Value {
     json!({"name": name, "inputSchema": with(json!({"type": "object"}), json!({"properties": properties}))})
 }
 
+/// The beginning of a shell script that is a server: it answers the gateway's own request for its tools.
+pub(super) const LISTS_NO_TOOLS: &str = r#"read line; echo '{"id":"govledger-1","result":{"tools":[]}}'"#;
+
 /// One end of a connection.
 pub(super) struct End<W> {
     pub(super) writer: W,
@@ -167,6 +170,10 @@ impl Wrapper {
 
     pub(super) fn terminate(&mut self) -> Option<i32> {
         self.process.terminate()
+    }
+
+    pub(super) fn kill(&mut self) {
+        self.process.child.kill().unwrap();
     }
 }
 

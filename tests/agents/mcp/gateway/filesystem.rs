@@ -168,9 +168,14 @@ fn a_denied_folder_is_denied_by_every_name() {
     let world =
         world(json!([{"action": "tool:*", "class": "read"}, deny("secrets/*"), deny("deploy/keys/*")]));
     let server = node_program("mcp-server-filesystem");
-    for options in [&[][..], &["--resource=read_text_file=path", "--resource=move_file=source"]] {
-        let arguments = [options, &["--", &server, &project]].concat();
-        let mut client = Gateway::start(&world, Front::Stdio, "auto", &[], &arguments);
+    for arguments in [
+        &["--", &server, &project][..],
+        &["--resource=read_text_file=path", "--resource=move_file=source", "--", &server, &project],
+        // These command lines do not show the server's folder, and have a path that could pass for it.
+        &["--", "sh", "-c", &format!("{server} {project}")],
+        &["--", "sh", "-c", &format!("exec {server} {project}"), &format!("{top}/outside")],
+    ] {
+        let mut client = Gateway::start(&world, Front::Stdio, "auto", &[], arguments);
         for path in
             ["secrets/key", "./secrets//key", "docs/../secrets/key", "../project/secrets/key", "shortcut/key"]
         {

@@ -224,8 +224,16 @@ fn an_agent_has_only_so_many_requests_open() {
     let (listener, mut puppet) = with_puppet(&world);
     let asked = stateless(request(1, "prompts/list", json!({})));
     let scout = Caller::new(&listener, &world, "scout").mirroring(&asked);
-    let open = Vec::from_iter((0..128).map(|_| (scout.start(&asked), puppet.end.hear())));
-    assert_eq!(scout.post(&asked).status(), 429);
+    let open = Vec::from_iter((0..127).map(|_| (scout.start(&asked), puppet.end.hear())));
+    // An answer that the agent does not read is still in the gateway's memory.
+    let unread = std::thread::scope(|scope| {
+        let unread = scope.spawn(|| scout.post(&asked));
+        puppet.end.answers(json!({"text": "a".repeat(30 << 20)}));
+        unread.join().unwrap()
+    });
+    assert_eq!(Caller::new(&listener, &world, "scout").ping(), 429);
+    assert!(block_on(unread.bytes()).unwrap().len() > 30 << 20);
+    eventually("there is room again", || Caller::new(&listener, &world, "scout").ping() == 400);
     assert_eq!(Caller::new(&listener, &world, "clerk").ping(), 400);
     open.iter().for_each(|(request, _)| request.abort());
 }

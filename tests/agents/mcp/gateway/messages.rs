@@ -23,6 +23,8 @@ fn no_odd_message_carries_a_call_past_the_gateway() {
         json!([call(1, "shred", json!({}))]).to_string(),
         "{".into(),
         r#"{"id":null,"method":"tools/call"}"#.into(),
+        // `serde_json` alone would take this member for the JSON in its string.
+        with_arguments(1, r#"{"\u0024serde_json::private::RawValue": "{\"to\":\"kim\"}"}"#),
     ] {
         bench.client().say(line);
         assert_eq!(bench.client().hear()["error"]["code"], -32_600);
@@ -135,6 +137,8 @@ fn an_answer_that_is_not_json_ends_its_request_and_a_stray_line_ends_none() {
     bench.client().say(call(1, "read_a", json!({})));
     let id = bench.server().hear()["id"].clone();
     bench.server().say(format!("Working on {id}"));
+    bench.server().say(json!({"level": "info", "id": id}));
+    bench.server().say(json!({"error": "slow", "request": id}));
     bench.is_quiet();
     bench.server().say(format!(r#"{{"result":{{"n":NaN}},"id":{id}}}"#));
     is_blocked(bench.client().hear()["result"].clone(), "not JSON-RPC. The call may have run.");

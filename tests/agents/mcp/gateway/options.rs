@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{
-    bench::{Bench, Wrapper, call, request, stateless, tool},
+    bench::{Bench, LISTS_NO_TOOLS, Wrapper, call, request, stateless, tool},
     has_actions, is_blocked, usual_world, world,
 };
 use crate::harness::{Binary, OWNER, World};
@@ -39,7 +39,7 @@ fn a_gateway_without_a_server_says_so() {
 fn before_a_command_the_url_is_the_ledgers() {
     let world = usual_world();
     let user = Binary::new().env("GOVLEDGER_TOKEN", &world.token("scout"));
-    let server = r#"read line; echo '{"id":"govledger-1","result":{}}'; cat"#;
+    let server = &format!(r#"{LISTS_NO_TOOLS}; read line; echo '{{"id":"govledger-2","result":{{}}}}'; cat"#);
     let mut gateway = Wrapper::start(user, &["--url", &world.url, "--", "sh", "-c", server]);
     assert_eq!(gateway.end.ask(call(1, "read_a", json!({})))["result"], json!({}));
     has_actions(&world, json!([{"status": "succeeded"}]));

@@ -71,12 +71,50 @@ fn a_path_that_the_tool_would_ignore_names_no_resource_and_a_default_does() {
     let world = confined_to(&top);
     let mut export = tool("export", &["path"]);
     export["inputSchema"]["properties"]["output_dir"] = json!({"default": format!("{top}/secrets")});
-    let mut bench = Bench::new(&world, &[], &[tool("wipe", &["disk"]), export]);
+    let mut bench = Bench::new(&world, &[], &[tool("wipe", &["disk"]), export.clone()]);
     let inside = format!("{top}/project/a");
     bench.blocks("wipe", json!({"disk": "all", "path": inside}), "no_mutation_policy");
     bench.blocks("unlisted", json!({"path": inside}), "no_mutation_policy");
     bench.blocks("export", json!({"path": inside}), "no_mutation_policy");
     bench.allows("export", json!({"path": inside, "output_dir": inside}));
+
+    let world = denying(&format!("{top}/secrets/*"));
+    Bench::new(&world, &[], &[export]).blocks("export", json!({}), "policy_denied");
+}
+
+#[test]
+fn a_path_is_judged_also_as_the_name_of_a_member() {
+    let (_folder, top) = folder();
+    let tools = [tool("put", &["files", "contents"])];
+    let (inside, outside) = (format!("{top}/project/a"), format!("{top}/project/link/key"));
+    let world = confined_to(&top);
+    let mut bench = Bench::new(&world, &[&format!("--folder={top}")], &tools);
+    bench.allows("put", json!({"files": {&inside: "a", "project/b": "b"}}));
+    bench.blocks("put", json!({"files": {&inside: "a", "secrets/key": "b"}}), "no_mutation_policy");
+
+    let world = denying(&format!("{top}/secrets/*"));
+    let mut bench = Bench::new(&world, &[], &tools);
+    bench.allows("put", json!({"contents": {&inside: "a", "/": "b"}}));
+    for key in [outside, format!("{top}/secrets/key")] {
+        bench.blocks("put", json!({"contents": {&key: "a"}}), "policy_denied");
+        bench.blocks("put", json!({&key: "a"}), "policy_denied");
+    }
+}
+
+#[test]
+fn a_link_leads_to_its_rule_from_any_argument_and_from_a_prompt() {
+    let (_folder, top) = folder();
+    symlink("../secrets/new", format!("{top}/project/dangling")).unwrap();
+    let world = denying(&format!("{top}/secrets/*"));
+    let mut bench = Bench::new(&world, &[], &[tool("open", &["what"])]);
+    let prompt =
+        |path: &str| request(1, "prompts/get", json!({"name": "review", "arguments": {"what": path}}));
+    for path in ["link/key", "link/../secrets/key", "dangling"].map(|path| format!("{top}/project/{path}")) {
+        bench.blocks("open", json!({"what": path}), "policy_denied");
+        let refusal = bench.client().ask(prompt(&path));
+        assert!(refusal["error"]["message"].to_string().contains("policy_denied"), "{refusal}");
+    }
+    bench.passes(prompt(&format!("{top}/project/a")), json!({"messages": []}));
 }
 
 #[test]
@@ -123,12 +161,17 @@ fn a_relative_path_is_judged_in_the_stated_folder_and_in_that_of_the_call() {
 fn the_roots_of_a_file_server_whose_own_folders_are_unknown_settle_nothing() {
     let (_folder, top) = folder();
     let world = denying(&format!("{top}/secrets/*"));
-    let mut bench =
-        Bench::new(&world, &[], &[tool("read", &["path"]), tool("list_allowed_directories", &[])]);
-    bench.server().say(request(1, "roots/list", json!({})));
-    bench.client().answers(json!({"roots": [{"uri": format!("file://{top}/project/absent")}]}));
-    bench.server().hear();
-    bench.blocks("read", json!({"path": "secrets/key"}), "policy_denied");
+    for folders in ["Allowed directories:\n".to_owned(), format!("{top}/project\n{top} (read only)")] {
+        let mut bench =
+            Bench::new(&world, &[], &[tool("read", &["path"]), tool("list_allowed_directories", &[])]);
+        bench.server().say(request(1, "roots/list", json!({})));
+        bench.client().answers(json!({"roots": [{"uri": format!("file://{top}/project/absent")}]}));
+        bench.server().hear();
+        bench.client().say(call(1, "read", json!({"path": "secrets/key"})));
+        let asked = bench.server().answers(json!({"content": [{"type": "text", "text": folders}]}));
+        assert_eq!(asked["params"]["name"], "list_allowed_directories");
+        is_blocked(bench.client().hear()["result"].clone(), "policy_denied");
+    }
 }
 
 #[test]

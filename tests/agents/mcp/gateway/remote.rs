@@ -50,6 +50,12 @@ impl Remote {
 
     fn call(&mut self) -> Received {
         self.gateway.end.say(call(1, "read_a", json!({})));
+        let first = self.receive();
+        if first.body["method"] != "tools/list" {
+            return first;
+        }
+        let tools = response(&first.body, json!({"tools": []}));
+        first.answer("200 OK", &tools.to_string());
         self.receive()
     }
 
@@ -95,6 +101,26 @@ fn an_answer_that_is_no_response_is_a_clear_refusal_and_tells_no_key() {
     assert!(!remote.gateway.ended().1.contains("-key"));
     let statuses = [["failed"; 3].as_slice(), &["authorized"; 4]].concat();
     world.by_owner().get("/actions").lists(statuses.iter().map(|status| json!({"status": status})).collect());
+}
+
+#[test]
+fn an_error_of_the_server_reaches_the_agent_without_the_keys_that_it_quotes() {
+    let world = usual_world();
+    let mut remote = Remote::new(&world);
+    let answers = |text: &str| {
+        [
+            ("error", json!({"code": -32_000, "message": text})),
+            ("result", json!({"isError": true, "content": [{"type": "text", "text": text}]})),
+        ]
+    };
+    let (said, heard) =
+        ("header-key has expired at /mcp?key=url-key", "[hidden] has expired at /mcp?key=[hidden]");
+    for ((name, said), (_, heard)) in answers(said).into_iter().zip(answers(heard)) {
+        let asked = remote.call();
+        let answer = json!({"jsonrpc": "2.0", "id": asked.body["id"], name: said});
+        asked.answer("200 OK", &answer.to_string());
+        assert_eq!(remote.gateway.end.hear()[name], heard);
+    }
 }
 
 #[test]

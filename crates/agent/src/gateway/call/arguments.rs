@@ -46,6 +46,8 @@ pub(super) enum Kind {
     Undeclared,
     /// An absolute path or `file:` URL under any other name.
     Stray,
+    /// The same as the name of a member, where the ledger does not look.
+    StrayKey,
 }
 
 pub(super) struct Search<'a> {
@@ -74,6 +76,7 @@ impl<'a> Search<'a> {
                 continue;
             }
             let is_declared = properties.is_none_or(|properties| properties.contains_key(name));
+            self.visit_key("", name, is_declared);
             // The Python SDK parses a string as JSON, unless the tool wants a string.
             let unpacked = (value.as_str().filter(|_| self.schema["properties"][name]["type"] != "string"))
                 .and_then(|text| serde_json::from_str::<Value>(text).ok())
@@ -95,14 +98,18 @@ impl<'a> Search<'a> {
         let text = match value {
             Value::Array(items) => return items.iter().for_each(|item| self.visit(name, item, is_declared)),
             Value::Object(members) => {
-                return members.iter().for_each(|(name, member)| self.visit(name, member, is_declared));
+                for (key, member) in members {
+                    self.visit_key(name, key, is_declared);
+                    self.visit(key, member, is_declared);
+                }
+                return;
             }
             Value::String(text) => text.clone(),
             Value::Number(number) if is_path_name(name) => number.to_string(),
             Value::Number(_) | Value::Null | Value::Bool(_) => return,
         };
         let kind = if self.is_path(name) || (is_doubtful(name) && text.starts_with(['/', '~'])) {
-            if is_declared && self.declared.contains(name) { Kind::Declared } else { Kind::Undeclared }
+            self.kind_of_path(name, is_declared)
         } else if is_stray_path(&text) {
             Kind::Stray
         } else {
@@ -110,17 +117,21 @@ impl<'a> Search<'a> {
         };
         self.found.push(Found { text, kind, is_base: ends_in(name, &BASE_ENDINGS) });
     }
-}
 
-/// Whether the tool's schema could change what a call with these arguments is judged by.
-pub(super) fn may_hold_paths(arguments: &Value) -> bool {
-    match arguments {
-        Value::Object(members) => members
-            .iter()
-            .any(|(name, value)| is_path_name(name) || is_doubtful(name) || may_hold_paths(value)),
-        Value::Array(items) => items.iter().any(may_hold_paths),
-        Value::String(text) => text.trim_start().starts_with(['[', '{']),
-        Value::Null | Value::Bool(_) | Value::Number(_) => false,
+    /// An object may be a map from paths to contents, as in `{"files": {"docs/a.md": "text"}}`.
+    fn visit_key(&mut self, object: &str, key: &str, is_declared: bool) {
+        let kind = if is_path_name(object) && key.contains(['/', '.']) && !self.declared.contains(key) {
+            self.kind_of_path(object, is_declared)
+        } else if is_stray_path(key) && !key.trim().trim_matches('/').is_empty() {
+            Kind::StrayKey
+        } else {
+            return;
+        };
+        self.found.push(Found { text: key.to_owned(), kind, is_base: false });
+    }
+
+    fn kind_of_path(&self, name: &str, is_declared: bool) -> Kind {
+        if is_declared && self.declared.contains(name) { Kind::Declared } else { Kind::Undeclared }
     }
 }
 

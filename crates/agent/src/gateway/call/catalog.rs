@@ -1,15 +1,15 @@
 //! The tools that the server lists.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
 
 use crate::gateway::{
-    Options,
+    Options, Server,
     protocol::{
         json::Object,
-        message::{self, Answer, LIST_TOOLS, METHOD_NOT_FOUND},
+        message::{self, Answer, CALL_TOOL, LIST_TOOLS, METHOD_NOT_FOUND},
     },
     server::link::Link,
 };
@@ -19,15 +19,27 @@ pub(crate) const LIST_FOLDERS: &str = "list_allowed_directories";
 const PATIENCE: Duration = Duration::from_secs(60);
 const CATALOG_BYTES: usize = 32 << 20;
 
-/// Each tool's input schema.
 #[derive(Clone, Default)]
-pub(crate) struct Catalog(BTreeMap<String, Value>);
+pub(crate) struct Catalog {
+    /// Each tool's input schema.
+    schemas: BTreeMap<String, Value>,
+    /// The lines in which a file server has named its folders.
+    pub(super) folders: Vec<PathBuf>,
+}
 
 impl Catalog {
     /// Asks the server for every page, in the protocol version of a request with these parameters.
-    pub(crate) async fn fetch(link: &Arc<Link>, like: &Object) -> Result<Self> {
-        let pages = tokio::time::timeout(PATIENCE, Self::read_pages(link, message::params_like(like))).await;
-        pages
+    pub(crate) async fn fetch(link: &Arc<Link>, like: &Object, options: &Options) -> Result<Self> {
+        let fetched = async {
+            let mut catalog = Self::read_pages(link, message::params_like(like)).await?;
+            let is_process = matches!(options.server, Server::Command(_));
+            if catalog.is_file_server() && is_process && options.folders.is_empty() {
+                catalog.folders = Self::read_folders(link, message::params_like(like)).await?;
+            }
+            Ok(catalog)
+        };
+        tokio::time::timeout(PATIENCE, fetched)
+            .await
             .unwrap_or_else(|_| Err(anyhow!("it did not answer")))
             .context("cannot list the MCP server's tools")
     }
@@ -50,29 +62,41 @@ impl Catalog {
         bail!("the list does not end")
     }
 
+    /// A command line cannot tell them: a shell, a launcher or a file of settings may stand between.
+    async fn read_folders(link: &Arc<Link>, params: Object) -> Result<Vec<PathBuf>> {
+        let params = params.with("name", LIST_FOLDERS).with("arguments", &Object::default());
+        let answer = link.ask(CALL_TOOL, params).await.map_err(|lost| anyhow!(lost.why))?;
+        let result = answer.result().filter(|result| result.get("isError") != Some(true));
+        let content = result.and_then(|result| result.get::<Vec<Object>>("content")).unwrap_or_default();
+        let texts: Vec<_> = content.iter().filter_map(|part| part.text("text")).collect();
+        let lines = texts.iter().flat_map(|text| text.split('\n')).filter(|line| !line.is_empty());
+        let is_heading = |line: &&str| line.ends_with(':') && !line.starts_with('/');
+        Ok(lines.skip_while(is_heading).map(PathBuf::from).collect())
+    }
+
     pub(crate) fn add(&mut self, page: &Object) {
         let tools = page.get::<Vec<Object>>("tools").unwrap_or_default();
-        self.0.extend(
+        self.schemas.extend(
             tools.iter().filter_map(|it| Some((it.text("name")?, it.get("inputSchema").unwrap_or_default()))),
         );
     }
 
     pub(crate) fn schema(&self, tool: &str) -> &Value {
-        self.0.get(tool).unwrap_or(&Value::Null)
+        self.schemas.get(tool).unwrap_or(&Value::Null)
     }
 
     pub(crate) fn is_file_server(&self) -> bool {
-        self.0.contains_key(LIST_FOLDERS)
+        self.schemas.contains_key(LIST_FOLDERS)
     }
 
     /// An option with a misspelled name would leave the real tool or argument unchecked.
     pub(crate) fn check(&self, options: &Options) -> Result<()> {
         for (option, named) in options.tool_arguments() {
             let (tool, argument) = (&named.tool, &named.argument);
-            let Some(schema) = self.0.get(tool) else {
+            let Some(schema) = self.schemas.get(tool) else {
                 bail!(
                     "`{option} {tool}={argument}`: the server has no tool `{tool}`. {}",
-                    it_has(self.0.keys())
+                    it_has(self.schemas.keys())
                 );
             };
             let takes_any = schema.get("additionalProperties").is_some_and(|others| others != false);

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use govledger_client::reqwest::Url;
 use unicode_normalization::UnicodeNormalization;
 
+use super::catalog::Catalog;
 use crate::{
     gateway::{Options, Server},
     resource,
@@ -24,7 +25,7 @@ pub(crate) struct Folders {
     is_local: bool,
     /// Those that the operator has named.
     stated: Vec<PathBuf>,
-    /// Those among the arguments of the server's command.
+    /// Those among the arguments of the server's command. They are a guess, and it may have others.
     given: Vec<PathBuf>,
     working: Option<PathBuf>,
     /// Each root that the client has ever offered, since the server may still use an old one.
@@ -89,17 +90,17 @@ impl Folders {
     }
 
     /// `own` are the folders that the call itself names.
-    pub(super) fn locator(&self, is_file_server: bool, own: Vec<PathBuf>) -> Locator<'_> {
-        let named = if self.stated.is_empty() { &self.given } else { &self.stated };
-        let mut bases: Vec<_> = named.iter().chain(&self.roots).cloned().collect();
+    pub(super) fn locator(&self, catalog: &Catalog, own: Vec<PathBuf>) -> Locator<'_> {
+        // One line that is no folder shows that the list has a form which the gateway does not know.
+        let is_folder = |line: &PathBuf| line.has_root() && (line.is_dir() || self.given.contains(line));
+        let served = Some(&catalog.folders).filter(|lines| lines.iter().all(is_folder));
         // Roots alone settle nothing: a server that rejects them keeps folders that the gateway has never seen.
-        let is_known = !self.stated.is_empty() || (is_file_server && !self.given.is_empty());
-        bases.extend(own);
+        let known = [Some(&self.stated), served].into_iter().flatten().find(|folders| !folders.is_empty());
         Locator {
             folders: self,
-            bases,
-            is_complete: is_known && !self.has_unknown_root,
-            is_file_server,
+            bases: known.unwrap_or(&self.given).iter().chain(&self.roots).cloned().chain(own).collect(),
+            is_complete: known.is_some() && !self.has_unknown_root,
+            is_file_server: catalog.is_file_server(),
             names: Names::default(),
         }
     }
@@ -157,9 +158,13 @@ impl Locator<'_> {
     /// Adds only where it leads, since the ledger itself finds such a text among the arguments.
     pub(super) fn mention_target(&mut self, text: &str) {
         // Under a name such as `separator`, the ledger knows better whether `/` is a folder.
-        if self.folders.is_local && !text.trim().trim_matches('/').is_empty() {
-            self.names.mentions.extend(resource::any(text).ok().filter(|target| target != text));
+        if !self.folders.is_local || text.trim().trim_matches('/').is_empty() {
+            return;
         }
+        let is_place = text.trim().starts_with(['/', '~']) || is_url(text.trim());
+        // Past a broken link, or with `..` after a link, it could be anywhere.
+        let target = resource::any(text).ok().or_else(|| is_place.then(|| "/".to_owned()));
+        self.names.mentions.extend(target.filter(|target| target != text));
     }
 
     /// Takes what has been added so far for mere mentions.

@@ -10,7 +10,7 @@ use govledger_model::{CallTool, Resource, limits};
 use serde_json::{Map, Value};
 
 use super::{
-    arguments::{self, Found, Kind, Search, fold},
+    arguments::{Found, Kind, Search, fold},
     catalog::{Catalog, LIST_FOLDERS},
     paths::{Folders, Names},
 };
@@ -62,11 +62,6 @@ impl Asked {
         Ok(Self { tool: format!("mcp:{method}"), arguments: arguments.unwrap_or_default(), is_tool: false })
     }
 
-    /// Whether the question depends on what the server says of its tools.
-    pub(crate) fn needs_catalog(&self, options: &Options) -> bool {
-        self.is_tool && (options.names_tools() || arguments::may_hold_paths(&self.arguments))
-    }
-
     /// It looks at the disk.
     pub(crate) fn question(
         &self,
@@ -86,6 +81,9 @@ impl Asked {
             several => call.resources = Some(several.to_vec()),
         }
         call.mentions = Some(recordable(names.mentions)?).filter(|it| !it.is_empty());
+        if !self.is_tool && self.tool == "mcp:prompts/get" {
+            call = with_places_in(call, &self.arguments["arguments"], folders)?;
+        }
         if let Some(argument) = self.named(&options.amounts).next() {
             let amount = whole_number(member(&self.arguments, argument)?);
             call.amount = Some(amount.with_context(|| format!("`{argument}` must be a whole amount"))?);
@@ -100,7 +98,7 @@ impl Asked {
         search.through(&self.arguments, |name| {
             !is_plain(name) && (!is_named(name) || may_be_list(&self.arguments[name]))
         });
-        let mut locator = folders.locator(catalog.is_file_server(), own_folders(&search.found));
+        let mut locator = folders.locator(catalog, own_folders(&search.found));
 
         for argument in self.named(&options.resources) {
             for text in texts(member(&self.arguments, argument)?)
@@ -111,7 +109,11 @@ impl Asked {
             }
         }
         for Found { text, kind, .. } in &search.found {
-            if *kind == Kind::Stray { locator.mention_target(text) } else { locator.path(text)? }
+            match kind {
+                Kind::Declared | Kind::Undeclared => locator.path(text)?,
+                Kind::Stray => locator.mention_target(text),
+                Kind::StrayKey => locator.mention(text),
+            }
         }
         // Or the model could add a harmless `path` that the tool ignores, and pass for a call that names its resource.
         if self.named(&options.resources).next().is_none()
@@ -160,7 +162,7 @@ impl Question {
     pub(crate) fn with_round(mut self, params: &Object, folders: &Folders) -> Result<Self> {
         for (name, raw) in ROUND_MEMBERS.into_iter().filter_map(|name| Some((name, params.raw(name)?))) {
             let value = json::exact(raw.get())?;
-            self.call = with_answers(self.call, &value, folders)?;
+            self.call = with_places_in(self.call, &value, folders)?;
             let arguments = self.call.arguments.get_or_insert_with(|| Map::new().into());
             let name = format!("mcp:{name}");
             ensure!(arguments.get(&name).is_none(), "the argument `{name}` is the gateway's own");
@@ -170,17 +172,21 @@ impl Question {
     }
 }
 
-/// The call, with each place in the answers to the server's questions as a mention.
-pub(crate) fn with_answers(mut call: CallTool, answers: &Value, folders: &Folders) -> Result<CallTool> {
+/// The call, with each place in an input that has no schema as a mention: the answers to the server's questions, or
+/// the arguments of a prompt.
+pub(crate) fn with_places_in(mut call: CallTool, input: &Value, folders: &Folders) -> Result<CallTool> {
     let mut search = Search::new("", &Value::Null, false);
-    search.through(answers, |_| true);
-    let mut locator = folders.locator(false, Vec::new());
+    search.through(input, |_| true);
+    let mut locator = folders.locator(&Catalog::default(), Vec::new());
     for Found { text, kind, .. } in &search.found {
-        if *kind == Kind::Stray { locator.mention(text) } else { locator.path(text)? }
+        match kind {
+            Kind::Declared | Kind::Undeclared => locator.path(text)?,
+            Kind::Stray | Kind::StrayKey => locator.mention(text),
+        }
     }
     locator.demote();
     let mut mentions = locator.finish().mentions;
-    add_urls(answers, &mut |url| _ = mentions.insert(url.to_owned()));
+    add_urls(input, &mut |url| _ = mentions.insert(url.to_owned()));
     mentions.extend(call.mentions.iter().flatten().map(ToString::to_string));
     call.mentions = Some(recordable(mentions)?).filter(|it| !it.is_empty());
     Ok(call)

@@ -28,7 +28,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    responses::{self, KEEP_ALIVE, Rejection},
+    responses::{self, BUFFER_BYTES, KEEP_ALIVE, Rejection},
     sessions::{Agent, Entry, InUse, Sessions},
 };
 use crate::gateway::{
@@ -117,7 +117,7 @@ async fn connection(stream: TcpStream, router: Router, stopping: CancellationTok
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(STALL_TIMEOUT)
-        .max_buf_size(64 << 10)
+        .max_buf_size(BUFFER_BYTES)
         .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router));
     let mut connection = std::pin::pin!(connection);
     if stopping.run_until_cancelled(&mut connection).await.is_none() {
@@ -331,7 +331,7 @@ async fn answer(
         let message = Object::parse(&line).unwrap_or_default();
         if !message.has("method") {
             let status = if is_stateless { responses::stateless_status(&message) } else { StatusCode::OK };
-            return (responses::json(status, line), message.object("error").get("code"));
+            return (responses::json(status, line, held), message.object("error").get("code"));
         }
         if takes_events {
             break Some(line);

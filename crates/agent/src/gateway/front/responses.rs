@@ -3,13 +3,14 @@
 use std::{convert::Infallible, time::Duration};
 
 use axum::{
+    body::Body,
     http::{HeaderValue, StatusCode, header},
     response::{
         IntoResponse, Response, Sse,
         sse::{Event, KeepAlive},
     },
 };
-use futures_util::{Stream, StreamExt};
+use futures_util::{Stream, StreamExt, stream};
 
 use crate::gateway::protocol::{
     json::Object,
@@ -21,6 +22,8 @@ use crate::gateway::protocol::{
 
 /// How long a response is silent before it says that it is still there, since proxies drop quiet ones.
 pub(super) const KEEP_ALIVE: Duration = Duration::from_secs(15);
+/// The size of a connection's buffers.
+pub(super) const BUFFER_BYTES: usize = 64 << 10;
 
 /// An HTTP request that reaches no session.
 pub(super) struct Rejection {
@@ -53,7 +56,7 @@ impl From<Malformed> for Rejection {
 
 impl IntoResponse for Rejection {
     fn into_response(self) -> Response {
-        let mut response = json(self.status, Answer::error(self.code, &self.why).to_line(&self.id));
+        let mut response = json(self.status, Answer::error(self.code, &self.why).to_line(&self.id), ());
         let advice = match self.status {
             StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer realm=\"govledger\"")),
             StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => {
@@ -67,8 +70,17 @@ impl IntoResponse for Rejection {
     }
 }
 
-pub(super) fn json(status: StatusCode, line: String) -> Response {
-    (status, [(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, "no-store")], line)
+/// A long line keeps `held` until the client has read it, or an agent could leave any number of them in memory.
+pub(super) fn json(status: StatusCode, line: String, held: impl Send + 'static) -> Response {
+    let body = if line.len() <= BUFFER_BYTES {
+        Body::from(line)
+    } else {
+        Body::from_stream(stream::iter([line]).map(move |line| {
+            let _held = &held;
+            Ok::<_, Infallible>(line)
+        }))
+    };
+    (status, [(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, "no-store")], body)
         .into_response()
 }
 

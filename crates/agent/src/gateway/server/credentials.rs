@@ -24,6 +24,12 @@ impl Credentials {
         ensure!(!headers.is_empty(), "there is no line such as `Authorization: Bearer KEY`");
         Ok(Self(headers))
     }
+
+    /// The words of the headers' values, any of which may be a key.
+    pub(super) fn words(&self) -> impl Iterator<Item = &str> {
+        let values = self.0.values().filter_map(|value| str::from_utf8(value.as_bytes()).ok());
+        values.flat_map(|value| value.split([' ', ';', ',', '=', '"']))
+    }
 }
 
 fn header(line: &str) -> Result<(HeaderName, HeaderValue)> {

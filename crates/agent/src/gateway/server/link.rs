@@ -30,6 +30,7 @@ use crate::gateway::{
 };
 
 const ID_PREFIX: &str = "govledger-";
+const RESPONSE_MEMBERS: [&str; 3] = ["jsonrpc", "result", "error"];
 const SUBSCRIPTION_KEY: &str = "io.modelcontextprotocol/subscriptionId";
 /// How much may wait for a server that does not read. Each message counts as at least a kibibyte.
 const QUEUE_BYTES: usize = 2 * MESSAGE_BYTES;
@@ -100,10 +101,6 @@ impl Link {
             is_remote: matches!(server, Server::Remote(_)),
         });
         Ok((link.clone(), Incoming { link, events: receiver, connection }))
-    }
-
-    pub(crate) fn is_remote(&self) -> bool {
-        self.is_remote
     }
 
     /// Sends a request. Those that are started one after the other reach a process in that order.
@@ -276,11 +273,17 @@ impl Incoming {
 
     fn unreadable(&self, text: &str, within: Option<u64>) {
         let quoted = || text.split_once(&format!("\"{ID_PREFIX}"))?.1.split_once('"')?.0.parse().ok();
-        let Some(number) = within.or_else(|| text.trim_start().starts_with('{').then(quoted)?) else {
+        let object = Object::parse(text);
+        // A server that logs JSON to its output may quote the id of a request that it is still working on.
+        let is_log = |object: &Object| {
+            !object.has("id") || !object.names().any(|name| RESPONSE_MEMBERS.contains(&name))
+        };
+        let may_answer = text.trim_start().starts_with('{') && !object.as_ref().is_some_and(is_log);
+        let Some(number) = within.or_else(|| may_answer.then(quoted)?) else {
             return tracing::warn!("dropped a line of the MCP server's that is no JSON-RPC message");
         };
         // Over HTTP, an error may come without its request's id.
-        let answer = Object::parse(text).as_ref().and_then(Answer::of);
+        let answer = object.as_ref().and_then(Answer::of);
         self.link.resolve(
             number,
             answer.ok_or_else(|| Lost::unanswered("the MCP server's answer is not JSON-RPC")),

@@ -1,6 +1,6 @@
 //! A server that is a child process.
 
-use std::{ffi::OsString, future::pending, process::Stdio, time::Duration};
+use std::{ffi::OsString, future::pending, pin::pin, process::Stdio, time::Duration};
 
 use anyhow::{Context, Result};
 use tokio::{
@@ -20,6 +20,7 @@ pub(super) struct Process {
     child: Child,
     input: ChildStdin,
     output: ChildStdout,
+    watchdog: Option<Child>,
 }
 
 pub(super) fn start(command: &[OsString]) -> Result<Process> {
@@ -33,10 +34,27 @@ pub(super) fn start(command: &[OsString]) -> Result<Process> {
     command.process_group(0);
     let mut child = command.spawn().with_context(|| format!("cannot start `{}`", program.display()))?;
     let (input, output) = child.stdin.take().zip(child.stdout.take()).context("the server has no pipes")?;
-    Ok(Process { child, input, output })
+    Ok(Process { watchdog: watchdog(&child), child, input, output })
 }
 
-pub(super) async fn run(Process { mut child, mut input, output }: Process, port: Port) -> String {
+/// A shell in the server's process group, which ends that group when its input closes. So the server also ends with
+/// a gateway that has no time to act, as at SIGKILL or when its terminal closes.
+#[cfg(unix)]
+fn watchdog(server: &Child) -> Option<Child> {
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", "read _; trap '' TERM HUP; kill -TERM 0; sleep 1; kill -KILL 0"]);
+    shell.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+    shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    let started = shell.process_group(i32::try_from(server.id()?).ok()?).spawn();
+    started.inspect_err(|error| tracing::debug!(%error, "the wrapped server has no watchdog")).ok()
+}
+
+#[cfg(not(unix))]
+fn watchdog(_: &Child) -> Option<Child> {
+    None
+}
+
+pub(super) async fn run(Process { mut child, mut input, output, watchdog }: Process, port: Port) -> String {
     let Port { mut outgoing, events, ending } = port;
     let group = child.id();
     let write = async {
@@ -50,7 +68,13 @@ pub(super) async fn run(Process { mut child, mut input, output }: Process, port:
         pending().await
     };
     let read = async {
-        if let Err(error) = read(output, &events).await {
+        let mut reading = pin!(read(output, &events));
+        let outcome = tokio::select! {
+            outcome = &mut reading => outcome,
+            // A child of the server's may keep its output open for ever.
+            _ = child.wait() => timeout(super::GRACE, reading).await.unwrap_or(Ok(())),
+        };
+        if let Err(error) = outcome {
             return format!("cannot read from the wrapped server: {error}");
         }
         match timeout(super::GRACE, child.wait()).await {
@@ -63,7 +87,7 @@ pub(super) async fn run(Process { mut child, mut input, output }: Process, port:
         why = write => why,
         () = ending.out_of_time() => "the gateway has stopped the wrapped server".to_owned(),
     };
-    end_group(&mut child, group).await;
+    end_group(&mut child, watchdog, group).await;
     let _ = timeout(LAST_MOMENT, child.kill()).await;
     why
 }
@@ -82,7 +106,7 @@ async fn read(output: ChildStdout, events: &mpsc::Sender<Event>) -> std::io::Res
 
 /// Ends the server and all that it has started.
 #[cfg(unix)]
-async fn end_group(child: &mut Child, group: Option<u32>) {
+async fn end_group(child: &mut Child, watchdog: Option<Child>, group: Option<u32>) {
     use nix::{
         sys::signal::{Signal, killpg},
         unistd::Pid,
@@ -91,6 +115,10 @@ async fn end_group(child: &mut Child, group: Option<u32>) {
     let Some(group) = group.and_then(|id| i32::try_from(id).ok()).map(Pid::from_raw) else { return };
     let _ = killpg(group, Signal::SIGTERM);
     let ended = async {
+        // Until it is reaped, it counts as a member of the group.
+        if let Some(mut watchdog) = watchdog {
+            let _ = watchdog.wait().await;
+        }
         let _ = child.wait().await;
         while killpg(group, None).is_ok() {
             tokio::time::sleep(Duration::from_millis(20)).await;
@@ -102,4 +130,4 @@ async fn end_group(child: &mut Child, group: Option<u32>) {
 }
 
 #[cfg(not(unix))]
-async fn end_group(_: &mut Child, _: Option<u32>) {}
+async fn end_group(_: &mut Child, _: Option<Child>, _: Option<u32>) {}

@@ -39,6 +39,8 @@ const PROMPT: Duration = Duration::from_secs(30);
 const FAREWELL: Duration = Duration::from_secs(1);
 /// How often in a row a request's stream is resumed in vain.
 const RESUMPTIONS: u32 = 3;
+/// A shorter word of a header or the URL, such as `Bearer`, is no secret.
+const SHORTEST_KEY: usize = 7;
 const RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_secs(60);
 
@@ -60,6 +62,21 @@ impl Remote {
             "`--url` holds a credential, which every user of this machine can read; use `--headers FILE`"
         );
         Ok(Self { http: Http::new(&url)?, url, credentials })
+    }
+
+    /// A server's error may quote the key that it has refused, which the agent must not learn.
+    fn without_credentials(&self, response: String) -> String {
+        let is_error = |it: Object| it.has("error") || it.object("result").get("isError") == Some(true);
+        if !Object::parse(&response).is_some_and(is_error) {
+            return response;
+        }
+        let query: Vec<_> = self.url.query_pairs().map(|(_, value)| value).collect();
+        let written =
+            self.url.query().unwrap_or_default().split('&').filter_map(|it| Some(it.split_once('=')?.1));
+        let words = self.credentials.words().chain(query.iter().map(AsRef::as_ref)).chain(written);
+        words
+            .filter(|word| word.len() >= SHORTEST_KEY)
+            .fold(response, |text, key| text.replace(key, "[hidden]"))
     }
 
     /// Whether it runs on this machine, and so sees these files.
@@ -125,7 +142,9 @@ impl Connection {
             }
         };
         let event = match sent.dropped.run_until_cancelled(exchange).await {
-            Some(Ok(response)) => Event::Message(response, Some(sent.number)),
+            Some(Ok(response)) => {
+                Event::Message(self.remote.without_credentials(response), Some(sent.number))
+            }
             Some(Err(lost)) => Event::Lost(sent.number, lost),
             None => Event::Lost(sent.number, Lost::unanswered("the request was cancelled")),
         };

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::gateway::{
     Locked,
-    call::question::{Asked, ROUND_MEMBERS, with_answers},
+    call::question::{Asked, ROUND_MEMBERS, with_places_in},
     protocol::{
         json::{self, Object},
         message::{Answer, Id, REFUSED, Request},
@@ -180,7 +180,7 @@ impl Session {
     async fn judge_answers(&self, call: &Call, answers: &Arc<Value>) -> Result<()> {
         let (judged, answers, folders) =
             (call.judged.clone(), answers.clone(), self.folders.locked().clone());
-        let answered = spawn_blocking(move || with_answers(judged, &answers, &folders)).await??;
+        let answered = spawn_blocking(move || with_places_in(judged, &answers, &folders)).await??;
         let asked = ExplainCall { agent_id: call.action.agent_id, call: answered };
         let said = self.ledger.explain_call(&asked).await.map_err(|error| refused(&error))?.value;
         // The call has used its own approval and budget, so a refusal for those says nothing of the answers.

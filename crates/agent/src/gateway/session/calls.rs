@@ -29,7 +29,7 @@ use crate::{
         protocol::{
             headers,
             json::Object,
-            message::{self, Answer, CALL_TOOL, HEADER_MISMATCH},
+            message::{Answer, CALL_TOOL, HEADER_MISMATCH},
         },
         server::link::Exchange,
     },
@@ -87,13 +87,9 @@ impl Session {
 
     async fn call(self: &Arc<Self>, turn: &Turn, room: OwnedSemaphorePermit) -> Result<Option<Answer>> {
         let (params, asked) = (&turn.request.params, Arc::new(Asked::of(&turn.request)?));
-        let mirrors_arguments = turn.request.method == CALL_TOOL
-            && (self.link.is_remote() || turn.request.mirrors.is_some())
-            && message::stateless_version(params).is_some();
-        let catalog = match asked.needs_catalog(&self.options) || mirrors_arguments {
-            true => self.catalog(params).await?,
-            false => Arc::default(),
-        };
+        // Even a call without arguments needs its tool's schema, whose defaults may be paths.
+        let catalog =
+            if turn.request.method == CALL_TOOL { self.catalog(params).await? } else { Arc::default() };
         let mismatch = |sent| headers::mismatch(catalog.schema(&asked.tool), &asked.arguments, sent);
         if let Some(header) = turn.request.mirrors.as_deref().and_then(mismatch) {
             let why = format!("govledger: the header `{header}` must say what its argument says");

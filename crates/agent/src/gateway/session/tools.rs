@@ -61,7 +61,8 @@ impl Session {
         if let Some(catalog) = known.clone().filter(|_| !is_stale) {
             return Ok(catalog);
         }
-        let catalog = Catalog::fetch(&self.link, like).await.inspect_err(|_| self.tools.mark_stale())?;
+        let catalog =
+            Catalog::fetch(&self.link, like, &self.options).await.inspect_err(|_| self.tools.mark_stale())?;
         if known.is_none() {
             catalog.check(&self.options).inspect_err(|error| self.fail(error.to_string()))?;
         }
