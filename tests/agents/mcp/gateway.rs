@@ -10,6 +10,7 @@ mod lifetime;
 mod messages;
 mod options;
 mod paths;
+mod relay;
 mod remote;
 mod shop;
 
@@ -123,4 +124,14 @@ fn has_actions(company: &Company, actions: Value) -> Vec<Value> {
         listed().items().iter().all(|action| action["status"] != "authorized")
     });
     listed().lists(actions).items()
+}
+
+/// Waits for the one event of the action's run, which says why it has no result.
+#[track_caller]
+fn has_no_result(company: &Company, action: &Value, may_have_run: bool, why: &str) {
+    let events = || company.by_owner().get(&format!("/runs/{}/events", action["run_id"].as_str().unwrap()));
+    eventually("the cause is recorded", || !events().items().is_empty());
+    let payload = json!({"action_id": action["id"], "may_have_run": may_have_run});
+    let events = events().lists(json!([{"type": "mcp.no_result", "payload": payload}])).items();
+    assert!(events[0]["payload"]["why"].to_string().contains(why), "{events:?}");
 }

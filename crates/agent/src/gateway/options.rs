@@ -54,12 +54,11 @@ impl Options {
         }
         for folder in &self.folders {
             ensure!(folder.has_root(), "`--folder {}`: give an absolute path", folder.display());
+            if matches!(self.server, Server::Command(_)) && !folder.is_dir() {
+                tracing::warn!("`--folder {}`: this machine has no such folder", folder.display());
+            }
         }
         Ok(())
-    }
-
-    pub(super) fn names_tools(&self) -> bool {
-        self.tool_arguments().next().is_some()
     }
 
     /// Each option that names a tool, with its spelling on the command line.

@@ -62,11 +62,11 @@ pub(super) struct Lost {
 }
 
 impl Lost {
-    fn unsent(why: impl Into<String>) -> Self {
+    pub(super) fn unsent(why: impl Into<String>) -> Self {
         Self { why: why.into(), may_have_run: false }
     }
 
-    fn unanswered(why: impl Into<String>) -> Self {
+    pub(super) fn unanswered(why: impl Into<String>) -> Self {
         Self { why: why.into(), may_have_run: true }
     }
 }

@@ -141,6 +141,12 @@ impl Session {
         self.closing.is_cancelled()
     }
 
+    /// Whether a client waits for the result of a call that the server has.
+    pub(super) fn is_busy(&self) -> bool {
+        let has_calls = !self.running.locked().is_empty();
+        has_calls && !self.link.busy_outlets().is_empty()
+    }
+
     /// Waits until the server has gone and the ledger knows all that the gateway does. Returns what went wrong.
     pub(super) async fn ended(&self) -> Option<&str> {
         self.ended.cancelled().await;
@@ -246,7 +252,12 @@ impl Session {
         let request = &turn.request;
         let mut answer = match turn.answer_of(exchange).await? {
             Ok(answer) => answer,
-            Err(lost) => return Some(turn.without_answer(&lost)),
+            Err(lost) => {
+                if !self.is_closing() {
+                    tracing::warn!(method = request.method, why = lost.why, "a request has no answer");
+                }
+                return Some(turn.without_answer(&lost));
+            }
         };
         match (request.method.as_str(), &mut answer) {
             (INITIALIZE, Answer::Result(result)) => self.announce_changes(result),

@@ -103,7 +103,8 @@ impl<W: Write> End<W> {
     }
 }
 
-/// A server that is the test itself, behind two named pipes. It lists its tools on its own, one on each page.
+/// A server that is the test itself, behind two named pipes. On its own it lists its tools, one on each page, and
+/// tells the gateway's check that it needs no handshake.
 pub(super) struct Puppet {
     pub(super) end: End<File>,
     folder: TempDir,
@@ -123,8 +124,14 @@ impl Puppet {
             if index + 1 < tools.len() {
                 page["nextCursor"] = (index + 1).to_string().into();
             }
-            asked["method"] == "tools/list"
-                && output.write_all(format!("{}\n", response(&asked, page)).as_bytes()).is_ok()
+            let is_probe = asked["params"]["clientInfo"]["name"] == "govledger";
+            let answer = if is_probe {
+                json!({"id": asked["id"], "error": {"code": -32_601, "message": "no handshake"}})
+            } else {
+                response(&asked, page)
+            };
+            (is_probe || asked["method"] == "tools/list")
+                && output.write_all(format!("{answer}\n").as_bytes()).is_ok()
         };
         Self { end: End::new(open("out"), open("in"), lists), folder }
     }

@@ -3,8 +3,10 @@
 use serde_json::{Value, json};
 
 use super::{
-    bench::{Bench, call, notification, request, response, stateless},
-    has_actions, is_blocked, usual_world, world,
+    bench::{Bench, Puppet, Wrapper, call, notification, request, response, stateless},
+    has_actions, has_no_result, is_blocked,
+    relay::Relay,
+    usual_world, world,
 };
 use crate::harness::{Binary, OWNER, World, eventually};
 
@@ -95,6 +97,34 @@ fn a_call_that_is_cancelled_while_it_runs_is_settled_even_for_a_flagged_agent() 
     bench.server().say(response(&running[1], json!({"content": []})));
     has_actions(&world, json!([{"status": "failed"}, {"status": "succeeded"}]));
     bench.is_quiet();
+}
+
+#[test]
+fn the_run_says_that_a_cancelled_call_may_have_run() {
+    let world = usual_world();
+    let mut bench = Bench::new(&world, &[], &[]);
+    bench.client().say(call(1, "read_a", json!({})));
+    bench.server().hear();
+    bench.client().say(cancel(1));
+    let action = &has_actions(&world, json!([{"status": "failed"}]))[0];
+    has_no_result(&world, action, true, "cancelled");
+}
+
+#[test]
+fn a_call_goes_on_waiting_for_a_person_while_the_ledger_restarts() {
+    let mut world = usual_world();
+    let (ledger, mut puppet) = (Relay::to(&world.url), Puppet::new(&[]));
+    let user = Binary::by(&world, "scout").env("GOVLEDGER_URL", &ledger.url);
+    let mut gateway = Wrapper::start(user, &[vec!["--wait=600".to_owned()], puppet.command()].concat());
+    gateway.end.say(request(1, "tools/call", json!({"name": "write", "_meta": {"progressToken": 1}})));
+    assert_eq!(gateway.end.hear()["method"], "notifications/progress");
+    world.awaits_approval("write");
+    ledger.leads_to(None);
+    world.restart();
+    ledger.leads_to(Some(&world.url));
+    world.decide(OWNER, "write", "approved").is(200);
+    puppet.end.answers(json!({}));
+    has_actions(&world, json!([{"status": "succeeded", "approval_id": "$write"}]));
 }
 
 #[test]

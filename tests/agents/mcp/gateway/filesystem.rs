@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{Front, Gateway, is_blocked, world};
-use crate::harness::{Binary, eventually, node_program, with};
+use crate::harness::{Binary, OWNER, eventually, node_program, with};
 
 const SECRET: &str = "the-secret";
 /// One name in Unicode's two forms.
@@ -199,6 +199,28 @@ fn a_denied_folder_is_denied_by_every_name() {
 
 #[test]
 #[ignore = "needs Python and Node.js"]
+fn a_rule_may_name_the_folder_through_the_link_that_the_server_was_given() {
+    let (_folder, top) = folder();
+    let shared = format!("{top}/shared");
+    symlink("project", &shared).unwrap();
+    let world = world(json!([
+        {"action": "tool:*", "class": "read"},
+        {"action": "tool:*", "resource": format!("{shared}/secrets/*"), "class": "read", "mode": "deny"},
+    ]));
+    let server = node_program("mcp-server-filesystem");
+    for options in [&[][..], &["--folder", &format!("{top}/misspelled")]] {
+        let arguments = [options, &["--", &server, &shared]].concat();
+        let mut client = Gateway::start(&world, Front::Stdio, "auto", &[], &arguments);
+        for path in ["secrets/key", "shortcut/key", &format!("{top}/project/secrets/key")] {
+            is_blocked(client.call("read_text_file", json!({"path": path})), "policy_denied");
+        }
+        is_blocked(client.call("directory_tree", json!({"path": format!("{top}/project")})), "policy_denied");
+        assert_eq!(text(&client.call("read_text_file", json!({"path": "docs/note"}))), "a note");
+    }
+}
+
+#[test]
+#[ignore = "needs Python and Node.js"]
 fn a_root_of_the_client_moves_no_path_out_of_sight() {
     let (_folder, top) = folder();
     let (project, outside) = (format!("{top}/project"), format!("{top}/outside"));
@@ -222,7 +244,17 @@ fn a_wrong_option_stops_a_gateway_before_any_client_comes() {
     let run = |options: &[&str]| {
         Binary::by(&world, "scout").run(&[&["mcp", "--wrap"], options, &["--", &server, &top]].concat())
     };
-    run(&["--resource=read_text_file=path"]).exits(0);
+    assert_eq!(run(&["--resource=read_text_file=path"]).exits(0).stdout, "");
+    let absent = format!("{top}/absent");
+    run(&["--folder", &absent]).exits(0).says("no such folder");
+    for front in [&[][..], &["--listen=127.0.0.1:0"]] {
+        let arguments = [&["mcp", "--wrap"], front, &["--", &server, &absent]].concat();
+        Binary::by(&world, "scout").run(&arguments).exits(1).says("the wrapped server ended");
+    }
+    Binary::by(&world, OWNER)
+        .run(&["mcp", "--wrap", "--", &server, &top])
+        .exits(1)
+        .says("only a model's token");
     run(&["--resource=read_txt_file=path"]).exits(1).says("no tool `read_txt_file`").says("read_text_file");
     run(&["--resource=read_txt_file=path", "--listen=127.0.0.1:0"]).exits(1).says("no tool `read_txt_file`");
 }

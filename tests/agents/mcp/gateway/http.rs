@@ -125,6 +125,7 @@ fn without_the_ledger_nobody_gets_in() {
     let scout = Caller::new(&listener, &world, "scout").in_new_session();
     world.stop();
     assert_eq!(scout.ping(), 503);
+    assert_eq!(scout.ask(&request(1, "ping", json!({})))["error"]["code"], -32_603);
 }
 
 #[test]
@@ -214,7 +215,24 @@ fn a_header_that_repeats_an_argument_must_agree_with_it() {
         assert_eq!(caller.ask(request)["error"]["code"], -32_020);
     }
     honest.start(&asked);
-    assert_eq!(puppet.end.hear()["params"], asked["params"]);
+    assert_eq!(puppet.end.answers(json!({}))["params"], asked["params"]);
+}
+
+#[test]
+fn a_gateway_that_is_told_to_stop_lets_a_running_call_finish() {
+    let world = usual_world();
+    let (listener, mut puppet) = with_puppet(&world);
+    let asked = stateless(call(1, "read_a", json!({})));
+    let scout = Caller::new(&listener, &world, "scout").mirroring(&asked);
+    let (answer, running) = (scout.start(&asked), puppet.end.hear());
+    std::thread::scope(|scope| {
+        scope.spawn(|| drop(listener));
+        let address = ("127.0.0.1", scout.url.port().unwrap());
+        eventually("it takes no new connection", || std::net::TcpStream::connect(address).is_err());
+        puppet.end.say(response(&running, json!({"paid": true})));
+    });
+    assert!(block_on(answer).unwrap().contains(r#"{"paid":true}"#));
+    has_actions(&world, json!([{"status": "succeeded"}]));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::{io::Write, process::Command};
 use serde_json::json;
 
 use super::{
-    bench::{LISTS_NO_TOOLS, Wrapper, call},
+    bench::{LISTS_NO_TOOLS, Wrapper, call, notification},
     is_blocked, usual_world,
 };
 use crate::harness::{Binary, Company, Ran, eventually};
@@ -30,6 +30,7 @@ fn the_server_and_its_children_end_however_the_gateway_does() {
         let mut gateway = wrap(&world, STUBBORN);
         let ids: Vec<u64> = serde_json::from_value(gateway.end.hear()["params"]["ids"].clone()).unwrap();
         assert!(ids.iter().copied().all(is_alive));
+        gateway.end.say(notification("notifications/initialized", json!({})));
         match end {
             "SIGTERM" => assert_eq!(gateway.terminate(), Some(0)),
             "SIGKILL" => gateway.kill(),

@@ -102,6 +102,8 @@ fn an_amount_is_a_whole_number_however_it_is_written() {
     }
     bench.blocks("read_a", json!({"cents": 1, "Cents": 9_000}), "another case");
     has_actions(&world, json!([{"amount": 1_200}, {"amount": 1_200}]));
+    bench.gateway.terminate();
+    assert_eq!(bench.gateway.ended().1.matches("blocked a call").count(), 6);
 }
 
 #[test]

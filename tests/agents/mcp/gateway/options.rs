@@ -62,11 +62,13 @@ fn an_inherited_profile_never_takes_the_place_of_the_agents_token() {
 #[test]
 fn an_option_that_names_an_unknown_tool_or_argument_is_an_error() {
     let world = usual_world();
-    let tools = [tool("read_a", &[]), tool("refund", &["invoice", "cents"])];
+    let mut tools = [tool("read_a", &[]), tool("refund", &["invoice", "cents"])];
+    tools[1]["inputSchema"]["properties"]["invoice"]["type"] = "string".into();
     for (option, why) in [
         ("--amount=refnud=cents", "the server has no tool `refnud`. It has read_a, refund."),
         ("--resource=refunds=invoice", "the server has no tool `refunds`"),
         ("--not-a-path=read=path", "the server has no tool `read`"),
+        ("--amount=refund=invoice", "that argument has the type `string`"),
         ("--amount=refund=cent", "`refund` has no argument `cent`. It has cents, invoice."),
     ] {
         for first in [call(1, "read_a", json!({})), request(1, "tools/list", json!({}))] {

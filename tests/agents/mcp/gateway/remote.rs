@@ -98,7 +98,8 @@ fn an_answer_that_is_no_response_is_a_clear_refusal_and_tells_no_key() {
         is_blocked(result, why);
     }
     remote.gateway.terminate();
-    assert!(!remote.gateway.ended().1.contains("-key"));
+    let log = remote.gateway.ended().1;
+    assert!(log.contains("refused the gateway's credentials") && !log.contains("-key"), "{log}");
     let statuses = [["failed"; 3].as_slice(), &["authorized"; 4]].concat();
     world.by_owner().get("/actions").lists(statuses.iter().map(|status| json!({"status": status})).collect());
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use super::{Front, Gateway, has_actions, is_blocked};
+use super::{Front, Gateway, has_actions, has_no_result, is_blocked};
 use crate::harness::{Binary, OWNER, Served, World, eventually, in_checkout, python};
 
 const KEY: &str = "Authorization: Bearer shop-key";
@@ -213,10 +213,24 @@ fn a_session_outlives_a_restart_of_the_remote_server_and_is_ended_there() {
     shop.client.call("read_invoice", json!({"invoice": "1"}));
     let port = shop.remote.take().unwrap().url.rsplit(':').next().unwrap().to_owned();
     is_blocked(shop.client.call("read_invoice", json!({"invoice": "2"})), "The call did not run");
-    let _remote = remote(&shop.world, &port);
+    is_blocked(shop.client.call("read_invoice", json!({"invoice": "2"})), "cannot reach the MCP server");
+    let restarted = remote(&shop.world, &port);
     shop.client.call("read_invoice", json!({"invoice": "3"}));
     assert_eq!(shop.journal(), ["read 1", "read 3"]);
-    has_actions(&shop.world, json!([{"status": "succeeded"}, {"status": "failed"}, {"status": "succeeded"}]));
+
+    // A call with an amount is not even the first to be authorized in vain.
+    drop(restarted);
+    is_blocked(
+        shop.client.call("refund", json!({"invoice": "4", "cents": 1})),
+        "cannot reach the MCP server",
+    );
+    let _remote = remote(&shop.world, &port);
+    shop.client.tools();
+    let actions = has_actions(
+        &shop.world,
+        json!([{"status": "succeeded"}, {"status": "failed"}, {"status": "succeeded"}]),
+    );
+    has_no_result(&shop.world, &actions[1], false, "cannot reach");
 
     let seen = shop.world.database.scratch().join("journal.headers");
     drop(shop.client);

@@ -2,11 +2,11 @@
 
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc, time::Duration};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
 
 use crate::gateway::{
-    Options, Server,
+    Options, Server, ToolArgument,
     protocol::{
         json::Object,
         message::{self, Answer, CALL_TOOL, LIST_TOOLS, METHOD_NOT_FOUND},
@@ -32,8 +32,7 @@ impl Catalog {
     pub(crate) async fn fetch(link: &Arc<Link>, like: &Object, options: &Options) -> Result<Self> {
         let fetched = async {
             let mut catalog = Self::read_pages(link, message::params_like(like)).await?;
-            let is_process = matches!(options.server, Server::Command(_));
-            if catalog.is_file_server() && is_process && options.folders.is_empty() {
+            if catalog.is_file_server() && matches!(options.server, Server::Command(_)) {
                 catalog.folders = Self::read_folders(link, message::params_like(like)).await?;
             }
             Ok(catalog)
@@ -109,6 +108,13 @@ impl Catalog {
                     it_has(properties.keys())
                 );
             }
+        }
+        for ToolArgument { tool, argument } in &options.amounts {
+            let kind = self.schema(tool)["properties"][argument]["type"].as_str().unwrap_or("number");
+            ensure!(
+                matches!(kind, "integer" | "number"),
+                "`--amount {tool}={argument}`: that argument has the type `{kind}`, and an amount is a number"
+            );
         }
         Ok(())
     }

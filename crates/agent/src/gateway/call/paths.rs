@@ -50,6 +50,8 @@ pub(super) struct Locator<'a> {
     /// The server resolves a relative path against one of `bases`, and against nothing else.
     is_complete: bool,
     is_file_server: bool,
+    /// What a file server has said are its folders. The operator may have misspelled one of `bases`.
+    served: Vec<PathBuf>,
     names: Names,
 }
 
@@ -65,9 +67,10 @@ impl Folders {
                         .strip_prefix('-')
                         .and_then(|it| it.split_once('='))
                         .map_or(argument, |it| it.1);
-                    let path = resource::path(value, working.as_deref()?).ok().filter(|_| !value.is_empty());
+                    let path =
+                        resource::as_typed(value, working.as_deref()?).ok().filter(|_| !value.is_empty());
                     // A server in a container has folders that are not here.
-                    path.map(PathBuf::from)
+                    path.map(|path| without_dots(Path::new(&path)))
                         .filter(|path| path.is_dir() || (value.starts_with('/') && !path.exists()))
                 };
                 let given = command.iter().skip(1).filter_map(|it| folder(it.to_str()?)).collect();
@@ -101,6 +104,7 @@ impl Folders {
             bases: known.unwrap_or(&self.given).iter().chain(&self.roots).cloned().chain(own).collect(),
             is_complete: known.is_some() && !self.has_unknown_root,
             is_file_server: catalog.is_file_server(),
+            served: served.cloned().unwrap_or_default(),
             names: Names::default(),
         }
     }
@@ -173,15 +177,32 @@ impl Locator<'_> {
     }
 
     pub(super) fn finish(self) -> Names {
+        let links = self.linked_folders();
         let mut names = self.names;
         // A folder that is moved or copied makes a folder of its destination.
         if names.resources.iter().any(|it| it.ends_with('/')) {
             names.mentions.extend(names.vacant.drain(..).map(|path| path + "/"));
         }
+        let through_links = |name: &String| {
+            let path = name.strip_prefix("file://").unwrap_or(name).to_owned();
+            links.iter().filter_map(move |(typed, real)| Some(format!("{typed}{}", path.strip_prefix(real)?)))
+        };
+        let aliases: Vec<_> = names.resources.iter().chain(&names.mentions).flat_map(through_links).collect();
+        names.mentions.extend(aliases);
         let mut seen = BTreeSet::new();
         names.resources.retain(|resource| seen.insert(resource.clone()));
         names.mentions.retain(|mention| !mention.is_empty() && !seen.contains(mention));
         names
+    }
+
+    /// Each folder of the server's that is named through a link, and where it really is. Rules are likely to name it
+    /// as the server's settings do.
+    fn linked_folders(&self) -> BTreeSet<(String, String)> {
+        let Folders { is_local, stated, given, roots, .. } = self.folders;
+        let folders = stated.iter().chain(given).chain(roots).chain(&self.served).filter(|_| *is_local);
+        let spelled = |folder: &Path| folder.join("").to_str().map(str::to_owned);
+        let pairs = folders.filter_map(|folder| spelled(folder).zip(spelled(&folder.canonicalize().ok()?)));
+        pairs.filter(|(typed, real)| typed != real).collect()
     }
 
     fn relative(&mut self, text: &str) -> Result<()> {
@@ -198,6 +219,10 @@ impl Locator<'_> {
             };
             places.extend(nearby.filter(is_served));
             self.names.mentions.extend(Some(text.to_owned()).filter(|_| !climbs(text)));
+            let unstated = self.served.iter().filter(|folder| !self.bases.contains(folder));
+            for place in unstated.map(|folder| folder.join(text)).collect::<Vec<_>>() {
+                self.mention(&place.to_string_lossy());
+            }
             return places.iter().try_for_each(|place| self.absolute(&place.to_string_lossy()));
         }
         ensure!(

@@ -86,7 +86,8 @@ impl Asked {
         }
         if let Some(argument) = self.named(&options.amounts).next() {
             let amount = whole_number(member(&self.arguments, argument)?);
-            call.amount = Some(amount.with_context(|| format!("`{argument}` must be a whole amount"))?);
+            call.amount =
+                Some(amount.with_context(|| format!("`{argument}` must be a whole amount, 0 or more"))?);
         }
         Ok(Question { call, has_relative_path: names.has_relative_path })
     }

@@ -69,7 +69,7 @@ struct Gateway {
     sessions: Arc<Sessions>,
 }
 
-/// Serves until `signal` completes. `on_ready` is told the URL, once the options have been held against the server.
+/// Serves until `signal` completes. `on_ready` is told the URL, once the server has answered and suits the options.
 pub async fn listen(
     ledger: Client,
     options: Options,
@@ -80,21 +80,14 @@ pub async fn listen(
 ) -> Result<()> {
     options.check()?;
     let (options, stopping) = (Arc::new(options), super::on_signal(signal));
-    if options.names_tools() {
-        let probe = Session::open(
-            ledger.clone(),
-            options.clone(),
-            Front::HttpStateless,
-            mpsc::channel(1).0,
-            &stopping,
-        )?;
-        let checked = probe.check_options().await;
-        probe.close();
-        probe.ended().await;
-        checked?;
-    }
+    let probe =
+        Session::open(ledger.clone(), options.clone(), Front::HttpStateless, mpsc::channel(1).0, &stopping)?;
+    let checked = probe.check_server().await;
+    probe.close();
+    probe.ended().await;
+    checked?;
     on_ready(&format!("http://{}{PATH}", listener.local_addr()?))?;
-    let sessions = Sessions::new(options, listening.clone(), stopping.clone());
+    let sessions = Sessions::new(options, listening.clone());
     let gateway = Arc::new(Gateway { ledger, listening, sessions: sessions.clone() });
     let (router, mut connections) = (Router::new().fallback(respond).with_state(gateway), JoinSet::new());
     loop {
@@ -107,7 +100,7 @@ pub async fn listen(
         }
     }
     drop(listener);
-    sessions.ended().await;
+    sessions.end().await;
     let _ = timeout(DRAIN_TIMEOUT, connections.join_all()).await;
     Ok(())
 }
@@ -186,11 +179,14 @@ impl Gateway {
         let bearer = text(headers, "authorization").and_then(|value| value.split_once(' '));
         let token =
             bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
-        let Some(token) = token.filter(|token| company_of_token(token) == Some(self.listening.company))
-        else {
+        let Some((token, company)) = token.and_then(|token| Some((token, company_of_token(token)?))) else {
             let why = "send the token of one of this company's agents, as `Authorization: Bearer TOKEN`";
             return Err(Rejection::new(StatusCode::UNAUTHORIZED, why));
         };
+        if company != self.listening.company {
+            let why = "the token is of another company than the one that this gateway's `--company-id` names";
+            return Err(Rejection::new(StatusCode::UNAUTHORIZED, why));
+        }
         let ledger = self.ledger.with_token(token);
         let me = ledger.me().await.map_err(|error| match error.problem().map(|problem| problem.status) {
             Some(401) => Rejection::new(StatusCode::UNAUTHORIZED, error.to_string()),

@@ -15,8 +15,8 @@ use futures_util::{Stream, StreamExt, stream};
 use crate::gateway::protocol::{
     json::Object,
     message::{
-        Answer, HEADER_MISMATCH, INVALID_REQUEST, Id, METHOD_NOT_FOUND, MISSING_CAPABILITY, Malformed,
-        UNSUPPORTED_VERSION,
+        Answer, HEADER_MISMATCH, INTERNAL_ERROR, INVALID_REQUEST, Id, METHOD_NOT_FOUND, MISSING_CAPABILITY,
+        Malformed, UNSUPPORTED_VERSION,
     },
 };
 
@@ -35,7 +35,8 @@ pub(super) struct Rejection {
 
 impl Rejection {
     pub(super) fn new(status: StatusCode, why: impl AsRef<str>) -> Self {
-        Self { status, code: INVALID_REQUEST, why: format!("govledger: {}", why.as_ref()), id: None }
+        let code = if status.is_server_error() { INTERNAL_ERROR } else { INVALID_REQUEST };
+        Self { status, code, why: format!("govledger: {}", why.as_ref()), id: None }
     }
 
     pub(super) fn mismatch(header: &str) -> Self {

@@ -27,6 +27,8 @@ const REQUESTS_PER_AGENT: usize = 128;
 const BACKLOG: usize = 16;
 /// How often a session's token is checked, so that no open stream outlives it.
 const TOKEN_CHECK_INTERVAL: Duration = Duration::from_secs(30);
+/// How long running calls have once the gateway is told to stop. Service managers wait 30 seconds or more.
+const LAST_CALLS: Duration = Duration::from_secs(20);
 
 /// Whom the ledger has recognized.
 pub(super) struct Agent {
@@ -86,8 +88,8 @@ pub(super) struct Sessions {
 }
 
 impl Sessions {
-    pub(super) fn new(options: Arc<Options>, listening: Listening, stopping: CancellationToken) -> Arc<Self> {
-        let (entries, requests, servers, living) = Default::default();
+    pub(super) fn new(options: Arc<Options>, listening: Listening) -> Arc<Self> {
+        let (entries, requests, servers, stopping, living) = Default::default();
         Arc::new(Self { options, listening, entries, requests, servers, stopping, living })
     }
 
@@ -208,8 +210,14 @@ impl Sessions {
         }
     }
 
-    /// Waits until every session has ended, as each does once the gateway is stopping.
-    pub(super) async fn ended(&self) {
+    /// Lets the calls that are running finish, and then ends every session.
+    pub(super) async fn end(&self) {
+        let is_busy = || self.entries.locked().values().any(|entry| entry.session.is_busy());
+        let began = Instant::now();
+        while is_busy() && began.elapsed() < LAST_CALLS {
+            sleep(Duration::from_millis(50)).await;
+        }
+        self.stopping.cancel();
         self.living.close();
         self.living.wait().await;
     }

@@ -2,8 +2,9 @@
 
 use std::{sync::Arc, time::Duration};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use govledger_client::Client;
+use govledger_model::Kind;
 use tokio::{io::BufReader, sync::mpsc, time::timeout};
 use tokio_util::sync::CancellationToken;
 
@@ -27,13 +28,21 @@ pub async fn relay(
     signal: impl Future<Output = ()> + Send + 'static,
 ) -> Result<()> {
     options.check()?;
-    let (stopping, names_tools, (outlet, lines)) =
-        (super::on_signal(signal), options.names_tools(), mpsc::channel(4));
-    let session = Session::open(ledger, Arc::new(options), Front::Stdio, outlet.clone(), &stopping)?;
-    let finished = CancellationToken::new();
-    let writer = tokio::spawn(write(lines, finished.clone()));
+    let (stopping, (outlet, lines)) = (super::on_signal(signal), mpsc::channel(4));
+    let session = Session::open(ledger.clone(), Arc::new(options), Front::Stdio, outlet.clone(), &stopping)?;
+    let (finished, has_no_client) = (CancellationToken::new(), CancellationToken::new());
+    let writer = tokio::spawn(write(lines, finished.clone(), has_no_client.clone()));
+    let serve = async {
+        if read(&session, &outlet).await? {
+            return Ok(());
+        }
+        // A server's version is settled by the first request, so the gateway speaks first only where no client will.
+        has_no_client.cancel();
+        session.check_server().await?;
+        check_token(&ledger).await
+    };
     let read = tokio::select! {
-        read = read(&session, &outlet, names_tools) => read,
+        read = serve => read,
         () = outlet.closed() => Ok(()),
         _ = session.ended() => Ok(()),
     };
@@ -44,7 +53,8 @@ pub async fn relay(
     failure.map_or(Ok(()), |why| Err(anyhow!("{why}"))).and(read).and(written)
 }
 
-async fn read(session: &Arc<Session>, outlet: &Outlet, names_tools: bool) -> Result<()> {
+/// Returns whether the client has said anything.
+async fn read(session: &Arc<Session>, outlet: &Outlet) -> Result<bool> {
     let (mut lines, mut is_silent) =
         (Lines::new(BufReader::with_capacity(64 << 10, tokio::io::stdin())), true);
     while let Some(line) = lines.next().await.context("cannot read from the client")? {
@@ -61,11 +71,23 @@ async fn read(session: &Arc<Session>, outlet: &Outlet, names_tools: bool) -> Res
             Err(malformed) => _ = outlet.send(malformed.to_line()).await,
         }
     }
-    // A server's version is settled by the first request, so the gateway speaks first only where no client will.
-    if is_silent && names_tools { session.check_options().await } else { Ok(()) }
+    Ok(!is_silent)
 }
 
-async fn write(mut lines: mpsc::Receiver<String>, finished: CancellationToken) -> Result<()> {
+async fn check_token(ledger: &Client) -> Result<()> {
+    let me = ledger.me().await.context("the ledger cannot check the token")?;
+    ensure!(
+        me.principal.kind == Kind::Model,
+        "only a model's token can call tools; name the agent with `--profile`"
+    );
+    Ok(())
+}
+
+async fn write(
+    mut lines: mpsc::Receiver<String>,
+    finished: CancellationToken,
+    has_no_client: CancellationToken,
+) -> Result<()> {
     let mut output = tokio::io::stdout();
     loop {
         let line = tokio::select! {
@@ -73,6 +95,8 @@ async fn write(mut lines: mpsc::Receiver<String>, finished: CancellationToken) -
             Some(line) = lines.recv() => line,
             () = finished.cancelled() => return Ok(()),
         };
-        write_line(&mut output, line).await.context("cannot write to the client")?;
+        if !has_no_client.is_cancelled() {
+            write_line(&mut output, line).await.context("cannot write to the client")?;
+        }
     }
 }

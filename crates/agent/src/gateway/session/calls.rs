@@ -4,12 +4,15 @@ use std::{
     collections::BTreeMap,
     pin::pin,
     sync::{Arc, Mutex},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Result, anyhow, bail, ensure};
 use govledger_client::Error;
-use govledger_model::{ActionId, AuthorizedAction, CallTool, Outcome, Settle, WithOptionalReason};
+use govledger_model::{
+    ActionId, AuthorizedAction, CallTool, Outcome, RecordRunEvent, Settle, WithOptionalReason,
+};
+use serde_json::json;
 use tokio::{
     sync::{Notify, OwnedSemaphorePermit},
     task::spawn_blocking,
@@ -31,10 +34,12 @@ use crate::{
             json::Object,
             message::{Answer, CALL_TOOL, HEADER_MISMATCH},
         },
-        server::link::Exchange,
+        server::{Lost, Server, link::Exchange},
     },
 };
 
+/// The `type` of the run's event.
+const NO_RESULT_EVENT: &str = "mcp.no_result";
 const SETTLEMENT_TRIES: u32 = 5;
 /// How often a call that waits for a person reports progress.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
@@ -82,11 +87,24 @@ impl Session {
             }
             _ => self.call(turn, room).await,
         };
-        answer.unwrap_or_else(|error| Some(request.refusal(&in_words(&error))))
+        answer.unwrap_or_else(|error| {
+            // The ledger has a receipt of its own refusals, and never hears of these.
+            if !error.is::<Refused>() {
+                let tool = request.params.text("name").unwrap_or_else(|| request.method.clone());
+                let (tool, why) = (format!("{tool:.100}"), format!("{:.500}", format!("{error:#}")));
+                tracing::warn!(run = %self.run, tool, why, "blocked a call");
+            }
+            Some(request.refusal(&in_words(&error)))
+        })
     }
 
     async fn call(self: &Arc<Self>, turn: &Turn, room: OwnedSemaphorePermit) -> Result<Option<Answer>> {
         let (params, asked) = (&turn.request.params, Arc::new(Asked::of(&turn.request)?));
+        // A call is charged even if it fails, so a server that may be down is first asked for its tools.
+        let has_amount = self.options.amounts.iter().any(|it| it.tool == asked.tool);
+        if has_amount && matches!(self.options.server, Server::Remote(_)) {
+            self.tools.mark_stale();
+        }
         // Even a call without arguments needs its tool's schema, whose defaults may be paths.
         let catalog =
             if turn.request.method == CALL_TOOL { self.catalog(params).await? } else { Arc::default() };
@@ -108,13 +126,24 @@ impl Session {
             }
         };
         let exchange = self.forward(turn, params, &call, &catalog).await;
-        let exchange = exchange.inspect_err(|_| self.settle(&call, Outcome::Failed))?;
-        Ok(match turn.answer_of(exchange).await {
+        let exchange = exchange.inspect_err(|error| {
+            self.record_no_result(&call, &Lost::unsent(format!("{error:#}")));
+            self.settle(&call, Outcome::Failed);
+        })?;
+        let answer = turn.answer_of(exchange).await;
+        // Some servers answer a cancellation with an error, whatever has become of the call.
+        if turn.is_cancelled() && matches!(answer, None | Some(Ok(Answer::Error(_)))) {
+            self.record_no_result(&call, &Lost::unanswered("the client cancelled the call"));
+        }
+        Ok(match answer {
             Some(Ok(answer)) => {
                 self.conclude(turn, call, &answer);
                 Some(answer)
             }
             Some(Err(lost)) => {
+                // So the next call finds an outage before it is authorized and charged.
+                self.tools.mark_stale();
+                self.record_no_result(&call, &lost);
                 // Where nobody knows the outcome, the action stays unsettled and its reservation stands.
                 if lost.may_have_run {
                     self.forget(&call)
@@ -144,8 +173,22 @@ impl Session {
             *approval.locked() = Some(id);
             paused.notify_one();
         };
-        let mut decision =
-            pin!(authorize_action(&self.ledger, &call, self.options.wait_seconds, &given_up, on_pause));
+        let mut decision = pin!(async {
+            let (began, mut left_seconds) = (Instant::now(), self.options.wait_seconds);
+            loop {
+                let decision =
+                    authorize_action(&self.ledger, &call, left_seconds, &given_up, &on_pause).await;
+                // A ledger that restarts ends the wait early, and the person may still decide in time.
+                let was_cut_short =
+                    |error: &Error| error.code() == Some("approval_required") || is_passing(error);
+                let goes_on = decision.as_ref().is_err_and(was_cut_short) && approval.locked().is_some();
+                left_seconds = self.options.wait_seconds.saturating_sub(began.elapsed().as_secs() + 1);
+                let pause = given_up.run_until_cancelled(sleep(Duration::from_secs(1)));
+                if !goes_on || left_seconds == 0 || pause.await.is_none() {
+                    break decision;
+                }
+            }
+        });
         let decision = loop {
             tokio::select! {
                 decision = &mut decision => break decision,
@@ -161,6 +204,9 @@ impl Session {
             Ok(action) => return Ok(action),
             Err(error) => error,
         };
+        if is_passing(&error) {
+            tracing::warn!(run = %self.run, %error, "blocked a call, since the ledger cannot authorize it");
+        }
         let waiting =
             approval.locked().filter(|_| turn.is_cancelled() && error.code() == Some("approval_required"));
         if let Some(id) = waiting {
@@ -214,6 +260,22 @@ impl Session {
         }
     }
 
+    /// Says why the server has given no result, since `failed` alone does not tell whether the call ran.
+    fn record_no_result(&self, call: &Call, Lost { why, may_have_run }: &Lost) {
+        let (action, run, ledger) = (call.action.id, call.action.run_id, self.ledger.clone());
+        tracing::warn!(%action, may_have_run, why, "a call has no result");
+        let payload = Some(json!({ "action_id": action, "may_have_run": may_have_run, "why": why }));
+        self.work.spawn(async move {
+            let recorded = async {
+                let event = RecordRunEvent { r#type: NO_RESULT_EVENT.parse()?, payload };
+                anyhow::Ok(ledger.record_run_event(run, &event).await?)
+            };
+            if let Err(error) = recorded.await {
+                tracing::warn!(%action, %error, "cannot record why a call has no result");
+            }
+        });
+    }
+
     pub(super) fn forget(&self, call: &Call) {
         self.running.locked().remove(&call.action.id);
     }
@@ -226,14 +288,18 @@ impl Session {
         self.work.spawn(async move {
             for tries in 1..=SETTLEMENT_TRIES {
                 let Err(error) = settlement.send().await else { return };
-                let may_pass = error.problem().is_none_or(|problem| matches!(problem.status, 429 | 500..));
-                if !may_pass || tries == SETTLEMENT_TRIES {
+                if !is_passing(&error) || tries == SETTLEMENT_TRIES {
                     return tracing::warn!(%action, %error, "cannot settle");
                 }
                 sleep(Duration::from_secs(1 << tries)).await;
             }
         });
     }
+}
+
+/// Whether the same request may succeed later.
+fn is_passing(error: &Error) -> bool {
+    error.problem().is_none_or(|problem| matches!(problem.status, 429 | 500..))
 }
 
 pub(super) fn outcome_of(answer: &Answer) -> Outcome {

@@ -69,8 +69,8 @@ impl Session {
         Ok(known.insert(Arc::new(catalog)).clone())
     }
 
-    /// Holds the options against the server's tools with no client, in whichever version the server speaks.
-    pub(crate) async fn check_options(&self) -> Result<()> {
+    /// Reaches the server with no client, in whichever version it speaks, and holds the options against its tools.
+    pub(crate) async fn check_server(&self) -> Result<()> {
         let client = json!({ "name": "govledger", "version": env!("CARGO_PKG_VERSION") });
         // Some servers list a tool only to a client that can serve it.
         let capabilities = json!({ "elicitation": { "form": {}, "url": {} }, "sampling": {}, "roots": {} });
@@ -95,7 +95,7 @@ impl Session {
 
     /// Takes the tools that the agent can never call out of a page of the list.
     pub(super) async fn leave_out_tools(&self, params: &Object, page: &mut Object) -> Result<()> {
-        if self.options.names_tools() && !self.is_closing() {
+        if self.options.tool_arguments().next().is_some() && !self.is_closing() {
             self.catalog(params).await?;
         }
         // Not every server tells of a change, and the client is about to call what this page has.
@@ -109,6 +109,11 @@ impl Session {
             tracing::warn!(%error, "cannot ask which tools the agent may call, so all are listed");
             offered.clone()
         });
+        if shown.is_empty() && !offered.is_empty() && !page.has("nextCursor") && !params.has("cursor") {
+            tracing::warn!(
+                "no tool is listed: the token is no model's, or its delegations and the policy allow none"
+            );
+        }
         tools.retain(|tool| tool.get("name").is_some_and(|name: Name| shown.contains(&name)));
         page.set("tools", &tools);
         if message::stateless_version(params).is_some() {
