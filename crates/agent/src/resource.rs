@@ -35,6 +35,19 @@ pub(crate) fn as_typed(text: &str, base: &Path) -> Result<String> {
     Ok(absolute(text, base)?.to_string_lossy().into_owned())
 }
 
+/// The path with `..` taken from its text, and not from where its links lead. `cd`, Node.js and Go read it so.
+pub(crate) fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(component);
+        }
+    }
+    plain
+}
+
 fn absolute(text: &str, base: &Path) -> Result<PathBuf> {
     let named = match Path::new(text.trim()).strip_prefix("~") {
         Ok(rest) => std::env::home_dir().context("there is no home folder for `~`")?.join(rest),

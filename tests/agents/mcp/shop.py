@@ -71,13 +71,17 @@ def prices() -> str:
     return did("showed prices")
 
 
+def note_headers(scope) -> None:
+    with open(sys.argv[1] + ".headers", "a") as seen:
+        print(scope["method"], scope["headers"], file=seen)
+
+
 def serve_http(port: int) -> None:
     mcp = server.streamable_http_app()
 
     async def app(scope, receive, send):
         if scope["type"] == "http":
-            with open(sys.argv[1] + ".headers", "a") as seen:
-                print(scope["method"], scope["headers"], file=seen)
+            note_headers(scope)
             key = dict(scope["headers"]).get(b"authorization")
             if key != b"Bearer shop-key":
                 return await PlainTextResponse(f"{key} is wrong", 401)(scope, receive, send)

@@ -6,10 +6,11 @@ use brush_parser::ast::{Assignment, AssignmentName, AssignmentValue};
 
 use super::{
     Reader,
-    files::{Access, without_dots},
+    files::Access,
     output::Output,
     words::{Certainty, Word, spelled},
 };
+use crate::resource::without_dots;
 
 /// Builtins that keep code for later, or change how the rest of the line is read.
 const UNFOLLOWED: [&str; 13] = [

@@ -13,7 +13,7 @@ use super::{
     options::lists,
     words::{Certainty, Word},
 };
-use crate::resource;
+use crate::resource::{self, without_dots};
 
 /// No system opens a longer path.
 const PATH_BYTES: usize = 4_096;
@@ -101,19 +101,6 @@ impl Reader {
         }
         paths
     }
-}
-
-/// The path with `..` taken from its text, as `cd` does, and not from where its links lead.
-pub(super) fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        if component == Component::ParentDir {
-            plain.pop();
-        } else {
-            plain.push(component);
-        }
-    }
-    plain
 }
 
 /// A glob for one name. `None` for one that the library would read otherwise than a shell does.

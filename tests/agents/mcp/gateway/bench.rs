@@ -45,6 +45,9 @@ pub(super) fn tool(name: &str, arguments: &[&str]) -> Value {
     json!({"name": name, "inputSchema": with(json!({"type": "object"}), json!({"properties": properties}))})
 }
 
+/// The beginning of a shell script that is a server: it answers the gateway's own request for its tools.
+pub(super) const LISTS_NO_TOOLS: &str = r#"read line; echo '{"id":"govledger-1","result":{"tools":[]}}'"#;
+
 /// One end of a connection.
 pub(super) struct End<W> {
     pub(super) writer: W,
@@ -100,7 +103,8 @@ impl<W: Write> End<W> {
     }
 }
 
-/// A server that is the test itself, behind two named pipes. It lists its tools on its own, one on each page.
+/// A server that is the test itself, behind two named pipes. On its own it lists its tools, one on each page, and
+/// tells the gateway's check that it needs no handshake.
 pub(super) struct Puppet {
     pub(super) end: End<File>,
     folder: TempDir,
@@ -120,8 +124,14 @@ impl Puppet {
             if index + 1 < tools.len() {
                 page["nextCursor"] = (index + 1).to_string().into();
             }
-            asked["method"] == "tools/list"
-                && output.write_all(format!("{}\n", response(&asked, page)).as_bytes()).is_ok()
+            let is_probe = asked["params"]["clientInfo"]["name"] == "govledger";
+            let answer = if is_probe {
+                json!({"id": asked["id"], "error": {"code": -32_601, "message": "no handshake"}})
+            } else {
+                response(&asked, page)
+            };
+            (is_probe || asked["method"] == "tools/list")
+                && output.write_all(format!("{answer}\n").as_bytes()).is_ok()
         };
         Self { end: End::new(open("out"), open("in"), lists), folder }
     }
@@ -167,6 +177,10 @@ impl Wrapper {
 
     pub(super) fn terminate(&mut self) -> Option<i32> {
         self.process.terminate()
+    }
+
+    pub(super) fn kill(&mut self) {
+        self.process.child.kill().unwrap();
     }
 }
 

@@ -3,16 +3,17 @@
 use std::{
     collections::BTreeSet,
     fs,
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail, ensure};
 use govledger_client::reqwest::Url;
 use unicode_normalization::UnicodeNormalization;
 
+use super::catalog::Catalog;
 use crate::{
     gateway::{Options, Server},
-    resource,
+    resource::{self, without_dots},
 };
 
 const ROOTS: usize = 100;
@@ -24,7 +25,7 @@ pub(crate) struct Folders {
     is_local: bool,
     /// Those that the operator has named.
     stated: Vec<PathBuf>,
-    /// Those among the arguments of the server's command.
+    /// Those among the arguments of the server's command. They are a guess, and it may have others.
     given: Vec<PathBuf>,
     working: Option<PathBuf>,
     /// Each root that the client has ever offered, since the server may still use an old one.
@@ -49,6 +50,8 @@ pub(super) struct Locator<'a> {
     /// The server resolves a relative path against one of `bases`, and against nothing else.
     is_complete: bool,
     is_file_server: bool,
+    /// What a file server has said are its folders. The operator may have misspelled one of `bases`.
+    served: Vec<PathBuf>,
     names: Names,
 }
 
@@ -64,9 +67,10 @@ impl Folders {
                         .strip_prefix('-')
                         .and_then(|it| it.split_once('='))
                         .map_or(argument, |it| it.1);
-                    let path = resource::path(value, working.as_deref()?).ok().filter(|_| !value.is_empty());
+                    let path =
+                        resource::as_typed(value, working.as_deref()?).ok().filter(|_| !value.is_empty());
                     // A server in a container has folders that are not here.
-                    path.map(PathBuf::from)
+                    path.map(|path| without_dots(Path::new(&path)))
                         .filter(|path| path.is_dir() || (value.starts_with('/') && !path.exists()))
                 };
                 let given = command.iter().skip(1).filter_map(|it| folder(it.to_str()?)).collect();
@@ -89,17 +93,18 @@ impl Folders {
     }
 
     /// `own` are the folders that the call itself names.
-    pub(super) fn locator(&self, is_file_server: bool, own: Vec<PathBuf>) -> Locator<'_> {
-        let named = if self.stated.is_empty() { &self.given } else { &self.stated };
-        let mut bases: Vec<_> = named.iter().chain(&self.roots).cloned().collect();
+    pub(super) fn locator(&self, catalog: &Catalog, own: Vec<PathBuf>) -> Locator<'_> {
+        // One line that is no folder shows that the list has a form which the gateway does not know.
+        let is_folder = |line: &PathBuf| line.has_root() && (line.is_dir() || self.given.contains(line));
+        let served = Some(&catalog.folders).filter(|lines| lines.iter().all(is_folder));
         // Roots alone settle nothing: a server that rejects them keeps folders that the gateway has never seen.
-        let is_known = !self.stated.is_empty() || (is_file_server && !self.given.is_empty());
-        bases.extend(own);
+        let known = [Some(&self.stated), served].into_iter().flatten().find(|folders| !folders.is_empty());
         Locator {
             folders: self,
-            bases,
-            is_complete: is_known && !self.has_unknown_root,
-            is_file_server,
+            bases: known.unwrap_or(&self.given).iter().chain(&self.roots).cloned().chain(own).collect(),
+            is_complete: known.is_some() && !self.has_unknown_root,
+            is_file_server: catalog.is_file_server(),
+            served: served.cloned().unwrap_or_default(),
             names: Names::default(),
         }
     }
@@ -157,9 +162,13 @@ impl Locator<'_> {
     /// Adds only where it leads, since the ledger itself finds such a text among the arguments.
     pub(super) fn mention_target(&mut self, text: &str) {
         // Under a name such as `separator`, the ledger knows better whether `/` is a folder.
-        if self.folders.is_local && !text.trim().trim_matches('/').is_empty() {
-            self.names.mentions.extend(resource::any(text).ok().filter(|target| target != text));
+        if !self.folders.is_local || text.trim().trim_matches('/').is_empty() {
+            return;
         }
+        let is_place = text.trim().starts_with(['/', '~']) || is_url(text.trim());
+        // Past a broken link, or with `..` after a link, it could be anywhere.
+        let target = resource::any(text).ok().or_else(|| is_place.then(|| "/".to_owned()));
+        self.names.mentions.extend(target.filter(|target| target != text));
     }
 
     /// Takes what has been added so far for mere mentions.
@@ -168,15 +177,32 @@ impl Locator<'_> {
     }
 
     pub(super) fn finish(self) -> Names {
+        let links = self.linked_folders();
         let mut names = self.names;
         // A folder that is moved or copied makes a folder of its destination.
         if names.resources.iter().any(|it| it.ends_with('/')) {
             names.mentions.extend(names.vacant.drain(..).map(|path| path + "/"));
         }
+        let through_links = |name: &String| {
+            let path = name.strip_prefix("file://").unwrap_or(name).to_owned();
+            links.iter().filter_map(move |(typed, real)| Some(format!("{typed}{}", path.strip_prefix(real)?)))
+        };
+        let aliases: Vec<_> = names.resources.iter().chain(&names.mentions).flat_map(through_links).collect();
+        names.mentions.extend(aliases);
         let mut seen = BTreeSet::new();
         names.resources.retain(|resource| seen.insert(resource.clone()));
         names.mentions.retain(|mention| !mention.is_empty() && !seen.contains(mention));
         names
+    }
+
+    /// Each folder of the server's that is named through a link, and where it really is. Rules are likely to name it
+    /// as the server's settings do.
+    fn linked_folders(&self) -> BTreeSet<(String, String)> {
+        let Folders { is_local, stated, given, roots, .. } = self.folders;
+        let folders = stated.iter().chain(given).chain(roots).chain(&self.served).filter(|_| *is_local);
+        let spelled = |folder: &Path| folder.join("").to_str().map(str::to_owned);
+        let pairs = folders.filter_map(|folder| spelled(folder).zip(spelled(&folder.canonicalize().ok()?)));
+        pairs.filter(|(typed, real)| typed != real).collect()
     }
 
     fn relative(&mut self, text: &str) -> Result<()> {
@@ -193,6 +219,10 @@ impl Locator<'_> {
             };
             places.extend(nearby.filter(is_served));
             self.names.mentions.extend(Some(text.to_owned()).filter(|_| !climbs(text)));
+            let unstated = self.served.iter().filter(|folder| !self.bases.contains(folder));
+            for place in unstated.map(|folder| folder.join(text)).collect::<Vec<_>>() {
+                self.mention(&place.to_string_lossy());
+            }
             return places.iter().try_for_each(|place| self.absolute(&place.to_string_lossy()));
         }
         ensure!(
@@ -255,19 +285,6 @@ fn has_drive(text: &str) -> bool {
 
 fn climbs(text: &str) -> bool {
     text.split(['/', '\\']).any(|part| part == "..")
-}
-
-/// The path as Node.js and Go read it, before they look at the disk.
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        if component == Component::ParentDir {
-            plain.pop();
-        } else {
-            plain.push(component);
-        }
-    }
-    plain
 }
 
 /// Where a name does not exist, the official filesystem server takes one that Unicode calls equivalent.
