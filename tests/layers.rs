@@ -101,6 +101,6 @@ fn dependencies(folder: &str) -> Vec<String> {
 fn the_laws_and_the_agents_side_stay_independent() {
     assert_eq!(dependencies("crates/laws"), ["model"]);
     assert_eq!(dependencies("crates/client"), ["model"]);
-    assert_eq!(dependencies("crates/agent"), ["client", "model"]);
+    assert_eq!(dependencies("crates/agent"), ["client", "model", "policy"]);
     assert_eq!(dependencies("crates/audit"), ["laws", "log", "model", "projections"]);
 }

@@ -109,6 +109,7 @@ impl Body for SetUpAgent {
         !self.scopes.is_empty()
             && self.resources.as_ref().is_none_or(|resources| !resources.is_empty())
             && is_amount(self.budget)
+            && self.rules.as_ref().is_none_or(|rules| rules.len() <= limits::LIST_ITEMS)
             && self.rules.iter().flatten().all(Body::fits_schema)
     }
 
