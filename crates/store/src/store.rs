@@ -50,13 +50,23 @@ impl Access {
     }
 }
 
+/// The lock on a SQLite file.
+pub(crate) struct FileLock(File);
+
+impl Drop for FileLock {
+    /// To close the file is not enough: a child process that is just starting holds a copy of it.
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
+
 /// A database and its pool. Cheap to clone.
 #[derive(Clone)]
 pub struct Store {
     reader: Reader,
     pub(crate) readers: Arc<Pool>,
     pub(crate) writers: Arc<Pool>,
-    pub(crate) lock: Option<Arc<File>>,
+    pub(crate) lock: Option<Arc<FileLock>>,
     failing: Arc<AtomicBool>,
 }
 
@@ -66,7 +76,11 @@ impl Store {
         let failed = |error| Error::Failed(format!("cannot lock `{}`: {error}", path.display()));
         let lock = File::create(path.with_extension("lock")).map_err(failed)?;
         match lock.try_lock() {
-            Ok(()) => Ok(Self::over(Arc::new(Sqlite::durable(path)), SQLITE_READERS, Some(Arc::new(lock)))),
+            Ok(()) => Ok(Self::over(
+                Arc::new(Sqlite::durable(path)),
+                SQLITE_READERS,
+                Some(Arc::new(FileLock(lock))),
+            )),
             Err(TryLockError::WouldBlock) => Err(Error::InUse(path.to_owned())),
             Err(TryLockError::Error(error)) => Err(failed(error)),
         }
@@ -90,7 +104,7 @@ impl Store {
         Ok(Self::over(Arc::new(Postgres::new(url)?), connections.max(1), None))
     }
 
-    pub(crate) fn over(database: Arc<dyn Database>, connections: usize, lock: Option<Arc<File>>) -> Self {
+    pub(crate) fn over(database: Arc<dyn Database>, connections: usize, lock: Option<Arc<FileLock>>) -> Self {
         let dialect = database.dialect();
         let readers = Pool::new(Arc::clone(&database), connections);
         let writers = match dialect {
@@ -158,7 +172,7 @@ impl Store {
     pub async fn close(&self) {
         self.readers.close().await;
         self.writers.close().await;
-        if let Some(Err(error)) = self.lock.as_ref().map(|lock| lock.unlock()) {
+        if let Some(Err(error)) = self.lock.as_ref().map(|lock| lock.0.unlock()) {
             tracing::warn!(%error, "the database file stays locked until this process ends");
         }
     }
