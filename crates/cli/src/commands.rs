@@ -12,7 +12,7 @@ mod export;
 mod feed;
 mod grant;
 mod group;
-mod hook;
+pub(crate) mod hook;
 mod init;
 mod log;
 mod login;
@@ -137,7 +137,7 @@ pub(crate) enum Command {
     Import(maintenance::Import),
     /// Bring the database's schema up to date
     Migrate(maintenance::Migrate),
-    /// Govern Claude Code, Codex or Gemini CLI: the hook, and its `install` and `doctor`
+    /// Govern Claude Code, Codex or Gemini CLI: the hook, and its settings
     Hook(hook::Hook),
     /// Serve the ledger as MCP tools, or guard another MCP server
     Mcp(mcp::Mcp),

@@ -29,9 +29,13 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::{FromArgMatches, Parser};
+use clap::{ArgMatches, Args, FromArgMatches, Parser};
+use tokio::runtime;
 
-use crate::{commands::Command, options::Options};
+use crate::{
+    commands::{Command, hook::Hook},
+    options::Options,
+};
 
 /// A governance ledger for AI agents that proves, offline, that every action was allowed.
 #[derive(Parser)]
@@ -45,14 +49,25 @@ struct Arguments {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let arguments = Arguments::from_arg_matches(&help::command().get_matches());
+    let matches = matches_of_hook().unwrap_or_else(|| help::command().get_matches());
+    let arguments = Arguments::from_arg_matches(&matches);
     let Arguments { command, options } = arguments.unwrap_or_else(|error| error.exit());
     let run = || {
-        let runtime = tokio::runtime::Runtime::new()?;
+        let runtime = match command {
+            Command::Hook(_) => runtime::Builder::new_current_thread().enable_all().build()?,
+            _ => runtime::Runtime::new()?,
+        };
         let outcome = runtime.block_on(command.run(&options));
         // A task that still waits for standard input must not keep the process alive.
         runtime.shutdown_background();
         outcome
     };
     run().map_or_else(|error| exit::report(&error, &options).into(), |()| ExitCode::SUCCESS)
+}
+
+/// The hook starts twice for each tool call, so it spares itself the other commands. Help and errors come from the whole.
+fn matches_of_hook() -> Option<ArgMatches> {
+    std::env::args_os().nth(1).filter(|first| first == "hook")?;
+    let hook = Hook::augment_args(clap::Command::new("hook"));
+    Options::augment_args(clap::Command::new("govledger")).subcommand(hook).try_get_matches().ok()
 }
