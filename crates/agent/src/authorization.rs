@@ -70,13 +70,18 @@ async fn decided(client: &Client, id: ApprovalId, deadline: Instant) -> Result<A
         let answer = client.approval(id).wait_seconds(left().as_secs()).await.map(|it| it.value);
         let may_change = match &answer {
             Ok(approval) => approval.status == ApprovalStatus::Pending,
-            Err(error) => error.problem().is_none_or(|problem| problem.status >= 500),
+            Err(error) => is_passing(error),
         };
         if !may_change || left() < 2 * RETRY_PAUSE {
             return answer;
         }
         tokio::time::sleep(RETRY_PAUSE).await;
     }
+}
+
+/// Whether the same request may succeed later.
+pub(crate) fn is_passing(error: &Error) -> bool {
+    error.problem().is_none_or(|problem| matches!(problem.status, 429 | 500..))
 }
 
 /// Tells the model why its call did not go ahead, and what it can do.

@@ -6,6 +6,11 @@ use std::{
     process::{Command, Stdio},
 };
 
+/// The top folder of the repository that holds this one.
+pub(crate) fn top(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())
+}
+
 /// What git prints. `None` if it fails, as outside a repository.
 pub(crate) fn output(folder: &Path, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Option<String> {
     let mut git = Command::new("git");

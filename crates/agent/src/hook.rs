@@ -11,6 +11,7 @@ mod runtime;
 mod searches;
 pub mod settings;
 mod tools;
+pub mod tracking;
 pub mod trust;
 mod unsettled;
 

@@ -14,7 +14,7 @@ use tokio::{io::AsyncWriteExt, process::Command};
 use super::{
     BLOCK, MARGIN_SECONDS, Runtime,
     settings::{self, CREDENTIAL_VARIABLES},
-    trust,
+    tracking, trust,
     unsettled::Unsettled,
 };
 use crate::{DEFAULT_WAIT_SECONDS, authorization::explain};
@@ -165,7 +165,7 @@ impl Doctor<'_> {
     }
 
     fn outlasts_git(&self, file: &Path) -> Result<String> {
-        if settings::can_be_stashed(self.project, file) {
+        if tracking::can_be_stashed(self.project, file) {
             return Err(self.reinstall("`git stash` would take the hook away".to_owned()));
         }
         Ok("`git stash` leaves the hook in place".to_owned())

@@ -10,8 +10,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value, json};
 use tempfile::NamedTempFile;
 
-use super::{BLOCK, MARGIN_SECONDS, Runtime};
-use crate::git;
+use super::{BLOCK, MARGIN_SECONDS, Runtime, tracking};
 
 /// Variables that settings must not hold: every command of the agent's could print them.
 pub(super) const CREDENTIAL_VARIABLES: [&str; 2] = ["GOVLEDGER_TOKEN", "GOVLEDGER_URL"];
@@ -62,7 +61,7 @@ impl Installation {
         let settings =
             self.merged_into(read(&file)?).with_context(|| format!("cannot use `{}`", file.display()))?;
         write(&file, &settings)?;
-        keep_out_of_git(project, &file).context("cannot keep the settings out of git")?;
+        tracking::keep_out_of_git(project, &file).context("cannot keep the settings out of git")?;
         Ok(file)
     }
 
@@ -92,13 +91,7 @@ pub fn uninstall(runtime: Runtime, project: &Path) -> Result<PathBuf> {
     settings.retain(|name, value| name != "hooks" || *value != json!({}));
     let settings = Value::from(settings);
     write(&file, &settings)?;
-    // These fail for a file that git does not track. One that says the same again gets its layout back.
-    let _ = git_on(project, "update-index --no-skip-worktree", &file);
-    let tracked = git::output(project, ["show", &format!(":./{}", file.strip_prefix(project)?.display())]);
-    if tracked.is_some_and(|text| serde_json::from_str(&text).is_ok_and(|tracked: Value| tracked == settings))
-    {
-        let _ = git_on(project, "restore", &file);
-    }
+    tracking::give_back(project, &file, &settings)?;
     Ok(file)
 }
 
@@ -175,35 +168,4 @@ pub(super) fn write(file: &Path, content: &Value) -> Result<()> {
         Ok(copy.persist(&file).map(drop)?)
     };
     replace().with_context(|| format!("cannot write `{}`", file.display()))
-}
-
-/// The settings name paths of this machine, and `git stash` would take them away from a running agent.
-fn keep_out_of_git(project: &Path, file: &Path) -> Result<()> {
-    let _ = git_on(project, "update-index --skip-worktree", file);
-    let Some(places) = git::output(project, ["rev-parse", "--git-path", "info/exclude", "--show-prefix"])
-    else {
-        return Ok(());
-    };
-    let (list, prefix) = places.split_once('\n').unwrap_or_default();
-    let (list, line) =
-        (project.join(list), format!("/{}{}", prefix.trim_end(), file.strip_prefix(project)?.display()));
-    if !fs::read_to_string(&list).unwrap_or_default().lines().any(|listed| listed == line) {
-        fs::create_dir_all(list.parent().unwrap_or(project))?;
-        writeln!(fs::File::options().create(true).append(true).open(list)?, "\n{line}")?;
-    }
-    Ok(())
-}
-
-/// Whether git tracks the file.
-pub fn is_committed(project: &Path, file: &Path) -> bool {
-    git_on(project, "ls-files --error-unmatch", file).is_some()
-}
-
-/// Whether git sees the file as new or changed.
-pub(super) fn can_be_stashed(project: &Path, file: &Path) -> bool {
-    git_on(project, "status --porcelain --untracked-files=all", file).is_some_and(|status| !status.is_empty())
-}
-
-fn git_on(project: &Path, command: &str, file: &Path) -> Option<String> {
-    git::output(project, command.split(' ').chain(["--", file.to_str()?]))
 }

@@ -7,6 +7,7 @@ use super::{
     searchers::lists_files,
     words::Word,
 };
+use crate::git;
 
 /// With these options, `grep -l` and `rg -l` still print nothing but names.
 const NAMING_OPTIONS: &str = "-l -r -R -i -w -E -F -Z -t -g --files --files-with-matches --null --include --exclude \
@@ -66,7 +67,7 @@ impl Reader {
                 Output::Names(search.map(|search| Search { may_write: true, ..search }))
             }
             ("git", ["rev-parse"]) if arguments.has("--show-toplevel") && words.len() == 2 => {
-                text(folder.and_then(|folder| folder.ancestors().find(|it| it.join(".git").exists())))
+                text(folder.and_then(git::top))
             }
             ("git", ["merge-base", ..] | ["rev-parse", "HEAD"]) => names_if(only_has("--short --abbrev-ref")),
             ("git", ["branch"]) => names_if(arguments.has("--show-current") && words.len() == 2),

@@ -68,7 +68,7 @@ impl Search {
         if let Some(arguments) = &self.listed_by_git {
             let listed = git::output(root, arguments).or_else(|| git::output(root, TRACKED.split(' ')));
             let (listed, real) = (listed.unwrap_or_default(), root.canonicalize().unwrap_or_default());
-            let top = real.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(root);
+            let top = git::top(&real).unwrap_or(root);
             let counts = |file: &&str| self.may_write || !file.split('/').any(|part| lists(SETTINGS, part));
             let files = listed.split_terminator('\0').filter(counts).map(|file| top.join(file));
             return Box::new(Vec::from_iter(files).into_iter());

@@ -120,7 +120,7 @@ impl Hook {
         }
         let file = installation.install(project)?;
         note!("Put the hook into `{}`.", file.display());
-        if hook::settings::is_committed(project, &file) {
+        if hook::tracking::is_committed(project, &file) {
             note!(
                 "That file is committed. Before git can bring in a change to it, run `govledger hook uninstall`."
             );

@@ -21,7 +21,7 @@ use tokio::{
 
 use super::{Front, Session, turn::Turn};
 use crate::{
-    authorization::{authorize_action, explain},
+    authorization::{authorize_action, explain, is_passing},
     gateway::{
         Locked,
         call::{
@@ -281,11 +281,6 @@ impl Session {
             }
         });
     }
-}
-
-/// Whether the same request may succeed later.
-fn is_passing(error: &Error) -> bool {
-    error.problem().is_none_or(|problem| matches!(problem.status, 429 | 500..))
 }
 
 pub(super) fn outcome_of(answer: &Answer) -> Outcome {
