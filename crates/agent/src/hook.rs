@@ -23,8 +23,8 @@ use govledger_model::{Outcome, RecordRunEvent, Settle, limits};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-pub use self::runtime::Runtime;
 use self::{input::Input, runtime::Moment, unsettled::Unsettled};
+pub use self::{runtime::Runtime, searches::Detector};
 use crate::authorization::{authorize, explain};
 
 /// The exit code that blocks a call. Standard error then goes to the model.
@@ -42,6 +42,8 @@ pub struct Hook {
     pub wait_seconds: u64,
     /// Where it notes the allowed calls, to settle them later.
     pub folder: Option<PathBuf>,
+    /// A search may read a runtime's settings only if this finds nothing in them.
+    pub has_secret: Detector,
 }
 
 impl Hook {
@@ -78,7 +80,7 @@ impl Hook {
             tokio::task::spawn_blocking(move || (tools::call(&input, runtime), input)).await?;
         let ((call, searches), session) =
             call.and_then(|call| Ok((call, input.session()?))).context("the call is blocked")?;
-        let call = searches::follow(&self.client, call, searches).await?.in_session(session);
+        let call = searches::follow(&self.client, call, searches, self.has_secret).await?.in_session(session);
         ensure!(
             serde_json::to_vec(&call)?.len() <= limits::BODY_BYTES,
             "the call is over 1 MiB, too large to record, so it is blocked"

@@ -83,6 +83,31 @@ fn the_runtimes_settings_stop_a_search_only_if_its_findings_may_be_changed() {
 }
 
 #[test]
+fn a_search_reads_no_secret_among_the_runtimes_settings() {
+    let project = Project::new();
+    fs::remove_file(project.folder.join(".env")).unwrap();
+    project.run("hook install --profile coder").exits(0);
+    let servers =
+        |key: &str| json!({"mcpServers": {"shop": {"command": "shop", "env": {"API_KEY": key}}}}).to_string();
+    let verdicts = || {
+        let grep = project.verdict("Bash", &json!({"command": "grep -rn KEY ."}));
+        [grep, project.verdict("Grep", &json!({"pattern": "KEY"}))]
+    };
+    for (verdict, file, content) in [
+        ("allowed", ".mcp.json", servers("${SHOP_KEY}")),
+        ("allowed", ".claude/skills/release/SKILL.md", "Tag, then push.".to_owned()),
+        ("denied", ".mcp.json", servers("q7Rw2LmX9vKd4TbZ8nHs")),
+        ("denied", ".gemini/settings.json", servers("q7Rw2LmX9vKd4TbZ8nHs")),
+        ("denied", ".gemini/secrets.yaml", String::new()),
+        ("denied", ".claude/worktrees/fix/server.pem", String::new()),
+    ] {
+        project.write(file, &content);
+        assert_eq!(verdicts(), [verdict; 2], "{file}: {content}");
+        fs::remove_file(project.folder.join(file)).unwrap();
+    }
+}
+
+#[test]
 fn git_takes_in_no_denied_file() {
     let project = Project::new();
     let verdict = |line: &str| project.verdict("Bash", &json!({"command": line}));

@@ -13,8 +13,6 @@ use crate::git;
 /// Folders that tools fill. They are large, and their keys are samples.
 const GENERATED: &str =
     "node_modules target .venv venv __pycache__ .mypy_cache .pytest_cache .ruff_cache .next";
-/// These are guarded against change. Every project has some, so counting them would stop every search.
-const SETTINGS: &str = ".git .claude .codex .gemini .mcp.json";
 pub(super) const TRACKED: &str = "ls-files -z --full-name :/";
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -69,8 +67,7 @@ impl Search {
             let listed = git::output(root, arguments).or_else(|| git::output(root, TRACKED.split(' ')));
             let (listed, real) = (listed.unwrap_or_default(), root.canonicalize().unwrap_or_default());
             let top = git::top(&real).unwrap_or(root);
-            let counts = |file: &&str| self.may_write || !file.split('/').any(|part| lists(SETTINGS, part));
-            let files = listed.split_terminator('\0').filter(counts).map(|file| top.join(file));
+            let files = listed.split_terminator('\0').map(|file| top.join(file));
             return Box::new(Vec::from_iter(files).into_iter());
         }
         let entries = self.walk(root, deadline).build().flatten().filter(|entry| {
@@ -86,7 +83,7 @@ impl Search {
         walk.standard_filters(self.skips_ignored).hidden(self.skips_hidden);
         walk.follow_links(self.links == Links::Followed).filter_entry(move |entry| {
             let name = entry.file_name().to_string_lossy();
-            !lists(GENERATED, &name) && (may_write || !lists(SETTINGS, &name)) && Instant::now() < deadline
+            !lists(GENERATED, &name) && (may_write || name != ".git") && Instant::now() < deadline
         });
         let mut globs = OverrideBuilder::new(root);
         let add = |glob: &String| globs.case_insensitive(!glob.starts_with('!'))?.add(glob).map(drop);

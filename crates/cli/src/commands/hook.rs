@@ -8,6 +8,7 @@ use govledger_agent::{
     hook::{self, Runtime, doctor, settings::Installation, trust},
 };
 use govledger_model::Kind;
+use govledger_secrets::Masker;
 use serde_json::{Map, json};
 
 use crate::{
@@ -98,7 +99,15 @@ impl Hook {
     async fn decide(&self, options: &Options) -> Result<()> {
         options.refuse_dry_run()?;
         let (runtime, folder) = (self.runtime.unwrap_or_default(), profile::folder().ok());
-        let hook = hook::Hook { client: options.agent_client()?, runtime, wait_seconds: self.wait, folder };
+        // The key only names the masks, which are thrown away.
+        let has_secret = |text: &str| Masker::new([0; 32]).text(text).is_some();
+        let hook = hook::Hook {
+            client: options.agent_client()?,
+            runtime,
+            wait_seconds: self.wait,
+            folder,
+            has_secret,
+        };
         hook.run().await?.iter().try_for_each(output::json)
     }
 
