@@ -80,6 +80,13 @@ fn an_agent_raises_only_as_far_as_its_own_link_has_room() {
 }
 
 #[test]
+fn nor_further_than_a_link_above_has() {
+    let log = reserved().by("scout", spending(94).named("next"));
+    log.by("pilot", overrunning(6, 4)).is_lawful();
+    log.by("pilot", settlement(4, 7)).breaks(LAW, "more than was left");
+}
+
+#[test]
 fn a_link_that_has_ended_has_its_room_only_once() {
     let log = reserved().by("pilot", pilots(0).named("other")).by("sam", bare("delegation.revoke", "part"));
     let log = log.by("pilot", settlement(0, 6).named("other"));

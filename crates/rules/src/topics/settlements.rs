@@ -11,8 +11,8 @@ use govledger_projections::{ActionRecord, Record};
 use crate::engine::{answers::Reply, draft::Draft};
 use crate::{Caller, Ruled, require};
 
-/// Records, once, how a call went and what it cost. A model cannot settle for less than was reserved. And no agent can
-/// spend, by its own word alone, more of the budgets above it than its own has left.
+/// Records, once, how a call went and what it cost. A model cannot settle for less than was reserved. And no agent's own
+/// word takes a budget of its chain past its end.
 pub(crate) fn settle(by: &Caller<'_>, draft: &mut Draft<'_>, id: ActionId, body: &Settle) -> Ruled {
     let call = find(by, draft, id)?;
     let (action, is_own) = (&call.action, by.is(call.action.agent_id));
@@ -23,9 +23,9 @@ pub(crate) fn settle(by: &Caller<'_>, draft: &mut Draft<'_>, id: ActionId, body:
     )?;
     let is_model = by.principal().is_some_and(|caller| caller.kind == Kind::Model);
     let cost = if is_model { body.amount.max(action.amount) } else { body.amount.or(action.amount) };
-    let own_link =
-        action.delegation_chain.last().and_then(|id| by.state.delegations.get(*id)).filter(|_| is_own);
-    let room = own_link.map(|link| link.budget.unwrap_or(limits::AMOUNT).saturating_sub(link.budget_used));
+    let links = action.delegation_chain.iter().filter_map(|id| by.state.delegations.get(*id));
+    let rooms = links.map(|link| link.budget.unwrap_or(limits::AMOUNT).saturating_sub(link.budget_used));
+    let room = rooms.min().filter(|_| is_own);
     let overrun = room.map_or(0, |room| raise(&call, cost).saturating_sub(room));
     let amount = cost.map(|cost| cost - overrun);
     let settled = ActionSettled {

@@ -15,13 +15,13 @@ pub(super) fn check_settlement(case: &Case<'_>, settled: &ActionSettled) -> Hold
     if case.state.version == Version::One || !case.caller.is(settled.agent_id) {
         return require(overrun == 0, "only the agent's own settlement has an overrun");
     }
-    // An agent's word alone must not use up the budgets above its own.
-    let own = settled.delegation_chain.last().map_or(0, |link| case.state.delegations.left_of(*link));
-    let raise = amount.saturating_sub(reserved);
-    require(raise <= own, "the agent raised its reservation by more than was left of its budget")?;
+    // Siblings may together hold more than their parent, so the tightest link need not be the agent's own.
+    let rooms = settled.delegation_chain.iter().map(|link| case.state.delegations.left_of(*link));
+    let (room, raise) = (rooms.min().unwrap_or(0), amount.saturating_sub(reserved));
+    require(raise <= room, "the agent raised its reservation by more than was left of a budget")?;
     let is_true = match overrun {
         0 => settled.reported_amount.is_none_or(|reported| reported <= amount),
-        _ => amount == reserved + own && settled.reported_amount == amount.checked_add(overrun),
+        _ => amount == reserved + room && settled.reported_amount == amount.checked_add(overrun),
     };
     require(is_true, "it misstates the overrun")
 }

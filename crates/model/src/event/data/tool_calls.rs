@@ -66,7 +66,7 @@ pub struct ActionSettled {
     pub reserved: Option<u64>,
     /// What the agent reported, where that was less or more than it could settle for.
     pub reported_amount: Option<u64>,
-    /// What the agent reported beyond what was left of its own budget. It counts against no delegation.
+    /// What the agent reported beyond what was left of the budgets of its chain. It counts against no delegation.
     pub overrun: Option<u64>,
     /// For a correction, the overrun before it. `reserved` is then the amount that counted before.
     pub cleared_overrun: Option<u64>,
