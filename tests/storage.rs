@@ -1,7 +1,9 @@
 //! Storage and the write path: what is acknowledged stays, whatever fails and whoever edits the database.
 
+mod citus;
 mod companies;
 mod crashes;
+mod deferred;
 mod drift;
 mod erasure;
 mod feed;
@@ -9,7 +11,10 @@ mod forgery;
 mod formats;
 mod import;
 mod lost_disk;
+mod migration;
 mod outages;
+mod overlap;
+mod plans;
 mod postgres;
 mod python_verifier;
 mod reading;

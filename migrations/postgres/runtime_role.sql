@@ -23,6 +23,7 @@ $$;
 GRANT SELECT ON schema_versions TO govledger_runtime;
 GRANT SELECT, INSERT, UPDATE (text) ON events TO govledger_runtime;
 GRANT SELECT, INSERT, UPDATE ON properties, heads, heartbeats, cursors, feed_seals TO govledger_runtime;
-GRANT SELECT, INSERT, UPDATE, DELETE ON merkle_nodes, snapshots, idempotency_records, anchor_requests
+GRANT SELECT, INSERT, UPDATE, DELETE
+    ON merkle_nodes, snapshots, idempotency_records, anchor_requests, index_tail, index_marks, index_runs, index_pages
     TO govledger_runtime;
 GRANT SELECT, INSERT, DELETE ON passes TO govledger_runtime;

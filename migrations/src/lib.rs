@@ -9,6 +9,7 @@ pub const SQLITE: &[&str] = &[
     include_str!("../sqlite/0001_log.sql"),
     include_str!("../sqlite/0002_views.sql"),
     include_str!("../sqlite/0003_policy.sql"),
+    include_str!("../sqlite/0004_layout.sql"),
 ];
 
 /// The migrations for PostgreSQL, oldest first.
@@ -16,6 +17,7 @@ pub const POSTGRES: &[&str] = &[
     include_str!("../postgres/0001_log.sql"),
     include_str!("../postgres/0002_views.sql"),
     include_str!("../postgres/0003_policy.sql"),
+    include_str!("../postgres/0004_layout.sql"),
 ];
 
 /// Creates `govledger_runtime`, a PostgreSQL role that can serve but not rewrite history.

@@ -19,8 +19,12 @@ use crate::{
 struct Session {
     digest: Digest,
     idle_seconds: u64,
+    /// When its timer is armed for.
     closes_at: Timestamp,
 }
+
+/// So many sessions may have had a call since their timers were last armed.
+const POSTPONED_SESSIONS: usize = 32;
 
 /// The runs that have not finished.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +33,9 @@ pub struct Runs {
     by_agent: Index<PrincipalId, RunId>,
     sessions: OrdMap<RunId, Session>,
     by_session: OrdMap<Digest, RunId>,
+    /// When each of those really closes, earliest first. To move a timer copies three paths of shared trees, which
+    /// costs little more for many timers at once than for one.
+    pub(crate) postponed: Arc<Vec<(Timestamp, RunId)>>,
     capabilities: OrdMap<CapabilityId, (Arc<Capability>, Minters)>,
     capabilities_by_run: Index<RunId, CapabilityId>,
 }
@@ -88,18 +95,31 @@ pub(crate) fn start(state: &mut State, event: &Event, started: &RunStarted, out:
     state.runs.by_agent.set(run.agent_id, run.id, true);
     if let (Some(digest), Some(idle_seconds)) = (started.session_digest, started.idle_seconds) {
         state.runs.by_session.insert(digest, run.id);
-        state.runs.sessions.insert(run.id, Session { digest, idle_seconds, closes_at: event.at });
-        keep_open(state, run.id, event.at);
+        let closes_at = event.at.plus_seconds(idle_seconds);
+        state.runs.sessions.insert(run.id, Session { digest, idle_seconds, closes_at });
+        state.timers.set(closes_at, Timer::IdleSession(run.id), true);
     }
     out.record(Record::Run(run));
 }
 
 /// Restarts the idle timer of a run that belongs to a session.
 pub(crate) fn keep_open(state: &mut State, run: RunId, at: Timestamp) {
-    let Some(session) = state.runs.sessions.get_mut(&run) else { return };
-    state.timers.set(session.closes_at, Timer::IdleSession(run), false);
-    session.closes_at = at.plus_seconds(session.idle_seconds);
-    state.timers.set(session.closes_at, Timer::IdleSession(run), true);
+    let Some(session) = state.runs.sessions.get(&run) else { return };
+    let (closing, postponed) =
+        ((at.plus_seconds(session.idle_seconds), run), Arc::make_mut(&mut state.runs.postponed));
+    postponed.retain(|(_, other)| *other != run);
+    postponed.insert(postponed.partition_point(|other| *other < closing), closing);
+    if postponed.len() > POSTPONED_SESSIONS {
+        for (closes_at, run) in postponed.drain(..) {
+            let Some(session) = state.runs.sessions.get_mut(&run) else { continue };
+            state.timers.set(
+                std::mem::replace(&mut session.closes_at, closes_at),
+                Timer::IdleSession(run),
+                false,
+            );
+            state.timers.set(closes_at, Timer::IdleSession(run), true);
+        }
+    }
 }
 
 pub(crate) fn finish(state: &mut State, event: &Event, finished: &RunFinished, out: &mut Changes<'_>) {
@@ -108,6 +128,7 @@ pub(crate) fn finish(state: &mut State, event: &Event, finished: &RunFinished, o
     runs.by_agent.set(run.agent_id, run.id, false);
     if let Some(session) = runs.sessions.remove(&run.id) {
         runs.by_session.remove(&session.digest);
+        Arc::make_mut(&mut runs.postponed).retain(|(_, other)| *other != run.id);
         state.timers.set(session.closes_at, Timer::IdleSession(run.id), false);
     }
     for capability in runs.capabilities_by_run.get(run.id).collect::<Vec<_>>() {

@@ -41,11 +41,22 @@ impl Timers {
 impl State {
     /// When the next timer comes due.
     pub fn next_due(&self) -> Option<Timestamp> {
-        self.timers.0.get_min().map(|(at, _)| *at)
+        self.timers().next().map(|(at, _)| at)
     }
 
     /// The timers that are due, earliest first.
     pub fn due(&self, now: Timestamp) -> impl Iterator<Item = Timer> + '_ {
-        self.timers.0.iter().take_while(move |(at, _)| *at <= now).map(|(_, timer)| *timer)
+        self.timers().take_while(move |(at, _)| *at <= now).map(|(_, timer)| timer)
+    }
+
+    /// Every timer in order, with each session's at the time that its latest call has put it off to.
+    fn timers(&self) -> impl Iterator<Item = (Timestamp, Timer)> + '_ {
+        let postponed = || self.runs.postponed.iter().map(|&(at, run)| (at, Timer::IdleSession(run)));
+        let is_current = move |(_, timer): &(Timestamp, Timer)| postponed().all(|(_, other)| other != *timer);
+        let (mut armed, mut postponed) =
+            (self.timers.0.iter().copied().filter(is_current).peekable(), postponed().peekable());
+        std::iter::from_fn(move || {
+            postponed.next_if(|it| armed.peek().is_none_or(|other| it < other)).or_else(|| armed.next())
+        })
     }
 }

@@ -22,6 +22,62 @@ pub struct ActionRecord {
 }
 
 impl ActionRecord {
+    /// The call as this event authorizes it. No state has a part in that.
+    pub fn authorized_by(event: &Event, called: &ToolCalled) -> Self {
+        let action = AuthorizedAction {
+            id: event.subject_as(),
+            agent_id: event.actor.id.unwrap_or_default(),
+            run_id: called.run_id,
+            action_type: called.action_type.clone(),
+            resource: Some(Text::at(event.seq)),
+            resources: None,
+            commands: None,
+            class: called.class,
+            status: ActionStatus::Authorized,
+            amount: called.amount,
+            overrun: None,
+            delegation_chain: called.delegation_chain.clone(),
+            policy_revision: called.policy_revision,
+            rule_ids: called.rule_ids.clone(),
+            would_deny: called.would_deny,
+            approval_id: called.approval_id,
+            standing_approval_id: called.standing_approval_id,
+            authorized_at: event.at,
+            settled_at: None,
+        };
+        Self { seq: event.seq, action, counted_by: called.counted_by.clone() }
+    }
+
+    /// The call as this settlement or correction restates it.
+    pub fn settled_by(event: &Event, settled: &ActionSettled) -> Self {
+        let action = AuthorizedAction {
+            id: event.subject_as(),
+            agent_id: settled.agent_id,
+            run_id: settled.run_id,
+            action_type: settled.action_type.clone(),
+            resource: Some(Text::at(settled.authorized_seq)),
+            resources: None,
+            commands: None,
+            class: settled.class,
+            status: if settled.outcome == Outcome::Succeeded {
+                ActionStatus::Succeeded
+            } else {
+                ActionStatus::Failed
+            },
+            amount: settled.amount,
+            overrun: settled.overrun,
+            delegation_chain: settled.delegation_chain.clone(),
+            policy_revision: settled.policy_revision,
+            rule_ids: settled.rule_ids.clone(),
+            would_deny: settled.would_deny,
+            approval_id: settled.approval_id,
+            standing_approval_id: settled.standing_approval_id,
+            authorized_at: settled.authorized_at,
+            settled_at: Some(event.at),
+        };
+        Self { seq: settled.authorized_seq, action, counted_by: settled.counted_by.clone() }
+    }
+
     /// From when it can no longer be settled.
     pub fn settles_before(&self) -> Timestamp {
         self.action.authorized_at.plus_seconds(limits::SETTLEMENT_SECONDS)
@@ -86,29 +142,8 @@ impl Reservations {
 }
 
 pub(crate) fn authorize(state: &mut State, event: &Event, called: &ToolCalled, out: &mut Changes<'_>) {
-    let action = AuthorizedAction {
-        id: event.subject_as(),
-        agent_id: event.actor.id.unwrap_or_default(),
-        run_id: called.run_id,
-        action_type: called.action_type.clone(),
-        resource: Some(Text::at(event.seq)),
-        resources: None,
-        commands: None,
-        class: called.class,
-        status: ActionStatus::Authorized,
-        amount: called.amount,
-        overrun: None,
-        delegation_chain: called.delegation_chain.clone(),
-        policy_revision: called.policy_revision,
-        rule_ids: called.rule_ids.clone(),
-        would_deny: called.would_deny,
-        approval_id: called.approval_id,
-        standing_approval_id: called.standing_approval_id,
-        authorized_at: event.at,
-        settled_at: None,
-    };
-    state.policy.count(&called.counted_by, action.agent_id, called.amount, event.at);
-    let call = Arc::new(ActionRecord { seq: event.seq, action, counted_by: called.counted_by.clone() });
+    let call = Arc::new(ActionRecord::authorized_by(event, called));
+    state.policy.count(&called.counted_by, call.action.agent_id, called.amount, event.at);
     if call.is_reservation() {
         state.reservations.open.insert(call.action.id, call.clone());
         reindex(state, &call, true);
@@ -153,36 +188,7 @@ fn charge(
     let with = |amount: Option<u64>, overrun| Some(amount.unwrap_or(0).saturating_add(overrun));
     let (before, after) = (with(settled.reserved, overruns[0]), with(settled.amount, overruns[1]));
     state.policy.settle(&settled.counted_by, settled.agent_id, before, after, settled.authorized_at);
-    let action = AuthorizedAction {
-        id: event.subject_as(),
-        agent_id: settled.agent_id,
-        run_id: settled.run_id,
-        action_type: settled.action_type.clone(),
-        resource: Some(Text::at(settled.authorized_seq)),
-        resources: None,
-        commands: None,
-        class: settled.class,
-        status: if settled.outcome == Outcome::Succeeded {
-            ActionStatus::Succeeded
-        } else {
-            ActionStatus::Failed
-        },
-        amount: settled.amount,
-        overrun: settled.overrun,
-        delegation_chain: settled.delegation_chain.clone(),
-        policy_revision: settled.policy_revision,
-        rule_ids: settled.rule_ids.clone(),
-        would_deny: settled.would_deny,
-        approval_id: settled.approval_id,
-        standing_approval_id: settled.standing_approval_id,
-        authorized_at: settled.authorized_at,
-        settled_at: Some(event.at),
-    };
-    let call = Arc::new(ActionRecord {
-        seq: settled.authorized_seq,
-        action,
-        counted_by: settled.counted_by.clone(),
-    });
+    let call = Arc::new(ActionRecord::settled_by(event, settled));
     out.record(Record::Action(call.clone()));
     call
 }

@@ -46,6 +46,17 @@ fn a_raise_is_charged_only_as_far_as_the_agents_own_budget_and_the_rest_is_repor
 }
 
 #[test]
+fn a_raise_stops_at_a_budget_above_that_others_have_used() {
+    let world = carved();
+    world.by("scout").call(json!({"tool": "read_file", "amount": 996})).is(201);
+    settle(&world, "helper", 10).has(json!({"amount": 4, "overrun": 6}));
+    world.shows("/delegations/$parent", json!({"budget_used": 1_000}));
+    world.shows("/agents/$helper", json!({"warnings": ["budget_overrun"]}));
+    world.by("helper").call(json!({"tool": "read_file", "amount": 1})).is_refused(403, "budget_exceeded");
+    world.passes_audit();
+}
+
+#[test]
 fn an_owner_corrects_a_settlement_for_90_days() {
     let world = carved();
     correct(&world, "morgan", 5).is_refused(409, "conflict");
@@ -87,18 +98,17 @@ fn a_database_that_hides_a_settlement_or_a_correction_gets_no_second_one() {
     world.by("helper").call(json!({"tool": "read_file"})).is(201).named("call");
     let hide = |world: &mut World, seq: u64| {
         world.stop();
-        world.sql(&format!("UPDATE events SET subject_id = NULL WHERE seq = {seq}"));
+        let key = if world.database.is_postgres() { "seq" } else { "key" };
+        assert_eq!(world.sql(&format!("DELETE FROM index_tail WHERE {key} = {seq} RETURNING 1")).len(), 1);
         world.start();
     };
-    world.database.drop_guards();
     let seq = settle(&world, "helper", 3).is(200).sequence();
     let corrected = correct(&world, "morgan", 1).is(200).sequence();
     hide(&mut world, corrected);
-    correct(&world, "morgan", 2).is(200);
+    let corrected_again = correct(&world, "morgan", 2).is(200).sequence();
     world.shows("/delegations/$child", json!({"budget_used": 3}));
 
-    world
-        .sql(&format!("UPDATE events SET subject_id = NULL WHERE seq > {seq} AND action = 'action.correct'"));
+    hide(&mut world, corrected_again);
     hide(&mut world, seq);
     settle(&world, "helper", 3).is_refused(409, "already_settled");
     world.passes_audit();

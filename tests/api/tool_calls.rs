@@ -108,3 +108,26 @@ fn a_call_without_an_amount_is_settled_from_its_events_by_its_agent_alone() {
     settle(&world, "scout", body).is_refused(409, "already_settled");
     world.shows("/delegations/$budget", json!({"budget_used": 65}));
 }
+
+#[test]
+fn many_sessions_each_close_half_an_hour_after_their_own_last_call() {
+    let world = World::without_step_up();
+    world.model("scout").delegate("scout", &["tool:*"]);
+    let call = |session: u64| {
+        let body = json!({"tool": "read_file", "session": session.to_string()});
+        world.by("scout").post("/tool-calls", body).is(201).string("run_id")
+    };
+    (0..40).for_each(|session| drop(call(session)));
+    // More than wait for their timers to be moved, and in another order than they began.
+    let runs = Vec::from_iter((0..40).rev().map(|session| {
+        world.pass_seconds(1);
+        call(session)
+    }));
+    world.pass_seconds(1_800 - 40);
+    for closed_count in 0..=40 {
+        let open = world.by_owner().get("/runs?status=running&order=desc").items();
+        assert_eq!(Vec::from_iter(open.iter().map(|run| run["id"].as_str().unwrap())), runs[closed_count..]);
+        world.pass_seconds(1);
+    }
+    world.passes_audit();
+}

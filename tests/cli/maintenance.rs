@@ -55,6 +55,20 @@ fn a_damaged_log_is_broken_and_root_can_still_export_it() {
 }
 
 #[test]
+fn an_export_that_lacks_events_says_so() {
+    let mut world = World::without_step_up();
+    world.person("alex");
+    world.crash();
+    world.database.drop_guards();
+    world.sql("DELETE FROM events WHERE seq = (SELECT max(seq) FROM events)");
+    let left = world.sql("SELECT count(*) FROM events").remove(0).remove(0);
+    world.start();
+    let export = format!("export --out log --company-id $company --token {}", world.root_token);
+    let ran = User::new(&world, OWNER).types(&export).exits(0);
+    ran.says(&format!("Exported {left} events")).says(&format!("damaged: it has {left} of the"));
+}
+
+#[test]
 fn a_wrong_path_or_company_never_passes_and_creates_nothing() {
     let binary = Binary::new();
     typed(&binary, "drift").exits(3);

@@ -198,6 +198,8 @@ fn a_stop_is_lifted_in_one_command_and_an_overrun_is_corrected() {
     scout.does("action settle $call --outcome succeeded --amount 70 --confirm").says("60 more than was left");
     morgan.does("agent list").says("budget_overrun");
     morgan.does("action correct $call --amount 7 --reason Typo --confirm").says("counts as 7");
+    scout.makes("unpaid", "call read_file --amount 3");
+    scout.does("action settle $unpaid --outcome failed --amount 0 --confirm").says("still counts as 3");
 }
 
 #[test]

@@ -29,10 +29,10 @@ fn a_receipt_verifies_and_gives_its_proof_and_once_damaged_fails() {
     Binary::new().run(&["receipt", "verify", "--proof", &file, "--key", &world.verifier_key]).exits(0);
 
     world.database.drop_guards();
-    let forged = match world.database.is_postgres() {
-        true => "convert_to(replace(convert_from(body, 'UTF8'), '$sam', '$morgan'), 'UTF8')",
-        false => "CAST(replace(CAST(body AS TEXT), '$sam', '$morgan') AS BLOB)",
-    };
+    let events = world.by_root().get("/log/events").text;
+    let forged =
+        events.lines().nth(sequence as usize - 1).unwrap().replace(&world.id("sam"), &world.id("morgan"));
+    let forged = world.database.literal(forged.as_bytes());
     world.sql(&format!("UPDATE events SET body = {forged} WHERE seq = {sequence}"));
     browser.press("Verify").shows("Not verified.").shows("Failed: its content matches its fingerprint");
     browser

@@ -84,6 +84,22 @@ impl Database {
         }
     }
 
+    /// These bytes in SQL.
+    pub(crate) fn literal(&self, bytes: &[u8]) -> String {
+        let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+        if self.is_postgres() { format!("'\\x{digits}'::bytea") } else { format!("x'{digits}'") }
+    }
+
+    /// The assignment that gives an event another sequence.
+    pub(crate) fn seq_set_to(&self, seq: i64) -> String {
+        if self.is_postgres() { format!("seq = {seq}") } else { format!("key = key - seq + {seq}") }
+    }
+
+    /// The columns of `events` that can be written.
+    pub(crate) fn event_columns(&self) -> &'static str {
+        if self.is_postgres() { "company_id, seq, at, hash, body, text" } else { "key, at, hash, body, text" }
+    }
+
     /// Removes the triggers that keep events append-only, as an administrator could.
     pub(crate) fn drop_guards(&self) {
         let (guards, table) = match self.url {

@@ -20,6 +20,12 @@ use super::{
 
 const KEYS: Keys = Keys { digests: [1; 32], totp: [2; 32] };
 
+/// A command's events, and the state after them.
+pub(super) struct Step {
+    pub(super) events: Vec<Event>,
+    pub(super) state: State,
+}
+
 struct Company<'a> {
     generator: Generator,
     clock: Timestamp,
@@ -28,14 +34,14 @@ struct Company<'a> {
     presentations: BTreeMap<Seq, Presentation>,
     tally: &'a mut Tally,
     /// Sees the state before a command, what the command did, and its refusal.
-    watch: &'a mut dyn FnMut(&State, &Changes, Option<&Refusal>),
+    watch: &'a mut dyn FnMut(&State, &Step, Option<&Refusal>),
 }
 
 pub(super) fn play(
     mut generator: Generator,
     rounds: usize,
     tally: &mut Tally,
-    mut watch: impl FnMut(&State, &Changes, Option<&Refusal>),
+    mut watch: impl FnMut(&State, &Step, Option<&Refusal>),
 ) {
     let clock = "2030-01-01T00:00:00Z".parse().unwrap();
     let founding = generator.founding();
@@ -93,14 +99,17 @@ impl Company<'_> {
     }
 
     fn keep(&mut self, changes: Changes, refusal: Option<&Refusal>) {
-        (self.watch)(&self.state, &changes, refusal);
-        self.tally.count_events(&changes.events);
-        self.generator.see(&changes.records);
-        for (event, text) in changes.events.iter().zip(changes.texts) {
-            self.presentations.extend(text.presentation.map(|presentation| (event.seq, *presentation)));
+        for (event, text) in changes.events.iter().zip(&changes.texts) {
+            self.presentations
+                .extend(text.presentation.clone().map(|presentation| (event.seq, *presentation)));
         }
-        self.finished.extend(changes.records.into_iter().filter(Record::is_finished));
-        self.state = changes.state;
+        let mut step = Step { events: changes.events.clone(), state: self.state.clone() };
+        let records = changes.apply(&mut step.state);
+        (self.watch)(&self.state, &step, refusal);
+        self.tally.count_events(&step.events);
+        self.generator.see(&records);
+        self.finished.extend(records.into_iter().filter(Record::is_finished));
+        self.state = step.state;
     }
 }
 

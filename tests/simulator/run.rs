@@ -81,8 +81,13 @@ pub(super) fn simulate(seed: u64, command_count: u64, tally: &mut Tally) {
     let old = (seed % 3 == 2).then(|| OldCompany::copied_to(evidence.folder.path()));
     let began = old.as_ref().map_or("2030-01-01T00:00:00Z".parse().unwrap(), |old| old.made_at);
     let (clock, faults) = (ManualClock::at(began), Faults::default());
-    let config =
-        Config { clock: Arc::new(clock.clone()), snapshot_every: 300, ..Config::new(evidence.folder.path()) };
+    // Merges of the index then meet the faults and crashes too.
+    let config = Config {
+        clock: Arc::new(clock.clone()),
+        snapshot_every: 300,
+        index_every: 8,
+        ..Config::new(evidence.folder.path())
+    };
     let mut life = Life::begin(&config, &faults);
     let mut simulation = match &old {
         Some(old) => life.runtime.block_on(Simulation::take_over(&life.ledger, old, seed, tally)),
@@ -164,7 +169,15 @@ impl<'a> Simulation<'a> {
             |sent: &Move| sent.submission.command.names_work().any(|id| self.state.open_work(id).is_none());
         let (together, alone): (Vec<_>, _) =
             moves.into_iter().partition(|sent| self.is_racing || !names_finished_work(sent));
-        let mut answered = join_all(together.into_iter().map(|sent| self.send(ledger, sent))).await;
+        let simulation = &*self;
+        let send = async |(turn, sent)| {
+            // Later ones arrive while the first are being committed, and are decided on top of those.
+            for _ in 0..turn * usize::from(simulation.is_racing) {
+                tokio::task::yield_now().await;
+            }
+            simulation.send(ledger, sent).await
+        };
+        let mut answered = join_all(together.into_iter().enumerate().map(send)).await;
         for sent in alone {
             answered.push(self.send(ledger, sent).await);
         }

@@ -5,10 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use govledger_model::{Digest, Event, Fact, Kind, PrincipalId, Refusal, Ruling};
 use govledger_projections::{Principal, State};
-use govledger_rules::{Caller, Changes, Credential};
+use govledger_rules::{Caller, Credential};
 use uuid::Uuid;
 
-use super::{generator::Generator, properties::play, tally::Tally};
+use super::{
+    generator::Generator,
+    properties::{Step, play},
+    tally::Tally,
+};
 
 const SEEDS: u64 = 12;
 const ROUNDS: usize = 80;
@@ -49,7 +53,7 @@ fn is_owner(state: &State, id: PrincipalId) -> bool {
     state.agents.get(id).is_some_and(Principal::is_owner)
 }
 
-fn scheming(seed: u64, mut watch: impl FnMut(&Hands, &State, &Changes, Option<&Refusal>)) {
+fn scheming(seed: u64, mut watch: impl FnMut(&Hands, &State, &Step, Option<&Refusal>)) {
     let (mut generator, mut hands) = (Generator::new(seed), Hands::default());
     generator.memory.scheming_percent = 35;
     play(generator, ROUNDS, &mut Tally::default(), |before, changes, refusal| {

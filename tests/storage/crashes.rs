@@ -18,13 +18,14 @@ fn after_sigkill_under_64_writers_every_receipt_is_there_and_verifies() {
     for round in 0..3 {
         let send = |name: &str| try_command(&company, &company.url, &format!("{round}-{name}"));
         acknowledged.extend(under_load(64, send, |load| {
-            load.goes_on_for(200);
+            load.goes_on_for(750);
             served.kill();
         }));
         served = binary.serve(&database, &[]);
         company.url.clone_from(&served.url);
     }
     holds_once(&company, &acknowledged);
+    eventually("the index has a run", || number(&database, "SELECT count(*) FROM index_runs") > 0);
     let last = acknowledged.iter().max_by_key(|it| it.receipt["sequence"].as_u64()).unwrap();
     company.shows(
         &format!("/receipts/{}/verify", last.receipt["id"].as_str().unwrap()),
@@ -131,6 +132,23 @@ fn three_servers_lose_and_repeat_nothing_through_kills_cuts_and_database_crashes
         },
     );
     fleet.holds(&acknowledged);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_command_that_meets_a_dead_connection_and_a_moved_head_is_decided_again() {
+    let (cluster, database) = Cluster::with_database();
+    let world = scene(database);
+    let (second, _folder) = second_server(&world);
+    for _ in 0..5 {
+        // The second of these finds no rival, so the next is appended without a look at the head.
+        (0..2).for_each(|_| drop(read_file(world.by("scout")).is(201)));
+        read_file(world.by("scout").on(&second.url)).is(201);
+        cluster.front.cut();
+        let before = number(&world.database, "SELECT count(*) FROM events");
+        read_file(world.by("scout")).is(201);
+        assert_eq!(number(&world.database, "SELECT count(*) FROM events"), before + 1);
+    }
 }
 
 /// A primary, its standby and the link between the two.

@@ -2,11 +2,12 @@
 
 use std::process::Stdio;
 
+use govledger_ledger::Maintenance;
 use govledger_model::{Digest, StateDigest};
 use serde_json::json;
 
 use super::rig::*;
-use crate::harness::{Binary, Database, World, because, eventually};
+use crate::harness::{Binary, Database, World, because, block_on, eventually};
 
 /// Each difference as `table row field`, with names in place of ids.
 fn differences(world: &World, server: Option<StateDigest>) -> Vec<String> {
@@ -35,7 +36,7 @@ fn grown() -> World {
 fn each_kind_is_named_beside_a_server_under_writes_and_a_rebuild_mends_what_is_derived() {
     let mut world = grown();
     let (zeros, snapshot) =
-        (bytes_in(&world.database, &[0; 32]), number(&world.database, "SELECT size FROM snapshots"));
+        (world.database.literal(&[0; 32]), number(&world.database, "SELECT size FROM snapshots"));
     let derived = [
         format!("snapshots {snapshot} seal"),
         "merkle_nodes 8/0 hash".to_owned(),
@@ -73,19 +74,78 @@ fn each_kind_is_named_beside_a_server_under_writes_and_a_rebuild_mends_what_is_d
 }
 
 #[test]
-fn indexed_columns_missing_text_and_a_servers_state_are_compared_too() {
+fn an_events_time_missing_text_and_a_servers_state_are_compared_too() {
     let world = scene(Database::new());
     let server = state_digest(world.by_root());
     world.database.drop_guards();
-    world.sql(
-        "UPDATE events SET subject_id = '$nobody' WHERE seq = 3; UPDATE events SET text = NULL WHERE seq = 1",
-    );
+    world.sql("UPDATE events SET at = 0 WHERE seq = 3; UPDATE events SET text = NULL WHERE seq = 1");
     let found = differences(&world, Some(StateDigest { digest: Digest([0; 32]), ..server }));
-    assert_eq!(found[..3], ["events 3 subject_id", "server 6 state_digest", "events 1 text"]);
+    assert_eq!(found[..3], ["events 3 at", "server 6 state_digest", "events 1 text"]);
     assert!(
         differences(&world, Some(StateDigest { sequence: 99, ..server }))
             .contains(&"server 99 sequence".to_owned())
     );
+}
+
+#[test]
+fn each_column_of_a_call_is_compared_as_sql_users_see_it() {
+    let world = scene(Database::new());
+    ["first", "second", "third"].iter().for_each(|name| {
+        world.by("scout").call(json!({"tool": "read_file", "resource": name})).is(201).named(name);
+    });
+    let table = if world.database.is_postgres() { "view_actions" } else { "actions" };
+    world.sql(&format!(
+        "UPDATE {table} SET run_id = agent_id, status = 'failed', resource = 'other' WHERE resource = 'first';
+         DELETE FROM {table} WHERE resource = 'second'; UPDATE {table} SET id = run_id WHERE resource = 'third'"
+    ));
+    let expected = ["$first run_id", "$first resource", "$first status", "$second *", "$third id"];
+    assert_eq!(differences(&world, None), expected.map(|it| format!("view_actions {it}")));
+}
+
+#[test]
+fn on_sqlite_the_definition_of_the_view_of_calls_is_compared_and_rebuilt() {
+    let mut world = scene(Database::sqlite());
+    read_file(world.by("scout")).is(201);
+    world.stop();
+    for kind in ["VIEW", "TABLE"] {
+        world.sql(&format!("DROP VIEW view_actions; CREATE {kind} view_actions AS SELECT 1 WHERE FALSE"));
+        assert_eq!(differences(&world, None), ["view_actions * definition"]);
+        operate(&world.database, &["rebuild"]).exits(0);
+        assert_eq!(world.sql("SELECT status FROM view_actions"), [["authorized"]]);
+    }
+}
+
+#[test]
+fn what_a_server_changes_meanwhile_is_no_drift_and_its_log_can_be_emptied_all_along() {
+    let world = grown();
+    let company = world.id("company").parse().unwrap();
+    world.by("scout").call(json!({"tool": "read_file", "resource": "old"})).is(201).named("old");
+    // This row changes too, and a change keeps its forged copy of the name.
+    world.sql("UPDATE view_agents SET name = 'Other' WHERE id = '$pilot'");
+    let mut is_first = true;
+    let change = || {
+        world.by("scout").post("/actions/$old/settle", json!({"outcome": "failed"})).is(200);
+        world.by_owner().post("/agents/$pilot/suspension/lift", because()).is(200);
+        world.by_owner().post("/erasures", json!({"principal_id": "$scout", "reason": "Asked for"})).is(201);
+        world.person("lee");
+        if !world.database.is_postgres() {
+            assert_eq!(world.sql("PRAGMA wal_checkpoint(TRUNCATE)"), [["0", "0", "0"]]);
+        }
+    };
+    let meanwhile = |_| {
+        if std::mem::take(&mut is_first) {
+            std::thread::scope(|scope| drop(scope.spawn(change)));
+        }
+    };
+    let drift = block_on(async {
+        Maintenance::inspect(&world.database.config()).await?.drift(company, None, meanwhile).await
+    });
+    let found = drift
+        .unwrap()
+        .differences
+        .into_iter()
+        .map(|it| world.abbreviate(&format!("{} {}", it.row, it.field)));
+    assert_eq!(Vec::from_iter(found), ["$pilot name"]);
 }
 
 #[test]
@@ -96,6 +156,20 @@ fn a_log_that_does_not_verify_is_not_rebuilt_from() {
     world.sql("DELETE FROM events WHERE seq = 3");
     world.changes_nothing(|| operate(&world.database, &["rebuild"]).exits(1).says("event 3 is missing"));
     operate(&world.database, &["drift"]).exits(1).says("event 3 is missing");
+}
+
+#[test]
+fn a_rebuild_keeps_the_last_copy_of_a_text_until_it_is_erased() {
+    let mut world = scene(Database::new());
+    world.stop();
+    world.sql("UPDATE events SET text = NULL WHERE seq = 1");
+    operate(&world.database, &["drift"]).exits(1).says("does not mend `events`");
+    world.changes_nothing(|| operate(&world.database, &["rebuild"]).exits(1).says("lacks its text"));
+    world.start();
+    world.by_owner().post("/erasures", json!({"sequences": [1], "reason": "Lost"})).is(201);
+    world.stop();
+    operate(&world.database, &["rebuild"]).exits(0);
+    operate(&world.database, &["drift"]).exits(0);
 }
 
 #[test]

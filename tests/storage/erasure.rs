@@ -93,8 +93,7 @@ fn erasing_a_person_finds_their_texts_whatever_the_indexes_and_views_say() {
         .by("zed")
         .post(&format!("/agents/$scout/ownership/transfer/{transfer}/reject"), json!({"reason": MARKER}))
         .is(200);
-    world.database.drop_guards();
-    world.sql("UPDATE events SET actor_id = NULL, subject_id = NULL; DELETE FROM view_transfers");
+    world.sql("DELETE FROM index_tail; DELETE FROM view_transfers");
 
     world.by_owner().post("/erasures", json!({"principal_id": "$zed", "reason": "Asked for"})).is(201);
     assert_eq!(tables_with_marker(&world), [""; 0]);
@@ -105,7 +104,22 @@ fn erasing_a_person_finds_their_texts_whatever_the_indexes_and_views_say() {
 fn a_person_is_not_recorded_as_erased_while_an_event_is_hidden() {
     let world = scene(Database::new());
     world.database.drop_guards();
-    world.sql("UPDATE events SET seq = -4 WHERE seq = 4");
+    world.sql(&format!("UPDATE events SET {} WHERE seq = 4", world.database.seq_set_to(-4)));
     let erasure = json!({"principal_id": "$scout", "reason": "Asked for"});
     world.by_owner().post("/erasures", erasure).fails(503, "ledger_broken");
+}
+
+#[test]
+fn the_flag_of_a_model_that_was_made_during_a_stop_loses_its_copy_too() {
+    let world = scene(Database::new());
+    world.by_owner().post("/suspensions", crate::harness::because()).is(201);
+    let created = world.by_owner().post("/agents", json!({"name": "Late", "adapter_type": "http"})).is(201);
+    let lacking = || number(&world.database, "SELECT count(*) FROM view_flags WHERE reason IS NULL");
+    assert_eq!(lacking(), 0);
+    world
+        .by_owner()
+        .post("/erasures", json!({"sequences": [created.sequence()], "reason": "Asked for"}))
+        .is(201);
+    assert_eq!(lacking(), 1);
+    is_sound(&world.database, &world);
 }

@@ -43,15 +43,15 @@ fn a_row_that_is_changed_added_or_deleted_stops_the_feed_until_a_rebuild() {
 #[test]
 fn lost_seals_are_made_again_but_never_from_a_changed_log() {
     let mut world = scene(Database::new());
-    world.flagged("scout").model("pilot");
-    let honest = world.by_owner().get("/events").items();
+    let flag = world.flagged("scout").log_size();
+    let honest = world.model("pilot").by_owner().get("/events").items();
     world.sql("DELETE FROM feed_seals");
     assert_eq!(world.by_owner().get("/events").items(), honest);
 
     world.restart();
     world.by_owner().get("/me").is(200);
     world.database.drop_guards();
-    world.sql("DELETE FROM feed_seals; DELETE FROM events WHERE action = 'agent.flag'");
+    world.sql(&format!("DELETE FROM feed_seals; DELETE FROM events WHERE seq = {flag}"));
     world.by_owner().get("/events").fails(503, "ledger_broken");
     assert_eq!(number(&world.database, "SELECT count(*) FROM feed_seals"), 0);
 }
@@ -64,7 +64,7 @@ fn a_webhook_gets_no_time_that_is_not_the_logs() {
     world.database.drop_guards();
     world.database.sql(&format!(
         "UPDATE events SET body = {} WHERE seq = {flag}",
-        bytes_in(&world.database, changed.as_bytes())
+        world.database.literal(changed.as_bytes())
     ));
     let failure = block_on(world.ledger().whole_feed(company, flag - 1)).unwrap_err();
     assert_eq!(failure.problem().code, "ledger_broken");
@@ -78,8 +78,11 @@ fn rows_of_a_lost_history_cannot_be_put_back() {
     world.by_owner().post("/agents/$scout/suspension/lift", because()).is(200);
     let lost = format!("WHERE id > '{}'", FeedItem::id(after, u64::MAX));
     let rows = world.sql(&format!("SELECT * FROM view_feed {lost}"));
-    let hex = if world.database.is_postgres() { "encode(seal, 'hex')" } else { "hex(seal)" };
-    let seals = world.sql(&format!("SELECT company_id, id, previous_id, {hex} FROM feed_seals {lost}"));
+    let is_postgres = world.database.is_postgres();
+    let literals = ["company_id", "id", "previous_id", "seal"].map(|column| {
+        if is_postgres { format!("quote_literal({column})") } else { format!("quote({column})") }
+    });
+    let seals = world.sql(&format!("SELECT {} FROM feed_seals", literals.join(", ")));
     assert!(!rows.is_empty());
     lose_disk(&mut world);
     world.start();
@@ -88,10 +91,9 @@ fn rows_of_a_lost_history_cannot_be_put_back() {
     for row in rows {
         world.database.sql(&format!("INSERT INTO view_feed VALUES ('{}')", row.join("', '")));
     }
+    world.sql("DELETE FROM feed_seals");
     for seal in seals {
-        let bytes = (0..64).step_by(2).map(|at| u8::from_str_radix(&seal[3][at..at + 2], 16).unwrap());
-        let bytes = bytes_in(&world.database, &Vec::from_iter(bytes));
-        world.database.sql(&format!("INSERT INTO feed_seals VALUES ('{}', {bytes})", seal[..3].join("', '")));
+        world.database.sql(&format!("INSERT INTO feed_seals VALUES ({})", seal.join(", ")));
     }
     world.by_owner().get(&format!("/events?after={after}")).fails(503, "view_drifted");
 }

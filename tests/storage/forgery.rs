@@ -46,12 +46,10 @@ impl Forgery {
     }
 
     fn insert(&self, world: &World) {
-        let [hash, body] = [&self.hash.0, self.line.as_bytes()].map(|bytes| bytes_in(&world.database, bytes));
-        world.sql(&format!(
-            "INSERT INTO events SELECT company_id, {}, '$nobody', at, action, decision, family, actor_id, subject_id, \
-             correlation_id, {hash}, {body}, NULL FROM events WHERE action = 'agent.lift'",
-            self.seq
-        ));
+        let [hash, body] = [&self.hash.0, self.line.as_bytes()].map(|bytes| world.database.literal(bytes));
+        let key = if world.database.is_postgres() { "company_id, seq + 1" } else { "key + 1" };
+        let (columns, last) = (world.database.event_columns(), self.seq - 1);
+        world.sql(&format!("INSERT INTO events ({columns}) SELECT {key}, at, {hash}, {body}, NULL FROM events WHERE seq = {last}"));
     }
 
     /// Stores the event and its head at once, with a seal under this master key.
@@ -65,7 +63,7 @@ impl Forgery {
             seal.update(&(part.len() as u64).to_be_bytes()).update(part);
         }
         let [hash, root, seal] =
-            [self.hash.0, self.root.0, seal.finalize().into()].map(|it| bytes_in(&world.database, &it));
+            [self.hash.0, self.root.0, seal.finalize().into()].map(|it| world.database.literal(&it));
         self.insert(world);
         world.sql(&format!(
             "UPDATE heads SET size = {}, hash = {hash}, root = {root}, seal = {seal}",

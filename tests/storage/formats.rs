@@ -63,7 +63,7 @@ fn import(export: &str, master_key: &str, people: &People) -> Database {
     database
 }
 
-struct Fixture {
+pub(super) struct Fixture {
     folder: PathBuf,
     held: Held,
 }
@@ -74,7 +74,7 @@ impl Fixture {
     }
 
     /// One for each format that there has been.
-    fn all() -> impl Iterator<Item = Self> {
+    pub(super) fn all() -> impl Iterator<Item = Self> {
         (1..=FORMAT_VERSION).map(Self::folder_of).map(|folder| {
             let held = fs::read(folder.join("held.json")).expect("see tests/fixtures/README.md");
             Self { held: serde_json::from_slice(&held).unwrap(), folder }
@@ -85,12 +85,27 @@ impl Fixture {
         self.folder.join(name).display().to_string()
     }
 
-    /// A copy of its data folder, with the schema brought up to date.
-    fn database(&self) -> Database {
-        let database = Database::sqlite();
+    /// A copy of its data folder. An empty PostgreSQL database gets the released schema, and the same rows.
+    pub(super) fn released(&self, database: Database) -> Database {
         copy(&self.folder.join("data"), &database.data_dir());
+        if database.is_postgres() {
+            let source = Database::sqlite();
+            copy(&self.folder.join("data"), &source.data_dir());
+            fs::remove_file(database.data_dir().join("ledger.db")).unwrap();
+            copy_to_postgres(&source, &database);
+        }
+        database
+    }
+
+    /// The same on the database that this run of the tests is for, with the schema brought up to date.
+    fn database(&self) -> Database {
+        let database = self.released(Database::new());
         maintain(&database, &["migrate"]);
         database
+    }
+
+    pub(super) fn serve(&self, database: &Database) -> (Server, Company, ManualClock) {
+        self.held.people.serve(database)
     }
 
     fn imported(&self) -> Database {
@@ -146,6 +161,27 @@ fn copy(from: &Path, to: &Path) {
             true => copy(&entry.path(), &to.join(entry.file_name())),
             false => drop(fs::copy(entry.path(), to.join(entry.file_name())).unwrap()),
         }
+    }
+}
+
+fn copy_to_postgres(source: &Database, target: &Database) {
+    target.sql("CREATE TABLE schema_versions (version BIGINT PRIMARY KEY)");
+    for migration in ["0001_log.sql", "0002_views.sql"] {
+        target.sql(&fs::read_to_string(in_checkout(&format!("migrations/postgres/{migration}"))).unwrap());
+    }
+    for table in source.sql("SELECT name FROM sqlite_schema WHERE type = 'table'").concat() {
+        let columns = source.sql(&format!("SELECT name FROM pragma_table_info('{table}')")).concat();
+        let literal = |column: &String| {
+            format!(
+                "iif(typeof({column}) = 'blob', quote('\\x' || hex({column})), quote(CAST({column} AS TEXT)))"
+            )
+        };
+        let rows = source
+            .sql(&format!("SELECT {} FROM {table}", Vec::from_iter(columns.iter().map(literal)).join(", ")));
+        let insert = |row: Vec<String>| {
+            format!("INSERT INTO {table} ({}) VALUES ({});", columns.join(", "), row.join(", "))
+        };
+        target.sql(&rows.into_iter().map(insert).collect::<String>());
     }
 }
 

@@ -5,10 +5,11 @@ use std::{fs, thread};
 use govledger_store::POSTGRES_RUNTIME_ROLE;
 use reqwest::Url;
 use serde_json::json;
+use sqlx::{Connection, PgConnection};
 use uuid::Uuid;
 
 use super::rig::*;
-use crate::harness::{Database, Ran, World, eventually, race};
+use crate::harness::{Database, Ran, World, block_on, eventually, race};
 
 /// Runs this PL/pgSQL for each event that is appended. A deferred trigger runs as a part of COMMIT.
 fn on_append(world: &World, timing: &str, statements: &str) {
@@ -88,6 +89,14 @@ fn the_runtime_role_can_serve_and_erase_but_not_rewrite() {
     database.sql(&format!("CREATE ROLE {login} LOGIN PASSWORD '{login}' IN ROLE govledger_runtime"));
     let mut url = Url::parse(database.url.as_ref().unwrap()).unwrap();
     url.set_username(&login).and(url.set_password(Some(&login))).unwrap();
+    database.sql("REVOKE ALL ON index_tail FROM govledger_runtime");
+    let owner = database.url.replace(url.to_string());
+    operate(&database, &["serve", "--listen=127.0.0.1:0"])
+        .exits(1)
+        .says("index_tail")
+        .says("runtime_role.sql");
+    database.url = owner;
+    database.sql(POSTGRES_RUNTIME_ROLE);
     database.url = Some(url.into());
 
     let mut world = scene(database);
@@ -157,4 +166,18 @@ fn tls_is_used_and_the_servers_certificate_is_checked() {
     }
     database.url = Some(trusting("data/server.crt"));
     read_file(scene(database).by("scout")).is(201);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_commit_that_is_given_up_behind_a_locked_table_does_not_wait_on_in_the_server() {
+    let world = scene(Database::postgres());
+    let mut locker = block_on(PgConnection::connect(world.database.url.as_ref().unwrap())).unwrap();
+    block_on(sqlx::raw_sql("BEGIN; LOCK TABLE view_tasks IN SHARE MODE").execute(&mut locker)).unwrap();
+    let failed = world.by_owner().post("/tasks", json!({"title": "Plan"})).fails(503, "unavailable");
+    let waiting = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+    assert_eq!(number(&world.database, waiting), 0);
+    may_read_file(world.by("scout")).is(200);
+    block_on(locker.close()).unwrap();
+    failed.records(&[]);
 }

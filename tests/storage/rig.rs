@@ -73,12 +73,6 @@ pub(super) fn number(database: &Database, sql: &str) -> u64 {
     database.sql(sql)[0][0].parse().unwrap()
 }
 
-/// These bytes in SQL.
-pub(super) fn bytes_in(database: &Database, bytes: &[u8]) -> String {
-    let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
-    if database.is_postgres() { format!("'\\x{digits}'::bytea") } else { format!("x'{digits}'") }
-}
-
 /// The stored events, oldest first.
 pub(super) fn stored_events(company: &Company) -> Vec<String> {
     company.by_root().get("/log/events").is(200).text.lines().map(str::to_owned).collect()

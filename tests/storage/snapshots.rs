@@ -60,8 +60,8 @@ fn a_damaged_snapshot_gives_the_state_of_a_full_replay() {
     let mut world = snapshotted();
     world.start();
     let digest = state_digest(world.by_root());
-    let stored = stored_snapshot(&world);
-    let literal = |bytes: &[u8]| bytes_in(&world.database, bytes);
+    let stored = stored_snapshot(&world, "body");
+    let literal = |bytes: &[u8]| world.database.literal(bytes);
     let of_another = String::from_utf8(zstd::decode_all(&*stored).unwrap())
         .unwrap()
         .replace(&world.id("scout"), &world.id("nobody"));
@@ -85,9 +85,42 @@ fn a_damaged_snapshot_gives_the_state_of_a_full_replay() {
     read_file(world.by("scout")).fails(423, "agent_suspended");
 }
 
-fn stored_snapshot(world: &World) -> Vec<u8> {
-    let body = if world.database.is_postgres() { "encode(body, 'hex')" } else { "hex(body)" };
-    let digits = world.sql(&format!("SELECT {body} FROM snapshots")).concat().concat();
+#[test]
+fn drift_names_a_rightly_sealed_snapshot_of_another_history() {
+    let mut world = snapshotted();
+    let anchor = world.database.data_dir().join("anchors").join(world.id("company"));
+    let anchored = std::fs::read(&anchor).unwrap();
+    back_up(&world.database);
+    let mut go_on_with = |name| {
+        put_back(&world.database);
+        std::fs::write(&anchor, &anchored).unwrap();
+        world.config.snapshot_every = 1;
+        world.start();
+        world.person(name);
+        world.restart();
+        let size = world.log_size();
+        world.stop();
+        assert_eq!(number(&world.database, "SELECT size FROM snapshots"), size);
+        (size, ["seal", "body"].map(|column| world.database.literal(&stored_snapshot(&world, column))))
+    };
+    let (size, [seal, body]) = go_on_with("kim");
+    assert_eq!(go_on_with("lee").0, size);
+    let differences = || {
+        let found = drift_of(&world.database, &world, None).unwrap().differences;
+        Vec::from_iter(found.iter().map(|it| format!("{} {} {}", it.table, it.row, it.field)))
+    };
+    assert_eq!(differences(), [""; 0]);
+    world.sql(&format!("UPDATE snapshots SET seal = {seal}, body = {body}"));
+    assert_eq!(differences(), [format!("snapshots {size} body")]);
+}
+
+fn stored_snapshot(world: &World, column: &str) -> Vec<u8> {
+    let hex = if world.database.is_postgres() {
+        format!("encode({column}, 'hex')")
+    } else {
+        format!("hex({column})")
+    };
+    let digits = world.sql(&format!("SELECT {hex} FROM snapshots")).concat().concat();
     (0..digits.len()).step_by(2).map(|at| u8::from_str_radix(&digits[at..at + 2], 16).unwrap()).collect()
 }
 

@@ -9,13 +9,14 @@ use serde_json::json;
 use super::rig::*;
 use crate::harness::{Database, World, race};
 
-/// The event that gets changed: the creation of Scout, which has text, an actor and a subject.
-const AT: &str = "WHERE company_id = '$company' AND seq = 4";
+/// The event that gets changed: the creation of Scout, which has text. Only this company began so early.
+const AT: &str = "WHERE seq = 4 AND at = (SELECT min(at) FROM events)";
 
 /// A world without guards, and the path of a later receipt. `kept` holds its events as they were.
 fn unguarded() -> (World, String) {
     let world = scene(Database::new());
     let receipt = read_file(world.by("scout")).is(201).receipt_path();
+    world.pass_seconds(1);
     world.another_company().model("pilot");
     world.database.drop_guards();
     world.sql("CREATE TABLE kept AS SELECT * FROM events");
@@ -23,7 +24,8 @@ fn unguarded() -> (World, String) {
 }
 
 fn put_back(world: &World) {
-    world.sql("DELETE FROM events; INSERT INTO events SELECT * FROM kept");
+    let columns = world.database.event_columns();
+    world.sql(&format!("DELETE FROM events; INSERT INTO events ({columns}) SELECT {columns} FROM kept"));
 }
 
 #[track_caller]
@@ -36,22 +38,24 @@ fn is_broken_at(world: &World, receipt: &str, seq: u64, after: &str) {
 #[test]
 fn the_database_refuses_all_but_appending_and_erasing() {
     let world = scene(Database::new());
-    let other = bytes_in(&world.database, b"{}");
+    let other = world.database.literal(b"{}");
+    let (columns, key) =
+        (world.database.event_columns(), world.database.event_columns().split(", at").next().unwrap());
     let mut attempts = vec![
         format!("UPDATE events SET body = {other} {AT}"),
         format!("UPDATE events SET text = {other} {AT}"),
         format!("UPDATE events SET text = NULL, hash = {other} {AT}"),
-        format!("UPDATE events SET text = NULL, actor_id = NULL {AT}"),
-        format!("UPDATE events SET text = NULL, seq = 99 {AT}"),
+        format!("UPDATE events SET text = NULL, at = 0 {AT}"),
+        format!("UPDATE events SET text = NULL, {} {AT}", world.database.seq_set_to(99)),
         format!("DELETE FROM events {AT}"),
         "DELETE FROM events".to_owned(),
         format!(
-            "INSERT INTO events SELECT * FROM events {AT} ON CONFLICT (company_id, seq) DO UPDATE SET body = {other}"
+            "INSERT INTO events ({columns}) SELECT {columns} FROM events {AT} ON CONFLICT ({key}) DO UPDATE SET body = {other}"
         ),
     ];
     attempts.push(match world.database.is_postgres() {
         true => "TRUNCATE events".to_owned(),
-        false => format!("REPLACE INTO events SELECT * FROM events {AT}"),
+        false => format!("REPLACE INTO events ({columns}) SELECT {columns} FROM events {AT}"),
     });
     for attempt in attempts {
         let refusal = world.database.try_sql(&world.expand(&attempt)).expect_err(&attempt);
@@ -63,27 +67,21 @@ fn the_database_refuses_all_but_appending_and_erasing() {
 #[test]
 fn a_change_to_any_stored_column_is_found_at_its_event() {
     let (world, receipt) = unguarded();
-    let literal = |bytes: &[u8]| bytes_in(&world.database, bytes);
+    let literal = |bytes: &[u8]| world.database.literal(bytes);
     let body = stored_events(&world)[3].replace("\"model\"", "\"human\"");
     let (hash, body) = (literal(&Hash::leaf(body.as_bytes()).0), literal(body.as_bytes()));
-    let ids = ["company_id", "id", "actor_id", "subject_id", "correlation_id"]
-        .map(|id| format!("{id} = '$nobody'"));
-    let others = [
-        "seq = 99",
-        "at = at + 1",
-        "action = 'agent.flag'",
-        "decision = 'deny'",
-        "family = 'spend'",
-        "text = NULL",
-    ];
-    let bytes = [
+    let changes = [
+        world.database.seq_set_to(99),
+        "at = at + 1".to_owned(),
+        "text = NULL".to_owned(),
+        "body = substr(body, 1, length(body) - 1)".to_owned(),
         format!("hash = {hash}"),
         format!("body = {body}"),
         format!("body = {body}, hash = {hash}"),
         format!("body = {}", literal(b"\xff")),
         format!("text = {}", literal(br#"{"seq":4,"salt":"00","name":"Other"}"#)),
     ];
-    for change in ids.into_iter().chain(others.map(str::to_owned)).chain(bytes) {
+    for change in changes {
         world.sql(&format!("UPDATE events SET {change} {AT}"));
         is_broken_at(&world, &receipt, 4, &change);
         put_back(&world);
@@ -92,15 +90,48 @@ fn a_change_to_any_stored_column_is_found_at_its_event() {
 }
 
 #[test]
+fn an_index_that_hides_or_invents_an_event_is_found_at_it_and_rebuilt() {
+    let key = if Database::new().is_postgres() { "seq" } else { "key" };
+    let of_scout = |world: &World| world.by_owner().get("/receipts?subject_id=$scout").items().len();
+    let copied = format!(
+        "UPDATE index_tail SET terms = (SELECT terms FROM index_tail WHERE {key} = 4) WHERE {key} = 5"
+    );
+    for (change, seq, found_count) in
+        [(format!("DELETE FROM index_tail WHERE {key} = 4"), 4, 0), (copied, 5, 1)]
+    {
+        let mut world = scene(Database::new());
+        let receipt = read_file(world.by("scout")).is(201).receipt_path();
+        world.sql(&change);
+        assert_eq!(of_scout(&world), found_count);
+        is_broken_at(&world, &receipt, seq, &change);
+        let differences = drift_of(&world.database, &world, None).unwrap().differences;
+        assert_eq!(
+            Vec::from_iter(differences.iter().map(|it| format!("{} {}", it.table, it.row))),
+            [format!("index {seq}")]
+        );
+        world.stop();
+        operate(&world.database, &["rebuild"]).exits(0);
+        world.start();
+        assert_eq!(of_scout(&world), 1);
+        is_sound(&world.database, &world);
+    }
+}
+
+#[test]
 fn a_swapped_foreign_or_missing_event_stops_its_company_alone() {
     let (mut world, receipt) = unguarded();
     let other = world.another_company().token("morgan");
     world.sql("DROP TABLE kept; CREATE TABLE kept AS SELECT * FROM events");
-    let moved =
-        |from, to| format!("UPDATE events SET seq = {to} WHERE company_id = '$company' AND seq = {from};");
-    let foreign = "UPDATE events SET company_id = '$company' WHERE company_id <> '$company' AND seq = 4";
+    let own = "at = (SELECT min(at) FROM events)";
+    let moved = |from, to| {
+        format!("UPDATE events SET {} WHERE {own} AND seq = {from};", world.database.seq_set_to(to))
+    };
+    let theirs = world.with_token(&other).get("/log/events").is(200).text.lines().next().unwrap().to_owned();
+    let [hash, body] =
+        [&Hash::leaf(theirs.as_bytes()).0, theirs.as_bytes()].map(|it| world.database.literal(it));
+    let foreign = format!("UPDATE events SET hash = {hash}, body = {body} {AT}");
     let deleted = format!("DELETE FROM events {AT};");
-    for change in [moved(4, 99) + &moved(5, 4) + &moved(99, 5), format!("{deleted} {foreign}"), deleted] {
+    for change in [moved(4, 99) + &moved(5, 4) + &moved(99, 5), foreign, deleted] {
         world.sql(&change);
         is_broken_at(&world, &receipt, 4, &change);
         world.restart();
@@ -121,7 +152,7 @@ fn a_swapped_foreign_or_missing_event_stops_its_company_alone() {
 #[test]
 fn a_change_to_any_column_of_the_head_breaks_its_seal() {
     let mut world = scene(Database::new());
-    let zeros = bytes_in(&world.database, &[0; 32]);
+    let zeros = world.database.literal(&[0; 32]);
     let bytes = ["hash", "root", "seal"].map(|column| format!("{column} = {zeros}"));
     let others = ["origin = origin || '1'", "size = size - 1", "size = -1", "next_due = NULL"];
     world.sql("CREATE TABLE kept AS SELECT * FROM heads");
@@ -150,7 +181,7 @@ fn deleting_the_last_ten_events_fails_against_the_seal_the_anchor_and_a_receipt(
     // The head as anyone can compute it.
     let (mut tree, hash) = (Frontier::default(), Hash::leaf(kept.last().unwrap().as_bytes()));
     kept.iter().for_each(|event| drop(tree.append(Hash::leaf(event.as_bytes()))));
-    let [hash, root] = [hash, tree.root()].map(|hash| bytes_in(&world.database, &hash.0));
+    let [hash, root] = [hash, tree.root()].map(|hash| world.database.literal(&hash.0));
     world.sql(&format!("UPDATE heads SET size = {}, hash = {hash}, root = {root}", kept.len()));
     world.start();
     read_file(world.by("scout")).fails(503, "ledger_broken");

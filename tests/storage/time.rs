@@ -71,7 +71,7 @@ fn set_timer(world: &World) {
 
 /// Asks the database, because a request would itself make the server look at its timers.
 fn awaits_expiries(world: &World, count: u64) {
-    let recorded = || number(&world.database, "SELECT count(*) FROM events WHERE action = 'token.expire'");
+    let recorded = || number(&world.database, "SELECT count(*) FROM view_tokens WHERE status = 'expired'");
     eventually("the timer is recorded", || recorded() >= count);
     assert_eq!(recorded(), count);
 }

@@ -54,7 +54,7 @@ fn a_thousand_clients_that_hang_up_leave_whole_commands_and_no_transaction() {
 
     world.restart();
     let count = |rows: &str| number(&world.database, &format!("SELECT count(*) FROM {rows}"));
-    let created = count("events WHERE action = 'task.create'");
+    let created = world.by_owner().get("/receipts?action=task.create&limit=1000").items().len() as u64;
     assert!((1..=800).contains(&created), "{created}");
     assert_eq!([count("view_tasks WHERE title = 'Whole'"), count("idempotency_records")], [created; 2]);
     is_sound(&world.database, &world);
@@ -106,6 +106,38 @@ fn a_commit_whose_reply_is_lost_is_found_and_answered() {
     let (faults, mut losses) = (Faults::restart(&mut world), [Fault::After].into_iter());
     faults.plan(move |statement| is_commit(statement).then(|| losses.next())?);
     world.by_owner().post("/tasks", json!({"title": "Once"})).is(201).records(&["task.create"]);
+    is_sound(&world.database, &world);
+}
+
+#[test]
+fn a_commit_that_arrives_after_it_was_looked_for_is_not_made_again() {
+    let mut world = scene(Database::new());
+    let (faults, mut steps) =
+        (Faults::restart(&mut world), [Fault::Hold, Fault::Release].into_iter().peekable());
+    read_file(world.by("scout")).is(201);
+    faults.plan(move |statement| {
+        steps.next_if(|step| match step {
+            Fault::Hold => is_commit(statement),
+            _ => matches!(statement, Statement::Query(query) if query.sql.contains("FROM events")),
+        })
+    });
+    let before = number(&world.database, "SELECT count(*) FROM events");
+    read_file(world.by("scout")).is(201);
+    assert_eq!(number(&world.database, "SELECT count(*) FROM events"), before + 1);
+    is_sound(&world.database, &world);
+}
+
+#[test]
+fn a_failed_commit_of_an_idempotency_key_alone_is_not_acknowledged() {
+    let mut world = scene(Database::new());
+    let (faults, mut losses) = (Faults::restart(&mut world), [Fault::Before].into_iter());
+    let beat = |key| world.by("scout").idempotency_key(key).post("/agents/me/heartbeat", json!({}));
+    beat("first").is(200).records(&[]);
+    faults.plan(move |statement| is_commit(statement).then(|| losses.next())?);
+
+    beat("second").fails(503, "unavailable");
+    let is_replay = || beat("second").is(200).header("idempotent-replay").is_some();
+    assert_eq!([is_replay(), is_replay()], [false, true]);
     is_sound(&world.database, &world);
 }
 

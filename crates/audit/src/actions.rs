@@ -14,7 +14,7 @@ pub(crate) enum Significance<'a> {
     ClockReset(&'a ClockReset),
     /// The event accounts for missing text. Every report lists it.
     Erasure(&'a Erased),
-    /// An agent spent this much beyond its own budget.
+    /// An agent spent this much beyond a budget of its chain.
     Overrun {
         agent_id: PrincipalId,
         amount: u64,

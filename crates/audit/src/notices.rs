@@ -2,7 +2,7 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
 };
 
 use govledger_laws::Text;
@@ -27,7 +27,7 @@ pub(crate) struct Notices {
     /// events that it lists, so four bytes are kept of each.
     origin_indexes: Vec<u32>,
     origins: Vec<Origin>,
-    known_origins: BTreeMap<Origin, u32>,
+    known_origins: HashMap<Origin, u32>,
     /// Each principal's latest name, with its event, unless that text is hidden.
     names: BTreeMap<PrincipalId, (Seq, String)>,
     erased: BTreeSet<Seq>,

@@ -69,7 +69,7 @@ pub struct Report {
     pub accepts: Vec<AcceptEntry>,
     /// Every time that the log's clock was set back.
     pub clock_resets: Vec<ClockResetEntry>,
-    /// The settlements for more than was left of the agent's own budget.
+    /// The settlements for more than was left of a budget of the agent's chain.
     pub overruns: Sample<OverrunEntry>,
     /// The settlements that an owner corrected.
     pub corrections: Sample<CorrectionEntry>,
@@ -212,7 +212,7 @@ pub struct AcceptEntry {
     pub at: Timestamp,
 }
 
-/// A settlement for more than was left of the agent's own budget.
+/// A settlement for more than was left of a budget of the agent's chain.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct OverrunEntry {
     /// The event.

@@ -13,7 +13,13 @@ use crate::terminal::Progress;
 
 const ATTEMPTS: usize = 5;
 
-pub(crate) async fn download_export(client: &Client, folder: &Path, redact: bool) -> Result<Checkpoint> {
+/// What an export holds. Only a damaged log has fewer events than its checkpoint.
+pub(crate) struct Exported {
+    pub(crate) checkpoint: Checkpoint,
+    pub(crate) event_count: u64,
+}
+
+pub(crate) async fn download_export(client: &Client, folder: &Path, redact: bool) -> Result<Exported> {
     // An earlier export is evidence: its checkpoint shows whether the log has been rewritten since.
     let is_taken = [CHECKPOINT_FILE, EVENTS_FILE, TEXTS_FILE].iter().any(|file| folder.join(file).exists());
     ensure!(!is_taken, "`{}` holds an export already: name another folder", folder.display());
@@ -29,12 +35,17 @@ pub(crate) async fn download_export(client: &Client, folder: &Path, redact: bool
         fs::create_dir_all(folder).with_context(|| format!("cannot make `{}`", folder.display()))?;
         let mut files = Vec::new();
         if !redact {
-            files.push((TEXTS_FILE, fetch(client.log_texts(0, size), folder, "Fetching texts", size).await?));
+            files.push((
+                TEXTS_FILE,
+                fetch(client.log_texts(0, size), folder, "Fetching texts", size).await?.0,
+            ));
             if was_erased_after(client, size).await? {
                 continue;
             }
         }
-        files.push((EVENTS_FILE, fetch(client.log_events(0, size), folder, "Fetching events", size).await?));
+        let (events, event_count) =
+            fetch(client.log_events(0, size), folder, "Fetching events", size).await?;
+        files.push((EVENTS_FILE, events));
         for (name, note) in
             witnessed.iter().map(|note| (WITNESSED_FILE, note)).chain([(CHECKPOINT_FILE, &signed)])
         {
@@ -46,7 +57,7 @@ pub(crate) async fn download_export(client: &Client, folder: &Path, redact: bool
             file.as_file().sync_all()?;
             file.persist_noclobber(folder.join(name))?;
         }
-        return Ok(checkpoint);
+        return Ok(Exported { checkpoint, event_count });
     }
     bail!("text was erased during each of {ATTEMPTS} attempts: export again later")
 }
@@ -63,12 +74,13 @@ async fn was_erased_after(client: &Client, size: Seq) -> Result<bool> {
     }
 }
 
+/// The file, and how many lines it has.
 async fn fetch(
     lines: Call<Download>,
     folder: &Path,
     doing: &'static str,
     size: Seq,
-) -> Result<NamedTempFile> {
+) -> Result<(NamedTempFile, u64)> {
     let (mut download, mut file) = (lines.stream().await?, temporary_file(folder)?);
     let (progress, mut line_count) = (Progress::new(doing), 0);
     while let Some(chunk) = download.chunk().await? {
@@ -76,7 +88,7 @@ async fn fetch(
         line_count += chunk.iter().filter(|byte| **byte == b'\n').count() as u64;
         progress.show(line_count, size);
     }
-    Ok(file)
+    Ok((file, line_count))
 }
 
 fn temporary_file(folder: &Path) -> Result<NamedTempFile> {

@@ -106,6 +106,25 @@ impl Drop for Progress {
     }
 }
 
+/// Progress as a line for each tenth, for work that is as often watched in a deployment's log as on a terminal.
+pub(crate) struct Steps {
+    doing: &'static str,
+    shown_tenths: Option<u64>,
+}
+
+impl Steps {
+    pub(crate) fn new(doing: &'static str) -> Self {
+        Self { doing, shown_tenths: None }
+    }
+
+    pub(crate) fn show(&mut self, done: u64, total: u64) {
+        let tenths = done * 10 / total.max(1);
+        if self.shown_tenths.replace(tenths) != Some(tenths) {
+            note!("{}: {}%", self.doing, tenths * 10);
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use govledger_log::Origin;
 use govledger_model::CompanyId;
-use govledger_store::Store;
+use govledger_store::{Store, TAIL_EVENTS};
 
 use crate::{Clock, Result, SystemClock, files};
 
@@ -29,6 +29,8 @@ pub struct Config {
     pub unload_after: Duration,
     /// The fewest events between two snapshots. A company that leaves memory needs fewer.
     pub snapshot_every: u64,
+    /// The tail of a company's index of events is sorted once it has so many.
+    pub index_every: u64,
 }
 
 impl Config {
@@ -42,6 +44,7 @@ impl Config {
             clock: Arc::new(SystemClock),
             unload_after: Duration::from_secs(300),
             snapshot_every: 50_000,
+            index_every: TAIL_EVENTS,
         }
     }
 

@@ -61,10 +61,13 @@ pub enum Error {
     Store(#[from] govledger_store::Error),
     /// The company's log cannot be served.
     #[error("the log does not verify: {0}")]
-    Damaged(#[from] Damage),
+    Damaged(Damage),
     /// The clock is far behind the last event.
     #[error("the clock is more than five minutes behind the last event")]
     ClockFault,
+    /// So much has changed while a command waited, that what it looked up may be outdated.
+    #[error("a command waited too long for its writer")]
+    StaleLookup,
     /// The ledger is shutting down.
     #[error("the ledger is closing")]
     Closing,
@@ -90,6 +93,11 @@ pub enum Error {
     /// An import found its company in the database.
     #[error("the database already has the company `{0}`; import into one that lacks it")]
     CompanyExists(CompanyId),
+    /// A rebuild would empty views that may hold the last copy of a text.
+    #[error(
+        "event {0} lacks its text though nobody erased it, and a view may hold the last copy; put it back from a backup, or erase it"
+    )]
+    MissingText(Seq),
     /// A key, checkpoint or proof could not be made.
     #[error(transparent)]
     Log(#[from] govledger_log::Error),
@@ -125,6 +133,7 @@ impl Error {
                 "ledger_broken",
                 format!("The company's log does not verify: {damage}. The root token can still verify and export it. The operator must restore it."),
             ),
+            Self::StaleLookup => unavailable("overloaded", "Too many of the company's commands are waiting. Try again shortly.".into()),
             Self::ClockFault => unavailable(
                 "clock_fault",
                 "The server's clock is more than five minutes behind the last event, so only flags and revocations \
@@ -132,7 +141,7 @@ impl Error {
                     .into(),
             ),
             Self::UnknownCompany(_) => Refusal::NotFound.problem(),
-            Self::File { .. } | Self::ForeignKey { .. } | Self::CompanyExists(_) | Self::Log(_) | Self::Internal(_) =>
+            Self::File { .. } | Self::ForeignKey { .. } | Self::CompanyExists(_) | Self::MissingText(_) | Self::Log(_) | Self::Internal(_) =>
                 Problem::new(500, "internal", "The server failed. Give its operator the Correlation-Id."),
         }
     }
@@ -142,7 +151,7 @@ impl Error {
         if let Self::Deferred(_, seconds) = self {
             return Some(*seconds);
         }
-        matches!(self, Self::Store(_) | Self::Closing).then_some(1)
+        matches!(self, Self::Store(_) | Self::Closing | Self::StaleLookup).then_some(1)
     }
 
     pub(crate) fn file(path: &Path, cause: impl ToString) -> Self {
@@ -159,6 +168,12 @@ impl Error {
             return Self::Deferred(problem.into(), *retry_after_seconds);
         }
         problem.into()
+    }
+}
+
+impl From<Damage> for Error {
+    fn from(damage: Damage) -> Self {
+        Self::Damaged(damage)
     }
 }
 

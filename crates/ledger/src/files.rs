@@ -4,7 +4,7 @@ use std::fs::{self, DirBuilder};
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::NamedTempFile;
 
 use crate::{Error, Result};
 
@@ -19,14 +19,6 @@ pub(crate) fn make_folder(folder: &Path) -> Result<()> {
 /// Makes the data folder, unless it exists. It may lie in a project, so git is told to pass over its keys.
 pub(crate) fn make_data_folder(folder: &Path) -> Result<()> {
     if folder.is_dir() { Ok(()) } else { replace_file(&folder.join(".gitignore"), "*\n") }
-}
-
-/// Makes a temporary folder that only its owner can enter.
-pub(crate) fn make_temporary_folder() -> Result<TempDir> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("govledger-").tempdir().map_err(|error| Error::file(&std::env::temp_dir(), error))
 }
 
 /// Writes a file of mode 0600 in the folder, durably and under a temporary name.
@@ -57,16 +49,4 @@ pub fn replace_file(path: &Path, content: &str) -> Result<()> {
     make_folder(folder)?;
     let replaced = stage(folder, content).and_then(|file| Ok(file.persist(path)?));
     replaced.and_then(|_| sync_folder(folder)).map_err(|error| Error::file(path, error))
-}
-
-#[cfg(test)]
-#[cfg(unix)]
-mod tests {
-    use std::os::unix::fs::PermissionsExt;
-
-    #[test]
-    fn other_users_cannot_enter_a_temporary_folder() {
-        let folder = super::make_temporary_folder().unwrap();
-        assert_eq!(folder.path().metadata().unwrap().permissions().mode() & 0o077, 0);
-    }
 }

@@ -26,7 +26,8 @@ use crate::read::paging::Window;
 use crate::shared::Shared;
 use crate::write::submit::submit;
 use crate::{
-    Answer, Bearer, Config, Cursors, Error, Reading, Result, Seeds, Session, SessionKind, Submission, files,
+    Answer, Bearer, Config, Cursors, Error, Reading, Result, Seeds, Session, SessionKind, Submission, admin,
+    files,
 };
 
 /// So many companies are loaded at once to list them.
@@ -53,7 +54,10 @@ impl Ledger {
     /// The same, over a store that the caller has made.
     pub async fn open_with_store(config: Config, store: Store) -> Result<Self> {
         files::make_data_folder(&config.data_dir)?;
-        store.migrate().await?;
+        admin::migrate_and_log(&store).await?;
+        // A role that a migration has left without its rights should stop the start, not the first command.
+        store.packed_chunk(CompanyId::default().0, 0, 1, govledger_store::Parts::All).await?;
+        store.next_merge_step(CompanyId::default().0, 1).await?;
         let (master, is_new) = data_folder::open_key(&config.data_dir, &store).await?;
         // A log name that cannot be an origin should stop the start, not the first company.
         master.for_company(CompanyId::default()).signer(&config.first_origin(CompanyId::default()))?;

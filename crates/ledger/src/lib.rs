@@ -39,7 +39,7 @@ mod shared;
 mod sync;
 mod write;
 
-pub use admin::{Anchoring, Difference, Drift, Maintenance, migrate};
+pub use admin::{Anchoring, Difference, Drift, Maintenance, Migration, migrate};
 pub use auth::bearer::Bearer;
 pub use auth::data_folder::ROOT_TOKEN_FILE;
 pub use auth::seeds::Seeds;

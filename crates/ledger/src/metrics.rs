@@ -12,12 +12,14 @@ pub(crate) struct Metrics {
     batch_commands: Histogram,
     pub(crate) commit_seconds: Histogram,
     pub(crate) head_conflicts: Counter,
+    pub(crate) overlapped_commands: Counter,
     pub(crate) failed_batches: Counter,
     pub(crate) shed_commands: Counter,
     pub(crate) witnessed_losses: Counter,
     pub(crate) unproven_witness_claims: Counter,
     pub(crate) loaded_companies: Gauge,
     pub(crate) damaged_companies: Gauge,
+    deferred_jobs: Gauge,
 }
 
 impl Metrics {
@@ -27,12 +29,14 @@ impl Metrics {
             batch_commands: Histogram::new(exponential_buckets(1.0, 2.0, 9)),
             commit_seconds: Histogram::new(exponential_buckets(0.000_5, 2.0, 14)),
             head_conflicts: Counter::default(),
+            overlapped_commands: Counter::default(),
             failed_batches: Counter::default(),
             shed_commands: Counter::default(),
             witnessed_losses: Counter::default(),
             unproven_witness_claims: Counter::default(),
             loaded_companies: Gauge::default(),
             damaged_companies: Gauge::default(),
+            deferred_jobs: Gauge::default(),
         }
     }
 
@@ -41,6 +45,22 @@ impl Metrics {
         for alike in events.chunk_by(PartialEq::eq) {
             let labels = [("action", alike[0].0.as_str()), ("decision", alike[0].1.as_str())];
             self.events.get_or_create(&labels).inc_by(alike.len() as u64);
+        }
+    }
+
+    /// Counts a job that commits have put off, from now until it ends or is dropped.
+    pub(crate) fn deferred<F: Future>(&self, job: F) -> impl Future<Output = F::Output> + use<F> {
+        struct Counted(Gauge);
+        impl Drop for Counted {
+            fn drop(&mut self) {
+                self.0.dec();
+            }
+        }
+        self.deferred_jobs.inc();
+        let counted = Counted(self.deferred_jobs.clone());
+        async move {
+            let _counted = counted;
+            job.await
         }
     }
 
@@ -53,6 +73,11 @@ impl Metrics {
             "head_conflicts",
             "Batches decided again because another server had appended",
             self.head_conflicts.clone(),
+        );
+        registry.register(
+            "overlapped_commands",
+            "Commands decided during the commit before their own",
+            self.overlapped_commands.clone(),
         );
         registry.register("failed_batches", "Batches that the store failed", self.failed_batches.clone());
         registry.register(
@@ -69,6 +94,11 @@ impl Metrics {
             "unproven_witness_claims",
             "Times that a witness claimed a longer or other history, and showed no such checkpoint",
             self.unproven_witness_claims.clone(),
+        );
+        registry.register(
+            "deferred_jobs",
+            "Indexes and snapshots that are being written behind their commits",
+            self.deferred_jobs.clone(),
         );
         registry.register("loaded_companies", "Companies in memory", self.loaded_companies.clone());
         registry.register(

@@ -4,6 +4,7 @@
 
 pub(crate) mod answers;
 pub(crate) mod caller;
+pub(crate) mod changes;
 pub(crate) mod decide;
 pub(crate) mod digests;
 pub(crate) mod draft;

@@ -10,10 +10,11 @@ mod topics;
 pub use self::{
     engine::{
         caller::Caller,
+        changes::Changes,
         decide::{calls_needed, decide, may_replay},
         digests::{canonical_json, token_hash},
         refusals::aggregate,
-        request::{Changes, Context, Credential, Keys, Request, Secret, Success, Supplied, Verdict},
+        request::{Context, Credential, Keys, Request, Secret, Success, Supplied, Verdict},
         timers::{due, upgrade},
     },
     topics::preview::{Language, Preview, preview},

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures_util::{Stream, TryStreamExt};
+use uuid::Uuid;
 
 use crate::{Kind, Result, Value};
 
@@ -22,6 +23,22 @@ pub enum Dialect {
 }
 
 impl Dialect {
+    /// The first on SQLite, and the second on PostgreSQL.
+    pub(crate) fn either<T>(self, sqlite: T, postgres: T) -> T {
+        match self {
+            Self::Sqlite => sqlite,
+            Self::Postgres => postgres,
+        }
+    }
+
+    /// An id in 16 bytes, for a column that no user reads.
+    pub(crate) fn packed_id(self, id: Uuid) -> Value {
+        match self {
+            Self::Sqlite => id.as_bytes().to_vec().into(),
+            Self::Postgres => id.into(),
+        }
+    }
+
     /// The test that follows a column to say that it is in the [`Value::List`] of this parameter.
     pub(crate) fn among(self, parameter: usize) -> String {
         match self {
@@ -58,8 +75,14 @@ pub enum Statement {
     Script(&'static str),
     /// One statement with parameters.
     Query(Query),
-    /// Many rows for one table, in whichever way is fastest on this database.
-    Insert(Insert),
+    /// Many rows for each of some distinct tables, in whichever way is fastest on this database.
+    Insert(Vec<Insert>),
+    /// A whole transaction, sent at once. It gives one row if it has committed, and else none or [`Error::Rejected`].
+    ///
+    /// Each wait for the database queues behind every other busy thread, which costs more than the work itself.
+    ///
+    /// [`Error::Rejected`]: crate::Error::Rejected
+    Commit(Commit),
 }
 
 /// One statement, with parameters `$1`, `$2` and so on. Its SQL never holds anything from a user.
@@ -69,7 +92,7 @@ pub struct Query {
     pub sql: Cow<'static, str>,
     /// Its parameters.
     pub values: Vec<Value>,
-    /// Reading stops after the row that takes the result's [`Value::Bytes`] past this size.
+    /// Reading stops after the row that takes the result's bytes and text past this size.
     pub max_bytes: usize,
     /// How long it may take outside a transaction.
     pub timeout: Duration,
@@ -124,6 +147,17 @@ impl Query {
     }
 }
 
+/// Inserts that are made only if a guard holds.
+#[derive(Clone, Debug)]
+pub struct Commit {
+    /// An `UPDATE` without `RETURNING`.
+    pub guard: Query,
+    /// How many rows it must change.
+    pub guarded_rows: usize,
+    /// Rows for distinct tables.
+    pub inserts: Vec<Insert>,
+}
+
 /// Rows for one table.
 #[derive(Clone, Debug)]
 pub struct Insert {
@@ -148,10 +182,7 @@ pub(crate) async fn gather<R>(
         && let Some(row) = source.try_next().await?
     {
         let row = decode(&row)?;
-        size_bytes += row
-            .iter()
-            .map(|value| if let Value::Bytes(bytes) = value { bytes.len() } else { 0 })
-            .sum::<usize>();
+        size_bytes += row.iter().map(Value::size_bytes).sum::<usize>();
         rows.push(row);
     }
     Ok(rows)

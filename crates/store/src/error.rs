@@ -17,7 +17,10 @@ pub enum Error {
     /// The database took longer than its deadline.
     #[error("the database did not answer in time")]
     TimedOut,
-    /// The database refused a statement: a full disk, a missing privilege, a guard.
+    /// A key or a guard refused some rows.
+    #[error("the database refused some rows: {0}")]
+    Rejected(String),
+    /// The database could not run a statement: a full disk, a missing privilege.
     #[error("the database failed: {0}")]
     Failed(String),
     /// A column holds something that govledger never writes there.
@@ -50,6 +53,19 @@ pub enum Error {
         /// The migration's version.
         version: u64,
     },
+    /// A migration did not carry a log over as it was, and so changed nothing.
+    #[error("the events of `{company}` {what}, so the database is left as it was")]
+    NotMigrated {
+        /// Whose events.
+        company: String,
+        /// What is wrong with them.
+        what: &'static str,
+    },
+    /// A migration would break a user's own indexes, triggers or views with the tables that it replaces.
+    #[error(
+        "the upgrade replaces tables that have indexes, triggers or views which are not govledger's: {0}. Keep their SQL, drop them, and try again. Nothing has changed"
+    )]
+    ForeignObjects(String),
     /// The schema is absent or comes from an earlier release.
     #[error("the database has schema version {found}, not {known}; run `govledger migrate`")]
     OlderSchema {
@@ -58,4 +74,11 @@ pub enum Error {
         /// This release's version.
         known: u64,
     },
+}
+
+impl Error {
+    /// Whether it is about some rows, and says nothing about the store. Its transaction has not committed.
+    pub(crate) fn concerns_one_company(&self) -> bool {
+        matches!(self, Self::Contended(_) | Self::Rejected(_))
+    }
 }

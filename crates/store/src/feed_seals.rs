@@ -3,7 +3,7 @@
 use uuid::Uuid;
 
 use crate::value::Columns;
-use crate::{Insert, Kind, Query, Reader, Result, Transaction, Value};
+use crate::{Dialect, Insert, Kind, Query, Reader, Result, Transaction, Value};
 
 /// The seal of one row of the feed.
 #[derive(Clone, Debug)]
@@ -21,27 +21,32 @@ impl Reader {
     pub async fn feed_seals(&self, company: Uuid, first: Uuid, last: Uuid) -> Result<Vec<FeedSealRow>> {
         let query = Query::new("SELECT id, previous_id, seal FROM feed_seals WHERE company_id = $1");
         let read = |row: &mut Columns| {
-            let (id, previous_id) = (row.id().unwrap_or_default(), row.id().unwrap_or_default());
+            let (id, previous_id) = (row.packed_id(), row.packed_id());
             Ok(FeedSealRow { id, previous_id, seal: row.bytes() })
         };
+        let [company, first, last] = [company, first, last].map(|id| self.dialect.packed_id(id));
         self.all(query.bind(company).and("id >=", first).and("id <=", last).then(" ORDER BY id"), read).await
+    }
+}
+
+/// Stores the seals of some companies, in place of any that their rows have.
+pub(crate) fn insert(dialect: Dialect, seals: &[(Uuid, &FeedSealRow)]) -> Insert {
+    let packed = |id| dialect.packed_id(id);
+    let row = |&(company, row): &(Uuid, &FeedSealRow)| -> [Value; 4] {
+        [packed(company), packed(row.id), packed(row.previous_id), row.seal.clone().into()]
+    };
+    Insert {
+        into: "feed_seals (company_id, id, previous_id, seal)".into(),
+        kinds: [Kind::Id, Kind::Id, Kind::Id, Kind::Bytes][..].into(),
+        on_conflict:
+            "ON CONFLICT (company_id, id) DO UPDATE SET previous_id = excluded.previous_id, seal = excluded.seal".into(),
+        values: seals.iter().flat_map(row).collect(),
     }
 }
 
 impl Transaction {
     /// Stores seals, in place of any that their rows have.
-    pub async fn put_feed_seals(&self, company: Uuid, seals: Vec<FeedSealRow>) -> Result<()> {
-        let row = |row: FeedSealRow| -> [Value; 4] {
-            [company.into(), row.id.into(), row.previous_id.into(), row.seal.into()]
-        };
-        self.insert(Insert {
-            into: "feed_seals (company_id, id, previous_id, seal)".into(),
-            kinds: vec![Kind::Id, Kind::Id, Kind::Id, Kind::Bytes].into(),
-            on_conflict:
-                "ON CONFLICT (company_id, id) DO UPDATE SET previous_id = excluded.previous_id, seal = excluded.seal"
-                    .into(),
-            values: seals.into_iter().flat_map(row).collect(),
-        })
-        .await
+    pub async fn put_feed_seals(&self, company: Uuid, seals: &[FeedSealRow]) -> Result<()> {
+        self.insert(insert(self.dialect, &Vec::from_iter(seals.iter().map(|seal| (company, seal))))).await
     }
 }

@@ -3,9 +3,11 @@
 use uuid::Uuid;
 
 use crate::value::Columns;
-use crate::{Dialect, Query, Reader, Result, Transaction};
+use crate::{Append, Dialect, Query, Reader, Result, Transaction, Value};
 
 const SELECT: &str = "SELECT origin, size, hash, root, next_due, seal FROM heads WHERE company_id = $1";
+const MOVE: &str = "UPDATE heads SET origin = $2, size = $3, hash = $4, root = $5, next_due = $6, seal = $7 \
+                    WHERE company_id = $1 AND size = $8 AND hash = $9 AND seal = $10";
 
 /// A head as it is stored. It means nothing until its seal has been checked.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,9 +38,13 @@ impl HeadRow {
         })
     }
 
-    fn bound(self, sql: &'static str, company: Uuid) -> Query {
-        let query = Query::new(sql).bind(company).bind(self.origin).bind(self.size);
+    fn bound(self, query: Query, company: Uuid) -> Query {
+        let query = query.bind(company).bind(self.origin).bind(self.size);
         query.bind(self.hash).bind(self.root).bind(self.next_due).bind(self.seal)
+    }
+
+    fn bound_after(self, expected: &Self, query: Query, company: Uuid) -> Query {
+        self.bound(query, company).bind(expected.size).bind(expected.hash.clone()).bind(expected.seal.clone())
     }
 }
 
@@ -76,14 +82,31 @@ impl Transaction {
     pub async fn create_head(&self, company: Uuid, head: HeadRow) -> Result<bool> {
         let sql = "INSERT INTO heads (company_id, origin, size, hash, root, next_due, seal) \
                    VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING RETURNING 1";
-        Ok(self.change(head.bound(sql, company)).await? == 1)
+        Ok(self.change(head.bound(Query::new(sql), company)).await? == 1)
     }
 
     /// Moves and locks a company's head. False, and nothing changes, if it is not the expected one.
     pub async fn move_head(&self, company: Uuid, expected: &HeadRow, head: HeadRow) -> Result<bool> {
-        let sql = "UPDATE heads SET origin = $2, size = $3, hash = $4, root = $5, next_due = $6, seal = $7 \
-                   WHERE company_id = $1 AND size = $8 AND hash = $9 AND seal = $10 RETURNING 1";
-        let query = head.bound(sql, company).bind(expected.size);
-        Ok(self.change(query.bind(expected.hash.clone()).bind(expected.seal.clone())).await? == 1)
+        Ok(self.change(head.bound_after(expected, Query::new(MOVE), company).then(" RETURNING 1")).await?
+            == 1)
     }
+}
+
+/// The update that moves the head of each append whose expected one is still there. On PostgreSQL there is one append.
+pub(crate) fn move_all(dialect: Dialect, appends: &[Append]) -> Query {
+    let bind = |query, it: &Append| it.head.clone().bound_after(&it.expected, query, it.rows.company);
+    if dialect == Dialect::Postgres {
+        return appends.iter().fold(Query::new(MOVE), bind);
+    }
+    // Like an insert, it is padded to a power of two.
+    let count = appends.len().next_power_of_two();
+    let sql = format!(
+        "UPDATE OR ROLLBACK heads SET origin = column2, size = column3, hash = column4, root = column5, \
+         next_due = column6, seal = column7 FROM (VALUES {}) \
+         WHERE company_id = column1 AND +size = column8 AND +hash = column9 AND +seal = column10",
+        vec!["(?,?,?,?,?,?,?,?,?,?)"; count].join(",")
+    );
+    let mut query = appends.iter().fold(Query::new(sql), bind);
+    query.values.resize(count * 10, Value::Null);
+    query
 }

@@ -45,22 +45,20 @@ impl Reader {
     }
 }
 
-impl Transaction {
-    /// Stores nodes.
-    pub async fn put_nodes(&self, company: Uuid, nodes: Vec<NodeRow>) -> Result<()> {
-        let row = |node: NodeRow| -> [Value; 4] {
-            [company.into(), node.level.into(), node.position.into(), node.hash.into()]
-        };
-        self.insert(Insert {
-            into: "merkle_nodes (company_id, level, position, hash)".into(),
-            kinds: vec![Kind::Id, Kind::Integer, Kind::Integer, Kind::Bytes].into(),
-            on_conflict: "ON CONFLICT (company_id, level, position) DO UPDATE SET hash = excluded.hash"
-                .into(),
-            values: nodes.into_iter().flat_map(row).collect(),
-        })
-        .await
+/// Stores the nodes of some companies.
+pub(crate) fn insert(nodes: &[(Uuid, &NodeRow)]) -> Insert {
+    let row = |&(company, node): &(Uuid, &NodeRow)| -> [Value; 4] {
+        [company.into(), node.level.into(), node.position.into(), node.hash.clone().into()]
+    };
+    Insert {
+        into: "merkle_nodes (company_id, level, position, hash)".into(),
+        kinds: [Kind::Id, Kind::Integer, Kind::Integer, Kind::Bytes][..].into(),
+        on_conflict: "ON CONFLICT (company_id, level, position) DO UPDATE SET hash = excluded.hash".into(),
+        values: nodes.iter().flat_map(row).collect(),
     }
+}
 
+impl Transaction {
     /// Deletes a company's nodes.
     pub async fn clear_nodes(&self, company: Uuid) -> Result<()> {
         self.change(Query::new("DELETE FROM merkle_nodes WHERE company_id = $1").bind(company))

@@ -46,11 +46,7 @@ impl Pool {
         statement: Statement,
         deadline: Duration,
     ) -> Result<(Lease, Vec<Vec<Value>>)> {
-        let waiting = timeout(QUEUE_TIMEOUT, Arc::clone(&self.permits).acquire_owned());
-        let permit = waiting
-            .await
-            .map_err(|_| Error::TimedOut)?
-            .map_err(|_| Error::Disconnected("the store is closed".into()))?;
+        let permit = self.permit().await?;
         let lease = |connection| Lease { pool: Arc::clone(self), connection, _permit: permit };
         let idle = self.idle().pop();
         if let Some(mut connection) = idle {
@@ -62,6 +58,24 @@ impl Pool {
         let mut connection = self.dial().await?;
         let rows = self.run(connection.as_mut(), statement, deadline).await?;
         Ok((lease(connection), rows))
+    }
+
+    /// Leases a connection, which may have died unnoticed.
+    pub(crate) async fn lease(self: &Arc<Self>) -> Result<Lease> {
+        let (permit, idle) = (self.permit().await?, self.idle().pop());
+        let connection = match idle {
+            Some(connection) => connection,
+            None => self.dial().await?,
+        };
+        Ok(Lease { pool: Arc::clone(self), connection, _permit: permit })
+    }
+
+    async fn permit(&self) -> Result<OwnedSemaphorePermit> {
+        let waiting = timeout(QUEUE_TIMEOUT, Arc::clone(&self.permits).acquire_owned());
+        waiting
+            .await
+            .map_err(|_| Error::TimedOut)?
+            .map_err(|_| Error::Disconnected("the store is closed".into()))
     }
 
     /// While the database is silent, one caller at a time waits for it and the others fail at once.

@@ -8,7 +8,9 @@ use sqlx::postgres::{PgArgumentBuffer, PgArguments, PgConnectOptions, PgRow, PgT
 use sqlx::{Arguments, AssertSqlSafe, ConnectOptions, PgConnection, Row, TypeInfo, ValueRef};
 
 use crate::database::gather;
-use crate::{Connection, Database, Dialect, Error, Insert, Kind, Query, Result, Statement, Value};
+use crate::{
+    Access, Commit, Connection, Database, Dialect, Error, Insert, Kind, Query, Result, Statement, Value,
+};
 
 pub(crate) struct Postgres(PgConnectOptions);
 
@@ -35,47 +37,105 @@ impl Database for Postgres {
     async fn connect(&self) -> Result<Box<dyn Connection>> {
         let mut connection = self.0.connect().await.map_err(classify)?;
         // A standby may not have heard of a revocation yet, so not even reads go there.
-        let standby = sqlx::raw_sql("SELECT 1 WHERE pg_is_in_recovery()").fetch_all(&mut connection).await;
-        if !standby.map_err(classify)?.is_empty() {
+        // A statement that is given up must not wait on in the server. One outside a transaction takes its locks on
+        // tables before it can set anything itself.
+        let sql = "SET lock_timeout = '8s'; SET statement_timeout = '9s'; \
+                   SELECT pg_is_in_recovery(), to_regclass('pg_dist_partition') IS NOT NULL";
+        let facts = sqlx::raw_sql(sql).fetch_all(&mut connection).await.map_err(classify)?;
+        let facts = facts.first().ok_or(Error::Malformed("a row"))?;
+        if facts.try_get(0).map_err(classify)? {
             return Err(Error::Disconnected("it is a standby; connect to the primary".into()));
         }
-        Ok(Box::new(connection))
+        Ok(Box::new(Session { connection, has_citus: facts.try_get(1).map_err(classify)? }))
+    }
+}
+
+struct Session {
+    connection: PgConnection,
+    has_citus: bool,
+}
+
+impl Session {
+    async fn query(&mut self, query: Query) -> Result<Vec<Vec<Value>>> {
+        let arguments = encode(query.values).map_err(|error| Error::Failed(error.to_string()))?;
+        let rows = sqlx::query_with(AssertSqlSafe(query.sql), arguments).fetch(&mut self.connection);
+        gather(rows, query.max_bytes, decode).await.map_err(classify)
     }
 }
 
 #[async_trait]
-impl Connection for PgConnection {
+impl Connection for Session {
     async fn run(&mut self, statement: Statement) -> Result<Vec<Vec<Value>>> {
-        let query = match statement {
+        match statement {
             Statement::Script(sql) => {
-                return sqlx::raw_sql(sql).execute(self).await.map(|_| Vec::new()).map_err(classify);
+                sqlx::raw_sql(sql).execute(&mut self.connection).await.map(|_| Vec::new()).map_err(classify)
             }
-            Statement::Query(query) => query,
-            Statement::Insert(rows) => unnest(rows),
-        };
-        let arguments = encode(query.values).map_err(|error| Error::Failed(error.to_string()))?;
-        let rows = sqlx::query_with(AssertSqlSafe(query.sql), arguments).fetch(self);
-        gather(rows, query.max_bytes, decode).await.map_err(classify)
+            Statement::Query(query) => self.query(query).await,
+            // Citus plans writes inside `WITH` in only some cases, so it gets plain statements.
+            Statement::Insert(tables) if self.has_citus => {
+                for rows in tables {
+                    self.query(insert(vec![rows])).await?;
+                }
+                Ok(Vec::new())
+            }
+            Statement::Insert(tables) => self.query(insert(tables)).await,
+            Statement::Commit(Commit { guard, guarded_rows, inserts }) if self.has_citus => {
+                self.run(Statement::Script(Access::Write.begin(Dialect::Postgres))).await?;
+                if self.query(guard.then(" RETURNING 1")).await?.len() != guarded_rows {
+                    return self.run(Statement::Script("ROLLBACK")).await;
+                }
+                self.run(Statement::Insert(inserts)).await?;
+                self.run(Statement::Script("COMMIT")).await.map(|_| vec![Vec::new()])
+            }
+            Statement::Commit(commit) => self.query(in_one_statement(commit)).await,
+        }
     }
 
     async fn close(self: Box<Self>) {
-        if let Err(error) = sqlx::Connection::close(*self).await {
+        if let Err(error) = sqlx::Connection::close(self.connection).await {
             tracing::debug!(%error, "a connection did not close cleanly");
         }
     }
 }
 
-/// Sends each column as one array, so that any number of rows is the same prepared statement.
-fn unnest(rows: Insert) -> Query {
-    let width = rows.kinds.len();
-    let mut columns = vec![Vec::new(); width];
-    for (index, value) in rows.values.into_iter().enumerate() {
-        columns[index % width].push(value);
-    }
-    let arrays = (1..=width).map(|parameter| format!("${parameter}")).collect::<Vec<_>>().join(", ");
-    let sql = format!("INSERT INTO {} SELECT * FROM UNNEST({arrays}) {}", rows.into, rows.on_conflict);
-    let values = rows.kinds.iter().zip(columns).map(|(&kind, column)| Value::List(kind, column)).collect();
-    Query { values, ..Query::new(sql) }
+/// An insert for each table, whose parameters follow those in `values`. Each column is one array, so that any number
+/// of rows is the same prepared statement.
+fn inserts(tables: Vec<Insert>, condition: &str, values: &mut Vec<Value>) -> Vec<String> {
+    let insert = |rows: Insert| {
+        let width = rows.kinds.len();
+        let mut columns = Vec::from_iter((0..width).map(|_| Vec::with_capacity(rows.values.len() / width)));
+        for (index, value) in rows.values.into_iter().enumerate() {
+            columns[index % width].push(value);
+        }
+        let arrays =
+            Vec::from_iter((1..=width).map(|column| format!("${}", values.len() + column))).join(", ");
+        values.extend(rows.kinds.iter().zip(columns).map(|(&kind, column)| Value::List(kind, column)));
+        format!("INSERT INTO {} SELECT * FROM UNNEST({arrays}) {condition} {}", rows.into, rows.on_conflict)
+    };
+    tables.into_iter().map(insert).collect()
+}
+
+/// `WITH` for these statements, which are named `step_0` and so on, or nothing.
+fn with(statements: &[String]) -> String {
+    let named = statements.iter().enumerate().map(|(place, sql)| format!("step_{place} AS ({sql})"));
+    if statements.is_empty() { String::new() } else { format!("WITH {} ", Vec::from_iter(named).join(", ")) }
+}
+
+/// One statement, and so one round trip, for all tables.
+fn insert(tables: Vec<Insert>) -> Query {
+    let mut values = Vec::new();
+    let mut inserts = inserts(tables, "", &mut values);
+    let last = inserts.pop().unwrap_or_default();
+    Query { values, ..Query::new(with(&inserts) + &last) }
+}
+
+/// Outside a transaction, a statement is one. Its settings are made before the guard looks at any row, and end with it.
+fn in_one_statement(Commit { guard, guarded_rows, inserts: tables }: Commit) -> Query {
+    let settings = "set_config('synchronous_commit', 'on', true) || set_config('lock_timeout', '3s', true)";
+    let (mut values, holds) = (guard.values, format!("WHERE (SELECT count(*) FROM step_0) = {guarded_rows}"));
+    let mut steps = vec![format!("{} AND (SELECT {settings}) IS NOT NULL RETURNING 1", guard.sql)];
+    steps.extend(inserts(tables, &holds, &mut values));
+    Query { values, ..Query::new(format!("{}SELECT 1 {holds}", with(&steps))) }
 }
 
 fn encode(values: Vec<Value>) -> Result<PgArguments, BoxDynError> {
@@ -145,6 +205,11 @@ fn classify(error: sqlx::Error) -> Error {
         // A serialization failure, a deadlock, a lock that was not granted in time.
         "40001" | "40P01" | "55P03" => Error::Contended(message),
         "57014" => Error::TimedOut,
+        "42501" => Error::Failed(format!(
+            "{message}; as the schema's owner, run `govledger migrate` and then `runtime_role.sql`"
+        )),
+        // A constraint was violated.
+        code if code.starts_with("23") => Error::Rejected(message),
         // The connection failed, or the server is shutting down or starting up.
         code if code.starts_with("08") || code.starts_with("57P") => Error::Disconnected(message),
         _ => Error::Failed(message),

@@ -1,5 +1,8 @@
 //! Migrations, and the properties of the database as a whole.
 
+mod citus;
+mod packing_events;
+
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
@@ -8,6 +11,15 @@ use uuid::Uuid;
 use crate::{Access, Dialect, Error, Query, Reader, Result, Store};
 
 const MIGRATION_ATTEMPTS: u32 = 4;
+
+/// What [`Store::migrate`] has left.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Migrated {
+    /// The schema's version.
+    pub version: u64,
+    /// The companies whose events were found not to lead to their head. They were carried over as they were.
+    pub broken_companies: Vec<Uuid>,
+}
 
 impl Dialect {
     fn migrations(self) -> &'static [&'static str] {
@@ -83,39 +95,68 @@ impl Reader {
 }
 
 impl Store {
-    /// Brings the schema up to date and returns its version. Safe to run from several processes at once.
+    /// Brings the schema up to date, in one transaction. Safe to kill, and to run from several processes at once.
     /// When there is nothing to do, it needs no more privileges than serving does.
-    pub async fn migrate(&self) -> Result<u64> {
+    ///
+    /// Where it rewrites events, `progress` is told how much of how much is done.
+    pub async fn migrate(&self, mut progress: impl FnMut(u64, u64) + Send) -> Result<Migrated> {
         let mut attempt = 1;
-        let version = loop {
-            let outcome = match self.check_schema().await {
-                Err(Error::OlderSchema { .. }) => self.apply_migrations().await,
-                outcome => outcome,
+        let broken_companies = loop {
+            let (found, outcome) = match self.check_schema().await {
+                Err(Error::OlderSchema { found, .. }) => {
+                    (found, self.apply_migrations(found, &mut progress).await)
+                }
+                outcome => (0, outcome.map(|_| Vec::new())),
             };
             match outcome {
                 // Of two processes that create the first table at once, one fails.
-                Err(Error::Failed(_) | Error::Contended(_)) if attempt < MIGRATION_ATTEMPTS => attempt += 1,
-                outcome => break outcome?,
+                Err(Error::Failed(_) | Error::Rejected(_) | Error::Contended(_))
+                    if found == 0 && attempt < MIGRATION_ATTEMPTS =>
+                {
+                    attempt += 1
+                }
+                outcome => {
+                    if outcome.is_ok()
+                        && found > 0
+                        && let Err(error) = self.shrink().await
+                    {
+                        tracing::warn!(%error, "the file keeps its size, and new events reuse its free space");
+                    }
+                    break outcome?;
+                }
             }
             tokio::time::sleep(Duration::from_millis(50) * attempt).await;
         };
         self.record_checksums().await?;
-        Ok(version)
+        Ok(Migrated { version: self.check_schema().await?, broken_companies })
     }
 
-    async fn apply_migrations(&self) -> Result<u64> {
-        let transaction = self.begin(Access::Maintain).await?;
+    async fn apply_migrations(
+        &self,
+        found: u64,
+        progress: &mut (dyn FnMut(u64, u64) + Send),
+    ) -> Result<Vec<Uuid>> {
+        if found > 0 {
+            self.spill_to_disk().await?;
+        }
+        let (transaction, mut broken_companies) = (self.begin(Access::Maintain).await?, Vec::new());
         transaction.script("CREATE TABLE IF NOT EXISTS schema_versions (version BIGINT PRIMARY KEY)").await?;
         for (version, sql) in (1_u64..).zip(self.dialect.migrations()) {
             // The unique key makes a second migrator wait here, and then find the work done.
             let claim = "INSERT INTO schema_versions VALUES ($1) ON CONFLICT DO NOTHING RETURNING version";
             if transaction.change(Query::new(claim).bind(version)).await? == 1 {
+                if version == packing_events::VERSION {
+                    transaction.require_nothing_foreign().await?;
+                }
                 transaction.script(sql).await?;
+                if version == packing_events::VERSION {
+                    broken_companies = transaction.pack_events(progress).await?;
+                }
                 transaction.change(checksum_record(version, sql)).await?;
             }
         }
         transaction.commit().await?;
-        self.check_schema().await
+        Ok(broken_companies)
     }
 
     /// Adds the checksums of the migrations that govledger 0.1.0 applied, which recorded none.

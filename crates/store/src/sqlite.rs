@@ -8,10 +8,13 @@ use sqlx::sqlite::{SqliteArguments, SqliteConnectOptions, SqliteJournalMode, Sql
 use sqlx::{Arguments, AssertSqlSafe, ConnectOptions, Row, SqliteConnection, TypeInfo, ValueRef};
 
 use crate::database::gather;
-use crate::{Connection, Database, Dialect, Error, Insert, Result, Statement, Value};
+use crate::{Commit, Connection, Database, Dialect, Error, Insert, Result, Statement, Value};
 
-/// Each number of rows is a prepared statement of its own, so this also bounds how many of those there are.
+/// Each list of tables and numbers of rows is a prepared statement of its own. So rows are padded to a power of two, of
+/// at most this.
 const ROWS_PER_INSERT: usize = 64;
+/// Fails unless the statement before it has changed so many rows.
+const REQUIRE_CHANGES: &str = "INSERT OR ROLLBACK INTO logs SELECT NULL, NULL WHERE changes() <> ?";
 
 /// The commit that fills the write-ahead log this far copies it back. More would save little, and stall longer.
 const CHECKPOINT_PAGES: &str = "2000";
@@ -23,7 +26,7 @@ impl Sqlite {
         SqliteConnectOptions::new()
             .filename(path)
             .busy_timeout(Duration::from_secs(3))
-            .statement_cache_capacity(256)
+            .statement_cache_capacity(128)
             .row_buffer_size(1024)
             .pragma("temp_store", "MEMORY")
             .pragma("cache_size", "-8192")
@@ -43,10 +46,6 @@ impl Sqlite {
 
     pub(crate) fn read_only(path: &Path) -> Self {
         Self(Self::at(path).pragma("query_only", "ON"))
-    }
-
-    pub(crate) fn scratch(path: &Path) -> Self {
-        Self(Self::at(path).create_if_missing(true).synchronous(SqliteSynchronous::Off))
     }
 }
 
@@ -70,7 +69,20 @@ impl Connection for SqliteConnection {
                 let rows = sqlx::query_with(AssertSqlSafe(query.sql), encode(query.values)?).fetch(self);
                 gather(rows, query.max_bytes, decode).await
             }
-            Statement::Insert(rows) => return insert(self, rows).await.map(|()| Vec::new()),
+            Statement::Insert(tables) => {
+                let mut script = Script::default();
+                script.insert(self, tables).await?;
+                return script.run(self).await.map(|()| Vec::new());
+            }
+            Statement::Commit(Commit { guard, guarded_rows, inserts }) => {
+                let mut script = Script::default();
+                script.add("BEGIN IMMEDIATE", []);
+                script.add(&guard.sql, guard.values);
+                script.add(REQUIRE_CHANGES, [(guarded_rows as u64).into()]);
+                script.insert(self, inserts).await?;
+                script.add("COMMIT", []);
+                return script.run(self).await.map(|()| vec![Vec::new()]);
+            }
         }
         .map_err(classify)
     }
@@ -82,18 +94,48 @@ impl Connection for SqliteConnection {
     }
 }
 
-async fn insert(connection: &mut SqliteConnection, rows: Insert) -> Result<()> {
-    let width = rows.kinds.len();
-    let tuple = format!("({})", vec!["?"; width].join(","));
-    let mut values = rows.values.into_iter();
-    while values.len() >= width {
-        let count = (values.len() / width).min(ROWS_PER_INSERT);
-        let tuples = vec![tuple.as_str(); count].join(",");
-        let sql = format!("INSERT INTO {} VALUES {tuples} {}", rows.into, rows.on_conflict);
-        let arguments = encode(values.by_ref().take(count * width))?;
-        sqlx::query_with(AssertSqlSafe(sql), arguments).execute(&mut *connection).await.map_err(classify)?;
+/// Statements that go to SQLite's thread together. Their parameters are all `?`.
+#[derive(Default)]
+struct Script {
+    sql: String,
+    values: Vec<Value>,
+}
+
+impl Script {
+    fn add(&mut self, sql: &str, values: impl IntoIterator<Item = Value>) {
+        self.sql.extend([sql, ";"]);
+        self.values.extend(values);
     }
-    Ok(())
+
+    /// Adds inserts. A table with too many rows for one statement is begun at once, with all that stands before it.
+    async fn insert(&mut self, connection: &mut SqliteConnection, tables: Vec<Insert>) -> Result<()> {
+        for Insert { into, kinds, on_conflict, values } in tables {
+            let (width, mut values) = (kinds.len(), values.into_iter());
+            let tuple = format!("({})", vec!["?"; width].join(","));
+            while values.len() >= width {
+                let count = (values.len() / width).next_power_of_two().min(ROWS_PER_INSERT);
+                let tuples = vec![tuple.as_str(); count].join(",");
+                // A failure ends the transaction anyway. Told so, SQLite keeps no copy of each page to undo a statement.
+                let sql = format!(
+                    "INSERT OR ROLLBACK INTO {into} SELECT * FROM (VALUES {tuples}) WHERE column1 IS NOT NULL {on_conflict}"
+                );
+                self.add(&sql, values.by_ref().chain(std::iter::repeat(Value::Null)).take(count * width));
+                if values.len() >= width {
+                    self.run(connection).await?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn run(&mut self, connection: &mut SqliteConnection) -> Result<()> {
+        let Self { sql, values } = std::mem::take(self);
+        sqlx::query_with(AssertSqlSafe(sql), encode(values)?)
+            .execute(connection)
+            .await
+            .map(drop)
+            .map_err(classify)
+    }
 }
 
 fn encode(values: impl IntoIterator<Item = Value>) -> Result<SqliteArguments> {
@@ -141,9 +183,11 @@ fn decode(row: &SqliteRow) -> sqlx::Result<Vec<Value>> {
 
 fn classify(error: sqlx::Error) -> Error {
     const BUSY: u32 = 5;
+    const CONSTRAINT: u32 = 19;
     let Some(cause) = error.as_database_error() else { return Error::Disconnected(error.to_string()) };
     match cause.code().and_then(|code| code.parse::<u32>().ok()) {
         Some(extended) if extended & 0xff == BUSY => Error::Contended(cause.message().to_owned()),
+        Some(extended) if extended & 0xff == CONSTRAINT => Error::Rejected(cause.message().to_owned()),
         _ => Error::Failed(cause.message().to_owned()),
     }
 }

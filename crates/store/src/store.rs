@@ -11,6 +11,9 @@ use tokio::sync::{Mutex, Semaphore};
 use tokio::time::timeout;
 
 use crate::database::{BRIEF_TIMEOUT, STATEMENT_TIMEOUT};
+use crate::group_commit::Waiting;
+use crate::idempotency::RecordIndex;
+use crate::log_table::LogBases;
 use crate::pool::{Lease, Pool, QUEUE_TIMEOUT};
 use crate::postgres::Postgres;
 use crate::sqlite::Sqlite;
@@ -33,7 +36,7 @@ pub enum Access {
 
 impl Access {
     /// Settings are local to the transaction, so that they hold behind a connection pooler too.
-    fn begin(self, dialect: Dialect) -> &'static str {
+    pub(crate) fn begin(self, dialect: Dialect) -> &'static str {
         match (dialect, self) {
             (Dialect::Sqlite, Self::Write | Self::Maintain) => "BEGIN IMMEDIATE",
             (Dialect::Sqlite, Self::Inspect) => "BEGIN",
@@ -43,9 +46,13 @@ impl Access {
                  SET LOCAL idle_in_transaction_session_timeout = '10s'"
             }
             (Dialect::Postgres, Self::Maintain) => {
-                "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = on"
+                "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = on; \
+                 SET LOCAL lock_timeout = DEFAULT; SET LOCAL statement_timeout = DEFAULT"
             }
-            (Dialect::Postgres, Self::Inspect) => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+            (Dialect::Postgres, Self::Inspect) => {
+                "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; \
+                 SET LOCAL lock_timeout = DEFAULT; SET LOCAL statement_timeout = DEFAULT"
+            }
         }
     }
 }
@@ -67,6 +74,8 @@ pub struct Store {
     pub(crate) readers: Arc<Pool>,
     pub(crate) writers: Arc<Pool>,
     pub(crate) lock: Option<Arc<FileLock>>,
+    pub(crate) waiting: Arc<Waiting>,
+    pub(crate) log_bases: Arc<LogBases>,
     failing: Arc<AtomicBool>,
 }
 
@@ -94,11 +103,6 @@ impl Store {
         Ok(Self::over(Arc::new(Sqlite::read_only(path)), SQLITE_READERS, None))
     }
 
-    /// Creates a SQLite file for data that is about to be thrown away. It is not durable.
-    pub fn sqlite_scratch(path: &Path) -> Self {
-        Self::over(Arc::new(Sqlite::scratch(path)), 1, None)
-    }
-
     /// Uses PostgreSQL, through at most `connections` connections, which are made when first needed.
     pub fn postgres(url: &str, connections: usize) -> Result<Self> {
         Ok(Self::over(Arc::new(Postgres::new(url)?), connections.max(1), None))
@@ -111,8 +115,17 @@ impl Store {
             Dialect::Sqlite => Pool::new(database, 1),
             Dialect::Postgres => Arc::clone(&readers),
         };
-        let reader = Reader { dialect, source: Source::Pool(Arc::clone(&readers), None) };
-        Self { reader, readers, writers, lock, failing: Arc::default() }
+        let reader =
+            Reader { dialect, source: Source::Pool(Arc::clone(&readers), None), records: Arc::default() };
+        Self {
+            reader,
+            readers,
+            writers,
+            lock,
+            waiting: Arc::default(),
+            log_bases: Arc::default(),
+            failing: Arc::default(),
+        }
     }
 
     /// Whether no other process can be appending to this database.
@@ -128,7 +141,11 @@ impl Store {
     /// A reader that never holds more than half of the pool, so that its user cannot starve the others.
     pub fn share(&self) -> Reader {
         let share = Arc::new(Semaphore::new((self.readers.size / 2).max(1)));
-        Reader { dialect: self.dialect, source: Source::Pool(Arc::clone(&self.readers), Some(share)) }
+        self.reading_from(Source::Pool(Arc::clone(&self.readers), Some(share)))
+    }
+
+    fn reading_from(&self, source: Source) -> Reader {
+        Reader { dialect: self.dialect, source, records: Arc::clone(&self.records) }
     }
 
     /// Begins a transaction.
@@ -141,10 +158,14 @@ impl Store {
         let (lease, _) = started.inspect_err(|_| failing.store(true, Ordering::Release))?;
         let deadline = if access == Access::Write { STATEMENT_TIMEOUT } else { OPERATOR_TIMEOUT };
         let open = Arc::new(Open { lease: Mutex::new(Some(lease)), deadline, failing, wrote: false.into() });
-        Ok(Transaction {
-            reader: Reader { dialect: self.dialect, source: Source::Open(Arc::clone(&open)) },
-            open,
-        })
+        Ok(Transaction { reader: self.reading_from(Source::Open(Arc::clone(&open))), open })
+    }
+
+    /// Takes note of how a write outside a [`Transaction`] has ended.
+    pub(crate) fn note_write(&self, failure: Option<&Error>) {
+        if !failure.is_some_and(Error::concerns_one_company) {
+            self.failing.store(failure.is_some(), Ordering::Release);
+        }
     }
 
     /// Runs one writing statement in a transaction of its own.
@@ -164,6 +185,26 @@ impl Store {
             if rows.first().and_then(|row| row.first()) != Some(&Value::Integer(0)) {
                 return Err(Error::Contended("a reader keeps the write-ahead log in use".into()));
             }
+        }
+        Ok(())
+    }
+
+    /// Has SQLite's writer keep what it needs to undo or sort in files, since that is as large as a table that it drops.
+    /// It lasts until [`Self::shrink`], or a failure.
+    pub(crate) async fn spill_to_disk(&self) -> Result<()> {
+        self.run_on_sqlite("PRAGMA temp_store = FILE").await
+    }
+
+    /// Gives SQLite's free pages back to the file system. PostgreSQL does so when it drops a table.
+    pub(crate) async fn shrink(&self) -> Result<()> {
+        self.scrub().await?;
+        self.run_on_sqlite("VACUUM; PRAGMA temp_store = MEMORY").await?;
+        self.scrub().await
+    }
+
+    async fn run_on_sqlite(&self, sql: &'static str) -> Result<()> {
+        if self.dialect == Dialect::Sqlite {
+            self.writers.start(Statement::Script(sql), OPERATOR_TIMEOUT).await?.0.release();
         }
         Ok(())
     }
@@ -191,6 +232,7 @@ impl Deref for Store {
 pub struct Reader {
     pub(crate) dialect: Dialect,
     source: Source,
+    pub(crate) records: Arc<RecordIndex>,
 }
 
 #[derive(Clone)]
@@ -258,8 +300,7 @@ impl Open {
         let rows = lease.run(statement, self.deadline).await;
         match rows {
             Ok(_) => *slot = Some(lease),
-            // That concerns one company's rows, and says nothing about the store.
-            Err(Error::Contended(_)) => {}
+            Err(ref error) if error.concerns_one_company() => {}
             Err(_) => self.failing.store(true, Ordering::Release),
         }
         rows
@@ -285,16 +326,31 @@ impl Transaction {
 
     /// Runs a writing statement, and counts the rows of its `RETURNING` clause.
     pub(crate) async fn change(&self, query: Query) -> Result<usize> {
-        let returned = self.open.run(Statement::Query(query)).await?.len();
-        self.open.wrote.fetch_or(returned > 0, Ordering::Relaxed);
+        Ok(self.change_returning(query, |_| Ok(())).await?.len())
+    }
+
+    /// The same, and reads those rows.
+    pub(crate) async fn change_returning<T>(
+        &self,
+        query: Query,
+        read: impl Fn(&mut Columns) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let returned = self.all(query, read).await?;
+        self.open.wrote.fetch_or(!returned.is_empty(), Ordering::Relaxed);
         Ok(returned)
     }
 
     pub(crate) async fn insert(&self, rows: Insert) -> Result<()> {
-        if rows.values.is_empty() {
+        self.insert_all(vec![rows]).await
+    }
+
+    /// Inserts into distinct tables.
+    pub(crate) async fn insert_all(&self, mut tables: Vec<Insert>) -> Result<()> {
+        tables.retain(|rows| !rows.values.is_empty());
+        if tables.is_empty() {
             return Ok(());
         }
-        self.open.run(Statement::Insert(rows)).await.map(drop)
+        self.open.run(Statement::Insert(tables)).await.map(drop)
     }
 }
 

@@ -7,7 +7,7 @@ use uuid::Uuid;
 use crate::{Error, Result};
 
 /// The type of a column.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     /// `UUID`, or hyphenated `TEXT` on SQLite.
     Id,
@@ -22,7 +22,7 @@ pub enum Kind {
 }
 
 /// A parameter of a statement, or a column of its result.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Value {
     /// SQL's NULL.
     #[default]
@@ -42,6 +42,15 @@ pub enum Value {
 }
 
 impl Value {
+    /// The length of bytes or text.
+    pub(crate) fn size_bytes(&self) -> usize {
+        match self {
+            Self::Text(text) => text.len(),
+            Self::Bytes(bytes) => bytes.len(),
+            _ => 0,
+        }
+    }
+
     /// Restores the types that SQLite does not have. A value that is not of this kind stays as it is.
     pub(crate) fn read_as(self, kind: Kind) -> Self {
         match (kind, self) {
@@ -111,6 +120,15 @@ impl Columns {
         match self.value(Kind::Id) {
             Value::Id(id) => Ok(id),
             _ => Err(Error::Malformed("an id")),
+        }
+    }
+
+    /// What [`Dialect::packed_id`](crate::Dialect::packed_id) stored. Nil, which names nothing, for anything else.
+    pub(crate) fn packed_id(&mut self) -> Uuid {
+        match self.0.next() {
+            Some(Value::Id(id)) => id,
+            Some(Value::Bytes(bytes)) => Uuid::from_slice(&bytes).unwrap_or_default(),
+            _ => Uuid::nil(),
         }
     }
 

@@ -1,29 +1,52 @@
 //! The `view_*` tables, all read and written by the same code, from their descriptions in the model.
 
-use std::collections::HashMap;
-use std::sync::LazyLock;
+mod actions;
+mod writing;
 
-use govledger_model::view::{Cell, ColumnKind, Row, TABLES, Table};
+use govledger_model::view::{ACTIONS, Cell, ColumnKind, Row, Table};
 use uuid::Uuid;
 
+pub(crate) use self::writing::{ViewRow, inserts};
 use crate::value::Columns;
-use crate::{Error, Insert, Kind, Query, Reader, Result, Transaction, Value};
+use crate::{Kind, Query, Reader, Result, Value};
 
 /// A chunk of whole rows, copies of text included.
-const SCAN_ROWS: usize = 256;
+const SCAN_ROWS: usize = 1_024;
+const SCAN_BYTES: usize = 2 << 20;
 
-/// Which rows of a view to read, in order of id.
+/// What orders a view's rows, and tells them apart: the id, or for a call the sequence of the event that authorized it.
+pub fn row_key(row: &Row) -> Uuid {
+    let seq = || row.cells.iter().find_map(|cell| if let Cell::Text(seq) = cell { Some(*seq) } else { None });
+    if is_of_calls(row.table) { Uuid::from_u128(seq().unwrap_or_default().into()) } else { row.id }
+}
+
+fn is_of_calls(table: &Table) -> bool {
+    std::ptr::eq(table, &ACTIONS)
+}
+
+/// A row exactly as it is stored.
+#[derive(Clone, Debug)]
+pub struct StoredRow {
+    /// Its [`row_key`], unless something else was put in the place of that.
+    pub key: Option<Uuid>,
+    /// Its id.
+    pub id: Value,
+    /// Its [`view_columns`].
+    pub values: Vec<Value>,
+    /// Where a scan goes on.
+    place: Value,
+}
+
+/// Which rows of a view to read, in order of their [keys](row_key).
 #[derive(Clone, Debug)]
 pub struct ViewQuery {
     /// The view.
     pub table: &'static Table,
-    /// Each of these columns equals its cell.
+    /// Each of these columns equals its cell. The first must have an index, so put the rarest first.
     pub all_of: Vec<(&'static str, Cell)>,
-    /// Unless it is empty, at least one of these does.
-    pub any_of: Vec<(&'static str, Cell)>,
-    /// Only rows that come after this id, in the order asked for.
+    /// Only rows that come after this key, in the order asked for.
     pub after: Option<Uuid>,
-    /// Highest id first.
+    /// Highest key first.
     pub descending: bool,
     /// At most so many.
     pub limit: usize,
@@ -32,7 +55,7 @@ pub struct ViewQuery {
 impl ViewQuery {
     /// The first `limit` rows of a view.
     pub fn new(table: &'static Table, limit: usize) -> Self {
-        Self { table, all_of: Vec::new(), any_of: Vec::new(), after: None, descending: false, limit }
+        Self { table, all_of: Vec::new(), after: None, descending: false, limit }
     }
 }
 
@@ -60,38 +83,6 @@ pub fn view_values(row: Row, text: &impl Fn(u64, &str) -> Option<String>) -> imp
         let copy = if let Cell::Text(seq) = cell { text(seq, column.name) } else { None };
         std::iter::once(cell.into()).chain((column.kind == ColumnKind::Text).then(|| copy.into()))
     })
-}
-
-/// The parts of a view's upsert, which are put together once.
-struct Upsert {
-    into: String,
-    kinds: Vec<Kind>,
-    on_conflict: String,
-}
-
-static UPSERTS: LazyLock<HashMap<&str, Upsert>> =
-    LazyLock::new(|| TABLES.iter().map(|table| (table.name, Upsert::of(table))).collect());
-
-impl Upsert {
-    fn of(table: &Table) -> Self {
-        let (names, kinds): (Vec<_>, Vec<_>) = view_columns(table).into_iter().unzip();
-        let view = table.name;
-        let assignments = table.columns.iter().map(|column| match (column.name, column.kind) {
-            (name, ColumnKind::Text) => format!(
-                "{name}_seq = excluded.{name}_seq, {name} = \
-                 CASE WHEN {view}.{name}_seq = excluded.{name}_seq THEN {view}.{name} ELSE excluded.{name} END"
-            ),
-            (name, _) => format!("{name} = excluded.{name}"),
-        });
-        Self {
-            into: format!("{view} (company_id, id, {})", names.join(", ")),
-            kinds: [vec![Kind::Id; 2], kinds].concat(),
-            on_conflict: format!(
-                "ON CONFLICT (company_id, id) DO UPDATE SET {}",
-                assignments.collect::<Vec<_>>().join(", ")
-            ),
-        }
-    }
 }
 
 impl From<Cell> for Value {
@@ -127,127 +118,88 @@ fn read_cell(kind: ColumnKind, row: &mut Columns) -> Cell {
     }
 }
 
+fn read_row(table: &'static Table, row: &mut Columns) -> Result<Row> {
+    let id = row.id()?;
+    Ok(Row { table, id, cells: table.columns.iter().map(|column| read_cell(column.kind, row)).collect() })
+}
+
+/// Adds a test that no planner uses an index for.
+fn and_unindexed(query: Query, column: &str, value: impl Into<Value>) -> Query {
+    query.and(&format!("({column} ="), value).then(") IS TRUE")
+}
+
 impl Reader {
     /// Rows of a view, with references in place of text.
     pub async fn view_rows(&self, company: Uuid, view: &ViewQuery) -> Result<Vec<Row>> {
         let table = view.table;
+        if is_of_calls(table) {
+            return self.calls(company, view).await;
+        }
         let names = table.columns.iter().map(|column| match column.kind {
             ColumnKind::Text => format!("{}_seq", column.name),
             _ => column.name.to_owned(),
         });
         let names = names.collect::<Vec<_>>().join(", ");
-        let mut query =
+        let query =
             Query::new(format!("SELECT id, {names} FROM {} WHERE company_id = $1", table.name)).bind(company);
-        for (column, cell) in &view.all_of {
-            query = query.and(&format!("{column} ="), cell.clone());
-        }
-        let mut alternatives = Vec::new();
-        for (column, cell) in &view.any_of {
-            query = query.bind(cell.clone());
-            alternatives.push(format!("{column} = ${}", query.values.len()));
-        }
-        if !alternatives.is_empty() {
-            query = query.then(&format!(" AND ({})", alternatives.join(" OR ")));
-        }
-        let (beyond, order) =
-            if view.descending { ("id <", " ORDER BY id DESC") } else { ("id >", " ORDER BY id") };
-        let read = |row: &mut Columns| {
-            let id = row.id()?;
-            Ok(Row {
-                table,
-                id,
-                cells: table.columns.iter().map(|column| read_cell(column.kind, row)).collect(),
-            })
+        let (beyond, within, direction) =
+            if view.descending { ("<", ">=", " DESC") } else { (">", "<=", "") };
+        let query = match view.all_of.split_first() {
+            None => {
+                query.and_some(&format!("id {beyond}"), view.after).then(&format!(" ORDER BY id{direction}"))
+            }
+            // PostgreSQL walks the key for `column = value` where most rows have one value, also to find a rare one.
+            // Only the column's own index gives this order.
+            Some(((column, cell), others)) => {
+                let after = view.after.unwrap_or(if view.descending { Uuid::max() } else { Uuid::nil() });
+                let range = format!(" AND ({column}, id) {beyond} ($2, $3) AND {column} {within} $2");
+                let query = query.bind(cell.clone()).bind(after).then(&range);
+                let query = others
+                    .iter()
+                    .fold(query, |query, (column, cell)| and_unindexed(query, column, cell.clone()));
+                query.then(&format!(" ORDER BY {column}{direction}, id{direction}"))
+            }
         };
-        self.all(query.and_some(beyond, view.after).then(order).limit(view.limit), read).await
+        self.all(query.limit(view.limit), |row| read_row(table, row)).await
     }
 
-    /// The next rows of a view exactly as they are stored, in order: each id, and its [`view_columns`].
+    /// The next rows of a view, in order. There are none only at its end.
     pub async fn scan_view(
         &self,
         company: Uuid,
         table: &Table,
-        after: Option<Value>,
-    ) -> Result<Vec<(Value, Vec<Value>)>> {
-        self.stored_rows(company, table, "id >", after).await
-    }
-
-    /// The [`view_columns`] of one row, exactly as they are stored.
-    pub async fn stored_row(&self, company: Uuid, table: &Table, id: Uuid) -> Result<Option<Vec<Value>>> {
-        Ok(self.stored_rows(company, table, "id =", Some(id.into())).await?.pop().map(|(_, values)| values))
-    }
-
-    async fn stored_rows(
-        &self,
-        company: Uuid,
-        table: &Table,
-        test: &str,
-        id: Option<Value>,
-    ) -> Result<Vec<(Value, Vec<Value>)>> {
-        let (names, kinds): (Vec<_>, Vec<_>) = view_columns(table).into_iter().unzip();
+        after: Option<&StoredRow>,
+    ) -> Result<Vec<StoredRow>> {
+        let after = after.map(|row| row.place.clone());
+        if is_of_calls(table) {
+            return self.scan_calls(company, after).await;
+        }
         let query =
-            Query::new(format!("SELECT id, {} FROM {} WHERE company_id = $1", names.join(", "), table.name));
+            select_stored(company, table).and_some("id >", after).then(" ORDER BY id").limit(SCAN_ROWS);
+        self.read_stored(table, Query { max_bytes: SCAN_BYTES, ..query }).await
+    }
+
+    /// The rows with these keys, in no order.
+    pub async fn stored_rows(&self, company: Uuid, table: &Table, keys: &[Uuid]) -> Result<Vec<StoredRow>> {
+        if is_of_calls(table) {
+            return self.stored_calls(company, keys).await;
+        }
+        self.read_stored(table, select_stored(company, table).and_among(self.dialect, "id", keys)).await
+    }
+
+    async fn read_stored(&self, table: &Table, query: Query) -> Result<Vec<StoredRow>> {
+        let columns = view_columns(table);
         let read = |row: &mut Columns| {
-            Ok((row.value(Kind::Id), kinds.iter().map(|&kind| row.value(kind)).collect()))
+            let (id, values) =
+                (row.value(Kind::Id), columns.iter().map(|(_, kind)| row.value(*kind)).collect());
+            let key = if let Value::Id(id) = id { Some(id) } else { None };
+            Ok(StoredRow { key, place: id.clone(), id, values })
         };
-        self.all(query.bind(company).and_some(test, id).then(" ORDER BY id").limit(SCAN_ROWS), read).await
+        self.all(query, read).await
     }
 }
 
-impl Transaction {
-    /// Writes rows, given oldest first, with one statement for each view. `text` gives the copy of a member
-    /// of an event's text record; it is not needed for a reference that the stored row already has.
-    pub async fn put_view_rows(
-        &self,
-        company: Uuid,
-        mut rows: Vec<Row>,
-        text: impl Fn(u64, &str) -> Option<String> + Send,
-    ) -> Result<()> {
-        // One statement may change a row only once, so keep the last version of each.
-        rows.reverse();
-        rows.sort_by_key(|row| (row.table.name, row.id));
-        rows.dedup_by_key(|row| (row.table.name, row.id));
-        let mut rows = rows.into_iter().peekable();
-        while let Some(table) = rows.peek().map(|row| row.table) {
-            let mut values = Vec::new();
-            while let Some(row) = rows.next_if(|row| row.table.name == table.name) {
-                values.extend([company.into(), row.id.into()]);
-                values.extend(view_values(row, &text));
-            }
-            let upsert =
-                UPSERTS.get(table.name).ok_or_else(|| Error::Failed(format!("no view `{}`", table.name)))?;
-            let (into, kinds, on_conflict) = (&upsert.into, &upsert.kinds, &upsert.on_conflict);
-            self.insert(Insert {
-                into: into.into(),
-                kinds: kinds.into(),
-                on_conflict: on_conflict.into(),
-                values,
-            })
-            .await?;
-        }
-        Ok(())
-    }
-
-    /// Deletes a company's rows from every view.
-    pub async fn clear_views(&self, company: Uuid) -> Result<()> {
-        for table in TABLES {
-            self.change(
-                Query::new(format!("DELETE FROM {} WHERE company_id = $1", table.name)).bind(company),
-            )
-            .await?;
-        }
-        Ok(())
-    }
-
-    pub(crate) async fn erase_from_views(&self, company: Uuid, sequences: &[u64]) -> Result<()> {
-        for table in TABLES {
-            for column in table.columns.iter().filter(|column| column.kind == ColumnKind::Text) {
-                let (view, name) = (table.name, column.name);
-                let query = Query::new(format!("UPDATE {view} SET {name} = NULL WHERE company_id = $1"))
-                    .bind(company);
-                self.change(query.and_among(self.dialect, &format!("{name}_seq"), sequences)).await?;
-            }
-        }
-        Ok(())
-    }
+fn select_stored(company: Uuid, table: &Table) -> Query {
+    let names = Vec::from_iter(view_columns(table).into_iter().map(|(name, _)| name)).join(", ");
+    Query::new(format!("SELECT id, {names} FROM {} WHERE company_id = $1", table.name)).bind(company)
 }

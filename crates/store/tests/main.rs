@@ -1,9 +1,12 @@
 //! The store, on PostgreSQL if `GOVLEDGER_TEST_POSTGRES_URL` names a server, and on SQLite otherwise.
 #![cfg(test)]
 
+mod group_commit;
+mod index;
 mod schema;
 
 use govledger_model::view::{Cell, Row, SPACES};
+use govledger_model::{Actor, Event, Fact, NoData, Timestamp};
 use govledger_store::*;
 use sqlx::{AssertSqlSafe, Connection as _, PgConnection, SqliteConnection};
 use tempfile::TempDir;
@@ -35,6 +38,21 @@ impl Place {
         }
     }
 
+    /// The one number that a query gives, unless that is NULL.
+    async fn number(&self, sql: &'static str) -> Option<i64> {
+        match self {
+            Self::Sqlite(folder) => {
+                let path = folder.path().join("ledger.db");
+                let mut connection = SqliteConnection::connect(path.to_str().unwrap()).await.unwrap();
+                sqlx::query_scalar(sql).fetch_one(&mut connection).await.unwrap()
+            }
+            Self::Postgres(url) => sqlx::query_scalar(sql)
+                .fetch_one(&mut PgConnection::connect(url).await.unwrap())
+                .await
+                .unwrap(),
+        }
+    }
+
     /// Runs SQL as the database's administrator would.
     async fn run(&self, sql: &str) -> sqlx::Result<()> {
         let sql = sqlx::raw_sql(AssertSqlSafe(sql));
@@ -53,28 +71,47 @@ fn head(size: u64) -> HeadRow {
     HeadRow { origin: "log".into(), size, hash, root, next_due: (size % 2 == 1).then_some(5), seal }
 }
 
-fn event(seq: u64) -> EventRow {
-    let index = EventIndex {
-        id: Uuid::from_u128(seq.into()),
-        at: seq as i64,
-        action: "agent.flag".into(),
-        decision: if seq.is_multiple_of(50) { "deny" } else { "allow" },
-        family: "governance",
-        actor_id: None,
-        subject_id: Some(COMPANY),
-        correlation_id: COMPANY,
-    };
-    EventRow { seq, index, hash: [0; 32], body: vec![0xff; 20_000], text: Some(b"secret".into()) }
+/// An event about the company.
+fn event(company: Uuid, seq: u64) -> Event {
+    Event {
+        company: company.into(),
+        id: Uuid::from_u128(seq.into()).into(),
+        correlation_id: company.into(),
+        end: true,
+        seq,
+        prev: Default::default(),
+        at: Timestamp::from_micros(seq as i64),
+        actor: Actor::ROOT,
+        subject: Some(company),
+        fact: Fact::SpaceCreate(NoData {}),
+        text: None,
+    }
+}
+
+fn add(rows: &mut Rows, event: &Event, text: Option<&[u8]>) {
+    let body = event.to_line().unwrap();
+    rows.add_event(event.seq, &EventIndex::of(event), &govledger_log::Hash::leaf(&body).0, &body, text);
+}
+
+async fn write(store: &Store, rows: &Rows) {
+    let transaction = store.begin(Access::Write).await.unwrap();
+    transaction.write(rows).await.unwrap();
+    transaction.commit().await.unwrap();
+}
+
+async fn found(store: &Store, company: Uuid, count: u64) {
+    let (transaction, mut rows) = (store.begin(Access::Write).await.unwrap(), Rows::new(company));
+    assert!(transaction.create_head(company, head(count)).await.unwrap());
+    (1..=count).for_each(|seq| add(&mut rows, &event(company, seq), Some(&[b'x'; 20_000])));
+    transaction.write(&rows).await.unwrap();
+    transaction.commit().await.unwrap();
 }
 
 async fn with_events(count: u64) -> (Place, Store) {
     let place = Place::new().await;
     let store = place.store();
-    store.migrate().await.unwrap();
-    let transaction = store.begin(Access::Write).await.unwrap();
-    assert!(transaction.create_head(COMPANY, head(count)).await.unwrap());
-    transaction.append(COMPANY, (1..=count).map(event).collect()).await.unwrap();
-    transaction.commit().await.unwrap();
+    store.migrate(|_, _| {}).await.unwrap();
+    found(&store, COMPANY, count).await;
     (place, store)
 }
 
@@ -86,14 +123,18 @@ async fn a_view_keeps_its_copy_of_text_until_that_is_erased() {
         id: COMPANY,
         cells: vec![Cell::Text(1), Cell::Integer(version), Cell::Null],
     };
-    let transaction = store.begin(Access::Write).await.unwrap();
-    transaction.put_view_rows(COMPANY, vec![row(1)], |_, _| Some("Support".into())).await.unwrap();
-    transaction.put_view_rows(COMPANY, vec![row(2), row(3)], |_, _| None).await.unwrap();
-    let stored = async || transaction.scan_view(COMPANY, &SPACES, None).await.unwrap().remove(0).1;
+    for (versions, copy) in [(&[1][..], Some("Support")), (&[2, 3], None)] {
+        let mut rows = Rows::new(COMPANY);
+        versions.iter().for_each(|version| rows.add_view(row(*version), &|_, _| copy.map(str::to_owned)));
+        write(&store, &rows).await;
+    }
+    let stored = async || store.scan_view(COMPANY, &SPACES, None).await.unwrap().remove(0).values;
     assert_eq!(stored().await[1..3], ["Support".into(), 3_i64.into()]);
-    transaction.erase(COMPANY, &[1]).await.unwrap();
+    let mut erasure = Rows::new(COMPANY);
+    erasure.erased = vec![1];
+    write(&store, &erasure).await;
     assert_eq!(stored().await[1], Value::Null);
-    let texts = transaction.chunk(COMPANY, 0, 2, Parts::Text).await.unwrap();
+    let texts = store.chunk(COMPANY, 0, 2, Parts::Text).await.unwrap();
     assert_eq!(texts.iter().map(|line| line.seq).collect::<Vec<_>>(), [2]);
 }
 
@@ -101,7 +142,7 @@ async fn a_view_keeps_its_copy_of_text_until_that_is_erased() {
 async fn the_database_refuses_to_rewrite_events() {
     let (place, store) = with_events(2).await;
     let last = match store.dialect() {
-        Dialect::Sqlite => "REPLACE INTO events SELECT * FROM events",
+        Dialect::Sqlite => "REPLACE INTO events (key, at, hash, body) SELECT key, at, hash, body FROM events",
         Dialect::Postgres => "TRUNCATE events",
     };
     for sql in [
@@ -117,21 +158,27 @@ async fn the_database_refuses_to_rewrite_events() {
 }
 
 #[tokio::test]
-async fn chunks_are_bounded_in_bytes_and_filters_find_their_events() {
+async fn chunks_are_bounded_in_bytes_also_where_those_are_packed() {
     let (_place, store) = with_events(150).await;
     let first = store.chunk(COMPANY, 0, 150, Parts::All).await.unwrap();
-    let second = store.chunk(COMPANY, first.len() as u64, 150, Parts::Body).await.unwrap();
+    let second = store.chunk(COMPANY, first.len() as u64, 150, Parts::All).await.unwrap();
     assert!(!second.is_empty() && first.len() + second.len() == 150);
-    assert_eq!(first[0].index, event(1).index.values());
-    let filter = EventFilter {
-        through: 149,
-        descending: true,
-        decision: Some("deny".into()),
-        since: Some(3),
-        ..Default::default()
-    };
-    let denied = store.find(COMPANY, &filter, 10, Parts::Hash).await.unwrap();
-    assert_eq!(denied.iter().map(|line| line.seq).collect::<Vec<_>>(), [100, 50]);
+    assert_eq!((&first[0].body, first[0].at), (&event(COMPANY, 1).to_line().unwrap(), Some(1)));
+
+    let (mut rows, small) = (Rows::new(COMPANY), event(COMPANY, 1));
+    let large = [small.to_line().unwrap(), vec![b' '; 60_000]].concat();
+    (151..=250).for_each(|seq| rows.add_event(seq, &EventIndex::of(&small), &[], &large, None));
+    write(&store, &rows).await;
+    assert_eq!(store.chunk(COMPANY, 150, 250, Parts::Body).await.unwrap().len(), 35);
+}
+
+#[tokio::test]
+async fn no_sequence_reaches_into_the_next_company() {
+    let (_place, store) = with_events(1).await;
+    found(&store, Uuid::max(), 3).await;
+    assert_eq!(store.chunk(COMPANY, 0, u64::MAX, Parts::Hash).await.unwrap().len(), 1);
+    assert_eq!(store.chunk(COMPANY, LAST_SEQ, u64::MAX, Parts::Hash).await.unwrap(), []);
+    store.visit(COMPANY, &[LAST_SEQ + 2], Parts::Hash, |line| panic!("{line:?}")).await.unwrap();
 }
 
 #[tokio::test]
@@ -164,7 +211,7 @@ async fn a_sqlite_file_has_one_writer_and_any_readers() {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("ledger.db");
     let first = Store::sqlite(&path).unwrap();
-    first.migrate().await.unwrap();
+    first.migrate(|_, _| {}).await.unwrap();
     assert!(matches!(Store::sqlite(&path), Err(Error::InUse(_))));
     Store::sqlite_read_only(&path).unwrap().check_schema().await.unwrap();
     first.close().await;

@@ -1,21 +1,21 @@
 //! Migrations, and the views as the model declares them.
 
-use govledger_model::view::{Cell, ColumnKind, Row, TABLES};
-use govledger_store::{Access, Error, Kind, ViewQuery, view_columns};
+use govledger_model::view::{ACTIONS, Cell, ColumnKind, Row, TABLES};
+use govledger_store::{Error, Kind, Rows, ViewQuery, view_columns};
 use sha2::{Digest, Sha256};
 use sqlx::{Connection as _, PgConnection, SqliteConnection};
 use uuid::Uuid;
 
-use crate::{COMPANY, Place, with_events};
+use crate::{COMPANY, Place, with_events, write};
 
 #[tokio::test]
 async fn migrations_can_race_and_a_newer_schema_is_refused() {
     let place = Place::new().await;
     let store = place.store();
-    let (first, second) = tokio::join!(store.migrate(), store.migrate());
+    let (first, second) = tokio::join!(store.migrate(|_, _| {}), store.migrate(|_, _| {}));
     assert_eq!(first.unwrap(), second.unwrap());
     place.run("INSERT INTO schema_versions VALUES (99)").await.unwrap();
-    assert!(matches!(store.migrate().await, Err(Error::NewerSchema { found: 99, .. })));
+    assert!(matches!(store.migrate(|_, _| {}).await, Err(Error::NewerSchema { found: 99, .. })));
 }
 
 #[test]
@@ -42,7 +42,7 @@ async fn a_database_whose_migration_had_another_text_is_refused() {
     let (place, store) = with_events(1).await;
     place.run("UPDATE properties SET value = 'ab12' WHERE name = 'migration_2_sha256'").await.unwrap();
     assert!(matches!(store.check_schema().await, Err(Error::ChangedMigration { version: 2 })));
-    assert!(matches!(store.migrate().await, Err(Error::ChangedMigration { version: 2 })));
+    assert!(matches!(store.migrate(|_, _| {}).await, Err(Error::ChangedMigration { version: 2 })));
 }
 
 #[tokio::test]
@@ -50,7 +50,7 @@ async fn a_database_from_before_checksums_opens_and_gains_them() {
     let (place, store) = with_events(1).await;
     place.run("DELETE FROM properties WHERE name LIKE 'migration%'").await.unwrap();
     store.check_schema().await.unwrap();
-    store.migrate().await.unwrap();
+    store.migrate(|_, _| {}).await.unwrap();
     place.run("UPDATE properties SET value = 'ab12' WHERE name = 'migration_1_sha256'").await.unwrap();
     assert!(matches!(store.check_schema().await, Err(Error::ChangedMigration { version: 1 })));
 }
@@ -60,9 +60,9 @@ async fn the_database_has_exactly_the_declared_views_and_columns() {
     let (place, _store) = with_events(1).await;
     let mut found: Vec<(String, String, String)> = match &place {
         Place::Sqlite(folder) => {
-            let sql = "SELECT views.name, columns.name, columns.type \
+            let sql = "SELECT views.name, columns.name, iif(columns.type = 'INT', 'INTEGER', columns.type) \
                        FROM sqlite_schema views, pragma_table_info(views.name) columns \
-                       WHERE views.type = 'table' AND views.name LIKE 'view%'";
+                       WHERE views.type IN ('table', 'view') AND views.name LIKE 'view%'";
             let mut connection =
                 SqliteConnection::connect(folder.path().join("ledger.db").to_str().unwrap()).await.unwrap();
             sqlx::query_as(sql).fetch_all(&mut connection).await.unwrap()
@@ -105,10 +105,16 @@ async fn every_view_holds_what_the_model_describes() {
             ColumnKind::Text => Cell::Text(1),
         });
         let full = Row { table, id: Uuid::from_u128(1), cells: cells.collect() };
-        let empty = Row { table, id: Uuid::from_u128(2), cells: vec![Cell::Null; table.columns.len()] };
-        let transaction = store.begin(Access::Write).await.unwrap();
-        transaction.put_view_rows(COMPANY, vec![full.clone(), empty.clone()], |_, _| None).await.unwrap();
-        transaction.commit().await.unwrap();
+        let mut empty = Row { table, id: Uuid::from_u128(2), cells: vec![Cell::Null; table.columns.len()] };
+        // A call is keyed by the event of its text.
+        for (cell, column) in empty.cells.iter_mut().zip(table.columns) {
+            if table == &ACTIONS && column.kind == ColumnKind::Text {
+                *cell = Cell::Text(2);
+            }
+        }
+        let mut rows = Rows::new(COMPANY);
+        [&full, &empty].into_iter().for_each(|row| rows.add_view(row.clone(), &|_, _| None));
+        write(&store, &rows).await;
         assert_eq!(store.view_rows(COMPANY, &ViewQuery::new(table, 9)).await.unwrap(), [full, empty]);
     }
 }

@@ -69,6 +69,7 @@ fn a_webhook_of_the_release_goes_on_where_it_was() {
 fn a_secret_that_was_replaced_does_not_come_back_with_the_loss_of_its_file_or_folder() {
     let (mut sender, _) = paused();
     let (file, folder) = (secret_file(&sender.database), sender.database.data_dir());
+    eventually("the log is anchored", || folder.join("anchors").exists());
     let secret_after_start = |sender: &mut Sender| {
         switch_on(sender);
         sender.server.kill();

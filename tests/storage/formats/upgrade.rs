@@ -11,21 +11,10 @@ fn upgrades(company: &Company) -> Vec<Value> {
     company.by_root().get("/receipts?action=log.upgrade").items()
 }
 
-/// Takes the database back to the schema of the release, so that the next start must migrate it.
+/// Takes away what the release's folder and database did not know of each other.
 fn as_released(database: Database) -> Database {
-    let migration = fs::read_to_string(in_checkout("migrations/sqlite/0003_policy.sql")).unwrap();
-    for line in migration.lines() {
-        match Vec::from_iter(line.split(' '))[..] {
-            ["CREATE", "TABLE", table, ..] => drop(database.sql(&format!("DROP TABLE {table}"))),
-            ["ALTER", "TABLE", table, "ADD", "COLUMN", column, ..] => {
-                database.sql(&format!("ALTER TABLE {table} DROP COLUMN {column}"));
-            }
-            _ => {}
-        }
-    }
     database.sql("DELETE FROM properties WHERE name = 'database_id'");
     fs::remove_file(database.data_dir().join("state.json")).unwrap();
-    database.sql("DELETE FROM schema_versions WHERE version = 3; DELETE FROM properties WHERE name = 'migration_3_sha256'");
     database
 }
 

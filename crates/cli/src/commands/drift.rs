@@ -104,7 +104,11 @@ impl Outcome {
     fn print(&self, live: bool) -> Result<()> {
         let company = self.company_id;
         let drift = match &self.found {
-            Found::Damaged { detail } => return say!("{company}: the log does not verify: {detail}"),
+            Found::Damaged { detail } => {
+                return say!(
+                    "{company}: the log does not verify: {detail}. See \"A broken log\" in the recovery runbook"
+                );
+            }
             Found::Compared(drift) => drift,
         };
         if drift.unanchored {
@@ -130,6 +134,12 @@ impl Outcome {
         output::grid(&["table", "row", "field", "expected", "found"], rows)?;
         if drift.differences.iter().any(|difference| difference.table.starts_with("view_")) {
             say!("No decision rests on a view. `govledger rebuild` writes them afresh.")?;
+        }
+        if drift.differences.iter().any(|difference| difference.table == "events") {
+            say!("A rebuild does not mend `events`: see \"Drift\" in the recovery runbook.")?;
+        }
+        if drift.differences.iter().any(|difference| difference.table == "index") {
+            say!("Lookups may miss events until `govledger rebuild` has written the index afresh.")?;
         }
         Ok(())
     }

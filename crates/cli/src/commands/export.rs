@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::{
-    download::download_export,
+    download::{Exported, download_export},
     output::{self, counted},
     session::Session,
-    terminal::{program, quoted, say},
+    terminal::{note, program, quoted, say},
 };
 
 #[derive(clap::Args)]
@@ -25,12 +25,19 @@ pub(crate) struct Export {
 impl Export {
     pub(crate) async fn run(self, session: &Session<'_>) -> Result<()> {
         session.options.refuse_dry_run()?;
-        let checkpoint = download_export(&session.client, &self.out, self.redact).await?;
+        let Exported { checkpoint, event_count } =
+            download_export(&session.client, &self.out, self.redact).await?;
+        if event_count != checkpoint.size {
+            note!(
+                "The log is damaged: it has {event_count} of the {} events of its checkpoint.",
+                checkpoint.size
+            );
+        }
         let folder = self.out.display().to_string();
         if session.options.json {
             return output::json(&json!({"out": folder, "checkpoint": checkpoint, "redacted": self.redact}));
         }
-        say!("Exported {} of {} to `{folder}`.", counted(checkpoint.size, "event"), checkpoint.origin)?;
+        say!("Exported {} of {} to `{folder}`.", counted(event_count, "event"), checkpoint.origin)?;
         say!(
             "Check it: {} audit {}{}",
             program(),

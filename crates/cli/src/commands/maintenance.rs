@@ -14,7 +14,7 @@ use crate::{
     options::Options,
     output::{self, counted},
     storage::Storage,
-    terminal::{Progress, say},
+    terminal::{Progress, Steps, say},
 };
 
 #[derive(clap::Args)]
@@ -91,12 +91,22 @@ impl Import {
 impl Migrate {
     pub(crate) async fn run(self, options: &Options) -> Result<()> {
         options.refuse_dry_run()?;
-        let version = govledger_ledger::migrate(&self.storage.config()).await?;
+        let mut steps = Steps::new("Moving and checking the events");
+        let migration =
+            govledger_ledger::migrate(&self.storage.config(), |it| steps.show(it.done_count, it.total_count))
+                .await?;
         if options.json {
-            output::json(&json!({"version": version}))
-        } else {
-            say!("The schema is at version {version}.")
+            return output::json(&migration);
         }
+        for company in &migration.broken_companies {
+            say!(
+                "{company}: the log did not verify before the migration, and is carried over as it was. `govledger drift` names the event."
+            )?;
+        }
+        if let Some(count) = migration.distributed_tables {
+            say!("Citus has {} distributed by company.", counted(count, "table"))?;
+        }
+        say!("The schema is at version {}.", migration.version)
     }
 }
 

@@ -139,11 +139,14 @@ impl ActionCommand {
             }
             Self::Show { id } => session.show(client.action(id)).await,
             Self::Settle { id, outcome, amount } => {
-                let sentence = |action: &AuthorizedAction| match action.overrun {
-                    Some(overrun) => {
+                let sentence = |action: &AuthorizedAction| match (action.overrun, action.amount) {
+                    (Some(overrun), _) => {
                         format!("Settled as {outcome}, with {overrun} more than was left of the budget.")
                     }
-                    None => format!("Settled as {outcome}."),
+                    (None, Some(reserved)) if amount.is_some_and(|amount| amount < reserved) => format!(
+                        "Settled as {outcome}. It still counts as {reserved}: a model cannot lower an amount, but an owner can correct it."
+                    ),
+                    (None, _) => format!("Settled as {outcome}."),
                 };
                 session.change(client.settle(id, &Settle { outcome, amount }), sentence).await
             }

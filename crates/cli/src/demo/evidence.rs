@@ -19,7 +19,7 @@ pub(super) async fn verify_offline(cast: &Cast, refusal: ReceiptRef, folder: &Pa
     )?;
 
     let export = folder.join("export");
-    let size = download_export(&cast.morgan.client, &export, false).await?.size;
+    let size = download_export(&cast.morgan.client, &export, false).await?.event_count;
     let report = audit_folder(&export, &Options::trusting(cast.key.clone()), drop);
     let laws = counted(report.checked.iter().filter(|check| matches!(check, Check::Law(_))).count(), "law");
     let line = format!(

@@ -1,7 +1,7 @@
 //! Tokens and run capabilities.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
     sync::Arc,
 };
 
@@ -43,7 +43,7 @@ pub(crate) struct CapabilityTerms {
 #[derive(Default)]
 pub(crate) struct Credentials {
     /// The tokens that no event has ended.
-    pub(crate) tokens: BTreeMap<TokenId, Token>,
+    pub(crate) tokens: HashMap<TokenId, Token>,
     held: Relation<PrincipalId, TokenId>,
     minted: Relation<PrincipalId, TokenId>,
     pub(crate) copies: Copies,

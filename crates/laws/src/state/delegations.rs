@@ -1,6 +1,6 @@
 //! Delegations, and what is left of their budgets.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use govledger_model::{DelegationCreated, DelegationId, PrincipalId};
 
@@ -33,7 +33,7 @@ impl Budget {
 #[derive(Default)]
 pub(crate) struct Delegations {
     /// Those that no event has ended.
-    pub(crate) links: BTreeMap<DelegationId, Link>,
+    pub(crate) links: HashMap<DelegationId, Link>,
     held: Relation<PrincipalId, DelegationId>,
     /// A call can be settled after its delegation has ended, and is still charged to it.
     ended: BTreeMap<DelegationId, Budget>,

@@ -1,6 +1,6 @@
 //! Principals: their rank, status, flags, billing and custody.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use govledger_model::{
     AgentCreated, AgentFlagged, AgentUpdated, Cause, Event, FlagId, Kind, PrincipalId, Rank, Seq, Settings,
@@ -79,7 +79,7 @@ struct Departure {
 
 #[derive(Default)]
 pub(crate) struct Principals {
-    all: BTreeMap<PrincipalId, Principal>,
+    all: HashMap<PrincipalId, Principal>,
     /// The active human owners.
     pub(crate) owners: BTreeSet<PrincipalId>,
     personal: BTreeSet<PrincipalId>,

@@ -18,7 +18,7 @@ pub(crate) struct Attempt<'a> {
 }
 
 /// Two attempts that share one of these are the same call.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 enum Identity {
     Digest(Digest),
     /// All that the digest is over, as JSON.

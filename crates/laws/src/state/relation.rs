@@ -1,16 +1,19 @@
 //! A multimap: each key has a set of values.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeSet, HashMap},
+    hash::Hash,
+};
 
-pub(super) struct Relation<K, V>(BTreeMap<K, BTreeSet<V>>);
+pub(super) struct Relation<K, V>(HashMap<K, BTreeSet<V>>);
 
 impl<K, V> Default for Relation<K, V> {
     fn default() -> Self {
-        Self(BTreeMap::new())
+        Self(HashMap::new())
     }
 }
 
-impl<K: Ord, V: Ord + Copy> Relation<K, V> {
+impl<K: Hash + Eq, V: Ord + Copy> Relation<K, V> {
     pub(super) fn add(&mut self, key: K, value: V) {
         self.0.entry(key).or_default().insert(value);
     }

@@ -1,6 +1,6 @@
 //! Runs and tasks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use govledger_model::{Event, PrincipalId, RunId, RunStarted, TaskChanged, TaskId, TaskState, Timestamp};
 
@@ -21,7 +21,7 @@ pub(crate) struct Task {
 
 #[derive(Default)]
 pub(crate) struct Runs {
-    pub(crate) open: BTreeMap<RunId, Run>,
+    pub(crate) open: HashMap<RunId, Run>,
     /// The agent of each, because a cost can be recorded long afterwards.
     finished: BTreeMap<RunId, PrincipalId>,
     /// Finished ones too, because they can be reopened.

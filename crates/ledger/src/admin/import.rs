@@ -52,7 +52,7 @@ impl Maintenance {
         for entry in read_entries(export).map_err(|finding| Error::file(export, finding))? {
             let (body, text) = entry.map_err(|finding| Error::file(export, finding))?;
             unwritten_bytes += body.len() + text.as_ref().map_or(0, Vec::len);
-            derivation.push_new(body, text)?;
+            derivation.push_new(&body, text)?;
             if unwritten_bytes >= WRITTEN_AT_ONCE_BYTES || derivation.size() == checkpoint.size {
                 derivation.write().await?;
                 unwritten_bytes = 0;

@@ -1,9 +1,10 @@
-//! What an operator does to a database directly: looking for drift, rebuilding, importing and anchoring.
+//! What an operator does to a database directly: migrating, looking for drift, rebuilding, importing and anchoring.
 
 mod anchor;
 mod derive;
 mod drift;
 mod import;
+mod migrate;
 mod rebuild;
 
 use std::collections::BTreeSet;
@@ -14,6 +15,8 @@ use govledger_store::{HeadRow, Store};
 pub use self::anchor::Anchoring;
 use self::derive::Derivation;
 pub use self::drift::{Difference, Drift};
+pub(crate) use self::migrate::migrate_and_log;
+pub use self::migrate::{Migration, migrate};
 use crate::auth::data_folder;
 use crate::auth::keys::{Keys, MasterKey};
 use crate::integrity::anchors::Anchors;
@@ -28,14 +31,6 @@ pub struct Maintenance {
     anchors: Anchors,
 }
 
-/// Brings the schema up to date, and returns its version. Any number of these may run at once.
-pub async fn migrate(config: &Config) -> Result<u64> {
-    let store = config.store()?;
-    let version = store.migrate().await;
-    store.close().await;
-    Ok(version?)
-}
-
 impl Maintenance {
     /// Opens a database for reading, also beside a running server. It creates nothing.
     pub async fn inspect(config: &Config) -> Result<Self> {
@@ -47,7 +42,7 @@ impl Maintenance {
     /// Opens a database for writing, and makes it if need be. A SQLite file must not have a server on it.
     pub async fn open(config: &Config) -> Result<Self> {
         let (master, store) = (data_folder::read_key(&config.data_dir)?, config.store()?);
-        store.migrate().await?;
+        migrate_and_log(&store).await?;
         Self::over(config, store, master).await
     }
 

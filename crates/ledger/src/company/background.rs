@@ -1,4 +1,4 @@
-//! Background work for all companies together: anchors, other servers, timers, probing a failed store, and pruning.
+//! Background work for all companies together: anchors, other servers, timers, probing a failed store, and idempotency records.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,14 +9,18 @@ use uuid::Uuid;
 use crate::Result;
 use crate::company::peers::Peers;
 use crate::company::registry::Registry;
+use crate::shared::Shared;
 
 const ANCHOR_PERIOD: Duration = Duration::from_millis(500);
 const ANSWER_PERIOD: Duration = Duration::from_millis(500);
 const FOLLOW_PERIOD: Duration = Duration::from_secs(1);
 const TIMER_PERIOD: Duration = Duration::from_secs(1);
 const PROBE_PERIOD: Duration = Duration::from_millis(250);
+const INDEX_PERIOD: Duration = Duration::from_millis(100);
 const PRUNE_PERIOD: Duration = Duration::from_secs(600);
 const COMPANIES_AT_ONCE: usize = 4;
+/// Idempotency records wait in memory, so many more of them can wait for their index than events can.
+const TAILS_OF_RECORDS: u64 = 16;
 
 pub(crate) fn start(registry: &Arc<Registry>, peers: Peers) {
     repeat(registry, "write anchors", ANCHOR_PERIOD, |registry| async move {
@@ -24,6 +28,7 @@ pub(crate) fn start(registry: &Arc<Registry>, peers: Peers) {
     });
     repeat(registry, "look for due timers", TIMER_PERIOD, wake_due_companies);
     repeat(registry, "write to the store", PROBE_PERIOD, probe_failing_store);
+    repeat(registry, "index idempotency records", INDEX_PERIOD, index_idempotency_records);
     repeat(registry, "prune idempotency records", PRUNE_PERIOD, prune_idempotency_records);
     if !registry.shared.store.is_exclusive() {
         keep_in_step(registry, peers.into());
@@ -93,11 +98,12 @@ async fn probe_failing_store(registry: Arc<Registry>) -> Result<()> {
     Ok(())
 }
 
+async fn index_idempotency_records(registry: Arc<Registry>) -> Result<()> {
+    let Shared { store, config, metrics, .. } = &*registry.shared;
+    let least_records = config.index_every.saturating_mul(TAILS_OF_RECORDS);
+    Ok(metrics.deferred(store.index_idempotency_records(least_records as usize)).await?)
+}
+
 async fn prune_idempotency_records(registry: Arc<Registry>) -> Result<()> {
-    let companies = registry.shared.store.companies().await?.into_iter().map(|(company, _)| company);
-    // Root's records of company creation are kept under the nil id.
-    for company in companies.chain([Uuid::nil()]) {
-        registry.shared.store.prune_idempotency_records(company, registry.shared.now().micros()).await?;
-    }
-    Ok(())
+    Ok(registry.shared.store.prune_idempotency_records(registry.shared.now().micros()).await?)
 }

@@ -20,7 +20,8 @@ pub(crate) async fn create_company(shared: &Shared, submission: Submission) -> R
     let (nobody, now) = (shared.master.for_company(CompanyId::default()), shared.now());
     let key = IdempotencyKey::of(&queued.submission, None, &nobody)?;
     let stored = async || {
-        let answers = StoredAnswers::read(&shared.store, &nobody, key.as_slice(), now).await?;
+        let mut answers = StoredAnswers::default();
+        answers.read(&shared.store, &nobody, key.as_slice(), now).await?;
         key.and_then(|key| answers.replay(key, &queued.submission.command)).transpose()
     };
     if let Some(answer) = stored().await? {
@@ -49,7 +50,7 @@ pub(crate) async fn create_company(shared: &Shared, submission: Submission) -> R
     if !transaction.create_head(company.0, tip.row.clone()).await? {
         return Err(Error::CompanyExists(company));
     }
-    batch.extension.rows.write(&transaction, FeedSealer::new(&keys, &tip.chain)).await?;
+    transaction.write(&batch.extension.rows.seal(FeedSealer::new(&keys, &tip.chain))).await?;
     if let Err(error) = transaction.commit().await
         && !has_committed(store, company.0, &tip).await?
     {

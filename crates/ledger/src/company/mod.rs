@@ -2,6 +2,7 @@
 
 pub(crate) mod background;
 pub(crate) mod create;
+mod indexer;
 pub(crate) mod peers;
 pub(crate) mod registry;
 mod snapshots;

@@ -56,6 +56,7 @@ impl Snapshots {
             last_bytes.store(row.body.len() as u64, Ordering::Relaxed);
             Result::<()>::Ok(store.put_snapshot(company.0, row).await?)
         };
+        let write = shared.metrics.deferred(write);
         self.writing = Some(shared.tasks.spawn(async move {
             if let Err(error) = write.await {
                 tracing::warn!(%company, %error, "no snapshot was written, so the next start replays more");

@@ -6,17 +6,19 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until};
 
+use crate::company::indexer::Indexer;
 use crate::company::registry::{Entry, Registry};
 use crate::company::snapshots::Snapshots;
 use crate::read::loaded::LoadedCompany;
 use crate::write::batch::QueuedCommand;
 use crate::write::commit::{Committed, commit};
+use crate::write::decide::Decided;
 use crate::write::follower::Follower;
+use crate::write::next_batch::{BATCH_JOBS, NextBatch};
 use crate::write::queue::Queue;
 use crate::write::refusals::RefusalLimiter;
 use crate::write::submit::Job;
 
-const BATCH_JOBS: usize = 256;
 /// Also how soon a long poll learns of another server's commit.
 const UPKEEP_PERIOD: Duration = Duration::from_millis(250);
 
@@ -27,8 +29,11 @@ struct Writer {
     follower: Follower,
     refusals: RefusalLimiter,
     snapshots: Snapshots,
-    /// The batch in hand, and afterwards what did not fit in it.
+    indexer: Indexer,
+    /// The batch in hand, and afterwards what did not fit in it, or arrived during its commit.
     jobs: Vec<Job>,
+    /// The first commands of those, as they were decided during that commit.
+    early: Option<Decided>,
     last_used: Instant,
 }
 
@@ -42,7 +47,9 @@ pub(super) async fn run(registry: Arc<Registry>, Entry { company, queue, was_use
         follower: Follower::new(company),
         refusals: RefusalLimiter::default(),
         snapshots: Snapshots::default(),
+        indexer: Indexer::default(),
         jobs: Vec::new(),
+        early: None,
         last_used: Instant::now(),
     };
     let mut upkeep_at = Instant::now() + UPKEEP_PERIOD;
@@ -58,7 +65,8 @@ pub(super) async fn run(registry: Arc<Registry>, Entry { company, queue, was_use
             writer.keep_up().await;
             if writer.is_idle() {
                 writer.flush().await;
-                if writer.registry.unload_if_unused(writer.company(), &writer.queue) {
+                if writer.jobs.is_empty() && writer.registry.unload_if_unused(writer.company(), &writer.queue)
+                {
                     return;
                 }
                 writer.last_used = Instant::now();
@@ -78,10 +86,14 @@ impl Writer {
 
     /// Serves one batch, if anything waits. It never waits for a batch to fill.
     async fn serve_waiting(&mut self) -> bool {
-        self.queue.take(&mut self.jobs, BATCH_JOBS);
+        // A batch that is decided goes to the store at once. What waits now is decided during its commit.
+        if self.early.as_ref().is_none_or(|early| early.outcomes.len() < self.jobs.len()) {
+            self.queue.take(&mut self.jobs, BATCH_JOBS);
+        }
         let has_jobs = !self.jobs.is_empty();
         if has_jobs {
             self.serve().await;
+            self.indexer.keep_up(&self.follower.company).await;
         }
         has_jobs
     }
@@ -89,25 +101,31 @@ impl Writer {
     /// Commits the jobs in hand. If a batch of commands fails, the readers who waited with it get a try of their
     /// own: they asked for no write, and the store may well still be read.
     async fn serve(&mut self) {
+        let queue = Arc::clone(&self.queue);
+        let mut next = NextBatch::new(&queue);
         loop {
             let commands: Vec<&QueuedCommand> = self.jobs.iter().filter_map(Job::command).collect();
-            let has_commands = !commands.is_empty();
-            let error = match commit(&mut self.follower, &mut self.refusals, &commands).await {
-                Ok(committed) => return self.answer(committed),
-                Err(error) => error,
-            };
+            let (has_commands, early) = (!commands.is_empty(), self.early.take());
+            let error =
+                match commit(&mut self.follower, &mut self.refusals, &commands, early, &mut next).await {
+                    Ok(committed) => break self.answer(committed),
+                    Err(error) => error,
+                };
             self.company().shared.metrics.failed_batches.inc();
             for job in std::mem::take(&mut self.jobs) {
                 match job {
-                    Job::Command(_, reply) => drop(reply.send(Err(error.clone()))),
+                    Job::Command(queued, reply) => drop(reply.send((queued, Err(error.clone())))),
                     Job::Confirm(_) if has_commands => self.jobs.push(job),
                     Job::Confirm(reply) => drop(reply.send(Err(error.clone()))),
                 }
             }
             if self.jobs.is_empty() {
-                return;
+                break;
             }
         }
+        // Its outcomes are those of the first commands, so it is of no use behind one that was left over.
+        self.early = next.decided.filter(|_| self.jobs.iter().all(|job| job.command().is_none()));
+        self.jobs.append(&mut next.jobs);
     }
 
     /// Answers the jobs that the batch dealt with. A caller that has hung up misses its answer, nothing more.
@@ -118,7 +136,9 @@ impl Writer {
         for job in std::mem::take(&mut self.jobs) {
             match job {
                 Job::Command(queued, reply) => match outcomes.next() {
-                    Some(outcome) => drop(reply.send(outcome.map(|outcome| (outcome, Arc::clone(&tip))))),
+                    Some(outcome) => {
+                        drop(reply.send((queued, outcome.map(|outcome| (outcome, Arc::clone(&tip))))))
+                    }
                     None => self.jobs.push(Job::Command(queued, reply)),
                 },
                 Job::Confirm(_) if timers_remain => self.jobs.push(job),
@@ -139,6 +159,7 @@ impl Writer {
             tracing::debug!(%error, "heartbeats are not stored yet");
         }
         self.snapshots.keep_up(&mut self.follower);
+        self.indexer.keep_up(&company).await;
     }
 
     fn is_idle(&mut self) -> bool {

@@ -17,10 +17,26 @@ pub(crate) struct HashChain {
     pub(crate) last_hash: Hash,
 }
 
-/// An event that has the company and the sequence of the next one, and the hash of its bytes.
+/// An event that has the company and the sequence of its place, and what follows from its bytes alone.
 pub(crate) struct Link {
     pub(crate) event: Event,
     pub(crate) hash: Hash,
+    pub(crate) index: EventIndex,
+}
+
+impl Link {
+    /// Reads an event from its row, which must also have the right hash.
+    pub(crate) fn of_row(company: CompanyId, line: &Line) -> Result<Self, Damage> {
+        Self::read(company, line.seq, &line.body, check_hash(line)?)
+    }
+
+    fn read(company: CompanyId, seq: Seq, body: &[u8], hash: Hash) -> Result<Self, Damage> {
+        let event = parse_event(seq, body)?;
+        if event.seq != seq || event.company != company {
+            return Err(Damage::Broken { seq, check: "belongs elsewhere" });
+        }
+        Ok(Self { index: EventIndex::of(&event), event, hash })
+    }
 }
 
 impl HashChain {
@@ -28,31 +44,9 @@ impl HashChain {
         self.frontier.size()
     }
 
-    /// The damage of a log that ends before the next event.
-    pub(crate) fn next_is_missing(&self) -> Damage {
-        Damage::Broken { seq: self.size() + 1, check: "is missing" }
-    }
-
     /// Reads the bytes of the next event, as an export has them.
     pub(crate) fn read(&self, company: CompanyId, body: &[u8]) -> Result<Link, Damage> {
-        self.read_hashed(company, body, Hash::leaf(body))
-    }
-
-    /// Reads the next event from its row, which must also have the right sequence and hash.
-    pub(crate) fn read_stored(&self, company: CompanyId, line: &Line) -> Result<Link, Damage> {
-        if line.seq != self.size() + 1 {
-            return Err(self.next_is_missing());
-        }
-        self.read_hashed(company, &line.body, check_hash(line)?)
-    }
-
-    fn read_hashed(&self, company: CompanyId, body: &[u8], hash: Hash) -> Result<Link, Damage> {
-        let seq = self.size() + 1;
-        let event = parse_event(seq, body)?;
-        if event.seq != seq || event.company != company {
-            return Err(Damage::Broken { seq, check: "belongs elsewhere" });
-        }
-        Ok(Link { event, hash })
+        Link::read(company, self.size() + 1, body, Hash::leaf(body))
     }
 
     /// Appends an event if it names the last hash, and returns the Merkle nodes that it completes.
@@ -102,18 +96,4 @@ pub(crate) fn check_text(seq: Seq, named: Option<Digest>, record: Option<&[u8]>)
         return Err(Damage::Broken { seq, check: "names another text than the stored one" });
     }
     Ok(())
-}
-
-/// The columns by which the store finds an event. No hash covers them.
-pub(crate) fn index_of(event: &Event) -> EventIndex {
-    EventIndex {
-        id: event.id.0,
-        at: event.at.micros(),
-        action: event.action().as_str().to_owned(),
-        decision: event.decision().as_str(),
-        family: event.family().as_str(),
-        actor_id: event.actor.id.map(Into::into),
-        subject_id: event.subject,
-        correlation_id: event.correlation_id.0,
-    }
 }

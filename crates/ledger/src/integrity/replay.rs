@@ -3,11 +3,12 @@
 use govledger_log::{Hash, Node};
 use govledger_model::{CompanyId, Digest, Event, Seq};
 use govledger_projections::{Record, apply_command};
-use govledger_store::{EventIndex, Line, Parts, Reader};
+use govledger_store::{EventIndex, Parts, Reader};
 use uuid::Uuid;
 
 use crate::integrity::chain::Chain;
-use crate::integrity::hash_chain::{Link, index_of};
+use crate::integrity::hash_chain::Link;
+use crate::integrity::stored_events::StoredEvents;
 use crate::{Damage, Result};
 
 /// Checks and applies events, one at a time. Nothing that it yields can be trusted before its root has been
@@ -43,22 +44,18 @@ impl Replay {
         self.apply(self.chain.hashes.read(self.company, body)?)
     }
 
-    /// The same, for an event that must also be in its place and have its stored hash.
-    pub(crate) fn push_stored(&mut self, line: &Line) -> Result<Step, Damage> {
-        self.apply(self.chain.hashes.read_stored(self.company, line)?)
-    }
-
     pub(crate) fn is_between_commands(&self) -> bool {
         self.unfinished_command.is_empty()
     }
 
-    fn apply(&mut self, link: Link) -> Result<Step, Damage> {
+    /// Takes the next event.
+    pub(crate) fn apply(&mut self, link: Link) -> Result<Step, Damage> {
         let nodes = self.chain.hashes.append(&link)?;
-        let Link { event, hash } = link;
+        let Link { event, hash, index } = link;
         let mut step = Step {
             seq: event.seq,
             hash,
-            index: index_of(&event),
+            index,
             text: event.text,
             nodes,
             records: Vec::new(),
@@ -81,24 +78,26 @@ impl Replay {
         through: Seq,
         mut visit: impl FnMut(Step) + Send,
     ) -> Result<()> {
-        while self.chain.size() < through {
-            let lines = reader.chunk(self.company.0, self.chain.size(), through, Parts::Body).await?;
-            if lines.is_empty() {
-                return Err(self.chain.hashes.next_is_missing().into());
-            }
-            for line in lines {
-                visit(self.push_stored(&line)?);
+        let mut events = StoredEvents::new(reader, self.company, (self.chain.size(), through), Parts::Body);
+        while let Some(chunk) = events.next().await? {
+            for event in chunk {
+                visit(self.apply(event?.link)?);
             }
         }
         Ok(())
     }
 
-    /// The chain, if it ends with a whole command and has this trusted root.
-    pub(crate) fn finish(self, root: Hash) -> Result<Chain, Damage> {
+    /// Checks that it ends with a whole command and has this trusted root.
+    pub(crate) fn require_root(&self, root: Hash) -> Result<(), Damage> {
         if self.chain.hashes.frontier.root() != root || !self.unfinished_command.is_empty() {
             let check = "or one before it is not what was sealed";
             return Err(Damage::Broken { seq: self.chain.size(), check });
         }
-        Ok(self.chain)
+        Ok(())
+    }
+
+    /// The chain, if it does.
+    pub(crate) fn finish(self, root: Hash) -> Result<Chain, Damage> {
+        self.require_root(root).map(|()| self.chain)
     }
 }

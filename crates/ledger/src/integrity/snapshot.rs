@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicU64;
 use govledger_model::{Digest, Seq, StateDigest};
 use govledger_projections::State;
 use govledger_store::{Reader, SnapshotRow};
+use serde::Serialize;
 
 use crate::auth::keys::Keys;
 use crate::integrity::chain::Chain;
@@ -51,12 +52,14 @@ pub(crate) struct Latest {
 }
 
 pub(crate) async fn read(reader: &Reader, keys: &Keys) -> Result<Option<(Chain, Latest)>> {
-    let Some(row) = reader.snapshot(keys.company.0).await? else { return Ok(None) };
+    let Some(row) = reader.snapshot(keys.company.0).await?.filter(is_of_this_version) else {
+        return Ok(None);
+    };
     let latest = Latest { size: row.size, bytes: Arc::new((row.body.len() as u64).into()) };
     let (company, keys) = (keys.company, keys.clone());
     let chain = tokio::task::spawn_blocking(move || unseal(&row, &keys)).await?;
     if chain.is_none() {
-        tracing::warn!(%company, "the snapshot is damaged or outdated, so the log is replayed");
+        tracing::warn!(%company, "the snapshot is damaged, so the log is replayed");
     }
     Ok(chain.map(|chain| (chain, latest)))
 }
@@ -67,11 +70,29 @@ fn seal_of(row: &SnapshotRow, keys: &Keys) -> blake3::Hash {
 
 /// A digest of a state. Equal states have equal digests, on any server and after any replay.
 pub(crate) async fn digest(state: State) -> Result<StateDigest> {
+    Ok(StateDigest { sequence: state.seq, digest: digest_of_json(state).await? })
+}
+
+/// The [`stored_digest`] that a snapshot of this chain has.
+pub(crate) async fn expected_digest(chain: Chain) -> Result<Digest> {
+    digest_of_json(chain).await
+}
+
+/// A digest of what a snapshot holds, unless that is damaged. Unlike [`unseal`], it builds no second state.
+pub(crate) async fn stored_digest(row: SnapshotRow, keys: Keys) -> Result<Option<Digest>> {
+    let work = move || {
+        let mut hasher = blake3::Hasher::new();
+        (seal_of(&row, &keys) == *row.seal && zstd::stream::copy_decode(&*row.body, &mut hasher).is_ok())
+            .then(|| Digest(hasher.finalize().into()))
+    };
+    Ok(tokio::task::spawn_blocking(work).await?)
+}
+
+async fn digest_of_json(value: impl Serialize + Send + 'static) -> Result<Digest> {
     let work = move || {
         let mut hasher = BufWriter::with_capacity(BUFFER_BYTES, blake3::Hasher::new());
-        serde_json::to_writer(&mut hasher, &state)?;
-        let digest = Digest(hasher.into_inner().map_err(Error::internal)?.finalize().into());
-        Ok(StateDigest { sequence: state.seq, digest })
+        serde_json::to_writer(&mut hasher, &value)?;
+        Ok(Digest(hasher.into_inner().map_err(Error::internal)?.finalize().into()))
     };
     tokio::task::spawn_blocking(work).await?
 }

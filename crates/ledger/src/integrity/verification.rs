@@ -1,4 +1,4 @@
-//! Walks a company's whole stored chain afresh, and holds every stored column against the event's own bytes.
+//! Walks a company's whole stored chain afresh, and holds every stored column and the index against the event's own bytes.
 //!
 //! It builds no state, so it also works on a log that cannot be loaded.
 
@@ -6,12 +6,14 @@ use std::collections::BTreeSet;
 
 use govledger_model::{ChainEvidence, CompanyId, Fact, Seq};
 use govledger_projections::State;
-use govledger_store::{HeadRow, Line, Parts, Reader};
+use govledger_store::{HeadRow, Parts, Reader, Store};
 
 use crate::auth::keys::Keys;
 use crate::integrity::anchors::{Anchor, Anchors};
-use crate::integrity::hash_chain::{HashChain, check_text, index_of};
+use crate::integrity::hash_chain::HashChain;
 use crate::integrity::head::Head;
+use crate::integrity::index_digest::IndexDigest;
+use crate::integrity::stored_events::{StoredEvent, StoredEvents};
 use crate::{Damage, Error, Result};
 
 /// Where the database and the data folder say that a log ends. They can be read even if the log is damaged.
@@ -36,13 +38,13 @@ impl StoredEnds {
 }
 
 pub(crate) struct Walk {
-    company: CompanyId,
     /// The checkpoints that the log must pass through: the heads that this server knows, and its anchor.
     checkpoints: Vec<Anchor>,
     /// The last event to check.
     through: Seq,
     expected_head_hash: String,
     hashes: HashChain,
+    index: IndexDigest,
     /// The events whose text is gone, and that no erasure has named so far.
     missing_texts: BTreeSet<Seq>,
     first_bad: Option<Seq>,
@@ -50,19 +52,29 @@ pub(crate) struct Walk {
 
 impl Walk {
     /// Checks the log as far as any of its ends reaches. `known` is the head that this server has in memory.
-    /// Take it before `ends`, so that a sound stored head is not behind it.
+    /// Take it before `ends`, so that a sound stored head is not behind it. The events are read through `reader`, and
+    /// the index through one connection of `store`.
     pub(crate) async fn run(
         reader: &Reader,
+        store: &Store,
         company: CompanyId,
         known: Option<Head>,
         ends: StoredEnds,
     ) -> Result<Self> {
         let (stored_size, is_sealed) = (ends.row.as_ref().map_or(0, |row| row.size), ends.sealed.is_some());
-        let mut walk = Self::new(company, known, ends);
-        while walk.first_bad.is_none() && walk.hashes.size() < walk.through {
-            let lines = reader.chunk(company.0, walk.hashes.size(), walk.through, Parts::All).await?;
-            let check = move || Self { first_bad: walk.check_all(lines).err(), ..walk };
-            walk = tokio::task::spawn_blocking(check).await?;
+        let mut walk = Self::new(known, ends);
+        let mut events = StoredEvents::new(reader, company, (0, walk.through), Parts::All);
+        while walk.first_bad.is_none() {
+            walk.first_bad = match events.next().await {
+                Ok(Some(chunk)) => chunk.into_iter().try_for_each(|event| walk.check(event)).err(),
+                Ok(None) => break,
+                Err(Error::Damaged(_)) => Some(walk.hashes.size() + 1),
+                Err(error) => return Err(error),
+            };
+        }
+        if walk.first_bad.is_none() {
+            let stored = walk.index.of_stored(store, company).await?;
+            walk.first_bad = walk.index.clone().first_difference(stored, store, company).await?;
         }
         if !is_sealed || stored_size < walk.through {
             walk.first_bad.get_or_insert(walk.through.min(stored_size.saturating_add(1)).max(1));
@@ -70,7 +82,7 @@ impl Walk {
         Ok(walk)
     }
 
-    fn new(company: CompanyId, known: Option<Head>, StoredEnds { row, sealed, anchor }: StoredEnds) -> Self {
+    fn new(known: Option<Head>, StoredEnds { row, sealed, anchor }: StoredEnds) -> Self {
         let epoch = sealed.as_ref().map_or(0, |head| head.origin.epoch);
         let checkpoints = known.iter().chain(&sealed).map(Anchor::from).chain(anchor);
         let checkpoints: Vec<_> = checkpoints.filter(|it| it.origin.epoch >= epoch).collect();
@@ -78,11 +90,11 @@ impl Walk {
         let expected =
             known.into_iter().chain(sealed).max_by_key(|head| head.size).map(|head| head.hash.to_string());
         Self {
-            company,
             checkpoints,
             through: through.unwrap_or(0),
             expected_head_hash: expected.or(row.map(|row| hex::encode(row.hash))).unwrap_or_default(),
             hashes: HashChain::default(),
+            index: IndexDigest::new(0, through.unwrap_or(0)),
             missing_texts: BTreeSet::new(),
             first_bad: None,
         }
@@ -105,27 +117,20 @@ impl Walk {
         }
     }
 
-    /// Checks the next events, and fails with the first bad sequence.
-    fn check_all(&mut self, lines: Vec<Line>) -> Result<(), Seq> {
-        if lines.is_empty() {
-            return Err(self.hashes.size() + 1);
-        }
-        lines.into_iter().try_for_each(|line| self.check(line))
-    }
-
-    fn check(&mut self, line: Line) -> Result<(), Seq> {
+    /// Checks the next event, and fails with the first bad sequence.
+    fn check(&mut self, event: Result<StoredEvent, Damage>) -> Result<(), Seq> {
         let seq = self.hashes.size() + 1;
-        let link = self.hashes.read_stored(self.company, &line).map_err(|_| seq)?;
-        check_text(seq, link.event.text, line.text.as_deref()).map_err(|_| seq)?;
-        if line.index != index_of(&link.event).values() {
+        let StoredEvent { link, text, at } = event.map_err(|_| seq)?;
+        if at != Some(link.index.at) {
             return Err(seq);
         }
+        self.index.add(seq, &link.index);
         // This event agrees with its stored hash, so if the link fails, the one before it was rewritten.
         self.hashes.append(&link).map_err(|_| (seq - 1).max(1))?;
         if self.checkpoints.iter().any(|it| it.size == seq && it.root != self.hashes.frontier.root()) {
             return Err(seq);
         }
-        if link.event.text.is_some() && line.text.is_none() {
+        if link.event.text.is_some() && text.is_none() {
             self.missing_texts.insert(seq);
         }
         if let Fact::ErasureCreate(erased) = &link.event.fact {

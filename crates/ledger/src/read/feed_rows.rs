@@ -69,7 +69,7 @@ impl Current {
     async fn write_feed_seals(&self) -> Result<()> {
         for seals in self.feed_sealer().derive(self.tree()).await?.chunks(SEALS_PER_WRITE) {
             let transaction = self.company.shared.store.begin(Access::Write).await?;
-            transaction.put_feed_seals(self.id().0, seals.to_vec()).await?;
+            transaction.put_feed_seals(self.id().0, seals).await?;
             transaction.commit().await?;
         }
         Ok(())

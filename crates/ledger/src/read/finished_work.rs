@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use govledger_model::{Action, Decision, Event, Seq};
+use govledger_model::{Event, Seq};
 use govledger_projections::Record;
-use govledger_store::{EventFilter, Parts};
+use govledger_store::EventFilter;
 use uuid::Uuid;
 
 use crate::Result;
@@ -12,8 +12,6 @@ use crate::integrity::hash_chain::parse_event;
 use crate::integrity::merkle::StoredTree;
 use crate::read::current::Current;
 
-/// These name a task or run without changing it, and it can have any number of them, so they are not replayed.
-const NOT_CHANGES: &[Action] = &[Action::RunEvent, Action::SpendRecord, Action::ReviewDeliver];
 const PAGE_EVENTS: usize = 256;
 /// Enough that a call is usually settled without reading the store.
 const RECENT_RECORDS: usize = 4_096;
@@ -21,26 +19,14 @@ const RECENT_RECORDS: usize = 4_096;
 impl StoredTree<'_> {
     /// The events that changed this subject, oldest first, each proved against the sealed root.
     pub(crate) async fn history(self, subject: Uuid) -> Result<Vec<Event>> {
-        let mut filter = EventFilter {
-            through: self.head.size,
-            subject_id: Some(subject),
-            decision: Some(Decision::Allow.to_string()),
-            except_actions: NOT_CHANGES,
-            ..EventFilter::default()
-        };
+        let mut filter =
+            EventFilter { through: self.head.size, changed_id: Some(subject), ..EventFilter::default() };
         let mut events = Vec::new();
         loop {
-            let lines = self.reader.find(self.company.0, &filter, PAGE_EVENTS, Parts::Body).await?;
+            let lines = self.reader.find(self.company.0, &filter, PAGE_EVENTS).await?;
             self.prove(&lines).await?;
             for line in &lines {
-                let event = parse_event(line.seq, &line.body)?;
-                // The columns that found it are not under the root.
-                if event.subject == Some(subject)
-                    && event.decision() == Decision::Allow
-                    && !NOT_CHANGES.contains(&event.action())
-                {
-                    events.push(event);
-                }
+                events.push(parse_event(line.seq, &line.body)?);
             }
             match lines.last() {
                 Some(last) if lines.len() == PAGE_EVENTS => filter.after = last.seq,

@@ -20,7 +20,7 @@ use std::sync::Arc;
 use govledger_model::{ApiResource, CompanyId, EventId, Forbidden, Page, Refusal, Seq, Timestamp, Validity};
 use govledger_projections::{Record, State, apply_command};
 use govledger_rules::Caller;
-use govledger_store::{EventFilter, Parts, Reader};
+use govledger_store::{EventFilter, Reader};
 use tokio::time::Instant;
 use uuid::Uuid;
 
@@ -128,7 +128,7 @@ impl Reading {
     /// The record that a single event made, such as a cost or an erasure. State holds none of these.
     async fn entry(&self, id: EventId) -> Result<Option<Record>> {
         let filter = EventFilter { id: Some(id.0), through: self.sequence(), ..EventFilter::default() };
-        let lines = self.reader().find(self.company_id().0, &filter, 1, Parts::Body).await?;
+        let lines = self.reader().find(self.company_id().0, &filter, 1).await?;
         self.current()?.tree().prove(&lines).await?;
         let event = lines.first().map(|line| parse_event(line.seq, &line.body)).transpose()?;
         Ok(apply_command(&mut State::default(), event.filter(|event| event.id == id).as_slice()).pop())

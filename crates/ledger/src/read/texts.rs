@@ -6,7 +6,8 @@ use bytes::Bytes;
 use govledger_log::Hash;
 use govledger_model::Seq;
 use govledger_store::Parts;
-use serde::de::DeserializeOwned;
+use serde::Deserializer;
+use serde::de::{DeserializeOwned, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::Result;
@@ -32,9 +33,13 @@ impl Texts {
         self.events.values().filter_map(|(_, record)| record.as_ref()).map(Bytes::len).sum()
     }
 
+    /// An event's text record, as it is stored.
+    pub(crate) fn record(&self, seq: Seq) -> Option<&[u8]> {
+        self.events.get(&seq)?.1.as_deref()
+    }
+
     fn raw_member(&self, seq: Seq, name: &str) -> Option<&RawValue> {
-        let record = self.events.get(&seq)?.1.as_ref()?;
-        serde_json::from_slice::<BTreeMap<&str, &RawValue>>(record).ok()?.remove(name)
+        serde_json::Deserializer::from_slice(self.record(seq)?).deserialize_map(Member(name)).ok()?
     }
 
     /// One member of an event's text record.
@@ -57,13 +62,36 @@ impl Texts {
     }
 }
 
+/// Picks the member of this name out of a JSON object, and keeps nothing else.
+struct Member<'a>(&'a str);
+
+impl<'de> Visitor<'de> for Member<'_> {
+    type Value = Option<&'de RawValue>;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("a text record")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Self::Value, A::Error> {
+        let mut found = None;
+        while let Some(name) = members.next_key::<&str>()? {
+            if name == self.0 {
+                found = Some(members.next_value()?);
+            } else {
+                members.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(found)
+    }
+}
+
 impl StoredTree<'_> {
     /// The texts of the events at these ascending sequences, each checked against its event. Erased ones are
     /// left out, even if the store has them back.
     pub(crate) async fn texts(self, sequences: &[Seq], is_erased: impl Fn(Seq) -> bool) -> Result<Texts> {
         let mut lines = Vec::new();
         let committed = &sequences[..sequences.partition_point(|&seq| seq <= self.head.size)];
-        self.reader.visit(self.company.0, committed, Parts::BodyAndText, |line| lines.push(line)).await?;
+        self.reader.visit(self.company.0, committed, Parts::All, |line| lines.push(line)).await?;
         let (mut texts, mut presented) = (Texts::default(), Vec::new());
         for mut line in lines {
             let record = line.text.take().filter(|_| !is_erased(line.seq));

@@ -4,8 +4,7 @@ use std::marker::PhantomData;
 
 use govledger_model::view::{Cell, Row, Table, Viewed};
 use govledger_model::{Paging, Problem};
-use govledger_store::ViewQuery;
-
+use govledger_store::{ViewQuery, row_key};
 use uuid::Uuid;
 
 use super::Reading;
@@ -17,7 +16,7 @@ pub(super) const HIDDEN_ROWS: usize = 20_000;
 /// The rows to read at once, when the first read did not fill a page.
 pub(super) const CHUNK_ROWS: usize = 2_000;
 
-/// The view of the resource `T`, with conditions on its rows.
+/// The view of the resource `T`, with conditions on its rows. Add the rarest first: its index is the one used.
 pub(super) struct Listing<T>(ViewQuery, PhantomData<T>);
 
 impl<T: Viewed> Listing<T> {
@@ -74,13 +73,13 @@ impl Reading {
         let (mut items, mut hidden) = (Vec::new(), 0);
         loop {
             let rows = self.reader().view_rows(self.company_id().0, &query).await?;
-            let (is_last_chunk, last_id) = (rows.len() < query.limit, rows.last().map(|row| row.id));
+            let (is_last_chunk, last_id) = (rows.len() < query.limit, rows.last().map(row_key));
             for row in rows {
-                let id = row.id;
+                let key = row_key(&row);
                 match show(resource(row)?) {
                     None => hidden += 1,
                     Some(_) if offset > 0 => offset -= 1,
-                    Some(item) => items.push((id, item)),
+                    Some(item) => items.push((key, item)),
                 }
             }
             if items.len() > limit || is_last_chunk {

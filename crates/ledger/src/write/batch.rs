@@ -68,14 +68,14 @@ pub(crate) struct Batch {
     pub(crate) refusals: RefusalLimiter,
     keys: Keys,
     rule_keys: govledger_rules::Keys,
-    clock: Timestamp,
+    pub(crate) clock: Timestamp,
     entropy: Entropy,
 }
 
 impl Batch {
     pub(crate) fn new(chain: Chain, keys: &Keys, clock: Timestamp) -> Result<Self> {
         Ok(Self {
-            extension: Extension::of(chain),
+            extension: Extension::of(keys.company, chain),
             answers: StoredAnswers::default(),
             refusals: RefusalLimiter::default(),
             keys: keys.clone(),
@@ -87,7 +87,7 @@ impl Batch {
 
     /// Whether it has nothing to store.
     pub(crate) fn is_empty(&self) -> bool {
-        self.extension.rows.events.is_empty() && self.answers.added.is_empty()
+        self.extension.kinds.is_empty() && self.answers.added.is_empty()
     }
 
     pub(crate) fn is_full(&self) -> bool {
@@ -178,7 +178,8 @@ impl Batch {
             .is_ok()
     }
 
-    /// Decides one command, and keeps its events or its refusal. An error is that command's alone.
+    /// Decides one command, and keeps its events or its refusal. An error is that command's alone, unless it
+    /// leaves the batch not [whole](Extension::require_whole).
     pub(crate) fn decide(
         &mut self,
         queued: &QueuedCommand,

@@ -3,16 +3,19 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use govledger_store::{Access, Error as StoreError, Parts, Store, Transaction};
+use govledger_model::{Action, Decision, Seq};
+use govledger_projections::Record;
+use govledger_store::{Access, Append, Appended, Error as StoreError, Parts, Store};
 use tokio::time::Instant;
 use uuid::Uuid;
 
 use crate::integrity::chain::Tip;
 use crate::integrity::feed_seals::FeedSealer;
 use crate::integrity::loading;
-use crate::write::batch::{Outcome, QueuedCommand};
+use crate::write::batch::{Batch, Outcome, QueuedCommand};
 use crate::write::decide::{Decided, decide};
 use crate::write::follower::Follower;
+use crate::write::next_batch::{InFlight, NextBatch};
 use crate::write::refusals::RefusalLimiter;
 use crate::{Error, Result};
 
@@ -29,112 +32,179 @@ pub(crate) struct Committed {
 }
 
 /// Decides and commits as many of the commands as fit in one transaction. After an error none has an answer.
+///
+/// `early` has decided the first of them during the commit before. `next` does the same during this one.
 pub(crate) async fn commit(
     follower: &mut Follower,
     refusals: &mut RefusalLimiter,
     commands: &[&QueuedCommand],
+    mut early: Option<Decided>,
+    next: &mut NextBatch<'_>,
 ) -> Result<Committed> {
     let (store, deadline) = (follower.company.shared.store.clone(), Instant::now() + RETRY_FOR);
+    let mut commit = Commit { follower, store: &store, refusals, commands };
     loop {
-        match attempt(follower, &store, refusals, commands).await {
+        match commit.attempt(early.take(), next).await {
             Err(Error::Store(StoreError::Contended(_))) if Instant::now() < deadline => {
                 tokio::time::sleep(RETRY_PAUSE).await;
             }
-            Err(error @ Error::Store(StoreError::Failed(_))) => {
-                return Err(event_beyond_head(follower, &store).await.unwrap_or(error));
+            Err(error @ Error::Store(StoreError::Failed(_) | StoreError::Rejected(_))) => {
+                return Err(event_beyond_head(commit.follower, &store).await.unwrap_or(error));
             }
             outcome => return outcome,
         }
     }
 }
 
-async fn attempt(
-    follower: &mut Follower,
-    store: &Store,
-    refusals: &mut RefusalLimiter,
-    commands: &[&QueuedCommand],
-) -> Result<Committed> {
-    let (company, mut is_fresh) = (follower.company.id().0, store.is_exclusive());
-    follower.take_witnessed().await?;
-    if !follower.is_published() {
-        follower.refresh().await?;
-        is_fresh = true;
-    }
-    let mut decided = decide(follower, store, refusals, commands).await?;
-    // With nothing to write, no transaction would notice that another server has moved the head.
-    if decided.batch.is_empty() && !is_fresh {
-        follower.refresh().await?;
-        if follower.tip()?.row != decided.base.row {
-            decided = decide(follower, store, refusals, commands).await?;
+struct Commit<'a> {
+    follower: &'a mut Follower,
+    store: &'a Store,
+    refusals: &'a mut RefusalLimiter,
+    commands: &'a [&'a QueuedCommand],
+}
+
+/// What counts once a batch is durable.
+struct Sealed {
+    tip: Arc<Tip>,
+    outcomes: Vec<Result<Outcome>>,
+    refusals: RefusalLimiter,
+    finished: Vec<(Seq, Record)>,
+    kinds: Vec<(Action, Decision)>,
+    erases: bool,
+    began: Instant,
+}
+
+impl Commit<'_> {
+    /// Decides with no lock, and appends if the head is still where this server left it.
+    async fn attempt(&mut self, early: Option<Decided>, next: &mut NextBatch<'_>) -> Result<Committed> {
+        let (store, mut is_fresh) = (self.store, self.store.is_exclusive());
+        self.follower.take_witnessed().await?;
+        if !self.follower.is_published() {
+            self.follower.refresh().await?;
+            is_fresh = true;
+        } else if self.follower.has_rival && !self.commands.is_empty() {
+            return self.attempt_under_lock().await;
         }
-    }
-    let mut open: Option<Transaction> = None;
-    loop {
+        let mut decided = decide(self.follower, store, self.refusals, self.commands, early).await?;
+        // With nothing to write, no transaction would notice that another server has moved the head.
+        if decided.batch.is_empty() && !is_fresh {
+            self.follower.refresh().await?;
+            if self.follower.tip()?.row != decided.base.row {
+                decided = decide(self.follower, store, self.refusals, self.commands, None).await?;
+            }
+        }
         if decided.batch.is_empty() {
-            if let Some(transaction) = open {
-                transaction.commit().await?;
-            }
-            if decided.outcomes.iter().flatten().any(|outcome| outcome.answer.replayed) {
-                require_writable(store, company).await?;
-            }
-            *refusals = decided.batch.refusals;
-            return Ok(Committed { tip: decided.base, outcomes: decided.outcomes });
+            return self.answer_without_writing(decided).await;
         }
-        let (began, is_locked) = (Instant::now(), open.is_some());
-        let transaction = match open {
-            Some(transaction) => transaction,
-            None => store.begin(Access::Write).await?,
+        let (append, sealed) = self.seal(decided)?;
+        let records = append.rows.answers.iter().map(|answer| answer.id);
+        let mut touched =
+            Vec::from_iter(sealed.finished.iter().filter_map(|(_, it)| it.work_id()).chain(records));
+        let (appending, company) = (store.append(append), &*self.follower.company);
+        let appended = if self.follower.is_published() && sealed.outcomes.len() == self.commands.len() {
+            touched.sort_unstable();
+            let batch = InFlight { company, tip: &sealed.tip, refusals: &sealed.refusals, touched: &touched };
+            next.decide_during(appending, batch).await?
+        } else {
+            appending.await?
         };
-        let tip = decided
-            .base
-            .followed_by(std::mem::take(&mut decided.batch.extension.chain), &follower.company.keys)?;
-        if transaction.move_head(company, &decided.base.row, tip.row.clone()).await? {
-            let committed = write(follower, transaction, refusals, decided, tip.into()).await;
-            follower.company.shared.metrics.commit_seconds.observe(began.elapsed().as_secs_f64());
-            return committed;
+        if let Appended::HeadMoved = appended {
+            company.shared.metrics.head_conflicts.inc();
+            return self.attempt_under_lock().await;
         }
-        follower.company.shared.metrics.head_conflicts.inc();
-        let row = transaction.lock_head(company).await?;
-        if is_locked
-            || row.as_ref().is_some_and(|row| row.size > decided.base.row.size + LOCKED_CATCH_UP_EVENTS)
+        self.publish(appended, sealed).await
+    }
+
+    /// Locks the head, catches up with it and decides then, which another server cannot undo.
+    async fn attempt_under_lock(&mut self) -> Result<Committed> {
+        let known = self.follower.tip().ok();
+        let transaction = self.store.begin(Access::Write).await?;
+        let row = transaction.lock_head(self.follower.company.id().0).await?;
+        self.follower.has_rival = known.as_ref().map(|tip| &tip.row) != row.as_ref();
+        if known.zip(row.as_ref()).is_some_and(|(tip, row)| row.size > tip.row.size + LOCKED_CATCH_UP_EVENTS)
         {
             transaction.commit().await?;
-            follower.follow(store, row).await?;
-            return Err(StoreError::Contended("other servers keep moving the head".into()).into());
+            self.follower.follow(self.store, row).await?;
+            return Err(keeps_moving());
         }
-        follower.follow(&transaction, row).await?;
-        decided = decide(follower, &transaction, refusals, commands).await?;
-        open = Some(transaction);
+        self.follower.follow(&transaction, row).await?;
+        let decided = decide(self.follower, &transaction, self.refusals, self.commands, None).await?;
+        if decided.batch.is_empty() {
+            transaction.commit().await?;
+            return self.answer_without_writing(decided).await;
+        }
+        let (append, sealed) = self.seal(decided)?;
+        let appended = transaction.append(&append).await?;
+        self.publish(appended, sealed).await
+    }
+
+    async fn answer_without_writing(&mut self, decided: Decided) -> Result<Committed> {
+        if decided.outcomes.iter().flatten().any(|outcome| outcome.answer.replayed) {
+            require_writable(self.store, self.follower.company.id().0).await?;
+        }
+        *self.refusals = decided.batch.refusals;
+        Ok(Committed { tip: decided.base, outcomes: decided.outcomes })
+    }
+
+    fn seal(&self, Decided { base, batch, outcomes }: Decided) -> Result<(Append, Sealed)> {
+        let (keys, Batch { extension, answers, refusals, .. }) = (&self.follower.company.keys, batch);
+        let tip = Arc::new(base.followed_by(extension.chain, keys)?);
+        let mut rows = extension.rows.seal(FeedSealer::new(keys, &tip.chain));
+        rows.answers = answers.added;
+        let (finished, kinds, erases) = (extension.finished, extension.kinds, !rows.erased.is_empty());
+        let append = Append { expected: base.row.clone(), head: tip.row.clone(), rows };
+        Ok((append, Sealed { tip, outcomes, refusals, finished, kinds, erases, began: Instant::now() }))
+    }
+
+    /// Makes a batch the latest, if it is durable.
+    async fn publish(&mut self, appended: Appended, sealed: Sealed) -> Result<Committed> {
+        let (company, Sealed { tip, outcomes, .. }) = (Arc::clone(&self.follower.company), &sealed);
+        company.shared.metrics.commit_seconds.observe(sealed.began.elapsed().as_secs_f64());
+        match appended {
+            Appended::Committed => {}
+            Appended::HeadMoved => return Err(keeps_moving()),
+            Appended::Unknown(error) => {
+                self.follower.mark_stale();
+                // A batch is recognized by its last event, and one of idempotency records alone has none.
+                if sealed.kinds.is_empty() {
+                    return Err(error.into());
+                }
+                self.require_committed(tip, error).await?;
+            }
+        }
+        company.shared.metrics.count_batch(outcomes.len(), &sealed.kinds);
+        *self.refusals = sealed.refusals;
+        company.recent.lock().add(sealed.finished);
+        self.follower.advance(Arc::clone(&sealed.tip));
+        if sealed.erases
+            && let Err(error) = self.store.scrub().await
+        {
+            tracing::warn!(%error, "erased text stays in the write-ahead log until that is next reused");
+        }
+        Ok(Committed { tip: sealed.tip, outcomes: sealed.outcomes })
+    }
+
+    /// Looks for a batch whose commit failed with `error`. If the head that it followed is gone, it can no longer arrive,
+    /// and may be decided again. That is usual after a restart of the database, which kills idle connections unnoticed.
+    async fn require_committed(&mut self, tip: &Tip, error: StoreError) -> Result<()> {
+        let (store, company) = (self.store, self.follower.company.id().0);
+        if has_committed(store, company, tip).await? {
+            return Ok(());
+        }
+        let has_moved = match (self.follower.tip(), store.head(company).await) {
+            (Ok(followed), Ok(stored)) => stored.as_ref() != Some(&followed.row),
+            _ => false,
+        };
+        if !has_moved {
+            return Err(error.into());
+        }
+        // The batch itself may have moved it, if its commit was still on the way at the first look.
+        has_committed(store, company, tip).await?.then_some(()).ok_or_else(keeps_moving)
     }
 }
 
-/// Writes the rest of a batch whose head has moved, and publishes it.
-async fn write(
-    follower: &mut Follower,
-    transaction: Transaction,
-    refusals: &mut RefusalLimiter,
-    decided: Decided,
-    tip: Arc<Tip>,
-) -> Result<Committed> {
-    let (company, Decided { batch, outcomes, .. }) = (Arc::clone(&follower.company), decided);
-    let (store, extension) = (&company.shared.store, batch.extension);
-    let erases = !extension.rows.erased.is_empty();
-    extension.rows.write(&transaction, FeedSealer::new(&company.keys, &tip.chain)).await?;
-    transaction.put_idempotency_records(company.id().0, batch.answers.added).await?;
-    if let Err(error) = transaction.commit().await {
-        follower.mark_stale();
-        if !has_committed(store, company.id().0, &tip).await? {
-            return Err(error.into());
-        }
-    }
-    *refusals = batch.refusals;
-    company.recent.lock().add(extension.finished);
-    follower.advance(Arc::clone(&tip));
-    company.shared.metrics.count_batch(outcomes.len(), &extension.kinds);
-    if erases && let Err(error) = store.scrub().await {
-        tracing::warn!(%error, "erased text stays in the write-ahead log until that is next reused");
-    }
-    Ok(Committed { tip, outcomes })
+fn keeps_moving() -> Error {
+    StoreError::Contended("other servers keep moving the head".into()).into()
 }
 
 /// After a commit whose reply was lost. It never fails as contended: the batch would be tried again, and might

@@ -3,21 +3,17 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use govledger_log::Origin;
-use govledger_model::{Command, Erase, IssueToken, LogResumed, PrincipalId, Recover, Seq, TextField};
+use govledger_model::{Command, Erase, IssueToken, Label, LogResumed, PrincipalId, Recover, Seq, TextField};
 use govledger_projections::Record;
 use govledger_rules::Supplied;
 use govledger_store::Reader;
-use uuid::Uuid;
 
 use crate::integrity::anchors::Anchor;
-
 use crate::integrity::chain::Tip;
 use crate::integrity::merkle::StoredTree;
 use crate::read::loaded::LoadedCompany;
 use crate::write::batch::{Batch, Outcome, QueuedCommand};
-use crate::write::erasure::TextSearch;
 use crate::write::follower::Follower;
-use crate::write::idempotency::StoredAnswers;
 use crate::write::refusals::RefusalLimiter;
 use crate::{Error, Result};
 
@@ -34,45 +30,136 @@ pub(crate) struct Decided {
     pub(crate) outcomes: Vec<Result<Outcome>>,
 }
 
-/// Records what is due, and then decides the commands in turn.
+impl Decided {
+    /// An empty batch.
+    pub(crate) fn after(base: Arc<Tip>, company: &LoadedCompany, refusals: &RefusalLimiter) -> Result<Self> {
+        let mut batch = Batch::new(base.chain.clone(), &company.keys, company.shared.now())?;
+        batch.refusals = refusals.clone();
+        Ok(Self { base, batch, outcomes: Vec::new() })
+    }
+
+    /// Reads the stored answers of some commands, moves the batch on to the present, and records what has come due.
+    pub(crate) async fn prepare_for(
+        &mut self,
+        commands: &[&QueuedCommand],
+        company: &LoadedCompany,
+        reader: &Reader,
+    ) -> Result<()> {
+        let idempotency_keys = Vec::from_iter(commands.iter().filter_map(|queued| queued.idempotency_key));
+        self.batch.answers.read(reader, &company.keys, &idempotency_keys, company.shared.now()).await?;
+        self.batch.clock = company.shared.now();
+        self.batch.record_due()
+    }
+
+    /// Decides a command, unless that takes something from the store. Then it returns what.
+    pub(crate) fn try_decide<'a>(
+        &mut self,
+        company: &LoadedCompany,
+        queued: &'a QueuedCommand,
+    ) -> Option<Pending<'a>> {
+        let recalled = self.batch.upgrade_for(queued).and_then(|()| recall(company, &self.batch, queued));
+        let outcome = match recalled.map(|recalled| (Need::of(&self.batch, queued, &recalled), recalled)) {
+            Ok((Some(need), recalled)) => return Some(Pending { need, recalled }),
+            Ok((None, recalled)) => self.batch.decide(queued, &recalled, &Supplied::Nothing),
+            Err(error) => Err(error),
+        };
+        self.outcomes.push(outcome);
+        None
+    }
+}
+
+/// Records what is due, and then decides the commands in turn. `early` has decided the first of them, and counts only
+/// if the commit that it follows is still the latest.
 pub(crate) async fn decide(
     follower: &Follower,
     reader: &Reader,
     refusals: &RefusalLimiter,
     commands: &[&QueuedCommand],
+    early: Option<Decided>,
 ) -> Result<Decided> {
     let loss = commands.first().and_then(|queued| follower.loss_ended_by(queued));
     let (base, commands) = match loss {
         Some(loss) => (Arc::clone(&loss.tip), &commands[..1]),
         None => (follower.tip()?, commands),
     };
-    let (company, clock) = (&*follower.company, follower.company.shared.now());
-    let mut batch = Batch::new(base.chain.clone(), &company.keys, clock)?;
-    batch.refusals = refusals.clone();
+    let company = &*follower.company;
+    let mut decided = match early.filter(|early| Arc::ptr_eq(&early.base, &base)) {
+        Some(early) => early,
+        None => Decided::after(Arc::clone(&base), company, refusals)?,
+    };
+    let commands = &commands[decided.outcomes.len()..];
+    decided.batch.extension.rows.stored.follows_a_loss = loss.is_some();
     // After a loss, a stored answer can only be that of an earlier resumption, and would not end this one.
     if loss.is_none() {
-        let idempotency_keys: Vec<_> = commands.iter().filter_map(|queued| queued.idempotency_key).collect();
-        batch.answers = StoredAnswers::read(reader, &company.keys, &idempotency_keys, clock).await?;
-        batch.record_due()?;
+        decided.prepare_for(commands, company, reader).await?;
     }
     let sources =
         Sources { company, reader, base: &base, abandoned: loss.and_then(|loss| loss.anchor.as_ref()) };
-    let mut outcomes = Vec::with_capacity(commands.len());
     for queued in commands {
-        if batch.is_full() {
+        if decided.batch.is_full() {
             break;
         }
-        let fetched = match batch.upgrade_for(queued) {
-            Ok(()) => sources.fetch(&batch, queued).await,
-            Err(error) => Err(error),
-        };
-        outcomes.push(match fetched {
-            Ok((recalled, supplied)) => batch.decide(queued, &recalled, &supplied),
-            Err(error @ Error::Store(_)) => return Err(error),
-            Err(error) => Err(error),
-        });
+        if let Some(Pending { need, recalled }) = decided.try_decide(company, queued) {
+            decided.outcomes.push(match sources.fetch(&decided.batch, queued, need).await {
+                Ok(supplied) => decided.batch.decide(queued, &recalled, &supplied),
+                Err(error @ Error::Store(_)) => return Err(error),
+                Err(error) => Err(error),
+            });
+        }
     }
-    Ok(Decided { base, batch, outcomes })
+    decided.batch.extension.require_whole()?;
+    Ok(decided)
+}
+
+/// The latest version of the finished work that a command names. It may have changed since the command looked it up.
+/// If memory cannot tell, the command must look again: a search here would hold up all that wait behind it.
+fn recall(company: &LoadedCompany, batch: &Batch, queued: &QueuedCommand) -> Result<Vec<Record>> {
+    let (mut recalled, state) = (Vec::new(), &batch.extension.chain.state);
+    for id in queued.submission.command.names_work().filter(|id| state.open_work(*id).is_none()) {
+        let is_it = |record: &&Record| record.work_id() == Some(id);
+        let in_batch = batch.extension.finished.iter().map(|(_, record)| record).rfind(is_it).cloned();
+        let recent = company.recent.lock();
+        match in_batch.or_else(|| recent.get(id).map(|(_, record)| record)) {
+            Some(record) => recalled.push(record),
+            None if recent.covers(queued.recalled_at) => {
+                recalled.extend(queued.recalled.iter().find(is_it).cloned())
+            }
+            None => return Err(Error::StaleLookup),
+        }
+    }
+    Ok(recalled)
+}
+
+/// A command that waits for something from the store.
+pub(crate) struct Pending<'a> {
+    need: Need<'a>,
+    recalled: Vec<Record>,
+}
+
+enum Need<'a> {
+    /// Those of the person whom it erases.
+    Texts,
+    Namesakes(&'a Label),
+    NextEpoch,
+    Presentations(Vec<Seq>),
+}
+
+impl<'a> Need<'a> {
+    #[expect(clippy::wildcard_enum_match_arm, reason = "a rule that is not supplied what it needs refuses")]
+    fn of(batch: &Batch, queued: &'a QueuedCommand, recalled: &[Record]) -> Option<Self> {
+        match &queued.submission.command {
+            Command::Erase(Erase { principal_id: Some(_), .. }) => Some(Self::Texts),
+            Command::IssueToken(IssueToken { recover: Some(Recover { name: Some(name), .. }), .. })
+                if queued.bearer.is_root() =>
+            {
+                Some(Self::Namesakes(name))
+            }
+            Command::ResumeLog(_) if queued.resumes() => Some(Self::NextEpoch),
+            _ => Some(batch.calls_needed(queued, recalled))
+                .filter(|it| !it.is_empty())
+                .map(Self::Presentations),
+        }
+    }
 }
 
 /// Where the rest of a decision's input comes from.
@@ -85,47 +172,13 @@ struct Sources<'a> {
 }
 
 impl Sources<'_> {
-    async fn fetch(&self, batch: &Batch, queued: &QueuedCommand) -> Result<(Vec<Record>, Supplied)> {
-        let (command, state) = (&queued.submission.command, &batch.extension.chain.state);
-        let mut recalled = Vec::new();
-        for id in command.names_work().filter(|id| state.open_work(*id).is_none()) {
-            recalled.extend(self.finished_work(batch, queued, id).await?);
+    async fn fetch(&self, batch: &Batch, queued: &QueuedCommand, need: Need<'_>) -> Result<Supplied> {
+        match need {
+            Need::Texts => self.texts_of(batch, queued).await,
+            Need::Namesakes(name) => self.namesakes(batch, name).await.map(Supplied::Namesakes),
+            Need::NextEpoch => self.next_epoch(batch).map(Supplied::Resumption),
+            Need::Presentations(sequences) => self.presentations(batch, &sequences).await,
         }
-        #[expect(
-            clippy::wildcard_enum_match_arm,
-            reason = "a rule that is not supplied what it needs refuses"
-        )]
-        let supplied =
-            match command {
-                Command::Erase(Erase { principal_id: Some(person), .. }) => {
-                    self.texts_of(batch, queued, *person).await?
-                }
-                Command::IssueToken(IssueToken {
-                    recover: Some(Recover { name: Some(name), .. }), ..
-                }) if queued.bearer.is_root() => Supplied::Namesakes(self.namesakes(batch, name).await?),
-                Command::ResumeLog(_) if queued.resumes() => Supplied::Resumption(self.next_epoch(batch)?),
-                _ => self.presentations(batch, &batch.calls_needed(queued, &recalled)).await?,
-            };
-        Ok((recalled, supplied))
-    }
-
-    /// The latest version of finished work. It may have changed since the command looked it up.
-    async fn finished_work(&self, batch: &Batch, queued: &QueuedCommand, id: Uuid) -> Result<Option<Record>> {
-        let is_it = |record: &&Record| record.work_id() == Some(id);
-        if let Some(record) = batch.extension.finished.iter().map(|(_, record)| record).rfind(is_it) {
-            return Ok(Some(record.clone()));
-        }
-        {
-            let recent = self.company.recent.lock();
-            match recent.get(id) {
-                Some((_, record)) => return Ok(Some(record)),
-                None if recent.covers(queued.recalled_at) => {
-                    return Ok(queued.recalled.iter().find(is_it).cloned());
-                }
-                None => {}
-            }
-        }
-        StoredTree { reader: self.reader, company: self.company.id(), head: &self.base.head }.recall(id).await
     }
 
     /// The presentations of these events, which are committed or earlier in the batch.
@@ -169,14 +222,14 @@ impl Sources<'_> {
         Ok(namesakes)
     }
 
-    /// The search can be long, so only a caller who may erase can cause it.
-    async fn texts_of(&self, batch: &Batch, queued: &QueuedCommand, person: PrincipalId) -> Result<Supplied> {
+    /// The search can be long, so only a caller who may erase can cause it, and before the command is queued.
+    async fn texts_of(&self, batch: &Batch, queued: &QueuedCommand) -> Result<Supplied> {
         let nothing = Supplied::Texts(Vec::new());
         if !batch.would_allow(queued, &nothing) {
             return Ok(nothing);
         }
         let tree = StoredTree { reader: self.reader, company: self.company.id(), head: &self.base.head };
-        let search = queued.text_search.clone().unwrap_or_else(|| TextSearch::new(person));
+        let search = queued.text_search.clone().ok_or(Error::StaleLookup)?;
         Ok(Supplied::Texts(search.finish(tree, &batch.extension).await?))
     }
 

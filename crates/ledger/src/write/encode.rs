@@ -2,32 +2,35 @@
 
 use govledger_log::Hash;
 use govledger_model::{
-    Action, Decision, Digest, Fact, Flaw, Problem, ReceiptId, ReceiptRef, Refusal, Seq, limits,
+    Action, CompanyId, Decision, Digest, Flaw, Problem, ReceiptId, ReceiptRef, Refusal, Seq, limits,
 };
-use govledger_projections::{Record, State};
+use govledger_projections::Record;
 use govledger_rules::Changes;
-use govledger_store::EventRow;
+use govledger_store::EventIndex;
 
 use crate::auth::keys::Entropy;
 use crate::integrity::chain::Chain;
-use crate::integrity::hash_chain::index_of;
 use crate::read::texts::Texts;
-use crate::write::rows::Rows;
+use crate::write::rows::{Rows, view_rows};
 use crate::{Error, Result};
 
 /// One command's events as they would be stored. Nothing has changed yet.
 pub(crate) struct Encoded {
-    events: Vec<EventRow>,
+    events: Vec<EncodedEvent>,
     kinds: Vec<(Action, Decision)>,
-    erased: Vec<Seq>,
-    state: State,
-    records: Vec<Record>,
+    changes: Changes,
     pub(crate) texts: Texts,
     pub(crate) receipt: ReceiptRef,
 }
 
+struct EncodedEvent {
+    seq: Seq,
+    index: EventIndex,
+    hash: Hash,
+    body: Vec<u8>,
+}
+
 /// A chain with commands on its end that are not committed yet.
-#[derive(Default)]
 pub(crate) struct Extension {
     pub(crate) chain: Chain,
     pub(crate) rows: Rows,
@@ -36,19 +39,32 @@ pub(crate) struct Extension {
     /// What each event is, for the metrics.
     pub(crate) kinds: Vec<(Action, Decision)>,
     pub(crate) size_bytes: usize,
+    /// Why a command has changed the state and is not among the rows.
+    failure: Option<Error>,
 }
 
 impl Extension {
-    pub(crate) fn of(chain: Chain) -> Self {
-        Self { chain, ..Self::default() }
+    pub(crate) fn of(company: CompanyId, chain: Chain) -> Self {
+        Self {
+            chain,
+            rows: Rows::new(company),
+            finished: Vec::new(),
+            kinds: Vec::new(),
+            size_bytes: 0,
+            failure: None,
+        }
+    }
+
+    /// Nothing of it may be stored or told unless this passes.
+    pub(crate) fn require_whole(&self) -> Result<()> {
+        self.failure.clone().map_or(Ok(()), Err)
     }
 
     /// Serializes and hashes the next command. It fails if an event or a text is over its limit.
-    pub(crate) fn encode(&self, changes: Changes, entropy: &mut Entropy) -> Result<Encoded> {
-        let Changes { events, texts: text_records, state, records } = changes;
-        let (mut rows, mut kinds, mut erased) = (Vec::with_capacity(events.len()), Vec::new(), Vec::new());
+    pub(crate) fn encode(&self, mut changes: Changes, entropy: &mut Entropy) -> Result<Encoded> {
+        let (mut rows, mut kinds) = (Vec::with_capacity(changes.events.len()), Vec::new());
         let (mut texts, mut hash, mut receipt) = (Texts::default(), self.chain.hashes.last_hash, None);
-        for (mut event, text) in events.into_iter().zip(text_records) {
+        for (event, text) in changes.events.iter_mut().zip(&changes.texts) {
             let text = (!text.is_empty()).then(|| text.to_line(event.seq, entropy.draw())).transpose()?;
             if text.as_ref().is_some_and(|text| text.len() > limits::TEXT_BYTES) {
                 let detail = "This command's text takes more than 1 MiB once stored. Send a reference to large content.";
@@ -68,30 +84,29 @@ impl Extension {
             }
             hash = Hash::leaf(&body);
             receipt =
-                Some(ReceiptRef { id: ReceiptId::of(&event), sequence: event.seq, hash: Digest(hash.0) });
-            if let Fact::ErasureCreate(erasure) = &event.fact {
-                erased.extend(&erasure.sequences);
-            }
+                Some(ReceiptRef { id: ReceiptId::of(event), sequence: event.seq, hash: Digest(hash.0) });
             kinds.push((event.action(), event.decision()));
-            texts.add(event.seq, hash, text.clone());
-            rows.push(EventRow { seq: event.seq, index: index_of(&event), hash: hash.0, body, text });
+            texts.add(event.seq, hash, text);
+            rows.push(EncodedEvent { seq: event.seq, index: EventIndex::of(event), hash, body });
         }
         let receipt = receipt.ok_or_else(|| Error::internal("a command has changes but no event"))?;
-        Ok(Encoded { events: rows, kinds, erased, state, records, texts, receipt })
+        Ok(Encoded { events: rows, kinds, changes, texts, receipt })
     }
 
     /// Puts a command that was just [encoded](Self::encode) on the end, and returns its texts.
     pub(crate) fn append(&mut self, encoded: Encoded) -> Result<Texts> {
-        let Encoded { events, kinds, erased, state, records, texts, receipt } = encoded;
-        self.rows.add_views(&records, self.chain.last_feed_id)?;
-        for event in events {
-            self.size_bytes += event.body.len() + event.text.as_ref().map_or(0, Vec::len);
-            self.rows.add_nodes(self.chain.hashes.frontier.append(Hash(event.hash)));
-            self.rows.events.push(event);
-        }
-        (self.chain.state, self.chain.hashes.last_hash) = (state, Hash(receipt.hash.0));
+        let Encoded { events, kinds, changes, texts, receipt } = encoded;
+        let records = changes.apply(&mut self.chain.state);
+        let views = view_rows(&records).inspect_err(|error| self.failure = Some(error.clone()))?;
         self.rows.texts.extend(&texts);
-        self.rows.erased.extend(erased);
+        for EncodedEvent { seq, index, hash, body } in events {
+            let text = texts.record(seq);
+            self.size_bytes += body.len() + text.map_or(0, <[u8]>::len);
+            self.rows.add_nodes(self.chain.hashes.frontier.append(hash));
+            self.rows.stored.add_event(seq, &index, &hash.0, &body, text);
+        }
+        self.rows.add_views(&records, views, self.chain.last_feed_id);
+        self.chain.hashes.last_hash = Hash(receipt.hash.0);
         self.chain.end_command(kinds.iter().map(|(action, _)| *action), &records);
         self.kinds.extend(kinds);
         self.finished

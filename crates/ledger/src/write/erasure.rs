@@ -5,13 +5,14 @@
 
 use std::collections::BTreeSet;
 
-use govledger_model::{CompanyId, Event, Fact, ForceAssigned, PrincipalId, Seq, TransferRequested};
+use govledger_model::{Event, Fact, ForceAssigned, PrincipalId, Seq, TransferRequested};
 use govledger_projections::State;
-use govledger_store::{Line, Parts};
+use govledger_store::Parts;
 use uuid::Uuid;
 
 use crate::integrity::hash_chain::{HashChain, parse_event};
 use crate::integrity::merkle::StoredTree;
+use crate::integrity::stored_events::StoredEvents;
 use crate::write::encode::Extension;
 use crate::{Damage, Result};
 
@@ -37,9 +38,14 @@ impl TextSearch {
         let grants = state.access.grants_after(None).filter(|it| it.subject_id == person.0);
         let delegations = state.delegations.after(None).filter(|it| it.principal_id == person);
         self.subjects.extend(grants.map(|it| it.id.0).chain(delegations.map(|it| it.id.0)));
-        while self.hashes.size() < head.size {
-            let lines = tree.reader.chunk(company.0, self.hashes.size(), head.size, Parts::Body).await?;
-            self = tokio::task::spawn_blocking(move || self.read_lines(company, &lines)).await??;
+        let mut events =
+            StoredEvents::new(tree.reader, company, (self.hashes.size(), head.size), Parts::Body);
+        while let Some(chunk) = events.next().await? {
+            for event in chunk {
+                let link = event?.link;
+                self.hashes.append(&link)?;
+                self.consider(&link.event);
+            }
         }
         if self.hashes.frontier.root() != head.root {
             return Err(
@@ -53,23 +59,11 @@ impl TextSearch {
     pub(crate) async fn finish(self, tree: StoredTree<'_>, extension: &Extension) -> Result<Vec<Seq>> {
         let state = &extension.chain.state;
         let mut search = self.read(tree, state).await?;
-        for row in &extension.rows.events {
+        for row in extension.rows.stored.events() {
             search.consider(&parse_event(row.seq, &row.body)?);
         }
         search.found.retain(|seq| !state.is_erased(*seq));
         Ok(search.found)
-    }
-
-    fn read_lines(mut self, company: CompanyId, lines: &[Line]) -> Result<Self, Damage> {
-        if lines.is_empty() {
-            return Err(self.hashes.next_is_missing());
-        }
-        for line in lines {
-            let link = self.hashes.read_stored(company, line)?;
-            self.hashes.append(&link)?;
-            self.consider(&link.event);
-        }
-        Ok(self)
     }
 
     fn consider(&mut self, event: &Event) {

@@ -22,6 +22,8 @@ pub(crate) struct Follower {
     pub(crate) company: Arc<LoadedCompany>,
     status: LogStatus,
     pub(crate) snapshot: snapshot::Latest,
+    /// Whether another server had appended before the last batch, so that to decide with no lock would be in vain.
+    pub(crate) has_rival: bool,
 }
 
 enum LogStatus {
@@ -41,7 +43,7 @@ pub(crate) struct Loss {
 impl Follower {
     pub(crate) fn new(company: Arc<LoadedCompany>) -> Self {
         company.shared.metrics.loaded_companies.inc();
-        Self { company, status: LogStatus::Unloaded, snapshot: snapshot::Latest::default() }
+        Self { company, status: LogStatus::Unloaded, snapshot: snapshot::Latest::default(), has_rival: false }
     }
 
     /// The latest commit that it knows.

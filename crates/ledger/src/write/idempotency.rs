@@ -18,7 +18,7 @@ const KEPT_SECONDS: u64 = 86_400;
 #[derive(Clone, Copy)]
 pub(crate) struct IdempotencyKey {
     /// Of the caller and the key.
-    id: Uuid,
+    pub(crate) id: Uuid,
     request: Digest,
 }
 
@@ -55,20 +55,23 @@ pub(crate) struct StoredAnswers {
 }
 
 impl StoredAnswers {
-    /// Reads them with one query. One whose seal does not hold counts as absent.
+    /// Reads those of these keys, with one query. One whose seal does not hold counts as absent.
     pub(crate) async fn read(
+        &mut self,
         reader: &Reader,
         keys: &Keys,
         idempotency_keys: &[IdempotencyKey],
         now: Timestamp,
-    ) -> Result<Self> {
-        if idempotency_keys.is_empty() {
-            return Ok(Self::default());
+    ) -> Result<()> {
+        let ids = Vec::from_iter(
+            idempotency_keys.iter().map(|key| key.id).filter(|id| !self.known.contains_key(id)),
+        );
+        if !ids.is_empty() {
+            let rows = reader.idempotency_records(keys.company.0, &ids).await?.into_iter();
+            let live = rows.filter(|row| now.micros() < row.expires_at && seal_of(row, keys) == *row.seal);
+            self.known.extend(live.map(|row| (row.id, row.body)));
         }
-        let ids: Vec<_> = idempotency_keys.iter().map(|key| key.id).collect();
-        let rows = reader.idempotency_records(keys.company.0, &ids).await?.into_iter();
-        let live = rows.filter(|row| now.micros() < row.expires_at && seal_of(row, keys) == *row.seal);
-        Ok(Self { known: live.map(|row| (row.id, row.body)).collect(), added: Vec::new() })
+        Ok(())
     }
 
     /// The answer that this key already has, or the refusal of another request under it.
@@ -92,7 +95,8 @@ impl StoredAnswers {
         now: Timestamp,
     ) -> Result<()> {
         let stored = Stored { request: key.request, created: answer.created, answer: &answer.body };
-        let (expires_at, body) = (now.plus_seconds(KEPT_SECONDS).micros(), serde_json::to_vec(&stored)?);
+        let (expires_at, mut body) = (now.plus_seconds(KEPT_SECONDS).micros(), Vec::with_capacity(1_024));
+        serde_json::to_writer(&mut body, &stored)?;
         let mut row = IdempotencyRow { id: key.id, expires_at, seal: Vec::new(), body };
         row.seal = seal_of(&row, keys).as_bytes().to_vec();
         self.known.insert(row.id, row.body.clone());

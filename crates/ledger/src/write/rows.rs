@@ -1,10 +1,9 @@
 //! What events become in the store.
 
 use govledger_log::{Hash, Node};
-use govledger_model::Seq;
+use govledger_model::CompanyId;
 use govledger_model::view::Row;
 use govledger_projections::Record;
-use govledger_store::{EventRow, NodeRow, Transaction};
 use uuid::Uuid;
 
 use crate::integrity::feed_seals::FeedSealer;
@@ -12,42 +11,47 @@ use crate::integrity::merkle::node_row;
 use crate::read::texts::Texts;
 use crate::{Error, Result};
 
+/// The row of each record.
+pub(crate) fn view_rows(records: &[Record]) -> Result<Vec<Row>> {
+    records.iter().map(Record::row).collect::<Result<_, _>>().map_err(Error::internal)
+}
+
 /// Rows that wait to be written together. They must be those of whole commands.
-#[derive(Default)]
 pub(crate) struct Rows {
-    pub(crate) events: Vec<EventRow>,
+    pub(crate) stored: govledger_store::Rows,
     /// The texts of these commands, from which the views take their copies.
     pub(crate) texts: Texts,
-    /// The events whose text these commands erase.
-    pub(crate) erased: Vec<Seq>,
-    nodes: Vec<NodeRow>,
-    views: Vec<Row>,
+    /// The feed's rows, which are still to be sealed.
+    feed: Vec<Row>,
     /// The id of the last feed item before these commands.
     previous_feed_id: Option<Uuid>,
 }
 
 impl Rows {
+    pub(crate) fn new(company: CompanyId) -> Self {
+        let stored = govledger_store::Rows::new(company.0);
+        Self { stored, texts: Texts::default(), feed: Vec::new(), previous_feed_id: None }
+    }
+
     pub(crate) fn add_nodes(&mut self, nodes: Vec<(Node, Hash)>) {
-        self.nodes.extend(nodes.into_iter().map(node_row));
+        self.stored.nodes.extend(nodes.into_iter().map(node_row));
     }
 
-    pub(crate) fn add_views(&mut self, records: &[Record], previous_feed_id: Uuid) -> Result<()> {
+    /// Adds the [`view_rows`] of a command, after its events and texts.
+    pub(crate) fn add_views(&mut self, records: &[Record], rows: Vec<Row>, previous_feed_id: Uuid) {
         self.previous_feed_id.get_or_insert(previous_feed_id);
-        self.views
-            .extend(records.iter().map(Record::row).collect::<Result<Vec<_>, _>>().map_err(Error::internal)?);
-        Ok(())
+        for (record, row) in records.iter().zip(rows) {
+            if let Record::Feed(_) = record {
+                self.feed.push(row.clone());
+            } else if let Record::Erasure(erasure) = record {
+                self.stored.erased.extend(&erasure.sequences);
+            }
+            self.stored.add_view(row, &|seq, name| self.texts.copy(seq, name));
+        }
     }
 
-    pub(crate) async fn write(self, transaction: &Transaction, sealer: FeedSealer<'_>) -> Result<()> {
-        let company = sealer.keys.company;
-        let seals = sealer.seal(&self.views, self.previous_feed_id.unwrap_or_default());
-        transaction.append(company.0, self.events).await?;
-        transaction.put_nodes(company.0, self.nodes).await?;
-        transaction.put_view_rows(company.0, self.views, |seq, name| self.texts.copy(seq, name)).await?;
-        transaction.put_feed_seals(company.0, seals).await?;
-        if !self.erased.is_empty() {
-            transaction.erase(company.0, &self.erased).await?;
-        }
-        Ok(())
+    pub(crate) fn seal(mut self, sealer: FeedSealer<'_>) -> govledger_store::Rows {
+        self.stored.feed_seals = sealer.seal(&self.feed, self.previous_feed_id.unwrap_or_default());
+        self.stored
     }
 }

@@ -17,10 +17,15 @@ use crate::{Answer, Bearer, Error, Result, Submission};
 
 type Reply<T> = oneshot::Sender<Result<T>>;
 
+/// How often a command looks up its finished work. Only a queue of thousands outdates that more than once.
+const LOOKUPS: u32 = 3;
+
+/// A command comes back with its outcome, and with the commit that made that durable.
+type Returned = (Box<QueuedCommand>, Result<(Outcome, Arc<Tip>)>);
+
 /// What waits in a writer's queue.
 pub(crate) enum Job {
-    /// It is answered with its outcome, and with the commit that made that durable.
-    Command(Box<QueuedCommand>, Reply<(Outcome, Arc<Tip>)>),
+    Command(Box<QueuedCommand>, oneshot::Sender<Returned>),
     /// A reader's call of [`ConfirmTip::confirm_tip`].
     Confirm(Reply<Arc<Tip>>),
 }
@@ -46,13 +51,21 @@ pub(crate) async fn submit(
 ) -> Result<Answer> {
     let is_heartbeat = matches!(submission.command, Command::Heartbeat(_)) && !submission.dry_run;
     let mut queued = Box::new(QueuedCommand::new(submission, bearer.clone()));
-    let lane = prepare(&company, &mut queued).await?;
-    let must_outlast_a_restore = lane.urgent || queued.resumes() || queued.accepts();
-    let (reply, decided) = oneshot::channel();
-    queue
-        .push(lane, Job::Command(queued, reply))
-        .inspect_err(|_| _ = company.shared.metrics.shed_commands.inc())?;
-    let (Outcome { mut answer, secret, texts }, tip) = match decided.await.map_err(|_| Error::Closing)? {
+    let (is_repair, mut lookups) = (queued.resumes() || queued.accepts(), 0);
+    let (lane, decided) = loop {
+        let lane = prepare(&company, &mut queued).await?;
+        let (reply, decided) = oneshot::channel();
+        queue
+            .push(lane, Job::Command(queued, reply))
+            .inspect_err(|_| _ = company.shared.metrics.shed_commands.inc())?;
+        lookups += 1;
+        match decided.await.map_err(|_| Error::Closing)? {
+            (again, Err(Error::StaleLookup)) if lookups < LOOKUPS => queued = again,
+            (_, decided) => break (lane, decided),
+        }
+    };
+    let must_outlast_a_restore = lane.urgent || is_repair;
+    let (Outcome { mut answer, secret, texts }, tip) = match decided {
         Err(Error::Refused(problem)) if problem.code == Refusal::APPROVAL_REJECTED => {
             return Err(company.current().await?.with_decision_reason(*problem).await?.into());
         }
@@ -76,17 +89,21 @@ pub(crate) async fn submit(
 async fn prepare(company: &Arc<LoadedCompany>, queued: &mut QueuedCommand) -> Result<Lane> {
     let (bearer, command) = (&queued.bearer, &queued.submission.command);
     let published = company.latest().map(|tip| Current { company: Arc::clone(company), tip });
-    let current = match published.filter(|published| published.caller(bearer).is_ok()) {
-        Some(published) => published,
-        None => match Arc::clone(company).current().await {
+    let confirmed;
+    let (current, by) = match published.as_ref().map(|published| (published, published.caller(bearer))) {
+        Some((published, Ok(by))) => (published, by),
+        _ => match Arc::clone(company).current().await {
             Err(Error::Damaged(_)) if queued.resumes() || queued.accepts() => {
                 queued.idempotency_key = IdempotencyKey::of(&queued.submission, None, &company.keys)?;
                 return Ok(Lane::LEDGER);
             }
-            current => current?,
+            current => {
+                confirmed = current?;
+                (&confirmed, confirmed.caller(bearer)?)
+            }
         },
     };
-    let by = current.caller(bearer)?;
+    queued.recalled.clear();
     for id in command.names_work().filter(|id| current.state().open_work(*id).is_none()) {
         queued.recalled.extend(current.work(id).await?);
     }

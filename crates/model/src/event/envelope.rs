@@ -154,8 +154,10 @@ impl Event {
 
     /// Reads stored bytes. Anything unknown is an error, because it might be a revocation.
     pub fn parse(bytes: &[u8]) -> Result<Self, EventError> {
+        // One check of the encoding is quicker than one for each string.
+        let text = str::from_utf8(bytes).map_err(serde::de::Error::custom);
         let line: Line<'_, &RawValue> =
-            serde_json::from_slice(bytes).map_err(|error| explain(bytes, error))?;
+            text.and_then(serde_json::from_str).map_err(|error| explain(bytes, error))?;
         if line.v != FORMAT_VERSION {
             return Err(EventError::UnknownVersion(line.v));
         }

@@ -100,8 +100,16 @@ impl fmt::Display for Timestamp {
         let time = OffsetDateTime::from_unix_timestamp(self.0 / MICROS_PER_SECOND).map_err(|_| fmt::Error)?;
         let (year, month, day) = time.to_calendar_date();
         let (hour, minute, second) = time.to_hms();
-        let (month, micros) = (u8::from(month), self.0 % MICROS_PER_SECOND);
-        write!(formatter, "{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{micros:06}Z")
+        // Every tool call writes several, and `write!` takes far longer to pad.
+        let mut text = *b"0000-00-00T00:00:00.000000Z";
+        let parts = [u8::from(month), day, hour, minute, second].map(i64::from);
+        let numbers = [i64::from(year)].into_iter().chain(parts).chain([self.0 % MICROS_PER_SECOND]);
+        for (digits, mut number) in text.split_mut(|byte| *byte != b'0').zip(numbers) {
+            for digit in digits.iter_mut().rev() {
+                (*digit, number) = (b'0' + (number % 10) as u8, number / 10);
+            }
+        }
+        formatter.write_str(str::from_utf8(&text).map_err(|_| fmt::Error)?)
     }
 }
 

@@ -114,7 +114,12 @@ impl<T: Serialize + DeserializeOwned> Holds<T> for Json {
 
     fn encode(member: &T) -> Option<Cell> {
         // `drift` compares the stored text, whose members are sorted by name. `Value` sorts them.
-        Some(Cell::Json(serde_json::to_value(member).ok()?.to_string()))
+        let json = serde_json::to_string(member).ok()?;
+        Some(Cell::Json(if json.contains('{') {
+            serde_json::to_value(member).ok()?.to_string()
+        } else {
+            json
+        }))
     }
 
     fn decode(cell: Cell) -> Option<T> {

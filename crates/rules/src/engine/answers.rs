@@ -2,18 +2,19 @@
 
 use govledger_model::{
     Agent, AgentSetup, AnyResource, Approval, BillingModesSet, Capability, ChannelId, DelegationId,
-    EmergencyStop, Enrolment, Erasure, Finding, GrantId, GroupId, HeartbeatAnswer, NewCompany, Pattern,
-    PrincipalId, Refusal, ReviewDelivery, Rule, RuleId, Run, RunEvent, Seq, SpaceId, Spend,
+    EmergencyStop, Enrolment, Erasure, Event, Fact, Finding, GrantId, GroupId, HeartbeatAnswer, NewCompany,
+    Pattern, PrincipalId, Refusal, ReviewDelivery, Rule, RuleId, Run, RunEvent, Seq, SpaceId, Spend,
     StandingApprovalId, StopLifted, Token, TokenId, TokensRevoked, Transfer, TransferId, TransferStatus,
     Validity,
 };
-use govledger_projections::Record;
+use govledger_projections::{ActionRecord, Record};
 
 use uuid::Uuid;
 
+use crate::engine::changes::Trial;
 use crate::engine::draft::Draft;
 use crate::engine::resources;
-use crate::{Caller, Changes, Ruled, Success};
+use crate::{Caller, Ruled, Success};
 
 /// Which resource a command answers with.
 pub(crate) enum Reply {
@@ -70,28 +71,38 @@ pub(crate) fn answer(
     by: &Caller<'_>,
     draft: &mut Draft<'_>,
     reply: Reply,
-    changes: Option<&Changes>,
+    trial: Option<&Trial>,
 ) -> Ruled<Success> {
     let created = matches!(reply, Reply::New(_));
     // A rule that names a resource which does not exist has a bug, so its events are not kept.
-    let answer = resource(by, draft, reply, changes).ok_or(Refusal::NotFound)?;
+    let answer = resource(by, draft, reply, trial).ok_or(Refusal::NotFound)?;
     Ok(Success { answer, created, secret: draft.secret.take() })
 }
 
-fn resource(
-    by: &Caller<'_>,
-    draft: &Draft<'_>,
-    reply: Reply,
-    changes: Option<&Changes>,
-) -> Option<AnyResource> {
-    let (state, records) = changes.map_or((by.state, &[][..]), |changes| (&changes.state, &changes.records));
+/// The answer to a call or a settlement, which its last event states in full.
+pub(crate) fn of_call(reply: &Reply, events: &[Event]) -> Option<Success> {
+    let (created, reply) = if let Reply::New(reply) = reply { (true, &**reply) } else { (false, reply) };
+    let event =
+        events.last().filter(|event| matches!(reply, Reply::Work(id) if event.subject == Some(*id)))?;
+    let call = if let Fact::ToolCall(called) = &event.fact {
+        ActionRecord::authorized_by(event, called)
+    } else if let Fact::ActionSettle(settled) = &event.fact {
+        ActionRecord::settled_by(event, settled)
+    } else {
+        return None;
+    };
+    Some(Success { answer: call.action.into(), created, secret: None })
+}
+
+fn resource(by: &Caller<'_>, draft: &Draft<'_>, reply: Reply, trial: Option<&Trial>) -> Option<AnyResource> {
+    let (state, records) = trial.map_or((by.state, &[][..]), |trial| (&trial.state, &trial.records));
     let agent = |id| {
         let with_config = by.state.agents.get(id).is_none_or(|before| by.sees_config(before));
         Some(resources::agent(state, state.agents.get(id)?, with_config, by.now))
     };
     let revoked = || records.iter().filter_map(revoked_token);
     Some(match reply {
-        Reply::New(reply) => resource(by, draft, *reply, changes)?,
+        Reply::New(reply) => resource(by, draft, *reply, trial)?,
         Reply::Company => resources::company(state).into(),
         Reply::Founding(owner_id) => {
             let verifier_key = state.company.verifier_key.clone();

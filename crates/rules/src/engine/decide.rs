@@ -4,6 +4,7 @@ use govledger_model::{Action, Actor, Command, DecideApproval, Forbidden, IssueTo
 use govledger_projections::State;
 
 use crate::engine::answers;
+use crate::engine::changes::Trial;
 use crate::engine::draft::Draft;
 use crate::topics::{
     access, approvals, billing, company, delegations, departure, grants, i1, log, ownership, policy,
@@ -14,8 +15,8 @@ use crate::{
     topics::settlements,
 };
 
-/// Decides a command: authenticates, runs its rule, applies its events to a copy of the state, and checks the
-/// invariants on the result. It keeps all of those events, or only the refusal.
+/// Decides a command: authenticates, runs its rule, and checks the invariants on what would result.
+/// It keeps all of those events, or only the refusal.
 pub fn decide(state: &State, request: &Request<'_>, context: &Context<'_>) -> Verdict {
     let by = match Caller::of(state, request, context) {
         Ok(by) => by,
@@ -61,13 +62,17 @@ pub fn calls_needed(state: &State, request: &Request<'_>, context: &Context<'_>)
 fn carry_out(by: &Caller<'_>, draft: &mut Draft<'_>, command: &Command) -> Ruled<(Option<Changes>, Success)> {
     check_request(by, command)?;
     let reply = rule(by, draft, command)?;
-    let changes = draft.apply();
-    if let Some(changes) = &changes {
-        let conflicts = i1::conflicts(changes, by.now);
-        require(conflicts.is_empty(), Refusal::I1Violation(conflicts))?;
+    let Some(changes) = draft.finish() else { return Ok((None, answers::answer(by, draft, reply, None)?)) };
+    if i1::is_untouched_by(&changes.events)
+        && let Some(success) = answers::of_call(&reply, &changes.events)
+    {
+        return Ok((Some(changes), success));
     }
-    let success = answers::answer(by, draft, reply, changes.as_ref())?;
-    Ok((changes, success))
+    let trial = Trial::of(by.state, &changes.events);
+    let conflicts = i1::conflicts(&trial.state, &changes.events, by.now);
+    require(conflicts.is_empty(), Refusal::I1Violation(conflicts))?;
+    let success = answers::answer(by, draft, reply, Some(&trial))?;
+    Ok((Some(changes.tried(trial)), success))
 }
 
 /// The checks that come before a command's own.

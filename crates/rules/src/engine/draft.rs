@@ -3,11 +3,12 @@
 use govledger_model::{
     Action, Actor, CallTool, Digest, Event, Fact, Reason, Refusal, RefusalKind, Seq, TextRecord, Timestamp,
 };
-use govledger_projections::{Record, State, apply_command};
+use govledger_projections::{Record, State};
 use uuid::{Builder, Uuid};
 
 use crate::{
     Changes, Context, Request, Ruled, Secret, Supplied,
+    engine::changes::Trial,
     engine::secrets::{self, Masking},
     require,
 };
@@ -129,9 +130,7 @@ impl<'a> Draft<'a> {
 
     /// The state with the events so far, for a command whose later steps build on its earlier ones.
     pub(crate) fn staged(&self) -> State {
-        let mut state = self.state.clone();
-        apply_command(&mut state, &self.events);
-        state
+        Trial::of(self.state, &self.events).state
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -163,12 +162,9 @@ impl<'a> Draft<'a> {
         self.match_version(version)
     }
 
-    /// Takes the events so far, and applies them to a copy of the state.
-    pub(crate) fn apply(&mut self) -> Option<Changes> {
+    /// Takes the events so far, as a whole command.
+    pub(crate) fn finish(&mut self) -> Option<Changes> {
         self.events.last_mut()?.end = true;
-        let (events, texts) = (std::mem::take(&mut self.events), std::mem::take(&mut self.texts));
-        let mut state = self.state.clone();
-        let records = apply_command(&mut state, &events);
-        Some(Changes { events, texts, state, records })
+        Some(Changes::new(std::mem::take(&mut self.events), std::mem::take(&mut self.texts)))
     }
 }

@@ -62,7 +62,7 @@ pub(crate) fn record(
         Fact::Refused(action, refused),
         if call.is_some() { truncated(text) } else { text },
     );
-    draft.apply()
+    draft.finish()
 }
 
 /// Records refusals of one sender that came too fast to be recorded singly, as one refusal of that sender.
@@ -77,7 +77,7 @@ pub fn aggregate(state: &State, counts: Vec<RefusalCount>, context: &Context<'_>
     let refused = Refused::new(most.code.clone(), kind);
     let mut draft = Draft::new(state, context, actor, context.clock.max(state.at));
     draft.record(NO_SUBJECT, Fact::Refused(Action::RefusalAggregate, Refused { counts, ..refused }));
-    draft.apply()
+    draft.finish()
 }
 
 /// A suspended sender's refusal is a plain mutation, unless the command is one that starts work.

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use govledger_model::{
     AnyResource, CapabilityClaims, Command, CompanyId, CorrelationId, Digest, Event, LogResumed,
-    Presentation, PrincipalId, Refusal, Seq, TextRecord, Timestamp,
+    Presentation, PrincipalId, Refusal, Seq, Timestamp,
 };
-use govledger_projections::{Record, State};
+use govledger_projections::Record;
+
+use crate::Changes;
 
 /// What a caller presented. Whether it is live is for the rules to say.
 #[derive(Debug, Clone, PartialEq)]
@@ -75,16 +77,6 @@ impl<'a> Request<'a> {
         const NOTHING: &Supplied = &Supplied::Nothing;
         Self { command, credential, dry_run: false, if_match: None, recalled: &[], supplied: NOTHING }
     }
-}
-
-/// The events of one command, and what applying them gave.
-pub struct Changes {
-    /// The events. They still lack `prev` and `text`, which are hashes of stored bytes.
-    pub events: Vec<Event>,
-    /// The text record of each event.
-    pub texts: Vec<TextRecord>,
-    pub state: State,
-    pub records: Vec<Record>,
 }
 
 /// A secret that an answer shows once, and that nothing stores.

@@ -30,7 +30,7 @@ pub fn due(state: &State, context: &Context<'_>) -> Option<Changes> {
         }
         draft.record(subject, fact);
     }
-    draft.apply()
+    draft.finish()
 }
 
 /// Moves a company of an earlier release to the present rules, if it is not there yet.
@@ -50,7 +50,7 @@ pub fn upgrade(state: &State, context: &Context<'_>) -> Option<Changes> {
         draft.record(standing.id, Fact::StandingApprovalExpire(outdated.clone()));
     }
     draft.record(NO_SUBJECT, Fact::LogUpgrade(LogUpgraded { rules_version: RULES_VERSION }));
-    draft.apply()
+    draft.finish()
 }
 
 fn effect(state: &State, timer: Timer) -> Option<(Uuid, Fact)> {

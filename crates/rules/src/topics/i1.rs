@@ -1,23 +1,25 @@
 //! Invariant I1: the people who can trigger an active personal agent are exactly its credential holder.
 //!
-//! It is checked on the result of every command. Only the agents that the command's events can have affected
-//! are looked at, and for each only the grants where it operates, so unrelated grants cost nothing.
+//! It is checked on the result of every command that changes rights. Only the agents that the command's events
+//! can have affected are looked at, and for each only the grants where it operates, so unrelated grants cost nothing.
 
 use std::collections::BTreeSet;
 
 use govledger_model::{Event, Grant, I1Conflict, Kind, Level, PrincipalId, Rank, Target, Timestamp};
 use govledger_projections::{Principal, RightsChange, State, rights_change};
 
-use crate::Changes;
+/// Whether these events cannot have a bearing on I1.
+pub(crate) fn is_untouched_by(events: &[Event]) -> bool {
+    events.iter().all(|event| matches!(rights_change(event), RightsChange::None))
+}
 
-/// The agents for which I1 fails after a command.
-pub(crate) fn conflicts(changes: &Changes, now: Timestamp) -> Vec<I1Conflict> {
-    let state = &changes.state;
+/// The agents for which I1 fails in the state that these events have led to.
+pub(crate) fn conflicts(state: &State, events: &[Event], now: Timestamp) -> Vec<I1Conflict> {
     if state.agents.personal().next().is_none() {
         return Vec::new();
     }
-    let suspects: BTreeSet<_> = changes.events.iter().flat_map(|event| affected(state, event)).collect();
-    let is_switch = changes.events.iter().any(|event| switched_to_personal(event).is_some());
+    let suspects: BTreeSet<_> = events.iter().flat_map(|event| affected(state, event)).collect();
+    let is_switch = events.iter().any(|event| switched_to_personal(event).is_some());
     let conflict = |id| {
         let agent = state.agents.get(id)?;
         let holder = agent.billing.holder()?;

@@ -8,6 +8,7 @@ use govledger_model::{
 use govledger_projections::{Principal, State};
 use uuid::Uuid;
 
+use crate::engine::changes::Trial;
 use crate::engine::decide;
 use crate::engine::draft::Draft;
 use crate::topics::{grants, i1};
@@ -43,8 +44,9 @@ pub fn preview(
     decide::check_request(&by, &command)?;
     let mut draft = Draft::new(state, context, by.actor(), by.now).answering(&request);
     grants::create(&by, &mut draft, grant)?;
-    let changes = draft.apply().ok_or(Refusal::NotFound)?;
-    let (after, target) = (&changes.state, Target::new(grant.target_kind, grant.target_id));
+    let changes = draft.finish().ok_or(Refusal::NotFound)?;
+    let (after, target) =
+        (&Trial::of(state, &changes.events).state, Target::new(grant.target_kind, grant.target_id));
     let effect = |principal: &Principal| {
         let old_level = state.level_on(principal, target, by.now);
         (old_level < Some(grant.level)).then_some(Effect {
@@ -60,7 +62,7 @@ pub fn preview(
     Ok(Preview {
         target,
         effects: made.into_iter().flat_map(|made| after.grantees(made, by.now)).filter_map(effect).collect(),
-        conflicts: i1::conflicts(&changes, by.now),
+        conflicts: i1::conflicts(after, &changes.events, by.now),
         switched: switched.map(|agent| (agent.id, agent.is_organization_ready())).collect(),
     })
 }

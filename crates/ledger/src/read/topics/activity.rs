@@ -19,24 +19,22 @@ pub struct Activity {
 impl Reading {
     /// The last `count` stretches of so many seconds, oldest first. The last is the one that has not ended.
     ///
-    /// Sequences have no gaps, so a stretch's total is the distance between two seeks in the index of times.
-    /// Only its refusals are counted one by one.
+    /// Sequences have no gaps, so a stretch's total is the distance between its ends. Only its refusals are counted.
     pub async fn activity(&self, stretch_seconds: u64, count: u64) -> Result<Vec<Activity>> {
         self.require_log_reader()?;
         let (reader, company) = (self.reader(), self.company_id().0);
         let present = self.now.seconds() / stretch_seconds.max(1);
-        let (mut stretches, mut through) = (Vec::new(), self.sequence());
-        for back in 0..count {
+        let (timeline, mut stretches) = (reader.timeline(company, self.sequence()).await?, Vec::new());
+        for back in (0..count).rev() {
             let from = Timestamp::MIN.plus_seconds(present.saturating_sub(back) * stretch_seconds);
-            let first = if through == 0 { None } else { reader.first_since(company, from.micros()).await? };
-            // After a reset of the clock, times and sequences need not agree. No event is counted twice.
-            let after = first.map_or(through, |first| first.saturating_sub(1).min(through));
-            let refused =
-                if after == through { 0 } else { reader.count_refusals(company, after, through).await? };
-            stretches.push(Activity { from, allowed: (through - after).saturating_sub(refused), refused });
-            through = after;
+            let before = (back > 0).then(|| from.plus_seconds(stretch_seconds).micros());
+            let (mut total, mut refused) = (0, 0);
+            for (after, through) in timeline.between(Some(from.micros()), before).await? {
+                total += through - after;
+                refused += reader.count_refusals(company, after, through).await?;
+            }
+            stretches.push(Activity { from, allowed: total.saturating_sub(refused), refused });
         }
-        stretches.reverse();
         Ok(stretches)
     }
 }

@@ -52,11 +52,15 @@ impl Reading {
             selection.cloned()
         } else {
             // The view has an approval as expired only once a timer has recorded that.
+            let is_timer_due = viewer.state.next_due().is_some_and(|due| due <= self.now);
             let listing = Listing::<Approval>::new()
-                .word("status", filter.status.filter(|status| *status != ApprovalStatus::Expired))
-                .word("kind", filter.kind)
+                .id("run_id", filter.run_id)
                 .id("requested_by", filter.requested_by)
-                .id("run_id", filter.run_id);
+                .word(
+                    "status",
+                    filter.status.filter(|status| *status != ApprovalStatus::Expired || !is_timer_due),
+                )
+                .word("kind", filter.kind);
             let show =
                 |row: Approval| Some(open.get(row.id).map_or(row, |it| Approval::clone(it))).filter(keep);
             self.list_skipping(listing, paging, offset, show).await?

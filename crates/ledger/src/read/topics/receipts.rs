@@ -29,32 +29,28 @@ impl Reading {
             return Ok(Page { items: Vec::new(), next_cursor: None });
         }
         let mut search = EventFilter {
-            through: self.last_shown(),
             descending: window.descending,
-            action: filter.action.map(|action| action.to_string()),
-            decision: filter.decision.map(|decision| decision.to_string()),
-            family: filter.family.map(|family| family.to_string()),
+            action: filter.action,
+            decision: filter.decision,
+            family: filter.family,
             actor_id: own.or(filter.actor_id).map(Into::into),
             subject_id: filter.subject_id,
             correlation_id: filter.correlation_id.map(Into::into),
-            since: filter.since.map(Timestamp::micros),
-            before: filter.until.map(|until| until.micros() + 1),
             ..EventFilter::default()
         };
-        self.narrow_by_time(&mut search).await?;
-        match window.after {
-            Some(cursor) if window.descending => {
-                search.through = search.through.min(cursor.saturating_sub(1))
-            }
-            cursor => search.after = search.after.max(cursor.unwrap_or_default()),
+        let mut lines = Vec::new();
+        for range in self.ranges(filter, window).await? {
+            (search.after, search.through) = range;
+            let limit = window.limit + 1 - lines.len();
+            lines.extend(match filter.task_id {
+                _ if limit == 0 => break,
+                Some(task) => self.trail(task, search.clone(), limit).await?,
+                None => self.reader().find(self.company_id().0, &search, limit).await?,
+            });
         }
-        let lines = match filter.task_id {
-            Some(task) => self.trail(task, search, window.limit + 1).await?,
-            None => self.reader().find(self.company_id().0, &search, window.limit + 1, Parts::Body).await?,
-        };
         let page = window.cut(lines.into_iter().map(|line| (line.seq, line)).collect()).into_page();
         let mut items = self.show_receipts(page.items).await?;
-        // The column that found them is not under the root.
+        // A damaged event is found whoever it names.
         items.retain(|receipt| own.is_none() || receipt.actor_id == own);
         Ok(Page { items, next_cursor: page.next_cursor })
     }
@@ -70,7 +66,7 @@ impl Reading {
         while !subjects.is_empty() {
             for subject in subjects.into_iter().filter(|subject| passes(only, *subject)) {
                 search.subject_id = Some(subject);
-                lines.extend(self.reader().find(company, &search, limit, Parts::Body).await?);
+                lines.extend(self.reader().find(company, &search, limit).await?);
                 lines.sort_by_key(|line| if search.descending { Seq::MAX - line.seq } else { line.seq });
                 lines.truncate(limit);
             }
@@ -92,9 +88,7 @@ impl Reading {
     pub(super) async fn receipt_line(&self, id: ReceiptId) -> Result<Line> {
         let (own, company) = (self.only_own()?, self.company_id().0);
         let filter = EventFilter { id: Some(id.1.0), through: self.last_shown(), ..EventFilter::default() };
-        visible(self.reader().find(company, &filter, 1, Parts::Body).await?.pop(), |line| match Event::parse(
-            &line.body,
-        ) {
+        visible(self.reader().find(company, &filter, 1).await?.pop(), |line| match Event::parse(&line.body) {
             Ok(event) => event.family() == id.0 && own.is_none_or(|own| event.actor.id == Some(own)),
             Err(_) => own.is_none(),
         })
@@ -105,27 +99,30 @@ impl Reading {
         Ok(if self.sees_log()? { None } else { self.viewer()?.id() })
     }
 
-    /// Turns times into sequences. Time follows the order of the log, unless the clock was ever reset.
-    async fn narrow_by_time(&self, search: &mut EventFilter) -> Result<()> {
-        if search.since.is_none() && search.before.is_none() {
-            return Ok(());
+    /// The stretches `after < seq <= through` that a page can come from, in its order.
+    async fn ranges(&self, filter: &ReceiptFilter, window: Window<Seq>) -> Result<Vec<(Seq, Seq)>> {
+        let (since, before) =
+            (filter.since.map(Timestamp::micros), filter.until.map(|until| until.micros() + 1));
+        let mut ranges = match (since, before) {
+            (None, None) => vec![(0, self.last_shown())],
+            _ => {
+                self.reader()
+                    .timeline(self.company_id().0, self.last_shown())
+                    .await?
+                    .between(since, before)
+                    .await?
+            }
+        };
+        for (after, through) in &mut ranges {
+            match window.after {
+                Some(cursor) if window.descending => *through = cursor.saturating_sub(1).min(*through),
+                cursor => *after = cursor.unwrap_or_default().max(*after),
+            }
         }
-        let (reader, company) = (self.reader(), self.company_id().0);
-        let action = Some(Action::LogClockReset.to_string());
-        let resets = EventFilter { action, through: search.through, ..EventFilter::default() };
-        if !reader.find(company, &resets, 1, Parts::Hash).await?.is_empty() {
-            return Ok(());
+        if window.descending {
+            ranges.reverse();
         }
-        if let Some(since) = search.since {
-            search.after =
-                reader.first_since(company, since).await?.map_or(search.through, |seq| seq.saturating_sub(1));
-        }
-        if let Some(before) = search.before
-            && let Some(first_later) = reader.first_since(company, before).await?
-        {
-            search.through = search.through.min(first_later.saturating_sub(1));
-        }
-        Ok(())
+        Ok(ranges)
     }
 
     async fn show_receipts(&self, lines: Vec<Line>) -> Result<Vec<Receipt>> {

@@ -23,8 +23,8 @@ impl Reading {
     pub async fn runs(&self, paging: &Paging, filter: &RunFilter) -> Result<Page<Run>> {
         let viewer = self.viewer()?;
         let listing = Listing::<Run>::new()
-            .id("agent_id", filter.agent_id)
             .id("task_id", filter.task_id)
+            .id("agent_id", filter.agent_id)
             .word("status", filter.status);
         self.fill_page(self.list(listing, paging, |run| viewer.sees_run(run)).await?).await
     }
@@ -55,7 +55,7 @@ impl Reading {
     /// The recorded costs.
     pub async fn spend(&self, paging: &Paging, filter: &SpendFilter) -> Result<Page<Spend>> {
         let viewer = self.viewer()?;
-        let listing = Listing::<Spend>::new().id("agent_id", filter.agent_id).id("run_id", filter.run_id);
+        let listing = Listing::<Spend>::new().id("run_id", filter.run_id).id("agent_id", filter.agent_id);
         Ok(self.list(listing, paging, |spend| viewer.sees_spend(spend)).await?.into_page())
     }
 }

@@ -23,9 +23,9 @@ impl Reading {
     pub async fn tasks(&self, paging: &Paging, filter: &TaskFilter) -> Result<Page<Task>> {
         let viewer = self.viewer()?;
         let listing = Listing::<Task>::new()
-            .word("state", filter.state)
             .id("agent_id", filter.agent_id)
-            .id("created_by", filter.created_by);
+            .id("created_by", filter.created_by)
+            .word("state", filter.state);
         self.fill_page(self.list(listing, paging, |task| viewer.sees_task(task)).await?).await
     }
 

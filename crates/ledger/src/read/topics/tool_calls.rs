@@ -1,12 +1,15 @@
 //! Authorized calls, and the question whether a call would be authorized.
 
 use govledger_model::{
-    ActionFilter, ActionId, AuthorizedAction, CallTool, Page, Paging, PrincipalId, Problem, Refusal,
+    ActionFilter, ActionId, AuthorizedAction, CallTool, Flaw, Page, Paging, PrincipalId, Problem, Refusal,
 };
 use govledger_projections::Record;
+use govledger_store::LAST_SEQ;
+use uuid::Uuid;
 
 use crate::Result;
 use crate::read::Reading;
+use crate::read::paging::Window;
 use crate::read::views::Listing;
 
 impl Reading {
@@ -40,11 +43,14 @@ impl Reading {
     pub async fn actions(&self, paging: &Paging, filter: &ActionFilter) -> Result<Page<AuthorizedAction>> {
         let viewer = self.viewer()?;
         let listing = Listing::<AuthorizedAction>::new()
-            .id("agent_id", filter.agent_id)
             .id("run_id", filter.run_id)
+            .id("agent_id", filter.agent_id)
+            .word("action_type", filter.action_type.as_ref())
             .word("status", filter.status)
-            .word("class", filter.class)
-            .word("action_type", filter.action_type.as_ref());
+            .word("class", filter.class);
+        if Window::<Uuid>::new(paging)?.after.is_some_and(|key| key.as_u128() > LAST_SEQ.into()) {
+            return Err(Refusal::invalid("/cursor", Flaw::Invalid).into());
+        }
         self.fill_page(self.list(listing, paging, |action| viewer.sees_action(action)).await?).await
     }
 }

@@ -45,8 +45,8 @@ impl Reading {
 
     async fn walk_chain(&self) -> Result<ChainEvidence> {
         let known = self.company.latest().map(|tip| tip.head.clone());
-        let walk =
-            Walk::run(self.reader(), self.company_id(), known, self.company.stored_ends().await?).await?;
+        let (store, ends) = (&self.company.shared.store, self.company.stored_ends().await?);
+        let walk = Walk::run(self.reader(), store, self.company_id(), known, ends).await?;
         match Arc::clone(&self.company).current().await {
             Err(Error::Damaged(damage)) => Ok(walk.evidence(Err(&damage))),
             current => Ok(walk.evidence(Ok(current?.state()))),

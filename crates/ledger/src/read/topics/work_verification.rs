@@ -98,7 +98,8 @@ impl Reading {
         let (company, moment) = (self.company_id(), self.company.shared.store.begin(Access::Inspect).await?);
         let row = moment.head(company.0).await?.ok_or(Damage::Unsealed)?;
         let head = Head::unseal(&row, &self.company.keys)?;
-        let mut stored = moment.stored_row(company.0, table, id).await?.map(|values| columns(table, values));
+        let mut stored =
+            moment.stored_rows(company.0, table, &[id]).await?.pop().map(|row| columns(table, row.values));
         let mut replayed = match replay(StoredTree { reader: &moment, company, head: &head }, table, id).await
         {
             Ok(Some(replayed)) => Ok(replayed),
