@@ -15,7 +15,8 @@ PARTS = {
     for part in (
         *(comparisons.sqlite, comparisons.postgresql, comparisons.decisions, comparisons.audit),
         *(growth.log, growth.i1, policy.policy, hook.hook),
-        *(variations.shapes, variations.servers, variations.toolkit, variations.finished_work),
+        *(variations.shapes, variations.flag, variations.servers),
+        *(variations.toolkit, variations.finished_work),
     )
 }
 

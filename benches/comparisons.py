@@ -5,7 +5,7 @@ from statistics import median
 
 from .load import Load, Request, Served
 from .peers import etcd, opa, postgres
-from .processes import require, timed
+from .processes import Finished, require, timed
 from .report import Comparison, Figure, Row, verdict
 from .setting import Setting
 
@@ -86,7 +86,7 @@ def decisions(setting: Setting) -> list[Row]:
         before = server.events(company.token)
         rounds = setting.alternate(lambda: ask(theirs, port), lambda: ask(ours, server.port))
         require(server.events(company.token) == before, "a question was recorded")
-    return [by_rate("AuthZEN decisions", "OPA", 3, rounds)]
+    return [by_rate("AuthZEN decisions", "OPA", 4, rounds)]
 
 
 def audit(setting: Setting) -> list[Row]:
@@ -101,38 +101,46 @@ def audit(setting: Setting) -> list[Row]:
         installation.export(server, company.token, export)
         server_peak = server.peak_megabytes()
     files = [export / "events.jsonl", export / "texts.jsonl"]
-    rounds = setting.alternate(
-        lambda: timed(["openssl", "dgst", "-sha256", *files]),
-        lambda: installation.audit(export, company.key, events),
-    )
+    drifts = []
+
+    def audit_and_drift() -> Finished:
+        audited = installation.audit(export, company.key, events)
+        drifts.append(installation.maintain("drift"))
+        return audited
+
+    rounds = setting.alternate(lambda: timed(["openssl", "dgst", "-sha256", *files]), audit_and_drift)
     ratios, seconds = (
         [ours.seconds / theirs.seconds for theirs, ours in rounds],
         median(it[1].seconds for it in rounds),
     )
     shown = f"{median(it[0].seconds for it in rounds):.2f} s", f"{seconds:.2f} s"
-    work, goal = f"Audit of {events:,} events", "at most 8 times its time"
+    work, goal = f"Audit of {events:,} events", "at most 4 times its time"
     audit_peak = max(ours.peak_megabytes for _, ours in rounds)
     stored_bytes, exported_bytes = (
         (installation.folder / "ledger.db").stat().st_size,
         sum(it.stat().st_size for it in files),
     )
-    drift, rebuild = installation.maintain("drift"), installation.maintain("rebuild", "--confirm")
+    drift_ratio = median(drift.seconds / it[1].seconds for drift, it in zip(drifts, rounds, strict=True))
+    rebuild = installation.maintain("rebuild", "--confirm")
     return [
-        Comparison(work, "openssl dgst", *shown, ratios, 8, goal, median(ratios) <= 8, is_rate=False),
+        Comparison(work, "openssl dgst", *shown, ratios, 4, goal, median(ratios) <= 4, is_rate=False),
         Figure(
             "Peak memory with that log and the full company (limit: 300 MB each)",
             f"server {server_peak:.0f} MB, `audit` {audit_peak:.0f} MB: "
             + verdict(max(server_peak, audit_peak) < 300),
         ),
         Figure(
-            "`drift` of that log", f"{drift.seconds:.1f} s, {drift.seconds / seconds:.0f} times its audit"
+            "`drift` of that log (limit: 4 times its audit)",
+            f"{median(it.seconds for it in drifts):.1f} s and {max(it.peak_megabytes for it in drifts):.0f} MB, "
+            f"{drift_ratio:.1f} times its audit: {verdict(drift_ratio <= 4)}",
         ),
         Figure(
             "`rebuild` of that log",
-            f"{rebuild.seconds:.1f} s, {rebuild.seconds / seconds:.0f} times its audit",
+            f"{rebuild.seconds:.1f} s, {rebuild.seconds / seconds:.1f} times its audit",
         ),
         Figure(
-            "Bytes per event",
-            f"{stored_bytes / events:,.0f} in SQLite, with indexes, views and snapshot; {exported_bytes / events:,.0f} in an export",
+            "Bytes per event (limit: 800 in SQLite)",
+            f"{exported_bytes / events:,.0f} in an export; {stored_bytes / events:,.0f} in SQLite, with index, views "
+            f"and snapshot: {verdict(stored_bytes / events <= 800)}",
         ),
     ]

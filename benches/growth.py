@@ -12,7 +12,8 @@ from .load import Load, Request
 from .processes import Finished, require
 from .product import Installation, Server
 from .report import Growth, Row
-from .setting import Setting
+from .searches import Search, plant
+from .setting import TINY, Setting
 
 Side = TypeVar("Side")
 SAMPLES = 20
@@ -38,6 +39,9 @@ def latency_ms(side: tuple[Server, Load]) -> float:
 
 def log(setting: Setting) -> list[Row]:
     source, company = setting.tenth
+    source = source.copy(setting.folder / "planted")
+    with source.serve() as server:
+        searches = plant(server, company)
     logs = [
         Log(source.copy(setting.folder / f"log-{n}"), n)
         for n in (setting.sizes.events // 10, setting.sizes.events)
@@ -57,9 +61,9 @@ def log(setting: Setting) -> list[Row]:
     ]
     with ExitStack() as stack:
         servers = [stack.enter_context(it.installation.serve()) for it in logs]
-        rows += lookups(setting, company, servers) + walks(
-            setting, company, list(zip(logs, servers, strict=True))
-        )
+        rows += lookups(setting, company, servers)
+        rows += [worst_search(setting, company, servers, *kind) for kind in searches.items()]
+        rows += walks(setting, company, list(zip(logs, servers, strict=True)))
     calls = company.calls(setting.folder)
 
     def microseconds_per_call(it: Log) -> float:
@@ -99,8 +103,29 @@ def lookups(setting: Setting, company: Company, servers: list[Server]) -> list[R
     return [
         row("A proof", sampled, "/proof"),
         row("A quick verification", sampled, "/verify?quick=true"),
-        row("A page of 50 receipts of one agent", [actors, actors], "&limit=50"),
     ]
+
+
+def worst_search(
+    setting: Setting, company: Company, servers: list[Server], kind: str, searches: list[Search]
+) -> Row:
+    """One round of each search finds the one that grows most, which is then measured anew."""
+
+    def sides(search: Search) -> list[tuple[Server, Load]]:
+        request = Request(search.path, company.token)
+        # A tiny log has too few events for a full page.
+        if search.least_items and setting.sizes != TINY:
+            counts = [len(server.ask(request)["items"]) for server in servers]
+            require(counts[0] == counts[1] >= search.least_items, f"{search.path} gave {counts} items")
+        return [(server, Load(setting.folder, [request], search.status)) for server in servers]
+
+    def growth(search: Search) -> float:
+        small, large = map(latency_ms, sides(search))
+        return large / small
+
+    worst = max(searches[:1] if setting.sizes == TINY else searches, key=growth)
+    what = f"The worst of {len(searches)} lookups of {kind} value: {worst.name}"
+    return compare(setting, what, "ms", 2, sides(worst), latency_ms)
 
 
 def walks(setting: Setting, company: Company, sides: list[tuple[Log, Server]]) -> list[Row]:

@@ -55,6 +55,13 @@ class Server:
     def events(self, token: str) -> int:
         return int(self.ask(Request("/api/receipts?order=desc&limit=1", token))["items"][0]["sequence"])
 
+    def seconds_to_work_off(self) -> float:
+        """Waits until the indexes and snapshots that commits have put off are written."""
+        began, fresh = time.perf_counter(), replace(self, _threads=threading.local())
+        while "\ngovledger_deferred_jobs 0\n" not in fresh.text(Request("/metrics")):
+            time.sleep(0.002)
+        return time.perf_counter() - began
+
     def settled_events(self, token: str) -> int:
         """The count once the calls that a load left under way have been recorded."""
         before, count = -1, self.events(token)

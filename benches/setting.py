@@ -81,10 +81,16 @@ class Setting:
         """The machine's noise then hits both alike."""
         return [(first(), second()) for _ in range(self.sizes.rounds)]
 
+    def sustain(self, server: Server, calls: Load, connections: int = CONNECTIONS) -> Served:
+        """A stretch of load, whose rate counts the time to work off what it deferred."""
+        served = calls.run(server.port, self.sizes.seconds, connections)
+        seconds = served.count / served.per_second + server.seconds_to_work_off()
+        return replace(served, per_second=served.count / seconds)
+
     def record(self, server: Server, company: Company, calls: Load, connections: int = CONNECTIONS) -> Served:
         """A stretch of tool calls, each of which must have become one event."""
         before = server.events(company.token)
-        served = calls.run(server.port, self.sizes.seconds, connections)
+        served = self.sustain(server, calls, connections)
         after = server.settled_events(company.token)
         require(
             0 <= after - before - served.count <= connections,
