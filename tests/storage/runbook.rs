@@ -94,7 +94,6 @@ fn empty(world: &World) {
 fn loses_the_disk(operator: &Operator, world: &mut World) {
     let (home, folder) = (operator.binary.home(), world.database.data_dir());
     operator.types(world, "Back up", "").exits(0);
-    fs::remove_dir_all(home.join("export")).unwrap();
     operator.types(world, "Export and check", "").exits(0);
     fs::copy(folder.join("secret.key"), home.join("secret.key")).unwrap();
     for way_out in ["log anchor", "log accept"] {
