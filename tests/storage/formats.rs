@@ -210,6 +210,10 @@ fn an_old_export_and_old_proofs_verify() {
         {
             auditor.run(&["receipt", "verify", "--proof", &fixture.path(proof), "--key", key]).exits(0);
         }
+        let (proof, first_key) = (fixture.path("last-epoch.proof"), &held.people.first_key);
+        let verified = auditor.run(&["receipt", "verify", "--proof", &proof, "--key", first_key]);
+        verified.exits(3).says("`govledger audit` of an export");
+        auditor.run(&["audit", &export, "--key", first_key]).exits(0).says(&held.last_key);
     }
 }
 

@@ -21,10 +21,8 @@ impl Keys {
     /// Checks the signature at once, unless it is that of a later epoch, which only the log can explain.
     pub(crate) fn new(trusted: Option<&VerifierKey>, checkpoint: &SignedCheckpoint) -> Result<Self, Finding> {
         let trusted = require_key(trusted)?;
-        let origins = (trusted.origin(), checkpoint.unverified().origin.parse::<Origin>());
-        let is_later = matches!(origins, (Ok(ours), Ok(theirs)) if continues(&ours, &theirs));
         match checkpoint.verify(trusted) {
-            Err(Error::NotSigned(_)) if is_later => {}
+            Err(Error::NotSigned(_)) if is_of_later_epoch(checkpoint, trusted) => {}
             outcome => drop(outcome.map_err(|error| unsigned(&error, trusted, checkpoint))?),
         }
         Ok(Self { trusted: trusted.clone(), recorded: Vec::new() })
@@ -77,6 +75,11 @@ impl Keys {
     }
 }
 
+fn is_of_later_epoch(checkpoint: &SignedCheckpoint, key: &VerifierKey) -> bool {
+    let origins = (key.origin(), checkpoint.unverified().origin.parse::<Origin>());
+    matches!(origins, (Ok(ours), Ok(theirs)) if continues(&ours, &theirs))
+}
+
 fn continues(earlier: &Origin, later: &Origin) -> bool {
     earlier.company == later.company && earlier.epoch < later.epoch
 }
@@ -98,8 +101,14 @@ pub(crate) fn unsigned(error: &Error, key: &VerifierKey, checkpoint: &SignedChec
     if let Error::NotSigned(name) = error
         && origin != key.name()
     {
-        return Check::Key
-            .cannot_verify(format_args!("the key is for `{name}`, and the checkpoint is of `{origin}`"));
+        let next_step = if is_of_later_epoch(checkpoint, key) {
+            ". The log was resumed: `govledger audit` of an export, with this key, shows the new one"
+        } else {
+            ""
+        };
+        return Check::Key.cannot_verify(format_args!(
+            "the key is for `{name}`, and the checkpoint is of `{origin}`{next_step}"
+        ));
     }
     Check::Signature.broken(error)
 }

@@ -57,8 +57,8 @@ impl Authenticator {
     /// The credential that a token stands for. `company` is the one that the request names, if it names one.
     pub(crate) fn identify(&self, token: &str, company: Option<CompanyId>) -> Result<Bearer> {
         if self.is_root_token(token) {
-            let detail =
-                "The root token belongs to no company. Use a path under /api/company/companies/{company_id}.";
+            let detail = "The root token belongs to no company. Use a principal's token or, for what root may do, \
+                          name the company: `--company-id`, or a path under /api/company/companies/{company_id}.";
             return Ok(Bearer::root(company.ok_or_else(|| Problem::new(400, "company_required", detail))?));
         }
         let (own, credential) = self.recognize(token).ok_or(Refusal::Unauthenticated)?;
