@@ -174,7 +174,14 @@ SELECT
     overrun
 FROM logs JOIN actions ON key BETWEEN base AND base + 0xffffffffff;
 
+-- The members of a group of more than 1,000 are not in its row. Each has one `user_id`.
+UPDATE view_groups SET members = NULL
+    WHERE length(members) - length(replace(members, 'user_id', '')) > 1000 * length('user_id');
+
 -- Each filter of a list has an index.
+CREATE INDEX view_tokens_by_holder ON view_tokens (company_id, principal_id, id);
+CREATE INDEX view_tokens_by_minter ON view_tokens (company_id, original_minter_id, id);
+CREATE INDEX view_tokens_by_status ON view_tokens (company_id, status, id);
 CREATE INDEX view_transfers_by_giver ON view_transfers (company_id, from_owner_id, id);
 CREATE INDEX view_transfers_by_recipient ON view_transfers (company_id, to_owner_id, id);
 CREATE INDEX view_transfers_by_status ON view_transfers (company_id, status, id);

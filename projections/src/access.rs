@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use govledger_model::{
-    Channel, ChannelCreated, ChannelId, Event, FeedType, Grant, GrantCreated, GrantId, Group, GroupId, Level,
+    Channel, ChannelCreated, ChannelId, Event, FeedType, Grant, GrantCreated, GrantId, GroupId, Level,
     Member, Operator, OperatorMode, OperatorSet, PrincipalId, ResourceKind, Space, SpaceId, Target, Text,
     Timestamp, Validity,
 };
@@ -13,7 +13,7 @@ use serde_json::json;
 use uuid::Uuid;
 
 use crate::{
-    Record, State, Timer,
+    GroupState, Record, State, Timer,
     feed::Changes,
     index::{self, Index},
 };
@@ -24,7 +24,7 @@ use crate::{
 pub struct AccessState {
     spaces: OrdMap<SpaceId, Arc<Space>>,
     channels: OrdMap<ChannelId, Arc<Channel>>,
-    groups: OrdMap<GroupId, Arc<Group>>,
+    groups: OrdMap<GroupId, Arc<GroupState>>,
     grants: OrdMap<GrantId, Arc<Grant>>,
     channels_by_space: Index<SpaceId, ChannelId>,
     operated: Index<PrincipalId, Target>,
@@ -46,7 +46,7 @@ impl AccessState {
     }
 
     /// The group with this id.
-    pub fn group(&self, id: GroupId) -> Option<&Group> {
+    pub fn group(&self, id: GroupId) -> Option<&GroupState> {
         self.groups.get(&id).map(Arc::as_ref)
     }
 
@@ -66,7 +66,7 @@ impl AccessState {
     }
 
     /// The groups after `id`, oldest first.
-    pub fn groups_after(&self, id: Option<GroupId>) -> impl DoubleEndedIterator<Item = &Group> {
+    pub fn groups_after(&self, id: Option<GroupId>) -> impl DoubleEndedIterator<Item = &GroupState> {
         index::after(&self.groups, id)
     }
 
@@ -227,8 +227,7 @@ pub(crate) fn set_channel_operator(
 }
 
 pub(crate) fn create_group(state: &mut State, event: &Event, out: &mut Changes<'_>) {
-    let group =
-        Arc::new(Group { id: event.subject_as(), name: Some(Text::at(event.seq)), members: Vec::new() });
+    let group = Arc::new(GroupState::new(event.subject_as(), event.seq));
     state.access.groups.insert(group.id, group.clone());
     out.announce(FeedType::GroupChanged, ResourceKind::Group, group.id, None, json!({}));
     out.record(Record::Group(group));
@@ -244,8 +243,7 @@ pub(crate) fn set_member(
 ) {
     let mut old = None;
     let changed = index::change(&mut state.access.groups, event.subject_as(), |group| {
-        old = group.members.extract_if(.., |member| member.user_id == person).last();
-        group.members.extend(member.cloned());
+        old = group.set(person, member.map(|member| (event.seq, member.clone())));
     });
     let Some(group) = changed else { return };
     for (member, present) in [(old.as_ref(), false), (member, true)] {

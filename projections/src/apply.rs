@@ -29,7 +29,7 @@ pub fn apply_command(state: &mut State, events: &[Event]) -> Vec<Record> {
     records
 }
 
-/// Rebuilds a transfer, approval, task, run or action from the events whose subject it is.
+/// Rebuilds a transfer, approval, task, run, action or token from the events whose subject it is.
 pub fn recall(events: &[Event]) -> Option<Record> {
     let id = events.first()?.subject?;
     let mut state = State::default();
@@ -78,8 +78,8 @@ fn apply(state: &mut State, event: &Event, out: &mut Changes<'_>) {
 
         Fact::AgentFlag(flagged) => suspension::flag(state, event, flagged.flag_id, flagged.cause, out),
         Fact::AgentLift(_) => suspension::lift(state, event, out),
-        Fact::AgentFlagAll(_) => suspension::stop(state, event),
-        Fact::AgentLiftAll(_) => suspension::end_stop(state),
+        Fact::AgentFlagAll(stopped) => suspension::stop(state, event, stopped),
+        Fact::AgentLiftAll(lifted) => suspension::lift_stop(state, event, lifted),
         Fact::AgentCustodyLapse(_) => custody::lapse(state, event, out),
 
         Fact::TransferRequest(requested) => ownership::request(state, event, requested, out),

@@ -9,7 +9,7 @@ use govledger_model::{
 use govledger_policy::PolicyState;
 use serde::{Deserialize, Serialize};
 
-use crate::{Record, State, custody, feed::Changes, suspension};
+use crate::{Record, State, custody, feed::Changes, suspension, sweep::Sweep};
 
 /// What is true of the company as a whole.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -22,6 +22,7 @@ pub struct CompanyState {
     pub settings: Settings,
     /// Since when an emergency stop is in force.
     pub emergency_stop_at: Option<Timestamp>,
+    pub(crate) sweep: Option<Sweep>,
 }
 
 impl CompanyState {
@@ -39,6 +40,7 @@ pub(crate) fn create(state: &mut State, event: &Event, created: &CompanyCreated)
         verifier_key: created.verifier_key.clone(),
         settings: created.settings.clone(),
         emergency_stop_at: None,
+        sweep: None,
     });
     state.policy = PolicyState::new(1, &created.policy_rules, &[]);
 }
@@ -58,7 +60,9 @@ pub(crate) fn upgrade(state: &mut State, upgraded: &LogUpgraded) {
 }
 
 pub(crate) fn resume(state: &mut State, resumed: &LogResumed) {
-    Arc::make_mut(&mut state.company).verifier_key = resumed.verifier_key.clone();
+    let company = Arc::make_mut(&mut state.company);
+    // A resumption has flagged every model itself.
+    (company.verifier_key, company.sweep) = (resumed.verifier_key.clone(), None);
 }
 
 pub(crate) fn erase(state: &mut State, event: &Event, erased: &Erased, out: &mut Changes<'_>) {

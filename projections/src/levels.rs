@@ -41,10 +41,9 @@ impl State {
 
     /// The active principals whom a grant names, itself or through its group.
     pub fn grantees<'a>(&'a self, grant: &'a Grant, now: Timestamp) -> impl Iterator<Item = &'a Principal> {
-        let members = self.access.group(grant.subject_id.into()).into_iter().flat_map(|group| &group.members);
-        let members =
-            members.filter(move |member| now.is_before(member.expires_at)).map(|member| member.user_id);
-        members
+        let group = self.access.group(grant.subject_id.into());
+        (group.into_iter().flat_map(move |group| group.members(now)))
+            .map(|member| member.user_id)
             .chain([grant.subject_id.into()])
             .filter_map(|id| self.agents.get(id))
             .filter(|principal| principal.is_active())

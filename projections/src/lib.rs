@@ -13,6 +13,7 @@ mod company;
 mod custody;
 mod delegations;
 mod feed;
+mod groups;
 mod i1;
 mod index;
 mod levels;
@@ -27,6 +28,7 @@ mod starters;
 mod state;
 mod step_up;
 mod suspension;
+mod sweep;
 mod tasks;
 mod timers;
 mod tokens;
@@ -39,6 +41,7 @@ pub use self::{
     approvals::{Approvals, Rejection},
     company::CompanyState,
     delegations::Delegations,
+    groups::GroupState,
     minters::Minters,
     ownership::Ownership,
     principals::{Agents, Principal},

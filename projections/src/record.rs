@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use govledger_model::{
-    Approval, Capability, Channel, Delegation, Erasure, FeedItem, Flag, Grant, Group, ReviewDelivery, Run,
-    RunEvent, RunStatus, Space, Spend, StandingApproval, TaskId, Token, Transfer,
+    Approval, Capability, Channel, Delegation, Erasure, FeedItem, Flag, Grant, ReviewDelivery, Run, RunEvent,
+    RunStatus, Space, Spend, StandingApproval, TaskId, Token, Transfer, Validity,
     view::{CellError, Row, TokenRow, Viewed},
 };
 use uuid::Uuid;
 
-use crate::{ActionRecord, Principal, TaskRecord};
+use crate::{ActionRecord, GroupState, Principal, TaskRecord};
 
 /// The whole new value of something that changed, whether or not it stays in memory.
 #[derive(Debug, Clone, PartialEq)]
@@ -20,7 +20,7 @@ pub enum Record {
     Transfer(Arc<Transfer>),
     Space(Arc<Space>),
     Channel(Arc<Channel>),
-    Group(Arc<Group>),
+    Group(Arc<GroupState>),
     Grant(Arc<Grant>),
     Delegation(Arc<Delegation>),
     Approval(Arc<Approval>),
@@ -46,7 +46,7 @@ impl Record {
             Self::Transfer(transfer) => transfer.to_row(),
             Self::Space(space) => space.to_row(),
             Self::Channel(channel) => channel.to_row(),
-            Self::Group(group) => group.to_row(),
+            Self::Group(group) => group.row().to_row(),
             Self::Grant(grant) => grant.to_row(),
             Self::Delegation(delegation) => delegation.to_row(),
             Self::Approval(approval) => approval.to_row(),
@@ -63,7 +63,7 @@ impl Record {
         }
     }
 
-    /// Its id, if it is a transfer, approval, task, run or action.
+    /// Its id, if it is a transfer, approval, task, run, action or token.
     pub fn work_id(&self) -> Option<Uuid> {
         self.as_work().map(|(id, _)| id)
     }
@@ -81,8 +81,8 @@ impl Record {
             Self::Task(task) => Some((task.id.0, !task.latest.state.is_terminal())),
             Self::Run(run) => Some((run.id.0, run.status == RunStatus::Running)),
             Self::Action(call) => Some((call.action.id.0, call.is_reservation())),
+            Self::Token(token) => Some((token.id.0, token.status == Validity::Active)),
             Self::Agent(_)
-            | Self::Token(_)
             | Self::Flag(_)
             | Self::Space(_)
             | Self::Channel(_)
@@ -101,12 +101,13 @@ impl Record {
 }
 
 impl crate::State {
-    /// The open transfer, approval, task, run or reservation with this id.
+    /// The open transfer, approval, task, run, reservation or token with this id.
     pub fn open_work(&self, id: Uuid) -> Option<Record> {
         let run = self.runs.get(id.into()).cloned().map(Record::Run);
         run.or_else(|| self.reservations.get(id.into()).cloned().map(Record::Action))
             .or_else(|| self.approvals.get(id.into()).cloned().map(Record::Approval))
             .or_else(|| self.tasks.get(&TaskId(id)).cloned().map(Record::Task))
             .or_else(|| self.ownership.transfer(id.into()).cloned().map(Record::Transfer))
+            .or_else(|| self.tokens.record(id.into()))
     }
 }

@@ -45,7 +45,7 @@ pub struct State {
 
 impl State {
     /// Rises whenever the serialized form or the meaning of a state changes, which outdates snapshots.
-    pub const VERSION: u32 = 4;
+    pub const VERSION: u32 = 5;
 
     /// The company's settings.
     pub fn settings(&self) -> &Settings {

@@ -3,13 +3,21 @@
 use std::sync::Arc;
 
 use govledger_model::{
-    Cause, Event, FeedType, Flag, FlagId, FlagReason, Kind, ResourceKind, Suspension, SuspensionReason, Text,
+    AllFlagged, AllLifted, Cause, Event, FeedType, Flag, FlagId, FlagReason, Kind, ResourceKind, Suspension,
+    SuspensionReason, Text,
 };
 use serde_json::json;
 
-use crate::{Principal, Record, State, feed::Changes};
+use crate::{Principal, Record, State, feed::Changes, sweep};
 
 const REASONS_PER_FLAGGER: usize = 100;
+
+impl Principal {
+    /// Whether it has a flag whose only reasons are emergency stops.
+    pub fn has_flag_of_stop(&self) -> bool {
+        self.flag.as_ref().is_some_and(|flag| flag.reasons.iter().all(|reason| reason.emergency_stop))
+    }
+}
 
 impl State {
     /// Whether the company has no active human owner.
@@ -52,8 +60,9 @@ pub(crate) fn flag(
     cause: Option<Cause>,
     out: &mut Changes<'_>,
 ) {
-    let (agent_id, reason, flagged_by, flagged_at) =
-        (event.subject_as(), Some(Text::at(event.seq)), event.actor.id, event.at);
+    let (seq, flagged_by, flagged_at) = sweep::advance(state, event)
+        .map_or((event.seq, event.actor.id, event.at), |it| (it.seq, it.by, it.at));
+    let (agent_id, reason) = (event.subject_as(), Some(Text::at(seq)));
     let open = state.agents.get(agent_id).and_then(|agent| agent.flag.as_deref());
     let is_new = open.is_none();
     let mut flag = open.cloned().unwrap_or(Flag {
@@ -88,11 +97,11 @@ fn add_reason(reasons: &mut Vec<FlagReason>, new: FlagReason) {
 }
 
 pub(crate) fn lift(state: &mut State, event: &Event, out: &mut Changes<'_>) {
-    let mut open = None;
+    let (lifted_by, mut open) = (sweep::advance(state, event).map_or(event.actor.id, |it| it.by), None);
     let agent = state.agents.change(event.subject_as(), out, |agent| open = agent.flag.take());
     let (Some(agent), Some(open)) = (agent, open) else { return };
     let id = open.id;
-    let lifted = Flag { lifted_by: event.actor.id, lifted_at: Some(event.at), ..Arc::unwrap_or_clone(open) };
+    let lifted = Flag { lifted_by, lifted_at: Some(event.at), ..Arc::unwrap_or_clone(open) };
     out.record(Record::Flag(Arc::new(lifted)));
     if !state.vacancies.has_lapsed(agent.id) {
         announce(FeedType::AgentResumed, &agent, id, out);
@@ -103,8 +112,18 @@ pub(crate) fn lift(state: &mut State, event: &Event, out: &mut Changes<'_>) {
     }
 }
 
-pub(crate) fn stop(state: &mut State, event: &Event) {
+pub(crate) fn stop(state: &mut State, event: &Event, stopped: &AllFlagged) {
     Arc::make_mut(&mut state.company).emergency_stop_at.get_or_insert(event.at);
+    if stopped.flags_follow {
+        sweep::begin(state, event, false);
+    }
+}
+
+pub(crate) fn lift_stop(state: &mut State, event: &Event, lifted: &AllLifted) {
+    end_stop(state);
+    if lifted.lifts_follow {
+        sweep::begin(state, event, true);
+    }
 }
 
 pub(crate) fn end_stop(state: &mut State) {

@@ -24,6 +24,10 @@ pub enum Timer {
     Reservation(ActionId),
     /// Nobody has taken over this model from a person who left.
     Custody(PrincipalId),
+    /// A large emergency stop has yet to flag this model.
+    FlagAfterStop(PrincipalId),
+    /// The end of one has yet to lift its flag.
+    LiftAfterStop(PrincipalId),
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -55,8 +59,9 @@ impl State {
         let is_current = move |(_, timer): &(Timestamp, Timer)| postponed().all(|(_, other)| other != *timer);
         let (mut armed, mut postponed) =
             (self.timers.0.iter().copied().filter(is_current).peekable(), postponed().peekable());
-        std::iter::from_fn(move || {
+        let timed = std::iter::from_fn(move || {
             postponed.next_if(|it| armed.peek().is_none_or(|other| it < other)).or_else(|| armed.next())
-        })
+        });
+        self.sweep_timers().map(|timer| (Timestamp::MIN, timer)).chain(timed)
     }
 }

@@ -2,31 +2,43 @@
 
 use std::sync::Arc;
 
-use govledger_model::{Cause, Digest, Event, PrincipalId, Token, TokenId, TokenIssued, Validity};
-use imbl::OrdMap;
+use govledger_model::{Cause, Digest, Event, PrincipalId, Timestamp, Token, TokenId, TokenIssued, Validity};
+use imbl::{OrdMap, OrdSet};
 use serde::{Deserialize, Serialize};
 
 use crate::feed::Changes;
 use crate::index::{self, Index};
 use crate::{Minters, Record, State, Timer};
 
-/// Every token.
+/// So many of a principal's expired tokens are remembered, to tell their holder why they are refused.
+const EXPIRED_PER_HOLDER: usize = 16;
+
+/// The tokens that no event has ended. One that ends leaves memory, like finished work.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tokens {
     all: OrdMap<TokenId, Arc<Token>>,
     by_hash: OrdMap<Digest, TokenId>,
+    hashes: OrdMap<TokenId, Digest>,
     held: Index<PrincipalId, TokenId>,
     minted: Index<PrincipalId, TokenId>,
-    /// Of the tokens that no event has ended.
     minters: OrdMap<TokenId, Minters>,
-    /// What the holder of each token has minted for itself with it.
-    copies: Index<TokenId, TokenId>,
+    /// Each token, and a copy that its holder has minted with it. A link stays while it leads to a token that is here.
+    copies: OrdSet<(TokenId, TokenId)>,
+    /// The same links, from the copy.
+    originals: OrdMap<TokenId, TokenId>,
+    expiries: OrdMap<Digest, Timestamp>,
+    /// The keys of `expiries` for each holder, oldest first.
+    expired: OrdMap<PrincipalId, Vec<Digest>>,
 }
 
 impl Tokens {
-    /// The token with this id, live or not.
+    /// The token with this id.
     pub fn get(&self, id: TokenId) -> Option<&Token> {
         self.all.get(&id).map(Arc::as_ref)
+    }
+
+    pub(crate) fn record(&self, id: TokenId) -> Option<Record> {
+        self.all.get(&id).cloned().map(Record::Token)
     }
 
     /// The tokens after `id`, oldest first.
@@ -34,9 +46,14 @@ impl Tokens {
         index::after(&self.all, id)
     }
 
-    /// The token with this hash, live or not.
+    /// The token with this hash.
     pub fn with_hash(&self, hash: Digest) -> Option<&Token> {
         self.get(*self.by_hash.get(&hash)?)
+    }
+
+    /// When the token with this hash expires or has lately expired, unless it was revoked.
+    pub fn expiry_of(&self, hash: Digest) -> Option<Timestamp> {
+        self.with_hash(hash).map(|token| token.expires_at).or_else(|| self.expiries.get(&hash).copied())
     }
 
     /// A principal's tokens that no event has ended.
@@ -57,14 +74,48 @@ impl Tokens {
         self.minters.get(&id).cloned().unwrap_or_default()
     }
 
-    /// The copies of a token, their copies and so on, live or not.
+    /// The copies of a token, their copies and so on. The token itself and those in between may have ended.
     pub fn copies_of(&self, id: TokenId) -> impl Iterator<Item = &Token> {
-        let mut unvisited: Vec<_> = self.copies.get(id).collect();
-        std::iter::from_fn(move || {
+        let mut unvisited: Vec<_> = self.direct_copies(id).collect();
+        let copies = std::iter::from_fn(move || {
             let copy = unvisited.pop()?;
-            unvisited.extend(self.copies.get(copy));
-            self.get(copy)
-        })
+            unvisited.extend(self.direct_copies(copy));
+            Some(copy)
+        });
+        copies.filter_map(|copy| self.get(copy))
+    }
+
+    fn direct_copies(&self, id: TokenId) -> impl Iterator<Item = TokenId> {
+        let links = self.copies.range((id, TokenId::default())..);
+        links.take_while(move |(original, _)| *original == id).map(|(_, copy)| *copy)
+    }
+
+    fn forget(&mut self, token: &Token) {
+        self.all.remove(&token.id);
+        self.minters.remove(&token.id);
+        if let Some(hash) = self.hashes.remove(&token.id) {
+            self.by_hash.remove(&hash);
+            if token.status == Validity::Expired {
+                self.remember_expiry(hash, token);
+            }
+        }
+        let mut id = token.id;
+        while !self.all.contains_key(&id)
+            && self.direct_copies(id).next().is_none()
+            && let Some(original) = self.originals.remove(&id)
+        {
+            self.copies.remove(&(original, id));
+            id = original;
+        }
+    }
+
+    fn remember_expiry(&mut self, hash: Digest, token: &Token) {
+        let own = self.expired.entry(token.principal_id).or_default();
+        own.push(hash);
+        self.expiries.insert(hash, token.expires_at);
+        if own.len() > EXPIRED_PER_HOLDER {
+            self.expiries.remove(&own.remove(0));
+        }
     }
 }
 
@@ -88,18 +139,20 @@ pub(crate) fn issue(state: &mut State, event: &Event, issued: &TokenIssued, out:
     }
     state.tokens.minters.insert(token.id, minters);
     if let Some(original) = token.minted_with.filter(|_| event.actor.id == Some(token.principal_id)) {
-        state.tokens.copies.set(original, token.id, true);
+        state.tokens.copies.insert((original, token.id));
+        state.tokens.originals.insert(token.id, original);
     }
     state.tokens.all.insert(token.id, token.clone());
     state.tokens.by_hash.insert(issued.token_hash, token.id);
+    state.tokens.hashes.insert(token.id, issued.token_hash);
     reindex(state, token, out);
 }
 
 pub(crate) fn end(state: &mut State, event: &Event, status: Validity, out: &mut Changes<'_>) {
     let id = event.subject_as();
     if let Some(token) = index::change(&mut state.tokens.all, id, |token| token.status = status) {
-        reindex(state, token, out);
-        state.tokens.minters.remove(&id);
+        reindex(state, token.clone(), out);
+        state.tokens.forget(&token);
     }
 }
 

@@ -18,7 +18,8 @@ pub(super) fn assert_i1(state: &State) {
 fn can_trigger(state: &State, person: &Principal, agent: PrincipalId) -> bool {
     let (access, now) = (&state.access, state.at);
     let names_them = |grant: &Grant| {
-        let mut members = access.group(grant.subject_id.into()).into_iter().flat_map(|group| &group.members);
+        let mut members =
+            access.group(grant.subject_id.into()).into_iter().flat_map(|group| group.members(Timestamp::MIN));
         grant.subject_id == person.id.0
             || members.any(|it| it.user_id == person.id && now.is_before(it.expires_at))
     };

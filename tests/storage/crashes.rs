@@ -1,12 +1,11 @@
 //! The real binary under load, while processes are killed. What was acknowledged is there exactly once.
 
-use std::{env, sync::Mutex, thread, time::Duration};
+use std::{thread, time::Duration};
 
-use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde_json::json;
 
 use super::rig::*;
-use crate::harness::{Binary, Company, Database, Served, eventually};
+use crate::harness::{Binary, Database, eventually};
 
 const CLIENTS: usize = 32;
 
@@ -50,88 +49,6 @@ fn sigterm_under_load_answers_all_that_it_carries_out() {
     company.url.clone_from(&served.url);
     assert_eq!(company.checkpoint(), anchor);
     holds_exactly(&company, &acknowledged);
-}
-
-/// Three servers, each with a folder of its own, and one company.
-struct Fleet {
-    company: Company,
-    servers: [Mutex<Served>; 3],
-    folders: [Database; 3],
-    binary: Binary,
-}
-
-impl Fleet {
-    fn on(database: Database) -> Self {
-        let binary = Binary::new();
-        let first = binary.serve(&database, &[]);
-        let company = scene_at(&first.url, &database);
-        let folders = [beside(&database), beside(&database), database];
-        let servers = [binary.serve(&folders[0], &[]), binary.serve(&folders[1], &[]), first].map(Mutex::new);
-        Self { company, servers, folders, binary }
-    }
-
-    fn urls(&self) -> [String; 3] {
-        self.servers.each_ref().map(|server| server.lock().unwrap().url.clone())
-    }
-
-    /// Sends a command to one server after another, with one idempotency key, until it is acknowledged.
-    fn send(&self, name: &str) -> Option<Acknowledged> {
-        let mut turns = self.servers.iter().cycle().skip(name.parse::<usize>().unwrap() % 3);
-        Some(insist(&self.company, name, || Some(turns.next()?.try_lock().ok()?.url.clone())))
-    }
-
-    fn kill_and_restart(&self, index: usize) {
-        let mut server = self.servers[index].lock().unwrap();
-        server.kill();
-        *server = self.binary.serve(&self.folders[index], &[]);
-    }
-
-    /// Judges by the log, by the binary's own `audit` and `drift`, and by each server's state.
-    fn holds(mut self, acknowledged: &[Acknowledged]) {
-        self.company.url = self.urls()[0].clone();
-        let company = &self.company;
-        holds_exactly(company, acknowledged);
-        let auditor = Binary::by(company, "morgan");
-        auditor.run(&["export", "--out", "export"]).exits(0);
-        auditor.run(&["audit", "export", "--key", &company.verifier_key]).exits(0);
-        for (url, folder) in self.urls().iter().zip(&self.folders) {
-            operate(folder, &["drift", "--live", "--url", url]).exits(0).says("or the running server");
-        }
-        let replayed = acknowledged.iter().filter(|it| it.was_replayed).count();
-        println!(
-            "{} commands acknowledged, {replayed} of them by a replay; {} events",
-            acknowledged.len(),
-            company.log_size()
-        );
-    }
-}
-
-/// `GOVLEDGER_TEST_FAULTS` sets the number of faults.
-#[test]
-#[ignore = "needs PostgreSQL"]
-fn three_servers_lose_and_repeat_nothing_through_kills_cuts_and_database_crashes() {
-    let faults = env::var("GOVLEDGER_TEST_FAULTS").map_or(9, |count| count.parse().unwrap());
-    let (mut cluster, database) = Cluster::with_database();
-    let (fleet, mut random) = (Fleet::on(database), StdRng::seed_from_u64(1));
-    let acknowledged = under_load(
-        CLIENTS,
-        |name| fleet.send(name),
-        |load| {
-            for fault in 0..faults {
-                load.goes_on_for(random.random_range(CLIENTS..4 * CLIENTS));
-                match fault % 3 {
-                    0 => fleet.kill_and_restart(random.random_range(0..3)),
-                    1 => cluster.front.cut(),
-                    _ => {
-                        cluster.crash();
-                        cluster.start();
-                    }
-                }
-            }
-            load.goes_on_for(CLIENTS);
-        },
-    );
-    fleet.holds(&acknowledged);
 }
 
 #[test]

@@ -1,11 +1,15 @@
 //! Erased text is gone from the storage itself.
 
-use std::{fs, process::Command};
+use std::{
+    fs,
+    io::{BufRead, BufReader, Write},
+    process::{Command, Stdio},
+};
 
 use serde_json::json;
 
 use super::rig::*;
-use crate::harness::{Database, World, race};
+use crate::harness::{Database, World, eventually, race};
 
 const MARKER: &str = "Zanzibar";
 
@@ -28,7 +32,7 @@ fn count_in_files(world: &World) -> usize {
 }
 
 #[test]
-fn erased_text_is_in_no_table_and_after_a_vacuum_in_no_file() {
+fn erased_text_is_in_no_table_and_soon_in_no_file() {
     let mut world = scene(Database::new());
     world.config.snapshot_every = 50;
     world.restart();
@@ -48,22 +52,45 @@ fn erased_text_is_in_no_table_and_after_a_vacuum_in_no_file() {
     };
     let sequences = race(6, create).concat();
     assert_eq!(tables_with_marker(&world).len(), 3);
-    let before = count_in_files(&world);
+    assert!(world.database.is_postgres() || count_in_files(&world) > 1_000);
 
     world.by_owner().post("/erasures", json!({"sequences": sequences, "reason": "Asked for"})).is(201);
 
     assert_eq!(tables_with_marker(&world), [""; 0]);
     assert!(!fs::read_to_string(world.export().path().join("texts.jsonl")).unwrap().contains(MARKER));
-    if !world.database.is_postgres() {
-        // SQLite overwrites what is deleted, but not the place that a row has left when pages were rebalanced.
-        let left = count_in_files(&world);
-        assert!(left < before / 50, "{left} of {before} are left");
-        world.stop();
-        world.sql("VACUUM");
-        assert_eq!(count_in_files(&world), 0);
-        world.start();
-    }
+    eventually("no file has it", || count_in_files(&world) == 0);
     is_sound(&world.database, &world);
+}
+
+#[test]
+fn a_scrub_that_a_reader_prevents_is_done_once_it_has_gone_also_after_a_crash() {
+    for crashes in [false, true] {
+        let mut world = scene(Database::sqlite());
+        let task = world.by_owner().post("/tasks", json!({"title": "Task", "context": MARKER.repeat(2_000)}));
+        let mut reader = Command::new("python3");
+        let script = "import sqlite3, sys; it = sqlite3.connect(sys.argv[1]); it.execute('BEGIN'); \
+                      print(it.execute('SELECT count(*) FROM events').fetchone(), flush=True); input()";
+        reader.args(["-c", script]).arg(world.database.data_dir().join("ledger.db"));
+        let mut reader = reader.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        BufReader::new(reader.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+
+        world
+            .by_owner()
+            .post("/erasures", json!({"sequences": [task.sequence()], "reason": "Asked for"}))
+            .is(201);
+        world.flagged("scout");
+        assert!(count_in_files(&world) > 1_000);
+        assert_eq!(metric(world.without_token(), "unscrubbed_erasures"), 1);
+        if crashes {
+            world.crash();
+            world.start();
+        }
+        writeln!(reader.stdin.take().unwrap()).unwrap();
+        assert!(reader.wait().unwrap().success());
+
+        eventually("it is scrubbed", || metric(world.without_token(), "unscrubbed_erasures") == 0);
+        assert_eq!(count_in_files(&world), 0);
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod backups;
 mod cluster;
 mod faults;
+mod fleet;
 mod load;
 mod relay;
 
@@ -15,7 +16,8 @@ use serde_json::{Value, json};
 pub(super) use self::{
     backups::{back_up, lose_disk, lose_folder, put_back, restore},
     cluster::Cluster,
-    faults::{Faults, is_commit},
+    faults::{Faults, is_commit, moves_head},
+    fleet::{Fleet, limit, signal},
     load::{Acknowledged, holds_exactly, holds_once, insist, try_command, under_load},
     relay::Relay,
 };
@@ -65,6 +67,17 @@ pub(super) fn readiness(company: &Company) -> u16 {
 pub(super) fn metric(caller: Caller<'_>, name: &str) -> u64 {
     let (metrics, name) = (caller.under("").get("/metrics").is(200).text, format!("govledger_{name} "));
     metrics.lines().find_map(|line| line.strip_prefix(&name)).unwrap().parse().unwrap()
+}
+
+/// The items of each page of a list, as the owner gets them. The path must have a query.
+pub(super) fn all_pages(company: &Company, path: &str) -> Vec<Vec<Value>> {
+    let (mut pages, mut cursor) = (Vec::new(), String::new());
+    loop {
+        let page = company.by_owner().get(&format!("{path}{cursor}")).is(200);
+        pages.push(page.items());
+        let Some(next) = page["next_cursor"].as_str() else { return pages };
+        cursor = format!("&cursor={next}");
+    }
 }
 
 /// The one number that a query gives.

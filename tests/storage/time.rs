@@ -61,6 +61,51 @@ fn a_clock_far_behind_stops_all_but_restrictions_until_root_resets_the_logs_time
     is_sound(&world.database, &world);
 }
 
+const HUNDRED_DAYS: i64 = 100 * 86_400;
+
+#[test]
+fn a_leap_of_the_clock_holds_the_timers_and_its_return_has_cost_nothing() {
+    for leap in [HUNDRED_DAYS, -HUNDRED_DAYS] {
+        let world = scene(Database::new());
+        let call = || read_file(world.by("scout").idempotency_key("before"));
+        world.model("pilot").by("scout").ask(json!({})).is(201).named("approval");
+        let (first, began) = (call().is(201).sequence(), world.now());
+
+        world.clock.leap_seconds(leap);
+        world.pass_seconds(2);
+        assert_eq!(read_file(world.by("scout")).fails(503, "clock_fault").header("retry-after"), Some("1"));
+        may_read_file(world.by("scout")).fails(503, "clock_fault");
+        world.by_root().post("/log/clock-reset", because()).fails(503, "clock_fault");
+        assert_eq!(readiness(&world), 503);
+        // Three tokens, the approval and the session.
+        assert_eq!(metric(world.without_token(), "held_timers"), if leap > 0 { 5 } else { 0 });
+        let flag = world.by_owner().post("/agents/$pilot/suspension", because()).is(201);
+        flag.records(&["agent.flag"]).with_receipt(json!({"at": began.plus_seconds(2)}));
+        world.clock.leap_seconds(-leap);
+
+        assert_eq!((call().is(201).sequence(), readiness(&world)), (first, 200));
+        read_file(world.by("scout")).is(201).records(&["tool.call"]);
+        world.shows("/approvals/$approval", json!({"status": "pending"}));
+        is_sound(&world.database, &world);
+    }
+}
+
+#[test]
+fn a_leap_that_lasts_is_believed_and_a_short_one_sooner() {
+    let world = scene(Database::new());
+    for (leap, doubt_seconds, status) in [(300, 0, 201), (12 * 3_600, 12, 201), (HUNDRED_DAYS, 600, 401)] {
+        world.clock.leap_seconds(leap);
+        if doubt_seconds > 0 {
+            read_file(world.by("scout")).fails(503, "clock_fault");
+            world.pass_seconds(doubt_seconds - 1);
+            read_file(world.by("scout")).fails(503, "clock_fault");
+            world.pass_seconds(1);
+        }
+        read_file(world.by("scout")).is(status);
+    }
+    awaits_expiries(&world, 2);
+}
+
 /// Mints a token that expires in a minute.
 fn set_timer(world: &World) {
     world

@@ -73,7 +73,8 @@ pub(crate) fn explain(conflicts: &[I1Conflict], names: &Names) -> Vec<String> {
     let mut lines = Vec::new();
     for conflict in conflicts {
         let (agent, holder) = (names.name(conflict.agent_id), names.name(conflict.credential_holder_id));
-        let others: Vec<_> = conflict.principal_ids.iter().map(|id| names.name(id)).collect();
+        let mut others: Vec<_> = conflict.principal_ids.iter().map(|id| names.name(id)).collect();
+        others.extend(conflict.principal_count.map(|_| format!("and {} more", conflict.unlisted_count())));
         lines.push(match others.is_empty() {
             true => format!("{agent} would run on the subscription of {holder}, who is not an owner."),
             false => format!(

@@ -153,23 +153,28 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
             cascade: Cascade::of(flagged.cause, Effect::Flag),
             new_flag: (!flagged.no_change).then_some(flagged.flag_id),
             flag: Some(Flag::Raise(flagged)),
+            timer: (flagged.cause == Some(Cause::EmergencyStop)).then_some(Timer::OwedFlag),
             delegation: Delegation::Scope(Scope::AgentFlag, &flagged.delegation_chain),
             ..by(Who::SubjectCustodianOrScoped)
         },
         Fact::AgentLift(lifted) => Profile {
             cascade: Cascade::of(lifted.cause, Effect::Lift),
-            reserved: Reserved::Always,
+            reserved: Reserved::UnlessOwed,
             flag: Some(Flag::Lift(lifted)),
+            timer: (lifted.cause == Some(Cause::StopLifted)).then_some(Timer::OwedLift),
             ..by(Who::NamedByAnotherLaw)
         },
         Fact::AgentFlagAll(stop) => Profile {
             root_since: Some(Version::Two),
-            suspension: Some(Suspension::FlagEveryModel { flagged_count: Some(stop.flagged_count) }),
+            suspension: Some(match stop.flags_follow {
+                true => Suspension::OweEveryModel(stop),
+                false => Suspension::FlagEveryModel { flagged_count: Some(stop.flagged_count) },
+            }),
             ..by(Who::OwnerOrAdmin)
         },
         Fact::AgentLiftAll(ended) => Profile {
             reserved: Reserved::Always,
-            flag: Some(Flag::LiftAll { lifted_count: ended.lifted_count }),
+            flag: Some(Flag::LiftAll(ended)),
             ..by(Who::NamedByAnotherLaw)
         },
         Fact::AgentCustodyLapse(_) => Profile { timer: Some(Timer::CustodyLapse), ..by(Who::Nobody) },

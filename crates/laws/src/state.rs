@@ -129,11 +129,12 @@ impl State {
             Fact::AgentFlag(flagged) => principals.flag(id.into(), flagged),
             Fact::AgentLift(_) => {
                 principals.change(id.into(), |it| it.flag = None);
+                principals.owed.lifts.remove(&id.into());
                 // Version 1 had no action that ends a stop, so its first lift stands for one.
                 principals.is_stopped &= *version != Version::One;
             }
-            Fact::AgentFlagAll(_) => principals.is_stopped = true,
-            Fact::AgentLiftAll(_) => principals.is_stopped = false,
+            Fact::AgentFlagAll(stop) => principals.stop(stop.flags_follow),
+            Fact::AgentLiftAll(end) => principals.end_stop(end.lifts_follow),
             Fact::AgentCustodyLapse(_) => principals.note_lapse(event),
             Fact::AgentBillingModeSet(set)
             | Fact::AgentCredentialHolderSet(set)

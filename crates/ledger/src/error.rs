@@ -98,6 +98,11 @@ pub enum Error {
         "event {0} lacks its text though nobody erased it, and a view may hold the last copy; put it back from a backup, or erase it"
     )]
     MissingText(Seq),
+    /// A rebuild had to give way each time.
+    #[error(
+        "the rebuild of `{0}` gave way to flags or revocations three times, and changed nothing; run it again"
+    )]
+    GaveWay(CompanyId),
     /// A key, checkpoint or proof could not be made.
     #[error(transparent)]
     Log(#[from] govledger_log::Error),
@@ -141,7 +146,7 @@ impl Error {
                     .into(),
             ),
             Self::UnknownCompany(_) => Refusal::NotFound.problem(),
-            Self::File { .. } | Self::ForeignKey { .. } | Self::CompanyExists(_) | Self::MissingText(_) | Self::Log(_) | Self::Internal(_) =>
+            Self::File { .. } | Self::ForeignKey { .. } | Self::CompanyExists(_) | Self::MissingText(_) | Self::GaveWay(_) | Self::Log(_) | Self::Internal(_) =>
                 Problem::new(500, "internal", "The server failed. Give its operator the Correlation-Id."),
         }
     }

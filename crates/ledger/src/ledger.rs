@@ -16,22 +16,28 @@ use tokio_util::task::TaskTracker;
 use crate::auth::bearer::Authenticator;
 use crate::auth::sessions::Sessions;
 use crate::auth::{capabilities, data_folder};
+use crate::clock::SteadyClock;
+use crate::company::gauges::Gauges;
 use crate::company::peers::Peers;
 use crate::company::registry::{Entry, Registry};
 use crate::company::{background, create, witnessing};
 use crate::integrity::anchors::Anchors;
 use crate::integrity::witnessed::Witnessed;
 use crate::metrics::Metrics;
+use crate::quotas::{Holder, Quotas};
 use crate::read::paging::Window;
 use crate::shared::Shared;
 use crate::write::submit::submit;
 use crate::{
-    Answer, Bearer, Config, Cursors, Error, Reading, Result, Seeds, Session, SessionKind, Submission, admin,
-    files,
+    Answer, Bearer, Config, Cursors, Error, Reading, Result, Seeds, Session, SessionKind, Share, Submission,
+    admin, files,
 };
+use govledger_rules::Caller;
 
 /// So many companies are loaded at once to list them.
 const LOADED_AT_ONCE: usize = 4;
+/// With less room than this, a disk counts as full. Small writes can still succeed there, in space that files hold.
+const LEAST_FREE_BYTES: u64 = 16 << 20;
 
 /// Every company of one store. Cheap to clone.
 #[derive(Clone)]
@@ -39,6 +45,7 @@ pub struct Ledger {
     shared: Arc<Shared>,
     registry: Arc<Registry>,
     authenticator: Arc<Authenticator>,
+    gauges: Arc<Gauges>,
     is_new: bool,
     _stops_tasks_with_the_last_clone: Arc<DropGuard>,
 }
@@ -64,6 +71,8 @@ impl Ledger {
         let closing = CancellationToken::new();
         let shared = Arc::new(Shared {
             anchors: Anchors::new(&config.data_dir, master.clone()),
+            clock: SteadyClock::new(Arc::clone(&config.clock)),
+            quotas: Quotas::default(),
             metrics: Metrics::new(),
             witnessed: Witnessed::new(&config.data_dir),
             tasks: TaskTracker::new(),
@@ -83,6 +92,7 @@ impl Ledger {
             shared,
             registry,
             authenticator,
+            gauges: Arc::default(),
             is_new,
             _stops_tasks_with_the_last_clone: Arc::new(closing.drop_guard()),
         })
@@ -93,7 +103,7 @@ impl Ledger {
         self.is_new
     }
 
-    /// Answers the commands that wait, writes snapshots and anchors, and lets go of the store.
+    /// Answers the commands that wait, writes snapshots and anchors, compacts after an erasure, and lets go of the store.
     pub async fn close(&self) {
         let shared = &self.shared;
         self.registry.close();
@@ -101,6 +111,9 @@ impl Ledger {
         shared.tasks.wait().await;
         if let Err(error) = shared.anchors.write().await {
             tracing::error!(%error, "the last anchors were not written");
+        }
+        if let Err(error) = shared.store.compact(u64::MAX).await {
+            tracing::error!(%error, "erased text may still be in the database's file");
         }
         shared.store.close().await;
     }
@@ -110,18 +123,30 @@ impl Ledger {
         self.shared.waits_ended.cancel();
     }
 
-    /// Checks that the store answers and, after a failed write, that it takes writes again; and that anchors
-    /// reach the disk.
+    /// Checks that the store answers and, after a failed write, that it takes writes again; that the disk has room,
+    /// and anchors reach it; and that the clock has not just leapt.
     pub async fn ready(&self) -> Result<()> {
-        if self.shared.closing.is_cancelled() {
+        let shared = &self.shared;
+        let unready = |detail| Err(Error::Deferred(Problem::new(503, "unavailable", detail).into(), 1));
+        if shared.closing.is_cancelled() {
             return Err(Error::Closing);
         }
-        self.shared.store.check().await?;
-        if self.shared.anchors.is_failing() && self.shared.anchors.write().await.is_err() {
-            let detail = "The server cannot write to `anchors/` in its data folder. Its log has the cause.";
-            return Err(Error::Deferred(Problem::new(503, "unavailable", detail).into(), 1));
+        shared.clock.read().require_certain()?;
+        if fs4::available_space(self.data_dir()).is_ok_and(|bytes| bytes < LEAST_FREE_BYTES) {
+            return unready("The disk of the server's data folder is full: it has less than 16 MiB free.");
+        }
+        shared.store.check().await?;
+        if shared.anchors.is_failing() && shared.anchors.write().await.is_err() {
+            return unready(
+                "The server cannot write to `anchors/` in its data folder. Its log has the cause.",
+            );
         }
         Ok(())
+    }
+
+    /// Measures the metrics that describe what is stored. Call it before they are read.
+    pub async fn refresh_metrics(&self) {
+        self.gauges.refresh(&self.registry).await;
     }
 
     /// Adds the ledger's metrics to a registry.
@@ -216,6 +241,34 @@ impl Ledger {
     }
 }
 
+/// Room for large requests and answers.
+impl Ledger {
+    /// Waits until the caller may hold a body of this size. A credential that is not live gets no room.
+    pub async fn room_for_body(&self, bearer: &Bearer, bytes: usize) -> Result<Share> {
+        self.shared.quotas.bodies.take(self.holder(bearer).await?, bytes).await
+    }
+
+    /// Room for an answer until it is sent, if there is some now. None is needed for a credential that has just ended.
+    pub async fn room_for_answer(&self, bearer: &Bearer, bytes: usize) -> Result<Option<Share>> {
+        let Ok(holder) = self.holder(bearer).await else { return Ok(None) };
+        self.shared.quotas.answers.try_take(holder, bytes).map(Some)
+    }
+
+    /// Whose credential it is. The latest known state will do, since nothing is allowed by it.
+    async fn holder(&self, bearer: &Bearer) -> Result<Holder> {
+        let company = bearer.company();
+        if bearer.is_root() {
+            return Ok(Holder { company, principal: None });
+        }
+        let loaded = self.company_of(bearer).await?.company;
+        let known = loaded
+            .latest()
+            .and_then(|tip| Caller::new(&tip.chain.state, &bearer.credential, self.now()).ok()?.id());
+        let principal = if known.is_some() { known } else { loaded.current().await?.caller(bearer)?.id() };
+        Ok(Holder { company, principal })
+    }
+}
+
 /// Commands and reads.
 impl Ledger {
     /// Decides a command and records it, or its refusal. It returns only once that is durable.
@@ -245,8 +298,9 @@ impl Ledger {
     /// The companies. One whose log does not verify has nothing that could be shown, and is left out.
     pub async fn companies(&self, root_token: &str, paging: &Paging) -> Result<Page<Company>> {
         self.require_root(root_token)?;
-        let ids =
-            Window::new(paging)?.select(self.company_ids().await?.into_iter().map(|id| (id, id))).into_page();
+        let ids = Window::new(paging)?
+            .select(self.company_ids().await?.into_iter().map(|id| (id, id)))
+            .into_whole_page();
         let shown = stream::iter(ids.items).map(|id| self.undamaged_company(id)).buffered(LOADED_AT_ONCE);
         let items: Vec<_> = shown.try_collect().await?;
         Ok(Page { items: items.into_iter().flatten().collect(), next_cursor: ids.next_cursor })

@@ -19,8 +19,9 @@
 //! | `config` | where a ledger keeps its data |
 //! | `files` | durable, private files |
 //! | `metrics` | what Prometheus is told |
-//! | `sync` | a mutex, and shared runs of costly work |
-//! | `clock` | the time |
+//! | `quotas` | how much a principal, a company and all together may hold of the server |
+//! | `clock` | the time, and leaps of it |
+//! | `sync` | a mutex, and ways to run costly work |
 //! | `error` | what can go wrong |
 #![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 
@@ -34,6 +35,7 @@ mod files;
 mod integrity;
 mod ledger;
 mod metrics;
+mod quotas;
 mod read;
 mod shared;
 mod sync;
@@ -51,6 +53,7 @@ pub use files::{read_file, replace_file};
 pub use govledger_rules::Language;
 pub use integrity::cursors::Cursors;
 pub use ledger::Ledger;
+pub use quotas::Share;
 pub use read::Reading;
 pub use read::topics::attention::{Attention, Overview};
 pub use read::topics::volume::Volume;

@@ -1,4 +1,4 @@
-//! What the write path tells Prometheus.
+//! What the ledger tells Prometheus.
 
 use govledger_model::{Action, Decision};
 use prometheus_client::metrics::counter::Counter;
@@ -20,6 +20,15 @@ pub(crate) struct Metrics {
     pub(crate) loaded_companies: Gauge,
     pub(crate) damaged_companies: Gauge,
     deferred_jobs: Gauge,
+    pub(crate) pending_approvals: Gauge,
+    pub(crate) oldest_pending_approval_seconds: Gauge,
+    pub(crate) expiring_tokens: Gauge,
+    pub(crate) held_timers: Gauge,
+    pub(crate) clock_leap_seconds: Gauge,
+    pub(crate) stored_bytes: Gauge,
+    pub(crate) free_bytes: Gauge,
+    pub(crate) unscrubbed_erasures: Gauge,
+    pub(crate) stale_gauges: Gauge,
 }
 
 impl Metrics {
@@ -37,6 +46,15 @@ impl Metrics {
             loaded_companies: Gauge::default(),
             damaged_companies: Gauge::default(),
             deferred_jobs: Gauge::default(),
+            pending_approvals: Gauge::default(),
+            oldest_pending_approval_seconds: Gauge::default(),
+            expiring_tokens: Gauge::default(),
+            held_timers: Gauge::default(),
+            clock_leap_seconds: Gauge::default(),
+            stored_bytes: Gauge::default(),
+            free_bytes: Gauge::default(),
+            unscrubbed_erasures: Gauge::default(),
+            stale_gauges: Gauge::default(),
         }
     }
 
@@ -100,6 +118,39 @@ impl Metrics {
             "Indexes and snapshots that are being written behind their commits",
             self.deferred_jobs.clone(),
         );
+        for (name, help, gauge) in [
+            ("pending_approvals", "Approvals that wait for a decision", &self.pending_approvals),
+            (
+                "oldest_pending_approval_seconds",
+                "How long the oldest of them has waited",
+                &self.oldest_pending_approval_seconds,
+            ),
+            (
+                "expiring_tokens",
+                "Tokens that expire within 14 days and have no successor",
+                &self.expiring_tokens,
+            ),
+            (
+                "held_timers",
+                "Timers that are overdue by the system clock, and not recorded",
+                &self.held_timers,
+            ),
+            (
+                "clock_leap_seconds",
+                "How far the clock has leapt, while that is in doubt",
+                &self.clock_leap_seconds,
+            ),
+            ("stored_bytes", "The size of the database", &self.stored_bytes),
+            ("free_bytes", "The room left for the data folder", &self.free_bytes),
+            ("unscrubbed_erasures", "1 while SQLite's files may hold erased text", &self.unscrubbed_erasures),
+            (
+                "stale_gauges",
+                "1 while the figures from the database are old, because it fails",
+                &self.stale_gauges,
+            ),
+        ] {
+            registry.register(name, help, gauge.clone());
+        }
         registry.register("loaded_companies", "Companies in memory", self.loaded_companies.clone());
         registry.register(
             "damaged_companies",

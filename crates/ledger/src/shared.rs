@@ -8,12 +8,16 @@ use tokio_util::task::TaskTracker;
 use crate::Config;
 use crate::auth::keys::MasterKey;
 use crate::auth::seeds::Seeds;
+use crate::clock::SteadyClock;
 use crate::integrity::anchors::Anchors;
 use crate::integrity::witnessed::Witnessed;
 use crate::metrics::Metrics;
+use crate::quotas::Quotas;
 
 pub(crate) struct Shared {
     pub(crate) config: Config,
+    pub(crate) clock: SteadyClock,
+    pub(crate) quotas: Quotas,
     pub(crate) store: Store,
     pub(crate) master: MasterKey,
     pub(crate) anchors: Anchors,
@@ -32,6 +36,6 @@ impl Shared {
     }
 
     pub(crate) fn now(&self) -> Timestamp {
-        self.config.clock.now()
+        self.clock.read().now
     }
 }

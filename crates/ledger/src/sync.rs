@@ -1,7 +1,9 @@
-//! A mutex that ignores poisoning, and a way for concurrent callers to share one run of costly work.
+//! A mutex that ignores poisoning, and ways to run costly work: aside, or once for concurrent callers.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use tokio::runtime::{Handle, RuntimeFlavor};
 
 /// A mutex for data that is whole between any two statements, so that a panic elsewhere cannot spoil it.
 #[derive(Default)]
@@ -11,6 +13,12 @@ impl<T> Guarded<T> {
     pub(crate) fn lock(&self) -> MutexGuard<'_, T> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// Runs work that may compute for long, while another thread takes over the tasks that were waiting for this one.
+pub(crate) fn aside<T>(work: impl FnOnce() -> T) -> T {
+    let has_threads = Handle::try_current().is_ok_and(|it| it.runtime_flavor() == RuntimeFlavor::MultiThread);
+    if has_threads { tokio::task::block_in_place(work) } else { work() }
 }
 
 /// Work that runs once at a time, for all who wait. Each caller gets the result of a run that began after

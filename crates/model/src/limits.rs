@@ -20,6 +20,14 @@ pub const REFUSED_TEXT_BYTES: usize = 4 << 10;
 pub const PAGE_DEFAULT_ITEMS: usize = 100;
 /// The largest page.
 pub const PAGE_ITEMS: usize = 1_000;
+/// A page ends early once its items, or the texts behind them, have this size.
+pub const PAGE_BYTES: usize = 8 << 20;
+/// A list inside an answer, such as a group's members, names so many. A count beside it says how many there are.
+pub const LISTED_ITEMS: usize = 1_000;
+/// The people whom one conflict with I1 names.
+pub const CONFLICT_PEOPLE: usize = 30;
+/// An emergency stop of more models than this, or its end, leaves their flags to the system.
+pub const FLAGS_PER_COMMAND: usize = 1_000;
 /// The links in a chain of delegations.
 pub const CHAIN_LINKS: usize = 8;
 /// The largest amount or sum: the last integer that every JSON parser reads exactly.

@@ -4,6 +4,7 @@
 //! A route that does more than call the ledger has its code in `handlers`.
 
 mod commands;
+mod connections;
 mod failure;
 mod handlers;
 mod input;

@@ -11,7 +11,7 @@ use axum::{
     http::request::Parts,
 };
 use bytes::Bytes;
-use govledger_ledger::{Bearer, Ledger, Reading};
+use govledger_ledger::{Bearer, Ledger, Reading, Share};
 use govledger_model::{Body, CompanyId, CorrelationId};
 use serde::de::DeserializeOwned;
 
@@ -39,6 +39,8 @@ pub(crate) struct ApiRequest {
     /// Absent if the path is not UTF-8, and so names nothing.
     parameters: Option<RawPathParams>,
     body: Result<Bytes>,
+    /// What a large body takes of its sender's quota.
+    room: Option<Share>,
 }
 
 impl ApiRequest {
@@ -50,14 +52,29 @@ impl ApiRequest {
     ) -> Self {
         let (mut head, body) = request.into_parts();
         let parameters = RawPathParams::from_request_parts(&mut head, &()).await.ok();
-        Self {
-            server,
-            correlation_id,
-            route,
-            head,
-            parameters,
-            body: receive(body, route.operation.body_bytes).await,
+        let request =
+            Self { server, correlation_id, route, head, parameters, body: Ok(Bytes::new()), room: None };
+        match receive(body, route.operation.body_bytes, |bytes| request.room_for_body(bytes)).await {
+            Ok((body, room)) => Self { body: Ok(body), room: room.flatten(), ..request },
+            Err(failure) => Self { body: Err(failure), ..request },
         }
+    }
+
+    /// Root needs none where it names no company.
+    async fn room_for_body(&self, bytes: usize) -> Result<Option<Share>> {
+        match self.bearer() {
+            Ok(bearer) => Ok(Some(self.ledger().room_for_body(&bearer, bytes).await?)),
+            Err(failure) => self.root_token().map(|_| None).map_err(|_| failure),
+        }
+    }
+
+    /// Who sent it, for when the request itself is gone.
+    pub(crate) fn sender(&self) -> Sender {
+        Sender { token: self.token().ok().map(str::to_owned), company: self.company() }
+    }
+
+    pub(crate) fn is_large(&self) -> bool {
+        self.room.is_some()
     }
 
     pub(crate) fn ledger(&self) -> &Ledger {
@@ -111,5 +128,17 @@ impl ApiRequest {
     /// The body as it came, if it came whole.
     pub(crate) fn bytes(&self) -> Result<&[u8]> {
         self.body.as_deref().map_err(Clone::clone)
+    }
+}
+
+/// A request's token and company, not yet looked at.
+pub(crate) struct Sender {
+    token: Option<String>,
+    company: Option<CompanyId>,
+}
+
+impl Sender {
+    pub(crate) fn bearer(&self, ledger: &Ledger) -> Option<Bearer> {
+        ledger.identify(self.token.as_ref()?, self.company).ok()
     }
 }

@@ -7,7 +7,7 @@ use axum::{
 };
 use bytes::Bytes;
 use futures_util::{TryStreamExt, stream::BoxStream};
-use govledger_ledger::Answer;
+use govledger_ledger::{Answer, Error, Share};
 use govledger_model::{ApiResource, Operation};
 use serde::Serialize;
 
@@ -37,6 +37,23 @@ pub(crate) fn answer(answer: &Answer) -> Result<Response> {
         response.headers_mut().insert(REPLAY, HeaderValue::from_static("true"));
     }
     Ok(response)
+}
+
+/// The same answer, which gives its room back only when its last byte has left.
+pub(crate) async fn holding(response: Response, room: Option<Share>) -> Result<Response> {
+    struct Held {
+        bytes: Bytes,
+        _room: Option<Share>,
+    }
+    impl AsRef<[u8]> for Held {
+        fn as_ref(&self) -> &[u8] {
+            &self.bytes
+        }
+    }
+    let (head, body) = response.into_parts();
+    let bytes =
+        axum::body::to_bytes(body, usize::MAX).await.map_err(|error| Error::Internal(error.to_string()))?;
+    Ok(Response::from_parts(head, Bytes::from_owner(Held { bytes, _room: room }).into()))
 }
 
 /// A 200 with text of the operation's media type.

@@ -4,19 +4,21 @@ use std::{sync::Arc, time::Instant};
 
 use axum::{
     Router,
+    body::HttpBody,
     extract::Request,
     http::{HeaderName, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
     routing::{MethodFilter, on},
 };
-use govledger_ledger::Ledger;
-use govledger_model::{CorrelationId, HttpMethod, Refusal};
+use govledger_ledger::{Error, Ledger};
+use govledger_model::{CorrelationId, HttpMethod, Problem, Refusal};
 use uuid::Uuid;
 
 use crate::{
     failure::{Failure, Result},
     metrics::Metrics,
     request::{self, ApiRequest},
+    response,
     route::Route,
     routes::ROUTES,
 };
@@ -24,6 +26,8 @@ use crate::{
 const CORRELATION_ID: HeaderName = HeaderName::from_static("correlation-id");
 /// The caller's own name for a request. AuthZEN requires that it comes back.
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+/// An answer up to this size needs no room of its receiver's.
+const SMALL_ANSWER_BYTES: usize = 64 << 10;
 
 /// How to serve the API.
 #[derive(Debug, Clone, Default)]
@@ -75,13 +79,42 @@ pub fn router(ledger: Ledger, options: Options) -> Router {
 async fn handle(server: Arc<Server>, route: &'static Route, request: Request) -> Response {
     let exchange = Exchange::begin(route.operation.id, &request);
     let request = ApiRequest::new(Arc::clone(&server), route, request, exchange.correlation_id).await;
-    exchange.end(&server, (route.handler)(request).await)
+    exchange.end(&server, answer(request).await)
+}
+
+/// Runs a request's handler within its sender's quotas.
+async fn answer(request: ApiRequest) -> Result<Response> {
+    let (server, route, sender) = (Arc::clone(&request.server), request.route, request.sender());
+    // A command stays queued when its sender hangs up, so it must keep its room too.
+    let response = match request.is_large() {
+        true => tokio::spawn((route.handler)(request)).await.map_err(Error::from)??,
+        false => (route.handler)(request).await?,
+    };
+    let bytes = response.body().size_hint().exact().unwrap_or_default() as usize;
+    let is_stop = route.operation.only_restricts && route.operation.may_be_large;
+    if bytes <= SMALL_ANSWER_BYTES || is_stop {
+        return Ok(response);
+    }
+    let Some(bearer) = sender.bearer(&server.ledger) else { return Ok(response) };
+    let room = server.ledger.room_for_answer(&bearer, bytes).await.map_err(|error| {
+        if route.operation.method == HttpMethod::Get { error.into() } else { answer_not_sent(&error) }
+    })?;
+    response::holding(response, room).await
+}
+
+/// A 429 would say that nothing had happened.
+fn answer_not_sent(error: &Error) -> Failure {
+    let detail = format!(
+        "{} A command may have taken effect: send it again with the same Idempotency-Key.",
+        error.problem().detail
+    );
+    Error::Deferred(Problem::new(503, "unavailable", detail).into(), 1).into()
 }
 
 async fn refuse(server: Arc<Server>, failure: Failure, request: Request) -> Response {
     let exchange = Exchange::begin("unknown", &request);
     // An unread body would cost the caller its connection.
-    drop(request::receive(request.into_body(), 0).await);
+    drop(request::receive(request.into_body(), 0, |_| async { Ok(()) }).await);
     exchange.end(&server, Err(failure))
 }
 

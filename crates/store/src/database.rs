@@ -94,13 +94,30 @@ pub struct Query {
     pub values: Vec<Value>,
     /// Reading stops after the row that takes the result's bytes and text past this size.
     pub max_bytes: usize,
+    /// The columns that can be large, by which PostgreSQL ends the result itself. It would send all the rest too.
+    pub sized_columns: Vec<String>,
     /// How long it may take outside a transaction.
     pub timeout: Duration,
 }
 
 impl Query {
     pub(crate) fn new(sql: impl Into<Cow<'static, str>>) -> Self {
-        Self { sql: sql.into(), values: Vec::new(), max_bytes: usize::MAX, timeout: STATEMENT_TIMEOUT }
+        Self {
+            sql: sql.into(),
+            values: Vec::new(),
+            max_bytes: usize::MAX,
+            sized_columns: Vec::new(),
+            timeout: STATEMENT_TIMEOUT,
+        }
+    }
+
+    /// Ends its result at about this size, which is mostly that of these columns.
+    pub(crate) fn within_bytes(
+        self,
+        max_bytes: usize,
+        columns: impl IntoIterator<Item: Into<String>>,
+    ) -> Self {
+        Self { max_bytes, sized_columns: columns.into_iter().map(Into::into).collect(), ..self }
     }
 
     /// Marks it as a look-up by key.

@@ -1,11 +1,17 @@
 //! Removes the text of events, and its copies in the views.
 
+use std::sync::atomic::Ordering;
+
 use govledger_model::view::{ACTIONS, ColumnKind, TABLES};
 use govledger_model::{Event, Fact};
 use uuid::Uuid;
 
+use crate::database::STATEMENT_TIMEOUT;
 use crate::log_table::LogTable;
-use crate::{Line, Parts, Query, Result, Transaction};
+use crate::{Dialect, Error, Line, Parts, Query, Result, Statement, Store, Transaction, Value};
+
+/// A property that has a new value after each erasure, until SQLite's file has been written anew.
+const UNCOMPACTED: &str = "uncompacted_erasure";
 
 /// The ids of the rows that can have a copy of an event's text.
 pub(crate) fn holders(line: &Line) -> Vec<Uuid> {
@@ -22,6 +28,11 @@ impl Transaction {
     pub(crate) async fn erase(&self, company: Uuid, sequences: &[u64]) -> Result<()> {
         let (mut sequences, mut ids) = (sequences.to_vec(), Vec::new());
         sequences.sort_unstable();
+        if self.dialect == Dialect::Sqlite {
+            self.is_scrubbed.store(false, Ordering::SeqCst);
+            let note = Query::new("INSERT OR REPLACE INTO properties VALUES ($1, $2)");
+            self.change(note.bind(UNCOMPACTED).bind(Uuid::now_v7().to_string())).await?;
+        }
         self.visit(company, &sequences, Parts::Body, |line| ids.extend(holders(&line))).await?;
         let (events, actions) = (LogTable::events(self.dialect), LogTable::actions(self.dialect));
         self.change(events.among("UPDATE events SET text = NULL", company, &sequences)).await?;
@@ -36,5 +47,50 @@ impl Transaction {
             }
         }
         Ok(())
+    }
+}
+
+impl Store {
+    /// Whether SQLite's file may hold erased text in the places that rows have left. SQLite overwrites only what
+    /// is deleted.
+    pub async fn needs_compaction(&self) -> Result<bool> {
+        Ok(self.is_exclusive() && self.property(UNCOMPACTED).await?.is_some())
+    }
+
+    /// Writes SQLite's file anew, if it needs that and has at most this size. No commit is made meanwhile.
+    pub async fn compact(&self, max_bytes: u64) -> Result<()> {
+        let due = if self.is_exclusive() { self.property(UNCOMPACTED).await? } else { None };
+        let Some(erasure) = due else { return Ok(()) };
+        if self.stored_bytes().await? <= max_bytes {
+            self.spill_to_disk().await?;
+            self.shrink().await?;
+            let done = Query::new("DELETE FROM properties WHERE name = $1 AND value = $2");
+            self.write(done.bind(UNCOMPACTED).bind(erasure)).await?;
+        }
+        Ok(())
+    }
+
+    /// Whether SQLite's write-ahead log may hold text that was erased.
+    pub fn needs_scrub(&self) -> bool {
+        self.is_exclusive() && !self.is_scrubbed.load(Ordering::SeqCst)
+    }
+
+    /// Removes erased text from SQLite's files, which hold pages as they were until the write-ahead log is emptied.
+    /// An open reader prevents that, and is hardly waited for, since every commit would wait too.
+    pub async fn scrub(&self) -> Result<()> {
+        if self.dialect == Dialect::Postgres {
+            return Ok(());
+        }
+        let sql = "PRAGMA busy_timeout = 100; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = 3000";
+        let (lease, rows) = self.writers.start(Statement::Query(Query::new(sql)), STATEMENT_TIMEOUT).await?;
+        let is_done = rows.get(1).and_then(|row| row.first()) == Some(&Value::Integer(0));
+        // While it still has the one writer, so that no erasure comes between.
+        self.is_scrubbed.store(is_done, Ordering::SeqCst);
+        lease.release();
+        if is_done {
+            Ok(())
+        } else {
+            Err(Error::Contended("a reader keeps the write-ahead log in use".into()))
+        }
     }
 }

@@ -33,6 +33,15 @@ impl Parts {
             Self::All => "hash, body, text, at",
         }
     }
+
+    fn large_columns(self) -> &'static [&'static str] {
+        match self {
+            Self::Hash => &[],
+            Self::Body => &["body"],
+            Self::Text => &["text"],
+            Self::All => &["body", "text"],
+        }
+    }
 }
 
 /// An event as it is stored, unchecked. What was not asked for is empty.
@@ -106,21 +115,29 @@ impl Reader {
         parts: Parts,
         mut visit: impl FnMut(Line) + Send,
     ) -> Result<()> {
-        let events = LogTable::events(self.dialect);
         while !sequences.is_empty() {
-            let query = events.among(&events.select(parts.columns()), company, sequences);
-            let chunk = self.read_chunk(company, query, parts).await?;
-            let Some(last) = chunk.last_seq() else { break };
-            sequences = &sequences[sequences.partition_point(|&seq| seq <= last)..];
-            chunk.unpack().for_each(&mut visit);
+            self.chunk_among(company, &mut sequences, parts).await?.unpack().for_each(&mut visit);
         }
         Ok(())
+    }
+
+    /// A chunk of the events at the first of these ascending sequences, which it takes off their front.
+    pub async fn chunk_among(&self, company: Uuid, sequences: &mut &[u64], parts: Parts) -> Result<Chunk> {
+        let (events, asked) = (LogTable::events(self.dialect), &sequences[..sequences.len().min(CHUNK_ROWS)]);
+        let query = events.among(&events.select(parts.columns()), company, asked);
+        let chunk = self.read_chunk(company, query, parts).await?;
+        let done_count =
+            chunk.last_seq().map_or(asked.len(), |last| asked.partition_point(|&seq| seq <= last));
+        *sequences = &sequences[done_count..];
+        Ok(chunk)
     }
 
     async fn read_chunk(&self, company: Uuid, query: Query, parts: Parts) -> Result<Chunk> {
         let query = query.then(if parts == Parts::Text { " AND text IS NOT NULL" } else { "" });
         let query = query.then(&LogTable::events(self.dialect).order_by(false)).limit(CHUNK_ROWS);
-        let mut lines = self.all(Query { max_bytes: CHUNK_BYTES, ..query }, Line::read).await?;
+        let mut lines = self
+            .all(query.within_bytes(CHUNK_BYTES, parts.large_columns().iter().copied()), Line::read)
+            .await?;
         // What was small enough to read may be far too large once it is unpacked.
         let mut unpacked_bytes = 0;
         lines.retain(|line| {

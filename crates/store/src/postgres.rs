@@ -57,9 +57,13 @@ struct Session {
 
 impl Session {
     async fn query(&mut self, query: Query) -> Result<Vec<Vec<Value>>> {
+        let (sql, is_sized) = (sized(&query), !query.sized_columns.is_empty());
         let arguments = encode(query.values).map_err(|error| Error::Failed(error.to_string()))?;
-        let rows = sqlx::query_with(AssertSqlSafe(query.sql), arguments).fetch(&mut self.connection);
-        gather(rows, query.max_bytes, decode).await.map_err(classify)
+        let rows = sqlx::query_with(AssertSqlSafe(sql.map_or(query.sql, Into::into)), arguments);
+        let mut rows =
+            gather(rows.fetch(&mut self.connection), query.max_bytes, decode).await.map_err(classify)?;
+        rows.iter_mut().filter(|_| is_sized).for_each(|row| drop(row.pop()));
+        Ok(rows)
     }
 }
 
@@ -96,6 +100,18 @@ impl Connection for Session {
             tracing::debug!(%error, "a connection did not close cleanly");
         }
     }
+}
+
+/// The query, cut after the row that passes its size, with one more column. `octet_length` does not read a large value.
+fn sized(query: &Query) -> Option<String> {
+    let lengths =
+        query.sized_columns.iter().map(|column| format!("coalesce(octet_length(page.{column}), 0)"));
+    let size = lengths.reduce(|sum, length| format!("{sum} + {length}"))?;
+    Some(format!(
+        "SELECT * FROM (SELECT *, sum({size}) OVER (ROWS UNBOUNDED PRECEDING) - ({size}) AS bytes_before \
+         FROM ({}) page) sized WHERE bytes_before <= {}",
+        query.sql, query.max_bytes
+    ))
 }
 
 /// An insert for each table, whose parameters follow those in `values`. Each column is one array, so that any number

@@ -200,7 +200,8 @@ impl Store {
             return self.key_fingerprint().await.map(drop);
         }
         // Larger than the pages that an append touches, so that a disk with no room for one is not called healthy.
-        let probe = Uuid::now_v7().to_string().repeat(8192);
+        // PostgreSQL would compress a repeated text to nearly nothing.
+        let probe = String::from_iter((0..8192).map(|_| Uuid::now_v7().to_string()));
         let write = "INSERT INTO properties VALUES ('write_probe', $1) \
                      ON CONFLICT (name) DO UPDATE SET value = excluded.value RETURNING 1";
         self.write(Query::new(write).bind(probe)).await.map(drop)

@@ -115,8 +115,12 @@ impl Store {
             Dialect::Sqlite => Pool::new(database, 1),
             Dialect::Postgres => Arc::clone(&readers),
         };
-        let reader =
-            Reader { dialect, source: Source::Pool(Arc::clone(&readers), None), records: Arc::default() };
+        let reader = Reader {
+            dialect,
+            source: Source::Pool(Arc::clone(&readers), None),
+            records: Arc::default(),
+            is_scrubbed: Arc::default(),
+        };
         Self {
             reader,
             readers,
@@ -145,7 +149,12 @@ impl Store {
     }
 
     fn reading_from(&self, source: Source) -> Reader {
-        Reader { dialect: self.dialect, source, records: Arc::clone(&self.records) }
+        Reader {
+            dialect: self.dialect,
+            source,
+            records: Arc::clone(&self.records),
+            is_scrubbed: Arc::clone(&self.is_scrubbed),
+        }
     }
 
     /// Begins a transaction.
@@ -174,19 +183,6 @@ impl Store {
         let returned = transaction.change(query).await?;
         transaction.commit().await?;
         Ok(returned)
-    }
-
-    /// Removes erased text from SQLite's write-ahead log, which still holds the pages as they were.
-    pub async fn scrub(&self) -> Result<()> {
-        if self.dialect == Dialect::Sqlite {
-            let checkpoint = Statement::Query(Query::new("PRAGMA wal_checkpoint(TRUNCATE)"));
-            let (lease, rows) = self.writers.start(checkpoint, STATEMENT_TIMEOUT).await?;
-            lease.release();
-            if rows.first().and_then(|row| row.first()) != Some(&Value::Integer(0)) {
-                return Err(Error::Contended("a reader keeps the write-ahead log in use".into()));
-            }
-        }
-        Ok(())
     }
 
     /// Has SQLite's writer keep what it needs to undo or sort in files, since that is as large as a table that it drops.
@@ -233,6 +229,8 @@ pub struct Reader {
     pub(crate) dialect: Dialect,
     source: Source,
     pub(crate) records: Arc<RecordIndex>,
+    /// Whether SQLite's files are known to hold no erased text. At first they are not: a crash may have left some.
+    pub(crate) is_scrubbed: Arc<AtomicBool>,
 }
 
 #[derive(Clone)]
@@ -318,6 +316,12 @@ impl Transaction {
             lease.release();
         }
         Ok(())
+    }
+
+    /// Has PostgreSQL abandon the transaction, and so free its locks, if this process is silent or deaf for five seconds.
+    pub async fn end_if_frozen(&self) -> Result<()> {
+        let sql = "SET LOCAL idle_in_transaction_session_timeout = '5s'; SET LOCAL tcp_user_timeout = '5s'";
+        if self.dialect == Dialect::Postgres { self.script(sql).await } else { Ok(()) }
     }
 
     pub(crate) async fn script(&self, sql: &'static str) -> Result<()> {

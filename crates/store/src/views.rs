@@ -176,7 +176,8 @@ impl Reader {
         }
         let query =
             select_stored(company, table).and_some("id >", after).then(" ORDER BY id").limit(SCAN_ROWS);
-        self.read_stored(table, Query { max_bytes: SCAN_BYTES, ..query }).await
+        let large = table.columns.iter().filter(|it| matches!(it.kind, ColumnKind::Text | ColumnKind::Json));
+        self.read_stored(table, query.within_bytes(SCAN_BYTES, large.map(|column| column.name))).await
     }
 
     /// The rows with these keys, in no order.

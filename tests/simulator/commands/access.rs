@@ -88,7 +88,7 @@ fn change_members(dice: &Dice<'_>) -> Choice {
     let command = match dice.below(3) {
         0 => Command::RemoveMember(
             group.id,
-            dice.pick(group.members.iter().map(|it| it.user_id).chain([person]))?,
+            dice.pick(group.members(Timestamp::MIN).map(|it| it.user_id).chain([person]))?,
         ),
         _ => Command::AddMember(group.id, body(member)),
     };

@@ -56,7 +56,8 @@ pub(super) fn ruling(approval: &Approval, decision: &str) -> Value {
 fn approver(dice: &Dice<'_>, approval: &Approval) -> Option<PrincipalId> {
     let (quorum, agents) = (dice.pick(&approval.approvers)?, &dice.state.agents);
     let group = quorum.group_id.and_then(|id| dice.state.access.group(id));
-    let members = group.into_iter().flat_map(|group| &group.members).map(|member| member.user_id);
+    let members =
+        group.into_iter().flat_map(|group| group.members(Timestamp::MIN)).map(|member| member.user_id);
     let accountable = agents.get(approval.requested_by)?.owner_id.filter(|_| quorum.accountable_owner);
     let by_rank = agents.owners().chain(agents.admins()).filter(|_| !quorum.names_people()).map(|it| it.id);
     dice.mostly(members.chain(accountable).chain(by_rank), |person| !approval.approved_by.contains(person))

@@ -36,3 +36,7 @@ impl Faults {
 pub(crate) fn is_commit(statement: &Statement) -> bool {
     matches!(statement, Statement::Script("COMMIT"))
 }
+
+pub(crate) fn moves_head(statement: &Statement) -> bool {
+    matches!(statement, Statement::Query(query) if query.sql.contains(" heads SET "))
+}

@@ -45,7 +45,7 @@ pub(crate) fn try_command(company: &Company, url: &str, name: &str) -> Option<Ac
     let reply =
         caller.on(url).idempotency_key(&mark).try_send_bytes("POST", path, body.to_string().into()).ok()?;
     if reply.status == 503 {
-        reply.fails(503, "unavailable");
+        assert!(["unavailable", "clock_fault"].contains(&&*reply.string("code")), "{reply:?}");
         return None;
     }
     Some(Acknowledged::of(name, &reply.is(201)))

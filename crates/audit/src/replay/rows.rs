@@ -129,8 +129,7 @@ impl<'a> Rows<'a> {
 
     pub(super) fn groups(&self) -> Vec<Value> {
         let rows = self.state.access.groups_after(None).map(|group| {
-            let members =
-                group.members.iter().filter(|it| self.now.is_before(it.expires_at)).map(|it| it.user_id);
+            let members = group.members(self.now).map(|it| it.user_id);
             row((), json!({"id": group.id, "name": self.name(group.id), "members": Vec::from_iter(members)}))
         });
         rows.collect()

@@ -117,3 +117,28 @@ fn only_an_owner_ends_a_stop_and_only_one_that_is_open() {
     let half_lifted = stopped(1).by("morgan", lift("scout", "scout-flag")).by("system", upgrade(2));
     half_lifted.by("morgan", end_of_stop(&["pilot"])).is_lawful();
 }
+
+#[test]
+fn the_system_carries_out_a_large_stop_and_its_end_before_anything_else_and_nothing_more() {
+    let large_stop =
+        |count| step("agent.flag_all", "", json!({"flagged_count": count, "flags_follow": true}));
+    let large_end = |count| step("agent.lift_all", "", json!({"lifted_count": count, "lifts_follow": true}));
+    let owed_flag = |model: &str| flag(model, &format!("{model}-flag")).caused_by("emergency_stop");
+    let owed_lift = |model: &str| lift(model, &format!("{model}-flag")).caused_by("stop_lifted");
+
+    Log::acme_under(1).by("sam", large_stop(2)).breaks(ActorHadAuthority, "no such event");
+    Log::acme_under(2).by("sam", large_stop(1)).breaks(LAW, "misstates how many");
+    Log::acme_under(2).by("system", owed_flag("scout")).breaks(ActorHadAuthority, "not due");
+    let half = Log::acme_under(2).by("sam", large_stop(2)).by("system", owed_flag("scout"));
+    half.by("sam", agent("mailer", "service")).breaks(LAW, "has reached every model");
+    half.by("system", repeat("scout").caused_by("emergency_stop")).breaks(ActorHadAuthority, "not due");
+
+    let whole = half.by("system", owed_flag("pilot")).by("sam", repeat("scout"));
+    whole.by("system", owed_lift("pilot")).breaks(ActorHadAuthority, "not due");
+    whole.by("sam", large_end(1)).breaks(ReservedNeedsOwner, "reserved");
+    whole.by("morgan", large_end(2)).breaks(FlagLiftsOnce, "misstates");
+    let ending = whole.by("morgan", large_end(1));
+    ending.by("sam", agent("mailer", "service")).breaks(LAW, "has reached every model");
+    ending.by("system", owed_lift("scout")).breaks(ActorHadAuthority, "not due");
+    ending.by("system", owed_lift("pilot")).by("sam", agent("new", "model")).is_lawful();
+}

@@ -39,7 +39,9 @@ impl Command {
     pub(crate) async fn run(self, session: &Session<'_>) -> Result<()> {
         let client = &session.client;
         match self {
-            Self::List(limit) => session.list(client.groups(), limit, &["id", "name", "members"]).await,
+            Self::List(limit) => {
+                session.list(client.groups(), limit, &["id", "name", "member_count", "members"]).await
+            }
             Self::Create { name } => {
                 let call = client.create_group(&Named { name: name.clone() });
                 session.change(call, |group| format!("Created the group {name} ({}).", group.id)).await

@@ -109,7 +109,8 @@ async fn preview(visit: &Visit) -> Result<Markup> {
     let preview = visit.reading.preview_grant(&grant, Language::English).await?;
     let (conflicts, target) =
         (&preview.invariant_violations, Target::new(grant.target_kind, grant.target_id));
-    let (named, unnamed) = preview.effects.split_at(preview.effects.len().min(EFFECTS));
+    let named = &preview.effects[..preview.effects.len().min(EFFECTS)];
+    let unnamed_count = preview.effect_count - named.len();
     let names = visit.names(&(&grant, named, conflicts)).await?;
     let effect = |effect: &Effect| {
         let before = effect
@@ -143,7 +144,7 @@ async fn preview(visit: &Visit) -> Result<Markup> {
             }
             h3 { "Who gains" }
             (rows(named.iter().map(effect), "Nobody's level changes."))
-            @if !unnamed.is_empty() { p.quiet { "And " (words::number(unnamed.len() as u64)) " more." } }
+            @if unnamed_count > 0 { p.quiet { "And " (words::number(unnamed_count as u64)) " more." } }
         }
         (card("Confirm", form.render(controls, buttons)))
     })

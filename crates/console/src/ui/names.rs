@@ -76,13 +76,18 @@ impl Names {
 
     /// As in "Alex, Sam and 3 more".
     pub(crate) fn list(&self, ids: &[PrincipalId]) -> Markup {
+        self.list_and_more(ids, 0)
+    }
+
+    /// The same for a list that lacks so many.
+    pub(crate) fn list_and_more(&self, ids: &[PrincipalId], unlisted_count: usize) -> Markup {
         let (named, rest) = ids.split_at(ids.len().min(8));
         html! {
             @for (index, id) in named.iter().enumerate() {
                 @if index + 1 == ids.len() && index > 0 { " and " } @else if index > 0 { ", " }
                 (self.of(*id))
             }
-            @if !rest.is_empty() { " and " (rest.len()) " more" }
+            @if !rest.is_empty() { " and " (rest.len() + unlisted_count) " more" }
         }
     }
 }

@@ -28,7 +28,7 @@ pub(crate) fn explain(conflicts: &[I1Conflict], names: &Names) -> Markup {
             @let (agent, holder) = (names.of(conflict.agent_id), names.of(conflict.credential_holder_id));
             p {
                 strong { (agent) } " runs on the personal subscription of " (holder) ", so nobody else may trigger it. "
-                @if !conflict.principal_ids.is_empty() { "After this change, " strong { (names.list(&conflict.principal_ids)) } " could." }
+                @if !conflict.principal_ids.is_empty() { "After this change, " strong { (names.list_and_more(&conflict.principal_ids, conflict.unlisted_count())) } " could." }
             }
             @if !conflict.organization_ready {
                 p.hint { (agent) " has not reported that it can run on company billing. It may stop working until it is set up for that." }

@@ -1,11 +1,11 @@
 //! The columns of the table of actions. The laws match on these, and not on lists of actions.
 
 use govledger_model::{
-    ActionSettled, AgentCreated, AgentFlagged, AgentUpdated, ApprovalConsumed, ApprovalDecided,
-    ApprovalRequested, BillingSet, CapabilityIssued, Cause, DelegationCreated, DelegationId, Event, FlagId,
-    FlagLifted, ForceAssigned, GrantCreated, Kind, PolicySet, PrincipalId, Rank, Refused, RunId, RunStarted,
-    Settings, SpaceId, SpendRecorded, StandingApprovalCreated, SteppedUp, TaskChanged, TokenIssued,
-    ToolCalled, TotpEnrolled, TransferAccepted, TransferCompleted, TransferRequested,
+    ActionSettled, AgentCreated, AgentFlagged, AgentUpdated, AllFlagged, AllLifted, ApprovalConsumed,
+    ApprovalDecided, ApprovalRequested, BillingSet, CapabilityIssued, Cause, DelegationCreated, DelegationId,
+    Event, FlagId, FlagLifted, ForceAssigned, GrantCreated, Kind, PolicySet, PrincipalId, Rank, Refused,
+    RunId, RunStarted, Settings, SpaceId, SpendRecorded, StandingApprovalCreated, SteppedUp, TaskChanged,
+    TokenIssued, ToolCalled, TotpEnrolled, TransferAccepted, TransferCompleted, TransferRequested,
 };
 use uuid::Uuid;
 
@@ -138,6 +138,9 @@ pub(crate) enum Timer {
     Reservation,
     IdleRun,
     CustodyLapse,
+    /// A large emergency stop, or its end, has left it to the system.
+    OwedFlag,
+    OwedLift,
     /// The log moves to this version of the rules.
     Upgrade(u32),
 }
@@ -285,6 +288,8 @@ pub(crate) enum Reserved<'a> {
     #[default]
     Never,
     Always,
+    /// Not if it is the system's, and the end of a stop has left it to the system.
+    UnlessOwed,
     /// The new principal is an admin or an owner, and not the one with whom root founds the company.
     IfPrivilegedPrincipal(&'a AgentCreated),
     /// The update gives a rank, changes an owner's rank or status, or sets an adapter.
@@ -324,6 +329,8 @@ pub(crate) enum Suspension<'a> {
     Dispatch(PrincipalId),
     /// An emergency stop also says how many had no flag before.
     FlagEveryModel { flagged_count: Option<usize> },
+    /// An emergency stop whose flags follow it.
+    OweEveryModel(&'a AllFlagged),
     /// A new model is flagged exactly if a stop is open.
     Birth(&'a AgentCreated),
 }
@@ -336,9 +343,7 @@ pub(crate) enum Flag<'a> {
     RaiseAtBirth(Kind),
     Lift(&'a FlagLifted),
     /// The stop ends. The event has no subject.
-    LiftAll {
-        lifted_count: usize,
-    },
+    LiftAll(&'a AllLifted),
 }
 
 /// A step in the custody of an agent. An id is that of the agent whose transfer ends.

@@ -21,14 +21,15 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
             require(agent.flag == Some(lifted.flag_id), "that flag was not open")?;
             require(lifted.cause.is_none() || agent.has_flag_of_stop(), "that flag was not the stop's alone")
         }
-        Some(Flag::LiftAll { lifted_count }) => {
+        Some(Flag::LiftAll(ended)) => {
             let principals = &case.state.principals;
-            require(!principals.all().any(|it| it.has_flag_of_stop()), "it leaves a flag of the stop open")?;
+            let open_count = principals.all().filter(|it| it.has_flag_of_stop()).count();
+            require(ended.lifts_follow || open_count == 0, "it leaves a flag of the stop open")?;
             let ends_stop =
                 |fact: &Fact| matches!(fact, Fact::AgentLift(it) if it.cause == Some(Cause::StopLifted));
-            let count = case.earlier.iter().filter(|entry| ends_stop(&entry.event.fact)).count();
+            let count = open_count + case.earlier.iter().filter(|entry| ends_stop(&entry.event.fact)).count();
             require(principals.is_stopped || count > 0, "there was no stop to end")?;
-            require(lifted_count == count, "it misstates how many flags it lifted")
+            require(ended.lifted_count == count, "it misstates how many flags it lifted")
         }
         None => Ok(()),
     }

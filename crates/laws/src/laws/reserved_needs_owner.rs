@@ -1,7 +1,7 @@
 //! `reserved_needs_owner`: reserved actions came from an active human owner, succession, or root where the
 //! rules say so.
 
-use govledger_model::{Cause, Fact, Kind, Rank, TextField};
+use govledger_model::{ActorKind, Cause, Fact, Kind, Rank, TextField};
 
 use crate::{
     Holds,
@@ -38,6 +38,9 @@ fn is_reserved(case: &Case<'_>) -> bool {
     match case.profile.reserved {
         Reserved::Never => false,
         Reserved::Always => true,
+        Reserved::UnlessOwed => {
+            caller.actor.kind != ActorKind::System || !case.state.principals.owed.lifts.contains(&subject)
+        }
         Reserved::IfPrivilegedPrincipal(new) => {
             new.rank != Rank::Member
                 && !new.no_change

@@ -3,14 +3,22 @@
 
 use std::collections::BTreeSet;
 
-use govledger_model::{Fact, Kind, PrincipalId};
+use govledger_model::{ActorKind, Fact, Kind, PrincipalId};
 
 use crate::{Holds, actions::Suspension, case::Case, require, version::Version};
 
 pub(super) fn check(case: &Case<'_>) -> Holds {
     let (state, principals) = (case.state, &case.state.principals);
     require(case.profile.allowed_while_suspended || !case.caller.is_suspended, "the actor was suspended")?;
+    check_nothing_is_owed(case)?;
     match case.profile.suspension {
+        Some(Suspension::OweEveryModel(stop)) => {
+            let new_count = principals.all().filter(|it| it.is_present_model() && it.flag.is_none()).count();
+            require(
+                case.earlier.is_empty() && stop.flagged_count == new_count,
+                "it misstates how many models it flagged",
+            )
+        }
         Some(Suspension::Dispatch(agent)) => require(
             principals.get(agent).is_none_or(|agent| !state.is_suspended(agent, case.now)),
             "the task's agent was suspended",
@@ -29,6 +37,19 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
         }
         None => Ok(()),
     }
+}
+
+/// A large stop, or its end, is carried out before anything else happens. Only root's repair of a restored log
+/// may come between.
+fn check_nothing_is_owed(case: &Case<'_>) -> Holds {
+    let owed = &case.state.principals.owed;
+    let is_paid = matches!(case.event.fact, Fact::AgentFlag(_) | Fact::AgentLift(_))
+        && case.caller.actor.kind == ActorKind::System;
+    let is_repair = matches!(case.main_event.fact, Fact::LogResume(_) | Fact::LogAccept(_));
+    require(
+        (owed.flags.is_empty() && owed.lifts.is_empty()) || is_paid || is_repair,
+        "it comes before an emergency stop, or its end, has reached every model",
+    )
 }
 
 fn check_every_model(case: &Case<'_>, flagged_count: Option<usize>) -> Holds {

@@ -89,6 +89,14 @@ pub(crate) struct Principals {
     departures: BTreeMap<PrincipalId, Departure>,
     /// Whether an emergency stop is open.
     pub(crate) is_stopped: bool,
+    pub(crate) owed: Owed,
+}
+
+/// The models for which a large emergency stop, or its end, has left an event to the system.
+#[derive(Default)]
+pub(crate) struct Owed {
+    pub(crate) flags: BTreeSet<PrincipalId>,
+    pub(crate) lifts: BTreeSet<PrincipalId>,
 }
 
 impl Principals {
@@ -135,7 +143,24 @@ impl Principals {
         });
     }
 
+    pub(super) fn stop(&mut self, flags_follow: bool) {
+        self.is_stopped = true;
+        if flags_follow {
+            self.owed.flags = self.all().filter(|it| it.is_present_model()).map(|it| it.id).collect();
+        }
+    }
+
+    pub(super) fn end_stop(&mut self, lifts_follow: bool) {
+        self.is_stopped = false;
+        if lifts_follow {
+            self.owed.lifts = self.all().filter(|it| it.has_flag_of_stop()).map(|it| it.id).collect();
+        }
+    }
+
     pub(super) fn flag(&mut self, id: PrincipalId, flagged: &AgentFlagged) {
+        // Either it was owed, or a resumption has flagged the model anew.
+        self.owed.flags.remove(&id);
+        self.owed.lifts.remove(&id);
         self.change(id, |it| {
             let was_of_stop = it.flag.is_none() || it.is_flag_of_stop;
             it.is_flag_of_stop = was_of_stop && flagged.cause == Some(Cause::EmergencyStop);

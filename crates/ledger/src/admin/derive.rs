@@ -64,7 +64,7 @@ impl<'a> Derivation<'a> {
         self.open_texts.add(step.seq, step.hash, text);
         self.rows.add_nodes(step.nodes);
         if self.replay.is_between_commands() {
-            self.rows.texts.extend(&std::mem::take(&mut self.open_texts));
+            self.rows.add_texts(&std::mem::take(&mut self.open_texts), &self.replay.chain.state);
             self.rows.add_views(&step.records, view_rows(&step.records)?, step.previous_feed_id);
         }
         Ok(())

@@ -1,37 +1,102 @@
 //! Makes everything that derives from a log again.
 
+use std::time::Duration;
+
 use govledger_audit::Progress;
 use govledger_model::{CompanyId, Seq};
-use govledger_store::{Access, Parts};
+use govledger_store::{Access, Parts, Reader, Transaction};
+use tokio_util::sync::CancellationToken;
 
 use super::{Derivation, Maintenance};
-use crate::Result;
+use crate::auth::keys::Keys;
+use crate::integrity::head::Head;
 use crate::integrity::stored_events::StoredEvents;
+use crate::{Error, Result};
+
+const ATTEMPTS: u32 = 3;
+/// Long enough for the command that it gave way to.
+const PAUSE: Duration = Duration::from_secs(2);
+const WATCH_PERIOD: Duration = Duration::from_millis(250);
 
 impl Maintenance {
     /// Makes a company's views, index and Merkle hashes again from its log, drops its snapshot, and returns the number
     /// of events. It is one transaction: killed half-way, or on a log that does not verify, it changes nothing.
+    ///
+    /// The company takes no command meanwhile, so it gives way to a flag or a revocation, and begins again.
     pub async fn rebuild(
         &self,
         company: CompanyId,
         mut progress: impl FnMut(Progress) + Send,
     ) -> Result<Seq> {
-        let transaction = self.store.begin(Access::Maintain).await?;
-        let (keys, head) = self.unseal(company, transaction.lock_head(company.0).await?)?;
-        transaction.clear_views(company.0).await?;
-        transaction.restore_view_of_calls().await?;
-        transaction.clear_index(company.0).await?;
-        transaction.clear_nodes(company.0).await?;
-        transaction.clear_snapshot(company.0).await?;
-        let mut derivation = Derivation::new(&keys, &transaction);
-        let mut events = StoredEvents::new(&transaction, company, (0, head.size), Parts::All);
-        while let Some(chunk) = events.next().await? {
-            chunk.into_iter().try_for_each(|event| derivation.push_stored(event?))?;
-            derivation.write().await?;
-            progress(Progress { done_count: derivation.size(), total_count: head.size });
+        for _ in 0..ATTEMPTS {
+            if let Some(size) = self.try_rebuild(company, &mut progress).await? {
+                return Ok(size);
+            }
+            tokio::time::sleep(PAUSE).await;
         }
-        derivation.finish(head.root)?;
-        transaction.commit().await?;
-        Ok(head.size)
+        Err(Error::GaveWay(company))
     }
+
+    /// `None` if it gave way.
+    async fn try_rebuild(
+        &self,
+        company: CompanyId,
+        progress: &mut (impl FnMut(Progress) + Send),
+    ) -> Result<Option<Seq>> {
+        let transaction = self.store.begin(Access::Maintain).await?;
+        transaction.end_if_frozen().await?;
+        let asked = transaction.latest_ask_for_head(company.0).await?;
+        let (keys, head) = self.unseal(company, transaction.lock_head(company.0).await?)?;
+        let finished = CancellationToken::new();
+        let mut watch = tokio::spawn(is_asked_again(transaction.clone(), company, asked, finished.clone()));
+        let finished = finished.drop_guard();
+        tokio::select! {
+            derived = derive(&transaction, &keys, &head, progress) => derived?,
+            is_asked = &mut watch => return is_asked?.map(|_| None),
+        }
+        drop(finished);
+        if watch.await?? {
+            return Ok(None);
+        }
+        transaction.commit().await?;
+        Ok(Some(head.size))
+    }
+}
+
+/// Watches until the head is asked for, or the work has finished. Its queries also tell the database that this
+/// process is not frozen, however long the replay of one command takes.
+async fn is_asked_again(
+    transaction: Reader,
+    company: CompanyId,
+    asked: Option<String>,
+    finished: CancellationToken,
+) -> Result<bool> {
+    while finished.run_until_cancelled(tokio::time::sleep(WATCH_PERIOD)).await.is_some() {
+        if transaction.latest_ask_for_head(company.0).await? != asked {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+async fn derive(
+    transaction: &Transaction,
+    keys: &Keys,
+    head: &Head,
+    progress: &mut (impl FnMut(Progress) + Send),
+) -> Result<()> {
+    let company = keys.company;
+    transaction.clear_views(company.0).await?;
+    transaction.restore_view_of_calls().await?;
+    transaction.clear_index(company.0).await?;
+    transaction.clear_nodes(company.0).await?;
+    transaction.clear_snapshot(company.0).await?;
+    let mut derivation = Derivation::new(keys, transaction);
+    let mut events = StoredEvents::new(transaction, company, (0, head.size), Parts::All);
+    while let Some(chunk) = events.next().await? {
+        chunk.into_iter().try_for_each(|event| derivation.push_stored(event?))?;
+        derivation.write().await?;
+        progress(Progress { done_count: derivation.size(), total_count: head.size });
+    }
+    derivation.finish(head.root).map(drop)
 }

@@ -1,4 +1,4 @@
-//! Background work for all companies together: anchors, other servers, timers, probing a failed store, and idempotency records.
+//! Background work for all companies together: anchors, other servers, timers, a failed store, erased text, and idempotency records.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,8 +16,11 @@ const ANSWER_PERIOD: Duration = Duration::from_millis(500);
 const FOLLOW_PERIOD: Duration = Duration::from_secs(1);
 const TIMER_PERIOD: Duration = Duration::from_secs(1);
 const PROBE_PERIOD: Duration = Duration::from_millis(250);
+const SCRUB_PERIOD: Duration = Duration::from_secs(1);
 const INDEX_PERIOD: Duration = Duration::from_millis(100);
 const PRUNE_PERIOD: Duration = Duration::from_secs(600);
+/// A larger file would hold up commands for too long, and is compacted when the server stops.
+const COMPACTED_BYTES: u64 = 64 << 20;
 const COMPANIES_AT_ONCE: usize = 4;
 /// Idempotency records wait in memory, so many more of them can wait for their index than events can.
 const TAILS_OF_RECORDS: u64 = 16;
@@ -28,6 +31,13 @@ pub(crate) fn start(registry: &Arc<Registry>, peers: Peers) {
     });
     repeat(registry, "look for due timers", TIMER_PERIOD, wake_due_companies);
     repeat(registry, "write to the store", PROBE_PERIOD, probe_failing_store);
+    repeat(registry, "remove erased text from the database's files", SCRUB_PERIOD, |registry| async move {
+        let store = &registry.shared.store;
+        if store.needs_scrub() {
+            store.scrub().await?;
+        }
+        Ok(store.compact(COMPACTED_BYTES).await?)
+    });
     repeat(registry, "index idempotency records", INDEX_PERIOD, index_idempotency_records);
     repeat(registry, "prune idempotency records", PRUNE_PERIOD, prune_idempotency_records);
     if !registry.shared.store.is_exclusive() {

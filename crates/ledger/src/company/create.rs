@@ -17,6 +17,7 @@ use crate::{Answer, Bearer, Error, Result, Submission};
 pub(crate) async fn create_company(shared: &Shared, submission: Submission) -> Result<Answer> {
     let queued = QueuedCommand::new(submission, Bearer::root(Uuid::now_v7().into()));
     // No company exists yet to hold the idempotency record, so it is kept under the nil id.
+    shared.clock.read().require_certain()?;
     let (nobody, now) = (shared.master.for_company(CompanyId::default()), shared.now());
     let key = IdempotencyKey::of(&queued.submission, None, &nobody)?;
     let stored = async || {

@@ -2,6 +2,7 @@
 
 pub(crate) mod background;
 pub(crate) mod create;
+pub(crate) mod gauges;
 mod indexer;
 pub(crate) mod peers;
 pub(crate) mod registry;

@@ -9,17 +9,17 @@ use govledger_store::Reader;
 use tokio::time::{Instant, timeout_at};
 
 use crate::auth::keys::Keys;
+use crate::clock::{Moment, SLACK_SECONDS};
 use crate::integrity::chain::Tip;
 use crate::integrity::head::Head;
 use crate::integrity::merkle::StoredTree;
 use crate::read::loaded::LoadedCompany;
 use crate::{Bearer, Error, Result};
 
-const CLOCK_SLACK_SECONDS: u64 = 300;
-
-/// Refuses a clock that is far behind the log, by which nothing would expire on time.
-pub(crate) fn check_clock(clock: Timestamp, state: &State) -> Result<()> {
-    if clock.plus_seconds(CLOCK_SLACK_SECONDS) < state.at { Err(Error::ClockFault) } else { Ok(()) }
+/// Refuses a clock that has just leapt, and one that is far behind the log, by which nothing would expire on time.
+pub(crate) fn check_clock(clock: Moment, state: &State) -> Result<()> {
+    clock.require_certain()?;
+    if clock.now.plus_seconds(SLACK_SECONDS) < state.at { Err(Error::ClockFault) } else { Ok(()) }
 }
 
 /// One commit of a company. Holding it keeps the company in memory.
@@ -70,7 +70,7 @@ impl Current {
         if self.company.shared.store.is_failing() {
             return Err(govledger_store::Error::Failed("the latest write failed".into()).into());
         }
-        check_clock(self.company.shared.now(), self.state())
+        check_clock(self.company.shared.clock.read(), self.state())
     }
 
     /// The company after a later commit, by any server. None at the deadline, or when waits have ended.

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use govledger_describe::{Description, Directory, Entry, Lookup, Reference, is_referred_to, rules_set_by};
 use govledger_model::{Action, Currency, Decision, Digest, Event, PolicyRule, PrincipalId, RuleId, Seq};
+use govledger_projections::Record;
 use govledger_store::{EventFilter, Line, Parts};
 use uuid::Uuid;
 
@@ -14,8 +15,6 @@ use crate::{Error, Result};
 
 /// Texts can be large, so events are described so many at a time.
 const CHUNK_EVENTS: usize = 32;
-/// A page ends early once it has drawn on so much text.
-const PAGE_TEXT_BYTES: usize = 8 << 20;
 /// More than a request with all its decisions and its use.
 const EARLIER_EVENTS: usize = 100;
 /// A removed rule is looked for among so many changes of the policy, newest first.
@@ -70,7 +69,7 @@ impl Reading {
         make: impl Fn(Description<'_>) -> T,
     ) -> Result<Vec<T>> {
         let (mut made, mut text_bytes, mut directory) = (Vec::new(), 0, Directory::default());
-        let mut has_old_rules = false;
+        let (mut has_old_rules, _turn) = (false, self.turn_to_read().await?);
         for lines in lines.chunks(CHUNK_EVENTS) {
             let entries = self.entries(lines, on_changed_text).await?;
             let found = self.earlier(&entries, on_changed_text).await?;
@@ -94,7 +93,7 @@ impl Reading {
                     .map(Vec::len)
                     .sum::<usize>();
                 made.push(make(description));
-                if text_bytes > PAGE_TEXT_BYTES {
+                if text_bytes > govledger_model::limits::PAGE_BYTES {
                     return Ok(made);
                 }
             }
@@ -173,8 +172,15 @@ impl Reading {
             Err(Error::Damaged(_)) => {}
             names => directory.names.extend(names?),
         }
-        let minter = |id: Uuid| Some((id, state.tokens.get(id.into())?.original_minter_id?));
-        directory.minters.extend(tokens.into_iter().filter_map(minter));
+        for id in Vec::from_iter(tokens.into_iter().filter(|id| !directory.minters.contains_key(id))) {
+            match self.work(id).await {
+                Ok(Some(Record::Token(token))) => {
+                    directory.minters.extend(token.original_minter_id.map(|it| (id, it)))
+                }
+                Ok(_) | Err(Error::Damaged(_)) => {}
+                Err(error) => return Err(error),
+            }
+        }
 
         directory
             .rules

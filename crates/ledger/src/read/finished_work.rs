@@ -35,7 +35,7 @@ impl StoredTree<'_> {
         }
     }
 
-    /// The finished transfer, approval, task, run or action with this id. Never one that looks open: that
+    /// The finished transfer, approval, task, run, action or token with this id. Never one that looks open: that
     /// could only be because its last events are hidden.
     pub(crate) async fn recall(self, id: Uuid) -> Result<Option<Record>> {
         Ok(govledger_projections::recall(&self.history(id).await?).filter(Record::is_finished))
@@ -43,7 +43,7 @@ impl StoredTree<'_> {
 }
 
 impl Current {
-    /// The transfer, approval, task, run or action with this id, open or finished.
+    /// The transfer, approval, task, run, action or token with this id, open or finished.
     pub(crate) async fn work(&self, id: Uuid) -> Result<Option<Record>> {
         if let Some(open) = self.state().open_work(id) {
             return Ok(Some(open));

@@ -22,6 +22,7 @@ use govledger_model::{ApiResource, CompanyId, EventId, Forbidden, Page, Refusal,
 use govledger_projections::{Record, State, apply_command};
 use govledger_rules::Caller;
 use govledger_store::{EventFilter, Reader};
+use serde::Serialize;
 use tokio::time::Instant;
 use uuid::Uuid;
 
@@ -30,7 +31,8 @@ use self::loaded::LoadedCompany;
 use self::paging::Selection;
 use self::texts::Texts;
 use crate::integrity::hash_chain::parse_event;
-use crate::{Bearer, Damage, Error, Result};
+use crate::quotas::Holder;
+use crate::{Bearer, Damage, Error, Result, Share};
 
 /// A company as of its latest commit, seen by one caller. What that caller may not see is not found.
 ///
@@ -113,8 +115,23 @@ impl Reading {
         self.current()?.fill(resource, Texts::default()).await
     }
 
-    async fn fill_page<T: ApiResource>(&self, selection: Selection<impl Display, T>) -> Result<Page<T>> {
-        self.fill(selection.into_page()).await
+    /// The page with its texts. It ends early if they are large.
+    async fn fill_page<T: ApiResource + Serialize>(
+        &self,
+        mut selection: Selection<impl Display + Copy, T>,
+    ) -> Result<Page<T>> {
+        let _turn = self.turn_to_read().await?;
+        self.current()?.fill_first(&mut selection).await?;
+        Ok(selection.into_page())
+    }
+
+    fn holder(&self) -> Holder {
+        Holder { company: self.company_id(), principal: self.caller().ok().and_then(|caller| caller.id()) }
+    }
+
+    /// Only a few pages have their texts in memory at once.
+    async fn turn_to_read(&self) -> Result<Share> {
+        self.company.shared.quotas.pages.take(self.holder(), 1).await
     }
 
     /// Expiry counts from its moment on, whether or not a timer has recorded it.
@@ -137,6 +154,10 @@ impl Reading {
 
     /// The same caller's reading after the next commit. None if that does not come by the deadline.
     async fn later(&self, deadline: Instant) -> Result<Option<Self>> {
+        if deadline <= Instant::now() {
+            return Ok(None);
+        }
+        let _place = self.company.shared.quotas.waits.try_take(self.holder(), 1)?;
         self.current()?.next(deadline).await?.map(|current| Self::of(current, &self.bearer)).transpose()
     }
 }

@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use govledger_model::{Flaw, Order, Page, Paging, Refusal, limits};
 
+use serde::Serialize;
+
 use crate::Result;
 
 /// Whether a value passes a filter that may be absent.
@@ -70,20 +72,63 @@ impl<Key: Copy + Ord + FromStr> Window<Key> {
     }
 }
 
-impl<Key: Display, T> Selection<Key, T> {
+impl<Key: Display + Copy, T> Selection<Key, T> {
     pub(super) fn map<U>(self, mut change: impl FnMut(T) -> U) -> Selection<Key, U> {
         let items = self.items.into_iter().map(|(key, item)| (key, change(item))).collect();
         Selection { items, next: self.next }
     }
 
-    /// The page, for items that hold no text.
-    pub(crate) fn into_page(self) -> Page<T> {
+    /// Keeps so many items. The list goes on after the last of them.
+    pub(super) fn truncate(&mut self, count: usize) {
+        if count < self.items.len() {
+            self.items.truncate(count);
+            self.next = self.items.last().map(|(key, _)| *key);
+        }
+    }
+
+    /// The page with all of its items, which must be small.
+    pub(crate) fn into_whole_page(self) -> Page<T> {
         let items = self.items.into_iter().map(|(_, item)| item).collect();
         Page { items, next_cursor: self.next.map(|key| key.to_string()) }
     }
+
+    /// The page of what `show` makes of the items. It ends with the one that fills it, and makes no more.
+    pub(super) fn show<U: Serialize>(self, mut show: impl FnMut(T) -> Option<U>) -> Page<U> {
+        let (mut shown, mut size, mut last) = (Vec::new(), Size(0), None);
+        for (key, item) in self.items {
+            if size.0 >= limits::PAGE_BYTES {
+                return Page { items: shown, next_cursor: last.map(|key: Key| key.to_string()) };
+            }
+            last = Some(key);
+            shown.extend(show(item).inspect(|item| drop(serde_json::to_writer(&mut size, item))));
+        }
+        Page { items: shown, next_cursor: self.next.map(|key| key.to_string()) }
+    }
+
+    /// The page, for items that hold no text. It ends early if they are large.
+    pub(super) fn into_page(self) -> Page<T>
+    where
+        T: Serialize,
+    {
+        self.show(Some)
+    }
 }
 
-impl<Key: Display, T: Clone> Selection<Key, &T> {
+/// Counts what is written to it.
+struct Size(usize);
+
+impl std::io::Write for Size {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.0 += bytes.len();
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+impl<Key: Display + Copy, T: Clone> Selection<Key, &T> {
     pub(super) fn cloned(self) -> Selection<Key, T> {
         self.map(T::clone)
     }

@@ -1,6 +1,6 @@
 //! The text records of events: fetched from the store, and checked against the digests that the events hold.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
 use govledger_log::Hash;
@@ -13,6 +13,9 @@ use serde_json::value::RawValue;
 use crate::Result;
 use crate::integrity::hash_chain::{check_hash, check_text, parse_event};
 use crate::integrity::merkle::StoredTree;
+
+/// A smaller record is not worth taking apart.
+const TRIMMED_BYTES: usize = 4 << 10;
 
 /// The text records and hashes of some events.
 #[derive(Clone, Default)]
@@ -31,6 +34,20 @@ impl Texts {
 
     pub(crate) fn size_bytes(&self) -> usize {
         self.events.values().filter_map(|(_, record)| record.as_ref()).map(Bytes::len).sum()
+    }
+
+    /// Lets go of large members that nobody asks for, such as the configuration beside a name.
+    pub(super) fn keep_members(&mut self, names: &BTreeSet<&str>) {
+        let trimmed = |record: &[u8]| {
+            let mut members: BTreeMap<&str, &RawValue> = serde_json::from_slice(record).ok()?;
+            members.retain(|name, _| names.contains(name));
+            serde_json::to_vec(&members).ok()
+        };
+        for record in self.events.values_mut().filter_map(|(_, record)| record.as_mut()) {
+            if let Some(less) = (record.len() > TRIMMED_BYTES).then(|| trimmed(record)).flatten() {
+                *record = less.into();
+            }
+        }
     }
 
     /// An event's text record, as it is stored.
@@ -89,11 +106,26 @@ impl StoredTree<'_> {
     /// The texts of the events at these ascending sequences, each checked against its event. Erased ones are
     /// left out, even if the store has them back.
     pub(crate) async fn texts(self, sequences: &[Seq], is_erased: impl Fn(Seq) -> bool) -> Result<Texts> {
-        let mut lines = Vec::new();
-        let committed = &sequences[..sequences.partition_point(|&seq| seq <= self.head.size)];
-        self.reader.visit(self.company.0, committed, Parts::All, |line| lines.push(line)).await?;
+        let (mut texts, mut unread) = (Texts::default(), self.committed(sequences));
+        while !unread.is_empty() {
+            texts.extend(&self.next_texts(&mut unread, &is_erased).await?);
+        }
+        Ok(texts)
+    }
+
+    /// Those of these ascending sequences that the tree has.
+    pub(super) fn committed(self, sequences: &[Seq]) -> &[Seq] {
+        &sequences[..sequences.partition_point(|&seq| seq <= self.head.size)]
+    }
+
+    /// A chunk of such texts, whose sequences it takes off the front of `unread`.
+    pub(super) async fn next_texts(
+        self,
+        unread: &mut &[Seq],
+        is_erased: impl Fn(Seq) -> bool,
+    ) -> Result<Texts> {
         let (mut texts, mut presented) = (Texts::default(), Vec::new());
-        for mut line in lines {
+        for mut line in self.reader.chunk_among(self.company.0, unread, Parts::All).await?.unpack() {
             let record = line.text.take().filter(|_| !is_erased(line.seq));
             let hash = check_hash(&line)?;
             if record.is_some() {

@@ -9,8 +9,10 @@ use crate::integrity::chain::Chain;
 use crate::write::encode::Extension;
 
 use crate::auth::keys::{Entropy, Keys};
+use crate::clock::Moment;
 use crate::read::current::check_clock;
 use crate::read::texts::Texts;
+use crate::sync::aside;
 use crate::write::erasure::TextSearch;
 use crate::write::idempotency::{IdempotencyKey, StoredAnswers, can_be_replayed};
 use crate::write::refusals::RefusalLimiter;
@@ -18,6 +20,8 @@ use crate::{Answer, Bearer, Error, Result, Submission};
 
 /// A batch takes no further command once its events and texts have this size.
 const BATCH_BYTES: usize = 4 << 20;
+/// It takes no further timers beyond this. Their events are small, and each changes several rows.
+const TIMER_BYTES: usize = 512 << 10;
 
 /// A command that waits for its writer, with all that could be looked up for it beforehand.
 pub(crate) struct QueuedCommand {
@@ -69,6 +73,10 @@ pub(crate) struct Batch {
     keys: Keys,
     rule_keys: govledger_rules::Keys,
     pub(crate) clock: Timestamp,
+    /// How far off that the system's clock is, after a leap.
+    leap_seconds: i64,
+    /// Whether it leaves timers due, which no command may overtake.
+    is_closed: bool,
     entropy: Entropy,
 }
 
@@ -81,6 +89,8 @@ impl Batch {
             keys: keys.clone(),
             rule_keys: keys.for_rules(),
             clock,
+            leap_seconds: 0,
+            is_closed: false,
             entropy: Entropy::new()?,
         })
     }
@@ -91,7 +101,11 @@ impl Batch {
     }
 
     pub(crate) fn is_full(&self) -> bool {
-        self.extension.size_bytes >= BATCH_BYTES
+        self.is_closed || self.extension.size_bytes >= BATCH_BYTES
+    }
+
+    pub(crate) fn set_clock(&mut self, moment: Moment) {
+        (self.clock, self.leap_seconds) = (moment.now, moment.leap_seconds);
     }
 
     fn context(&self, correlation_id: CorrelationId, entropy: [u8; 32]) -> Context<'_> {
@@ -106,23 +120,31 @@ impl Batch {
 
     /// Records the counts of refusals that are due, and then the timers that are, until the batch is full.
     pub(crate) fn record_due(&mut self) -> Result<()> {
-        if self.refusals.due_at().is_some_and(|due| due <= self.clock.max(self.extension.chain.state.at)) {
+        let state = &self.extension.chain.state;
+        if !state.is_sweeping() && self.refusals.due_at().is_some_and(|due| due <= self.clock.max(state.at)) {
             for counts in self.refusals.take_counts() {
                 self.upgrade()?;
                 let context = self.context(Uuid::now_v7().into(), [0; 32]);
                 self.record(govledger_rules::aggregate(&self.extension.chain.state, counts, &context))?;
             }
         }
-        while !self.is_full() && self.record_timers()? {}
+        while !self.is_full() && self.record_timers()? {
+            self.is_closed = self.extension.size_bytes >= TIMER_BYTES && self.has_due_timers();
+        }
         Ok(())
+    }
+
+    fn has_due_timers(&self) -> bool {
+        let state = &self.extension.chain.state;
+        state.next_due().is_some_and(|due| due <= self.clock.max(state.at))
     }
 
     /// Records some of the timers that are due, and returns whether there were any.
     fn record_timers(&mut self) -> Result<bool> {
-        let state = &self.extension.chain.state;
-        if state.next_due().is_none_or(|due| self.clock.max(state.at) < due) {
+        if !self.has_due_timers() {
             return Ok(false);
         }
+        let state = &self.extension.chain.state;
         let changes = govledger_rules::due(state, &self.context(Uuid::now_v7().into(), [0; 32]));
         self.record(Some(changes.ok_or_else(|| Error::internal("a timer is due and has no effect"))?))?;
         Ok(true)
@@ -186,6 +208,16 @@ impl Batch {
         recalled: &[Record],
         supplied: &Supplied,
     ) -> Result<Outcome> {
+        let mut decide = || self.decide_here(queued, recalled, supplied);
+        if queued.submission.command.operation().may_be_large { aside(decide) } else { decide() }
+    }
+
+    fn decide_here(
+        &mut self,
+        queued: &QueuedCommand,
+        recalled: &[Record],
+        supplied: &Supplied,
+    ) -> Result<Outcome> {
         let (submission, entropy) = (&queued.submission, self.entropy.draw());
         self.check_clock(&submission.command)?;
         if let Some(stored) = self.replay(queued) {
@@ -194,14 +226,20 @@ impl Batch {
         let (request, context) =
             (request(queued, recalled, supplied), self.context(submission.correlation_id, entropy));
         let verdict = govledger_rules::decide(&self.extension.chain.state, &request, &context);
-        if submission.dry_run { self.dry_run(verdict) } else { self.keep(queued, verdict) }
+        let outcome = if submission.dry_run { self.dry_run(verdict) } else { self.keep(queued, verdict) };
+        self.is_closed |= self.extension.chain.state.is_sweeping();
+        outcome
     }
 
     fn check_clock(&self, command: &Command) -> Result<()> {
-        if command.operation().only_restricts || matches!(command, Command::ResetClock(_)) {
-            return Ok(());
+        let moment = Moment { now: self.clock, leap_seconds: self.leap_seconds };
+        if command.operation().only_restricts {
+            Ok(())
+        } else if matches!(command, Command::ResetClock(_)) {
+            moment.require_certain()
+        } else {
+            check_clock(moment, &self.extension.chain.state)
         }
-        check_clock(self.clock, &self.extension.chain.state)
     }
 
     /// The stored answer to a command that was sent before, if its sender may still have it.

@@ -179,7 +179,7 @@ impl Commit<'_> {
         if sealed.erases
             && let Err(error) = self.store.scrub().await
         {
-            tracing::warn!(%error, "erased text stays in the write-ahead log until that is next reused");
+            tracing::warn!(%error, "erased text is still in the database's files; will retry");
         }
         Ok(Committed { tip: sealed.tip, outcomes: sealed.outcomes })
     }

@@ -35,6 +35,7 @@ impl Decided {
     pub(crate) fn after(base: Arc<Tip>, company: &LoadedCompany, refusals: &RefusalLimiter) -> Result<Self> {
         let mut batch = Batch::new(base.chain.clone(), &company.keys, company.shared.now())?;
         batch.refusals = refusals.clone();
+        batch.set_clock(company.shared.clock.read());
         Ok(Self { base, batch, outcomes: Vec::new() })
     }
 
@@ -47,7 +48,7 @@ impl Decided {
     ) -> Result<()> {
         let idempotency_keys = Vec::from_iter(commands.iter().filter_map(|queued| queued.idempotency_key));
         self.batch.answers.read(reader, &company.keys, &idempotency_keys, company.shared.now()).await?;
-        self.batch.clock = company.shared.now();
+        self.batch.set_clock(company.shared.clock.read());
         self.batch.record_due()
     }
 

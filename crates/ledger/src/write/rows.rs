@@ -3,7 +3,7 @@
 use govledger_log::{Hash, Node};
 use govledger_model::CompanyId;
 use govledger_model::view::Row;
-use govledger_projections::Record;
+use govledger_projections::{Record, State};
 use uuid::Uuid;
 
 use crate::integrity::feed_seals::FeedSealer;
@@ -35,6 +35,14 @@ impl Rows {
 
     pub(crate) fn add_nodes(&mut self, nodes: Vec<(Node, Hash)>) {
         self.stored.nodes.extend(nodes.into_iter().map(node_row));
+    }
+
+    /// Adds the texts of a command that has led to this state. The flags that follow a large emergency stop only
+    /// refer to its reason: an erasure could not find copies in so many later rows.
+    pub(crate) fn add_texts(&mut self, texts: &Texts, state: &State) {
+        if !state.is_sweeping() {
+            self.texts.extend(texts);
+        }
     }
 
     /// Adds the [`view_rows`] of a command, after its events and texts.

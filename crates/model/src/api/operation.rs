@@ -88,8 +88,10 @@ pub struct Operation {
     pub senders: Senders,
     /// The command can only take authority away. It goes first in the queue, and works when the clock is wrong.
     pub only_restricts: bool,
-    /// The command's subject is a transfer, approval, task, run or action, which may have left memory.
+    /// The command's subject is a transfer, approval, task, run, action or token, which may have left memory.
     pub names_work: bool,
+    /// The command's work can grow with the company, so it is kept off the threads that serve.
+    pub may_be_large: bool,
     /// A suspended model may send it.
     pub works_while_suspended: bool,
     /// A token that has yet to step up may send it.
@@ -117,6 +119,7 @@ impl Operation {
             senders: Senders::Tokens,
             only_restricts: false,
             names_work: false,
+            may_be_large: false,
             works_while_suspended: false,
             works_while_locked: false,
             refusal: RefusalKind::Mutation,
@@ -178,6 +181,10 @@ impl Operation {
 
     pub(super) const fn names_work(self) -> Self {
         Self { names_work: true, ..self }
+    }
+
+    pub(super) const fn may_be_large(self) -> Self {
+        Self { may_be_large: true, ..self }
     }
 
     pub(super) const fn works_while_suspended(self) -> Self {

@@ -73,20 +73,20 @@ commands:
         => SetUpAgent(body) as AgentCreate;
     /// Change a principal
     command update_agent(id: PrincipalId) body: UpdateAgent -> Agent
-        = patch("/agents/{id}").honours_if_match().refused_as(RefusalKind::AgentUpdate)
+        = patch("/agents/{id}").honours_if_match().refused_as(RefusalKind::AgentUpdate).may_be_large()
         => UpdateAgent(id, body) as AgentUpdate of id;
     /// Delete a principal, leaving a tombstone
     command delete_agent(id: PrincipalId) -> Agent
-        = delete("/agents/{id}").honours_if_match().refused_as(RefusalKind::AgentDelete)
+        = delete("/agents/{id}").honours_if_match().refused_as(RefusalKind::AgentDelete).may_be_large()
         => DeleteAgent(id) as AgentDelete of id;
     /// Record that a person has left
     command deprovision(id: PrincipalId) body: Deprovision -> Agent
         = post("/agents/{id}/deprovision").honours_if_match().sent_by(Senders::TokensAndRoot)
-            .only_restricts().refused_as(RefusalKind::AgentUpdate)
+            .only_restricts().refused_as(RefusalKind::AgentUpdate).may_be_large()
         => Deprovision(id, body) as AgentDeprovision of id;
     /// Make a person an owner
     command add_owner() body: AddOwner -> Agent
-        = post("/owners").creates().refused_as(RefusalKind::AgentUpdate)
+        = post("/owners").creates().refused_as(RefusalKind::AgentUpdate).may_be_large()
         => AddOwner(body) as OwnerAdd;
 }
 
@@ -103,7 +103,7 @@ commands:
         => IssueToken(body) as TokenIssue;
     /// Revoke a token, and the copies that its holder minted with it
     command revoke_token(id: TokenId) -> Token
-        = delete("/work-packages/principal-tokens/{id}").only_restricts()
+        = delete("/work-packages/principal-tokens/{id}").only_restricts().names_work()
         => RevokeToken(id) as TokenRevoke of id;
     /// Revoke every token of a principal
     command revoke_all_tokens(id: PrincipalId) body: WithOptionalReason -> TokensRevoked
@@ -146,11 +146,11 @@ commands:
         => Lift(id, body) as AgentLift of id;
     /// Flag every model: the emergency stop
     command flag_all() body: WithReason -> EmergencyStop
-        = post("/suspensions").creates().only_restricts().sent_by(Senders::TokensAndRoot)
+        = post("/suspensions").creates().only_restricts().sent_by(Senders::TokensAndRoot).may_be_large()
         => FlagAll(body) as AgentFlagAll;
     /// End the emergency stop, and lift the flags that only it has raised
     command lift_all() body: WithReason -> StopLifted
-        = post("/suspensions/lift").refused_as(RefusalKind::AgentUpdate)
+        = post("/suspensions/lift").refused_as(RefusalKind::AgentUpdate).may_be_large()
         => LiftAll(body) as AgentLiftAll;
 }
 
@@ -223,11 +223,11 @@ commands:
         => CreateSpace(body) as SpaceCreate;
     /// Set a space's operator
     command set_space_operator(id: SpaceId) [version] body: SetOperator -> Space
-        = put("/spaces/{id}/operator").requires_if_match()
+        = put("/spaces/{id}/operator").requires_if_match().may_be_large()
         => SetSpaceOperator(id, body) as SpaceOperatorSet of id;
     /// Create a channel
     command create_channel(space: SpaceId) body: Named -> Channel
-        = post("/spaces/{id}/channels").honours_if_match().creates()
+        = post("/spaces/{id}/channels").honours_if_match().creates().may_be_large()
         => CreateChannel(space, body) as ChannelCreate of space;
     /// Set a channel's operator
     command set_channel_operator(id: ChannelId) [version] body: SetOperator -> Channel
@@ -247,11 +247,11 @@ commands:
         => RemoveMember(id, user) as GroupMemberRemove of id;
     /// Grant a level on a target
     command create_grant() body: CreateGrant -> Grant
-        = post("/grants").creates()
+        = post("/grants").creates().may_be_large()
         => CreateGrant(body) as GrantCreate;
     /// Revoke a grant
     command revoke_grant(id: GrantId) body: WithReason -> Grant
-        = post("/grants/{id}/revoke").only_restricts()
+        = post("/grants/{id}/revoke").only_restricts().may_be_large()
         => RevokeGrant(id, body) as GrantRevoke of id;
 }
 
@@ -272,7 +272,7 @@ commands:
         => SetCredentialHolder(id, body) as AgentCredentialHolderSet of id;
     /// Switch several models, all or none
     command set_all_billing_modes() body: SetAllBillingModes -> BillingModesSet
-        = put("/instance/agent-billing-mode")
+        = put("/instance/agent-billing-mode").may_be_large()
         => SetAllBillingModes(body) as AgentBillingModeSetAll;
     /// Report that the calling agent is there
     command heartbeat() body: Heartbeat -> HeartbeatAnswer
@@ -313,7 +313,7 @@ reads:
 commands:
     /// Replace the policy
     command set_policy() body: SetPolicy -> Policy
-        = put("/policies").honours_if_match().body_bytes(limits::POLICY_BODY_BYTES)
+        = put("/policies").honours_if_match().body_bytes(limits::POLICY_BODY_BYTES).may_be_large()
         => SetPolicy(body) as PolicySet;
     /// Add a rule
     command add_rule() body: PolicyRule -> Rule
@@ -510,7 +510,7 @@ reads:
 commands:
     /// Give up a lost history and go on, with the root token
     command resume_log() body: WithReason -> Company
-        = post("/log/resume").sent_by(Senders::Root)
+        = post("/log/resume").sent_by(Senders::Root).may_be_large()
         => ResumeLog(body) as LogResume;
     /// Accept a database for which the server has no anchor, with the root token
     command accept_log() body: WithReason -> Company
@@ -522,7 +522,7 @@ commands:
         => ResetClock(body) as LogClockReset;
     /// Erase text for good
     command erase() body: Erase -> Erasure
-        = post("/erasures").creates()
+        = post("/erasures").creates().may_be_large()
         => Erase(body) as ErasureCreate;
 }
 

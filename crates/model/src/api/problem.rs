@@ -48,6 +48,8 @@ pub struct Problem {
     pub errors: Vec<FieldError>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conflicts: Vec<I1Conflict>,
+    /// How many conflicts there are. The first 1,000 are listed.
+    pub conflict_count: Option<usize>,
     pub approval_id: Option<ApprovalId>,
     /// The rules that decided, or the first 16 of them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -74,6 +76,7 @@ impl Problem {
             hint: None,
             errors: Vec::new(),
             conflicts: Vec::new(),
+            conflict_count: None,
             approval_id: None,
             rule_ids: Vec::new(),
             resets_at: None,

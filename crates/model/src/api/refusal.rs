@@ -1,7 +1,7 @@
 //! Every way in which the rules can say no.
 
 use crate::{
-    ApprovalId, FieldError, Flaw, I1Conflict, PrincipalId, Problem, RuleId, SuspensionReason, Timestamp,
+    ApprovalId, FieldError, Flaw, I1Conflicts, PrincipalId, Problem, RuleId, SuspensionReason, Timestamp,
     words,
 };
 
@@ -130,7 +130,7 @@ pub enum Refusal {
     StopNotOpen,
     TransferInFlight,
     TransferNotPending,
-    I1Violation(Vec<I1Conflict>),
+    I1Violation(I1Conflicts),
     DelegationTooDeep,
     ApprovalDigestMismatch,
     ApprovalNotUsable(Unusable),
@@ -214,7 +214,8 @@ impl Refusal {
             }
             Self::ApprovalRejected(id) => problem.approval_id = Some(*id),
             Self::I1Violation(conflicts) => {
-                problem.conflicts = conflicts.clone();
+                problem.conflicts = conflicts.listed.clone();
+                problem.conflict_count = Some(conflicts.count);
                 problem.hint = Some(I1_HINT.to_owned());
             }
             _ => {}

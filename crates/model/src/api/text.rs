@@ -71,7 +71,7 @@ pub enum EventHash {
 /// Visits each member of a resource that state cannot hold, and may give it its value.
 pub trait Filler {
     /// A member whose value is the member `name` of a text record. Erased text becomes `None`.
-    fn text<T: DeserializeOwned>(&mut self, name: &str, text: &mut Option<Text<T>>);
+    fn text<T: DeserializeOwned>(&mut self, name: &'static str, text: &mut Option<Text<T>>);
 
     /// A member whose value is the hash of an event.
     fn hash(&mut self, hash: &mut EventHash);

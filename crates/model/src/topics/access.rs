@@ -187,7 +187,9 @@ pub struct Group {
     pub id: GroupId,
     #[schema(value_type = Option<String>)]
     pub name: Option<Text>,
+    /// Its members, or 1,000 of them. `/groups/{id}/members` lists all.
     pub members: Vec<Member>,
+    pub member_count: usize,
 }
 
 /// A grant.
@@ -271,8 +273,12 @@ pub struct Starter {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct GrantPreview {
     pub allowed: bool,
+    /// The first 1,000.
     pub effects: Vec<Effect>,
+    pub effect_count: usize,
+    /// The first 1,000.
     pub invariant_violations: Vec<I1Conflict>,
+    pub violation_count: usize,
     pub hints: Vec<String>,
     /// The same in sentences, a line each.
     pub text: String,

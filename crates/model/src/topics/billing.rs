@@ -141,10 +141,28 @@ pub struct HeartbeatAnswer {
 pub struct I1Conflict {
     pub agent_id: PrincipalId,
     pub credential_holder_id: PrincipalId,
-    /// The extra people.
+    /// The extra people, or the first 30 of them.
     pub principal_ids: Vec<PrincipalId>,
+    /// How many they are, if not all are listed.
+    pub principal_count: Option<usize>,
     /// Its latest report supports `organization`.
     pub organization_ready: bool,
+}
+
+impl I1Conflict {
+    /// How many extra people it does not list.
+    pub fn unlisted_count(&self) -> usize {
+        self.principal_count.unwrap_or_default().saturating_sub(self.principal_ids.len())
+    }
+}
+
+/// The conflicts of one command.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct I1Conflicts {
+    /// The first of them.
+    pub listed: Vec<I1Conflict>,
+    /// How many there are.
+    pub count: usize,
 }
 
 /// A personal agent, where it operates, and who can trigger it.

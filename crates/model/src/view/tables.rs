@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     Approval, AuthorizedAction, BillingMode, Capability, Channel, Delegation, Erasure, FeedItem, Flag,
-    FlagId, Grant, Group, Kind, PrincipalId, Rank, ReviewDelivery, Run, RunEvent, Space, Spend,
+    FlagId, Grant, GroupId, Kind, Member, PrincipalId, Rank, ReviewDelivery, Run, RunEvent, Space, Spend,
     StandingApproval, Status, Task, Timestamp, Token, TokenId, TokenKind, Transfer, Validity,
 };
 
@@ -78,8 +78,8 @@ views! {
     CHANNELS = "view_channels" of Channel {
         space_id: Id, name: Option<Text>, version: Integer, operator: Json,
     };
-    GROUPS = "view_groups" of Group {
-        name: Option<Text>, members: Json,
+    GROUPS = "view_groups" of GroupRow {
+        name: Option<Text>, members: Option<Json>,
     };
     GRANTS = "view_grants" of Grant {
         subject_kind: Word, subject_id: Id, target_kind: Word, target_id: Option<Id>, level: Word,
@@ -186,6 +186,15 @@ pub struct AgentRow {
     pub flag_id: Option<FlagId>,
     pub created_by: Option<PrincipalId>,
     pub created_at: Timestamp,
+}
+
+/// A group as its view has it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct GroupRow {
+    pub id: GroupId,
+    pub name: Option<crate::Text>,
+    /// Absent if they are too many to be written again with each change. A part could be taken for the whole.
+    pub members: Option<Vec<Member>>,
 }
 
 /// A token as its view has it: without the state of its step-up.

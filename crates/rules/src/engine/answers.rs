@@ -36,7 +36,6 @@ pub(crate) enum Reply {
     },
     /// A principal who has left, with the live tokens that they had minted for others.
     Departed(PrincipalId, Option<Vec<TokenId>>),
-    Token(TokenId),
     TokensRevoked(PrincipalId),
     Enrolment(PrincipalId),
     Suspension(PrincipalId),
@@ -50,7 +49,7 @@ pub(crate) enum Reply {
     Heartbeat(PrincipalId),
     Delegation(DelegationId),
     StandingApproval(StandingApprovalId),
-    /// A transfer, approval, task, run or action.
+    /// A transfer, approval, task, run, action or token.
     Work(Uuid),
     /// The record that the command's last event made, such as a cost. State does not hold it.
     Entry,
@@ -139,7 +138,6 @@ fn resource(by: &Caller<'_>, draft: &Draft<'_>, reply: Reply, trial: Option<&Tri
             }
             .into()
         }
-        Reply::Token(id) => state.tokens.get(id)?.clone().into(),
         Reply::TokensRevoked(id) => {
             TokensRevoked { id, revoked_token_ids: revoked().map(|token| token.id).collect() }.into()
         }
@@ -149,12 +147,13 @@ fn resource(by: &Caller<'_>, draft: &Draft<'_>, reply: Reply, trial: Option<&Tri
             EmergencyStop { flagged_agent_ids: state.agents.models().map(|model| model.id).collect() }.into()
         }
         Reply::StopLifted(lifted_agent_ids) => {
-            let flagged = state.agents.models().filter(|model| model.flag.is_some());
+            let flagged =
+                state.agents.models().filter(|model| model.flag.is_some() && !model.has_flag_of_stop());
             StopLifted { lifted_agent_ids, flagged_agent_ids: flagged.map(|model| model.id).collect() }.into()
         }
         Reply::Space(id) => state.access.space(id)?.clone().into(),
         Reply::Channel(id) => state.access.channel(id)?.clone().into(),
-        Reply::Group(id) => state.access.group(id)?.clone().into(),
+        Reply::Group(id) => state.access.group(id)?.group().into(),
         Reply::Grant(id) => state.access.grant(id)?.clone().into(),
         Reply::BillingModes(changed_agent_ids) => BillingModesSet { changed_agent_ids }.into(),
         Reply::Heartbeat(id) => {
@@ -197,8 +196,8 @@ fn of_record(by: &Caller<'_>, record: &Record) -> Option<AnyResource> {
         Record::RunEvent(event) => RunEvent::clone(event).into(),
         Record::Capability(capability) => Capability::clone(capability).into(),
         Record::Spend(spend) => Spend::clone(spend).into(),
+        Record::Token(token) => Token::clone(token).into(),
         Record::Agent(_)
-        | Record::Token(_)
         | Record::Flag(_)
         | Record::Space(_)
         | Record::Channel(_)

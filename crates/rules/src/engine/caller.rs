@@ -191,9 +191,11 @@ fn identify<'a>(state: &'a State, credential: &'a Credential, now: Timestamp) ->
 /// Only a token's holder can learn from this that it has expired. A revoked one, which a thief may hold, learns nothing.
 fn why_unknown(state: &State, credential: &Credential, now: Timestamp) -> Refusal {
     let Credential::Token(hash) = credential else { return Refusal::Unauthenticated };
-    let expired =
-        state.tokens.with_hash(*hash).filter(|it| it.status != Validity::Revoked && it.expires_at <= now);
-    expired.map_or(Refusal::Unauthenticated, |token| Refusal::TokenExpired(token.expires_at))
+    state
+        .tokens
+        .expiry_of(*hash)
+        .filter(|at| *at <= now)
+        .map_or(Refusal::Unauthenticated, Refusal::TokenExpired)
 }
 
 /// Expiry is checked at use. Timers only record it.

@@ -70,7 +70,7 @@ fn carry_out(by: &Caller<'_>, draft: &mut Draft<'_>, command: &Command) -> Ruled
     }
     let trial = Trial::of(by.state, &changes.events);
     let conflicts = i1::conflicts(&trial.state, &changes.events, by.now);
-    require(conflicts.is_empty(), Refusal::I1Violation(conflicts))?;
+    require(conflicts.count == 0, Refusal::I1Violation(conflicts))?;
     let success = answers::answer(by, draft, reply, Some(&trial))?;
     Ok((Some(changes.tried(trial)), success))
 }

@@ -143,7 +143,7 @@ impl<'a> Draft<'a> {
         self.texts.clear();
     }
 
-    /// The transfer, approval, task, run or action with this id, open or finished.
+    /// The transfer, approval, task, run, action or token with this id, open or finished.
     pub(crate) fn work(&self, id: impl Into<Uuid>) -> Option<Record> {
         let id = id.into();
         let is_it = |record: &&Record| record.work_id() == Some(id) && record.is_finished();

@@ -14,7 +14,7 @@ use sha2::{Digest as _, Sha256};
 use crate::engine::draft::{Draft, NO_SUBJECT};
 use crate::{Caller, Changes, Context};
 
-/// So many conflicts, and people in each, fit in the event of a refusal. Its answer lists them all.
+/// So many conflicts fit in the event of a refusal. Its answer lists more.
 const RECORDED_CONFLICTS: usize = 30;
 
 /// With less room than this, a member would say nothing.
@@ -36,7 +36,6 @@ pub(crate) fn record(
     let call = if let Command::CallTool(_, call) = command { Some(call) } else { None };
     let mut problem = refusal.problem();
     problem.conflicts.truncate(RECORDED_CONFLICTS);
-    problem.conflicts.iter_mut().for_each(|conflict| conflict.principal_ids.truncate(RECORDED_CONFLICTS));
     let (amount, sent_amount) =
         (call.and_then(|call| amount_of(by, call)), call.and_then(|call| call.amount));
     let refused = Refused {

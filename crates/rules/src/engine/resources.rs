@@ -127,12 +127,11 @@ impl<'a> Caller<'a> {
         Ok(starters)
     }
 
-    /// Each personal agent that the caller sees, with the targets that it sees.
-    pub fn i1(&self) -> Vec<I1Entry> {
-        let agents = self.state.agents.personal().filter(|agent| self.sees_agent(agent));
-        let mut entries: Vec<_> = agents.filter_map(|agent| self.state.i1_entry(agent, self.now)).collect();
-        entries.iter_mut().for_each(|entry| entry.targets.retain(|target| self.sees_target(*target)));
-        entries
+    /// A personal agent's entry in the I1 view, with the targets that the caller sees.
+    pub fn i1_entry(&self, agent: &Principal) -> Option<I1Entry> {
+        let mut entry = self.state.i1_entry(agent, self.now)?;
+        entry.targets.retain(|target| self.sees_target(*target));
+        Some(entry)
     }
 }
 

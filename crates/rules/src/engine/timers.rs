@@ -10,6 +10,7 @@ use govledger_projections::{State, Timer};
 use uuid::Uuid;
 
 use crate::engine::draft::{Draft, NO_SUBJECT};
+use crate::topics::suspension;
 use crate::{Changes, Context};
 
 /// So many timers are recorded as one command.
@@ -20,7 +21,13 @@ pub fn due(state: &State, context: &Context<'_>) -> Option<Changes> {
     let now = context.clock.max(state.at);
     let mut draft = Draft::new(state, context, Actor::SYSTEM, now);
     let mut handed_over = BTreeSet::new();
-    for (subject, fact) in state.due(now).take(TIMERS_PER_COMMAND).filter_map(|timer| effect(state, timer)) {
+    for timer in state.due(now).take(TIMERS_PER_COMMAND) {
+        if let Timer::FlagAfterStop(id) = timer {
+            suspension::raise(&mut draft, state.agents.get(id)?, Some(Cause::EmergencyStop), Vec::new());
+        } else if let Timer::LiftAfterStop(id) = timer {
+            suspension::lift_with_stop(&mut draft, state.agents.get(id)?);
+        }
+        let Some((subject, fact)) = effect(state, timer) else { continue };
         if let Fact::TransferComplete(completed) = &fact {
             handed_over.insert(completed.agent_id.0);
         }
@@ -85,5 +92,6 @@ fn effect(state: &State, timer: Timer) -> Option<(Uuid, Fact)> {
         }
         Timer::Reservation(id) => (id.0, Fact::ActionExpire(NoData {})),
         Timer::Custody(id) => (id.0, Fact::AgentCustodyLapse(NoData {})),
+        Timer::FlagAfterStop(_) | Timer::LiftAfterStop(_) => return None,
     })
 }

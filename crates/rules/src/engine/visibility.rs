@@ -2,11 +2,11 @@
 
 use govledger_model::{
     Action, Activity, Approval, ApprovalKind, AuthorizedAction, Delegation, Event, FeedItem, FeedParties,
-    FeedType, Flag, Grant, Group, GroupId, Kind, PolicyRule, PrincipalId, Refusal, ResourceKind,
-    ReviewDelivery, Run, Scope, Spend, StandingApproval, Target, Task, Token, Transfer,
+    FeedType, Flag, Grant, GroupId, Kind, PolicyRule, PrincipalId, Refusal, ResourceKind, ReviewDelivery,
+    Run, Scope, Spend, StandingApproval, Target, Task, Token, Transfer,
 };
 use govledger_policy::first_permitting;
-use govledger_projections::Principal;
+use govledger_projections::{GroupState, Principal};
 
 use crate::Caller;
 
@@ -73,7 +73,12 @@ impl<'a> Caller<'a> {
 
     /// A token is visible to its holder and its minter.
     pub fn sees_token(&self, token: &Token) -> bool {
-        self.is_party(token.principal_id) || self.is(token.original_minter_id)
+        self.sees_token_of(token.principal_id, token.original_minter_id)
+    }
+
+    /// The same, by its holder and its original minter.
+    pub fn sees_token_of(&self, holder: PrincipalId, original_minter: Option<PrincipalId>) -> bool {
+        self.is_party(holder) || self.is(original_minter)
     }
 
     /// A flag is visible with its agent.
@@ -90,7 +95,7 @@ impl<'a> Caller<'a> {
     }
 
     /// A group is visible to its members.
-    pub fn sees_group(&self, group: &Group) -> bool {
+    pub fn sees_group(&self, group: &GroupState) -> bool {
         self.is_in(group.id) || self.sees_everything()
     }
 

@@ -3,9 +3,11 @@
 //! It is checked on the result of every command that changes rights. Only the agents that the command's events
 //! can have affected are looked at, and for each only the grants where it operates, so unrelated grants cost nothing.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use govledger_model::{Event, Grant, I1Conflict, Kind, Level, PrincipalId, Rank, Target, Timestamp};
+use govledger_model::{
+    Event, Grant, I1Conflict, I1Conflicts, Kind, Level, PrincipalId, Rank, Target, Timestamp, limits,
+};
 use govledger_projections::{Principal, RightsChange, State, rights_change};
 
 /// Whether these events cannot have a bearing on I1.
@@ -14,31 +16,41 @@ pub(crate) fn is_untouched_by(events: &[Event]) -> bool {
 }
 
 /// The agents for which I1 fails in the state that these events have led to.
-pub(crate) fn conflicts(state: &State, events: &[Event], now: Timestamp) -> Vec<I1Conflict> {
+pub(crate) fn conflicts(state: &State, events: &[Event], now: Timestamp) -> I1Conflicts {
+    let mut conflicts = I1Conflicts::default();
     if state.agents.personal().next().is_none() {
-        return Vec::new();
+        return conflicts;
     }
     let suspects: BTreeSet<_> = events.iter().flat_map(|event| affected(state, event)).collect();
     let is_switch = events.iter().any(|event| switched_to_personal(event).is_some());
-    let conflict = |id| {
-        let agent = state.agents.get(id)?;
-        let holder = agent.billing.holder()?;
-        let mut others = state.triggerers(id, now);
-        others.remove(&holder);
+    // Many agents are reached through the same few grants, each of which may name thousands.
+    let mut extra_people = BTreeMap::new();
+    for agent in suspects.into_iter().filter_map(|id| state.agents.get(id)) {
+        let Some(holder) = agent.billing.holder() else { continue };
+        let targets = state.trigger_targets(agent.id);
+        let others = || state.triggerers_on(&targets, now).filter(|person| *person != holder);
         let holder_is_owner = state.agents.get(holder).is_some_and(Principal::is_owner);
         let fails = if agent.is_active() {
-            !others.is_empty() || !holder_is_owner
+            !holder_is_owner || others().next().is_some()
         } else {
             is_switch && !holder_is_owner
         };
-        fails.then(|| I1Conflict {
-            agent_id: id,
-            credential_holder_id: holder,
-            principal_ids: others.into_iter().collect(),
-            organization_ready: agent.is_organization_ready(),
-        })
-    };
-    suspects.into_iter().filter_map(conflict).collect()
+        conflicts.count += usize::from(fails);
+        if fails && conflicts.listed.len() < limits::LISTED_ITEMS {
+            let (first, count) = extra_people.entry((holder, targets.clone())).or_insert_with(|| {
+                let all = BTreeSet::from_iter(others());
+                (Vec::from_iter(all.iter().copied().take(limits::CONFLICT_PEOPLE)), all.len())
+            });
+            conflicts.listed.push(I1Conflict {
+                agent_id: agent.id,
+                credential_holder_id: holder,
+                principal_ids: first.clone(),
+                principal_count: Some(*count).filter(|count| *count > first.len()),
+                organization_ready: agent.is_organization_ready(),
+            });
+        }
+    }
+    conflicts
 }
 
 /// The agents whose triggerers or holder an event may have changed for the worse.

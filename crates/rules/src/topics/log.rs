@@ -56,11 +56,7 @@ pub(crate) fn resume(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
     {
         suspension::raise(draft, model, Some(cause), Vec::new());
     }
-    tokens::revoke_all(
-        draft,
-        state.tokens.after(None).filter(|token| token.status == Validity::Active),
-        cause,
-    );
+    tokens::revoke_all(draft, state.tokens.after(None), cause);
     for approval in state.approvals.open() {
         draft.record(approval.id, Fact::ApprovalExpire(Ended::by(cause)));
     }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use govledger_model::{
-    Billing, Command, CreateGrant, Effect, GrantPreview, I1Conflict, Level, PrincipalId, Refusal, Target,
+    Billing, Command, CreateGrant, Effect, GrantPreview, I1Conflicts, Level, PrincipalId, Refusal, Target,
+    limits,
 };
 use govledger_projections::{Principal, State};
 use uuid::Uuid;
@@ -13,6 +14,9 @@ use crate::engine::decide;
 use crate::engine::draft::Draft;
 use crate::topics::{grants, i1};
 use crate::{Caller, Context, Credential, Request};
+
+/// A preview has a sentence for so many effects, and for so many conflicts. One more counts the rest.
+const SENTENCES: usize = 100;
 
 /// The language of a preview's sentences.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -26,7 +30,8 @@ pub enum Language {
 pub struct Preview {
     target: Target,
     effects: Vec<Effect>,
-    conflicts: Vec<I1Conflict>,
+    effect_count: usize,
+    conflicts: I1Conflicts,
     /// Each agent that would be switched, and whether its adapter supports that.
     switched: Vec<(PrincipalId, bool)>,
 }
@@ -59,9 +64,12 @@ pub fn preview(
     let named = grant.resolve_i1.iter().flat_map(|resolve| &resolve.switch_to_organization);
     let switched =
         named.filter_map(|id| state.agents.get(*id)).filter(|agent| agent.billing != Billing::Organization);
+    let mut all_effects = made.into_iter().flat_map(|made| after.grantees(made, by.now)).filter_map(effect);
+    let effects = Vec::from_iter(all_effects.by_ref().take(limits::LISTED_ITEMS));
     Ok(Preview {
         target,
-        effects: made.into_iter().flat_map(|made| after.grantees(made, by.now)).filter_map(effect).collect(),
+        effect_count: effects.len() + all_effects.count(),
+        effects,
         conflicts: i1::conflicts(after, &changes.events, by.now),
         switched: switched.map(|agent| (agent.id, agent.is_organization_ready())).collect(),
     })
@@ -70,9 +78,13 @@ pub fn preview(
 impl Preview {
     /// The principals, spaces and channels that its sentences name.
     pub fn mentions(&self) -> Vec<Uuid> {
-        let effects = self.effects.iter().map(|effect| effect.principal_id);
-        let conflicts =
-            self.conflicts.iter().flat_map(|it| it.principal_ids.iter().copied().chain([it.agent_id]));
+        let effects = self.effects.iter().take(SENTENCES).map(|effect| effect.principal_id);
+        let conflicts = self
+            .conflicts
+            .listed
+            .iter()
+            .take(SENTENCES)
+            .flat_map(|it| it.principal_ids.iter().copied().chain([it.agent_id]));
         let principals = effects.chain(conflicts).chain(self.switched.iter().map(|(agent, _)| *agent));
         principals.map(Uuid::from).chain(self.target.id()).collect()
     }
@@ -81,31 +93,65 @@ impl Preview {
     pub fn render(self, language: Language, names: &BTreeMap<Uuid, String>) -> GrantPreview {
         let name = |id: Uuid| names.get(&id).cloned().unwrap_or_else(|| id.to_string());
         let place = self.target.id().map_or_else(|| language.whole_company().to_owned(), name);
-        let mut lines: Vec<_> =
-            self.effects.iter().map(|it| language.effect(&name(it.principal_id.0), &place, it)).collect();
+        let mut lines: Vec<_> = self
+            .effects
+            .iter()
+            .take(SENTENCES)
+            .map(|it| language.effect(&name(it.principal_id.0), &place, it))
+            .collect();
+        lines.extend(beyond_sentences(self.effect_count).map(|count| language.more_effects(count)));
         if lines.is_empty() {
             lines.push(language.no_effect().to_owned());
         }
         lines.extend(self.switched.iter().map(|(agent, _)| language.switch(&name(agent.0))));
         let unready = self.switched.iter().filter(|(_, is_ready)| !is_ready);
         let warnings = unready.map(|(agent, _)| language.warning(&name(agent.0)));
-        let conflicts = self.conflicts.iter().map(|conflict| {
-            let people: Vec<_> = conflict.principal_ids.iter().map(|person| name(person.0)).collect();
+        let conflicts = self.conflicts.listed.iter().take(SENTENCES).map(|conflict| {
+            let mut people: Vec<_> = conflict.principal_ids.iter().map(|person| name(person.0)).collect();
+            people.extend(conflict.principal_count.map(|_| language.more_people(conflict.unlisted_count())));
             language.conflict(&name(conflict.agent_id.0), &people.join(", "))
         });
-        let hints: Vec<_> = warnings.chain(conflicts).collect();
+        let more = beyond_sentences(self.conflicts.count).map(|count| language.more_conflicts(count));
+        let hints: Vec<_> = warnings.chain(conflicts).chain(more).collect();
         lines.extend(hints.iter().cloned());
         GrantPreview {
-            allowed: self.conflicts.is_empty(),
+            allowed: self.conflicts.count == 0,
             effects: self.effects,
-            invariant_violations: self.conflicts,
+            effect_count: self.effect_count,
+            invariant_violations: self.conflicts.listed,
+            violation_count: self.conflicts.count,
             hints,
             text: lines.join("\n"),
         }
     }
 }
 
+fn beyond_sentences(count: usize) -> Option<usize> {
+    count.checked_sub(SENTENCES).filter(|rest| *rest > 0)
+}
+
 impl Language {
+    fn more_effects(self, count: usize) -> String {
+        match self {
+            Self::English => format!("The same for {count} more."),
+            Self::German => format!("Dasselbe für {count} weitere."),
+        }
+    }
+
+    fn more_people(self, count: usize) -> String {
+        match self {
+            Self::English => format!("and {count} more"),
+            Self::German => format!("und {count} weitere"),
+        }
+    }
+
+    fn more_conflicts(self, count: usize) -> String {
+        match self {
+            Self::English => format!("Not allowed either for {count} more on personal subscriptions."),
+            Self::German => format!("Ebenso wenig erlaubt für {count} weitere mit persönlichem Abonnement."),
+        }
+    }
+
     fn whole_company(self) -> &'static str {
         match self {
             Self::English => "the whole company",

@@ -70,7 +70,7 @@ pub(crate) fn recover(by: &Caller<'_>, draft: &mut Draft<'_>, whom: &Recover, bo
     let first = tokens::first_token(by, id, Cause::Recovery);
     let token =
         tokens::mint(draft, TokenIssued { expires_at: body.expires_at.unwrap_or(first.expires_at), ..first });
-    Ok(Reply::Token(token).created())
+    Ok(Reply::work(token).created())
 }
 
 /// The owner whom a name means. A second person of that name would leave the first one's stolen tokens alive. And anyone

@@ -55,7 +55,7 @@ pub(crate) fn step_up(by: &Caller<'_>, draft: &mut Draft<'_>, body: &StepUp) -> 
     let stepped = accepted_by(authenticators.confirmed(person.id), false)
         .or_else(|| accepted_by(authenticators.unconfirmed(person.id), true));
     draft.record(token.id, Fact::TokenStepUp(stepped.ok_or(Refusal::StepUpFailed)?));
-    Ok(Reply::Token(token.id))
+    Ok(Reply::work(token.id))
 }
 
 /// An owner takes a person's TOTP away, after a lost phone.

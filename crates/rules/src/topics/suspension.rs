@@ -2,7 +2,7 @@
 
 use govledger_model::{
     AgentFlagged, AllFlagged, AllLifted, Cause, DelegationId, Fact, FlagLifted, Forbidden, Kind, Lift,
-    PrincipalId, Refusal, Scope,
+    PrincipalId, Refusal, Scope, limits,
 };
 use govledger_projections::{Principal, State};
 
@@ -59,26 +59,39 @@ pub(crate) fn lift(by: &Caller<'_>, draft: &mut Draft<'_>, id: PrincipalId, body
 /// The emergency stop. Root may too, since the owners' tokens may all have expired.
 pub(crate) fn flag_all(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
     require(by.is_owner_or_admin() || by.is_root(), Forbidden::OwnerOrAdminOnly)?;
-    by.state.agents.models().for_each(|model| raise(draft, model, Some(Cause::EmergencyStop), Vec::new()));
-    let flagged_count = by.state.agents.models().filter(|model| model.flag.is_none()).count();
-    let no_change = flagged_count == 0 && by.state.company.emergency_stop_at.is_some();
-    draft.record_reasoned(NO_SUBJECT, Fact::AgentFlagAll(AllFlagged { flagged_count, no_change }));
+    let models = || by.state.agents.models();
+    let flags_follow = models().nth(limits::FLAGS_PER_COMMAND).is_some();
+    if !flags_follow {
+        models().for_each(|model| raise(draft, model, Some(Cause::EmergencyStop), Vec::new()));
+    }
+    let flagged_count = models().filter(|model| model.flag.is_none()).count();
+    let no_change = flagged_count == 0 && by.state.company.emergency_stop_at.is_some() && !flags_follow;
+    draft.record_reasoned(
+        NO_SUBJECT,
+        Fact::AgentFlagAll(AllFlagged { flagged_count, flags_follow, no_change }),
+    );
     Ok(Reply::EmergencyStop.created())
 }
 
 /// Ends the emergency stop, with each flag that has no other reason. Reserved, like any lift.
 pub(crate) fn lift_all(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
     by.require_reserved()?;
-    let flags = by.state.agents.models().filter_map(|model| model.flag.as_deref());
-    let mut lifted = Vec::new();
-    for flag in flags.filter(|flag| flag.reasons.iter().all(|reason| reason.emergency_stop)) {
+    let lifted = Vec::from_iter(by.state.agents.models().filter(|model| model.has_flag_of_stop()));
+    require(!lifted.is_empty() || by.state.company.emergency_stop_at.is_some(), Refusal::StopNotOpen)?;
+    let (lifted_count, lifts_follow) = (lifted.len(), lifted.len() > limits::FLAGS_PER_COMMAND);
+    if !lifts_follow {
+        lifted.iter().for_each(|model| lift_with_stop(draft, model));
+    }
+    draft.record_reasoned(NO_SUBJECT, Fact::AgentLiftAll(AllLifted { lifted_count, lifts_follow }));
+    Ok(Reply::StopLifted(lifted.iter().map(|model| model.id).collect()))
+}
+
+/// Lifts a model's flag because the stop has ended.
+pub(crate) fn lift_with_stop(draft: &mut Draft<'_>, model: &Principal) {
+    if let Some(flag) = &model.flag {
         draft.record(
-            flag.agent_id,
+            model.id,
             Fact::AgentLift(FlagLifted { flag_id: flag.id, cause: Some(Cause::StopLifted) }),
         );
-        lifted.push(flag.agent_id);
     }
-    require(!lifted.is_empty() || by.state.company.emergency_stop_at.is_some(), Refusal::StopNotOpen)?;
-    draft.record_reasoned(NO_SUBJECT, Fact::AgentLiftAll(AllLifted { lifted_count: lifted.len() }));
-    Ok(Reply::StopLifted(lifted))
 }

@@ -4,12 +4,11 @@ use govledger_model::{
     Cause, Digest, Ended, Fact, Forbidden, IssueToken, Kind, NoData, PrincipalId, Rank, Refusal, Scope,
     Timestamp, Token, TokenId, TokenIssued, TokenKind, Validity, limits,
 };
-use govledger_projections::Principal;
+use govledger_projections::{Principal, Record};
 
 use crate::engine::answers::Reply;
 use crate::engine::caller::is_live;
 use crate::engine::draft::Draft;
-use crate::engine::visibility::visible;
 use crate::topics::principals;
 use crate::{Caller, Ruled, Secret, require, token_hash};
 
@@ -21,7 +20,7 @@ pub(crate) fn issue(by: &Caller<'_>, draft: &mut Draft<'_>, body: &IssueToken) -
     principals::require_active(holder)?;
     let has_room = live(by, holder.id).count() < limits::LIVE_TOKENS;
     require(has_room, Refusal::LimitReached("This principal has 1,000 live tokens. Revoke some."))?;
-    Ok(Reply::Token(mint(draft, issued)).created())
+    Ok(Reply::work(mint(draft, issued)).created())
 }
 
 /// A token that a principal mints for itself. It is no stronger than the token used, and only an interactive one
@@ -61,12 +60,13 @@ fn for_another(by: &Caller<'_>, holder: &Principal, body: &IssueToken) -> Ruled<
 /// Revokes a token, with the copies that a thief could have minted. The one that asks stays, so that a holder can move to
 /// a new token.
 pub(crate) fn revoke(by: &Caller<'_>, draft: &mut Draft<'_>, id: TokenId) -> Ruled {
-    let token = visible(by.state.tokens.get(id), |token| by.sees_token(token))?;
+    let Some(Record::Token(token)) = draft.work(id) else { return Err(Refusal::NotFound) };
+    require(by.sees_token(&token), Refusal::NotFound)?;
     require_revoker(by, by.state.agents.get(token.principal_id).ok_or(Refusal::NotFound)?)?;
-    let ends = |copy: &&Token| copy.status == Validity::Active && by.actor().token_id != Some(copy.id.0);
+    let ends = |copy: &&Token| by.actor().token_id != Some(copy.id.0);
     revoke_all(draft, by.state.tokens.copies_of(id).filter(ends), Cause::Revocation);
     draft.record(id, Fact::TokenRevoke(Ended { cause: None, no_change: token.status != Validity::Active }));
-    Ok(Reply::Token(id))
+    Ok(Reply::work(id))
 }
 
 /// Revokes every token of a principal.

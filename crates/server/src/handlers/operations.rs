@@ -22,6 +22,7 @@ pub(crate) async fn ready(request: ApiRequest) -> Result<Response> {
 }
 
 pub(crate) async fn metrics(request: ApiRequest) -> Result<Response> {
+    request.ledger().refresh_metrics().await;
     let encoded = request.server.metrics.encode().map_err(|error| Error::Internal(error.to_string()))?;
     Ok(download(request.route.operation, encoded))
 }

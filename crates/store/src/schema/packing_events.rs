@@ -121,7 +121,8 @@ impl Transaction {
         loop {
             let sql = "SELECT seq, hash, body, text, at, id FROM old_events WHERE company_id = $1";
             let query = Query::new(sql).bind(company).and("seq >", reading.last_seq).and("seq <=", LAST_SEQ);
-            let query = Query { max_bytes: CHUNK_BYTES, ..query.then(" ORDER BY seq").limit(CHUNK_ROWS) };
+            let query =
+                query.then(" ORDER BY seq").limit(CHUNK_ROWS).within_bytes(CHUNK_BYTES, ["body", "text"]);
             let lines = self.all(query, |row: &mut Columns| Ok((Line::read(row)?, row.id().ok()))).await?;
             if lines.is_empty() {
                 return Ok(reading);

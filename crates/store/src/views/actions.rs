@@ -216,7 +216,7 @@ impl Reader {
             }
         };
         let query = query.then(&table.order_by(false)).limit(SCAN_ROWS);
-        self.all(Query { max_bytes: SCAN_BYTES, ..query }, |row| read_stored(self.dialect, row)).await
+        self.all(query.within_bytes(SCAN_BYTES, ["resource"]), |row| read_stored(self.dialect, row)).await
     }
 
     pub(super) async fn stored_calls(&self, company: Uuid, keys: &[Uuid]) -> Result<Vec<StoredRow>> {

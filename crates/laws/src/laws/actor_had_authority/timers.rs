@@ -32,6 +32,8 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
             require(lapse.is_none() || lapse != model.noted_lapse, "that lapse had been recorded")?;
             lapse.map(|_| case.now)
         }
+        Timer::OwedFlag => state.principals.owed.flags.contains(&event.subject_as()).then_some(case.now),
+        Timer::OwedLift => state.principals.owed.lifts.contains(&event.subject_as()).then_some(case.now),
         Timer::IdleRun => {
             let run = state.runs.open.get(&event.subject_as());
             run.and_then(|run| Some(run.last_call_at.plus_seconds(run.idle_seconds?)))

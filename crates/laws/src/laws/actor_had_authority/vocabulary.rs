@@ -84,6 +84,7 @@ fn versions_that_fit(fact: &Fact) -> (bool, bool) {
         Fact::TokenStepUp(stepped) => (!stepped.confirms, true),
         Fact::TotpReset(ended) => (is_old_cause(ended.cause) && ended.cause != Some(Cause::Departure), true),
         Fact::AgentFlag(flagged) => (flagged.cause.is_none() || !flagged.no_change, true),
+        Fact::AgentFlagAll(stop) => (!stop.flags_follow, !(stop.flags_follow && stop.no_change)),
         Fact::AgentLift(lifted) => (lifted.cause.is_none(), true),
         Fact::TransferAccept(it) => all_or_none([it.from_owner_id.is_some(), it.request_seq.is_some()]),
         Fact::TransferComplete(it) => {
@@ -97,7 +98,7 @@ fn versions_that_fit(fact: &Fact) -> (bool, bool) {
         Fact::TokenIssue(_) | Fact::TransferRequest(_) | Fact::AgentBillingModeSet(_)
         | Fact::StandingApprovalRevoke(_)
         | Fact::SettingsUpdate(_) | Fact::AgentDelete(_) | Fact::OwnerRecover(_) | Fact::TokenExpire(_)
-        | Fact::AgentFlagAll(_) | Fact::TransferForceAssign(_) | Fact::TransferEscalate(_)
+        | Fact::TransferForceAssign(_) | Fact::TransferEscalate(_)
         | Fact::SpaceCreate(_) | Fact::ChannelCreate(_) | Fact::SpaceOperatorSet(_)
         | Fact::ChannelOperatorSet(_) | Fact::GroupCreate(_) | Fact::GroupMemberAdd(_)
         | Fact::GroupMemberRemove(_) | Fact::GroupMemberExpire(_) | Fact::GrantCreate(_) | Fact::GrantExpire(_)

@@ -4,11 +4,13 @@ use govledger_model::{
     Access, Channel, ChannelFilter, ChannelId, CorrelationId, CreateGrant, Grant, GrantFilter, GrantId,
     GrantPreview, Group, GroupFilter, GroupId, Member, Page, Paging, Space, SpaceId, Target,
 };
+use govledger_projections::GroupState;
 use govledger_rules::Language;
 
 use crate::Result;
 use crate::read::paging::{Window, passes};
 use crate::read::{Reading, visible};
+use crate::sync::aside;
 
 impl Reading {
     /// A space.
@@ -61,7 +63,7 @@ impl Reading {
     /// A group.
     pub async fn group(&self, id: GroupId) -> Result<Group> {
         let viewer = self.viewer()?;
-        self.fill(visible(viewer.state.access.group(id), |group| viewer.sees_group(group))?.clone()).await
+        self.fill(visible(viewer.state.access.group(id), |group| viewer.sees_group(group))?.group()).await
     }
 
     /// The groups.
@@ -73,16 +75,16 @@ impl Reading {
                 && viewer.sees_group(group)
         });
         let selection = window.select(groups.map(|group| (group.id, group)));
-        self.fill_page(selection.cloned()).await
+        self.fill_page(selection.map(GroupState::group)).await
     }
 
     /// The people in a group.
     pub async fn members(&self, id: GroupId, paging: &Paging) -> Result<Page<Member>> {
-        let mut members = self.group(id).await?.members;
-        members.retain(|member| self.now.is_before(member.expires_at));
-        members.sort_by_key(|member| member.user_id);
+        let viewer = self.viewer()?;
+        let group = visible(viewer.state.access.group(id), |group| viewer.sees_group(group))?;
         Ok(Window::new(paging)?
-            .select(members.into_iter().map(|member| (member.user_id, member)))
+            .select(group.members(self.now).map(|it| (it.user_id, it)))
+            .cloned()
             .into_page())
     }
 
@@ -119,7 +121,8 @@ impl Reading {
             keys: &keys,
             entropy: crate::auth::keys::random()?,
         };
-        let preview = govledger_rules::preview(self.state()?, &self.bearer.credential, grant, &context)?;
+        let (state, _turn) = (self.state()?, self.turn_to_read().await?);
+        let preview = aside(|| govledger_rules::preview(state, &self.bearer.credential, grant, &context))?;
         let names = self.names(&preview.mentions()).await?;
         Ok(preview.render(language, &names))
     }

@@ -15,7 +15,9 @@ impl Reading {
 
     /// Each personal agent, with its targets and triggerers.
     pub async fn i1(&self, paging: &Paging) -> Result<Page<I1Entry>> {
-        let entries = self.viewer()?.i1().into_iter();
-        Ok(Window::new(paging)?.select(entries.map(|entry| (entry.agent_id, entry))).into_page())
+        let viewer = self.viewer()?;
+        let agents = viewer.state.agents.personal().filter(|agent| viewer.sees_agent(agent));
+        let agents = Vec::from_iter(agents.map(|agent| (agent.id, agent)));
+        Ok(Window::new(paging)?.select(agents.into_iter()).show(|agent| viewer.i1_entry(agent)))
     }
 }

@@ -15,6 +15,9 @@ use crate::integrity::snapshot;
 use crate::read::Reading;
 use crate::{Damage, Result};
 
+/// About what a stream holds while its receiver is slow.
+const STREAM_BYTES: usize = 4 << 20;
+
 impl Reading {
     /// The latest checkpoint, signed. For a log that has lost events, that is the one that it no longer reaches.
     pub async fn checkpoint(&self) -> Result<String> {
@@ -118,9 +121,10 @@ impl Reading {
         if through > self.last_shown() {
             return Err(Refusal::invalid("/size", Flaw::OutOfRange).into());
         }
-        let start = (range.after.unwrap_or_default(), self.reader().clone(), pick);
+        let room = self.company.shared.quotas.answers.try_take(self.holder(), STREAM_BYTES)?;
+        let start = (range.after.unwrap_or_default(), self.reader().clone(), pick, room);
         let company = self.company_id().0;
-        let chunks = stream::try_unfold(start, move |(after, reader, pick)| async move {
+        let chunks = stream::try_unfold(start, move |(after, reader, pick, room)| async move {
             let lines = reader.chunk(company, after, through, parts).await?;
             let Some(last) = lines.last().map(|line| line.seq) else { return Ok(None) };
             let mut chunk = Vec::new();
@@ -128,7 +132,7 @@ impl Reading {
                 chunk.extend_from_slice(&line);
                 chunk.push(b'\n');
             }
-            Ok(Some((Bytes::from(chunk), (last, reader, pick))))
+            Ok(Some((Bytes::from(chunk), (last, reader, pick, room))))
         });
         Ok(chunks.boxed())
     }

@@ -47,7 +47,7 @@ impl Reading {
                 None => self.reader().find(self.company_id().0, &search, limit).await?,
             });
         }
-        let page = window.cut(lines.into_iter().map(|line| (line.seq, line)).collect()).into_page();
+        let page = window.cut(lines.into_iter().map(|line| (line.seq, line)).collect()).into_whole_page();
         let mut items = self.show_receipts(&page.items).await?;
         let cut_at =
             items.last().filter(|_| items.len() < page.items.len()).map(|last| last.sequence.to_string());

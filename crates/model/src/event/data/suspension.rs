@@ -36,6 +36,9 @@ pub struct FlagLifted {
 pub struct AllFlagged {
     /// How many were not before.
     pub flagged_count: usize,
+    /// The flags follow this event, as the system's. Nothing else happens until every model has one.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub flags_follow: bool,
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub no_change: bool,
 }
@@ -47,4 +50,7 @@ pub struct AllFlagged {
 pub struct AllLifted {
     /// How many flags ended with it.
     pub lifted_count: usize,
+    /// The lifts follow this event, as the system's. Nothing else happens until all of those flags have ended.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub lifts_follow: bool,
 }

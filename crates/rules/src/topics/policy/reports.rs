@@ -61,11 +61,8 @@ impl Caller<'_> {
         }
         let approvers = rule.approvers.as_ref()?;
         let people = match approvers.group_id.and_then(|id| self.state.access.group(id)) {
-            Some(group) => (group.members.iter())
-                .filter(|it| {
-                    self.now.is_before(it.expires_at)
-                        && agents.get(it.user_id).is_some_and(|it| it.is_active())
-                })
+            Some(group) => (group.members(self.now))
+                .filter(|it| agents.get(it.user_id).is_some_and(|it| it.is_active()))
                 .count(),
             None if rule.required_authority.is_some() => agents.owners().count(),
             None => agents.owners().chain(agents.admins()).count(),
