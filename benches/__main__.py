@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import comparisons, growth, hook, policy, report, variations
+from . import bounds, comparisons, growth, hook, policy, report, variations
 from .setting import TINY, Setting, Sizes
 
 PAGE = Path(__file__).parent.parent / "docs/internals/performance.md"
@@ -14,7 +14,7 @@ PARTS = {
     part.__name__: part
     for part in (
         *(comparisons.sqlite, comparisons.postgresql, comparisons.decisions, comparisons.audit),
-        *(growth.log, growth.i1, policy.policy, hook.hook),
+        *(growth.log, growth.i1, policy.policy, bounds.bounds, hook.hook),
         *(variations.shapes, variations.flag, variations.servers),
         *(variations.toolkit, variations.finished_work),
     )

@@ -27,8 +27,14 @@ class Server:
     process: subprocess.Popen[bytes]
     _threads: threading.local = field(default_factory=threading.local)
 
-    def text(self, request: Request, method: str | None = None, version: int | None = None) -> str:
-        """Sends a request that must succeed."""
+    def text(
+        self,
+        request: Request,
+        method: str | None = None,
+        version: int | None = None,
+        status: int | None = None,
+    ) -> str:
+        """Sends a request that must succeed, or else get this status."""
         if not hasattr(self._threads, "connection"):
             self._threads.connection = HTTPConnection("127.0.0.1", self.port)
         headers = {"Authorization": f"Bearer {request.token}"} | (
@@ -38,7 +44,7 @@ class Server:
         self._threads.connection.request(method or ("POST" if body else "GET"), request.path, body, headers)
         answer = self._threads.connection.getresponse()
         text: str = answer.read().decode()
-        require(answer.status < 300, f"{request.path}: {text}")
+        require(answer.status == status if status else answer.status < 300, f"{request.path}: {text}")
         return text
 
     def ask(self, request: Request) -> Any:
@@ -78,12 +84,13 @@ class Installation:
     binary: Path
     folder: Path
     database_url: str | None = None
+    most_files: int | None = None
 
     @contextmanager
     def serve(self) -> Iterator[Server]:
-        port = free_port()
+        port, limited = free_port(), ["prlimit", f"--nofile={self.most_files}"] if self.most_files else []
         with serving(
-            [self.binary, "serve", *self._storage(), "--listen", f"127.0.0.1:{port}"], port
+            [*limited, self.binary, "serve", *self._storage(), "--listen", f"127.0.0.1:{port}"], port
         ) as process:
             server = Server(port, process)
             server.ask(Request("/readyz"))

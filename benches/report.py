@@ -58,6 +58,14 @@ class PolicyGrowth(Growth):
 
 
 @dataclass(frozen=True)
+class Bound(Growth):
+    peak_megabytes: float
+
+    def cells(self) -> list[str]:
+        return [*super().cells(), f"{self.peak_megabytes:.0f} MB"]
+
+
+@dataclass(frozen=True)
 class Figure:
     what: str
     result: str
@@ -71,6 +79,7 @@ SECTIONS = [
     (Comparison, "Beside peers", ["Work", "Peer", "govledger", "Ratio (range)", "Target"]),
     (Growth, "Growth", ["Work", "Small", "Ten times as large", "Ratio", "Limit"]),
     (PolicyGrowth, "Policy", ["Work", "Small", "Large", "Ratio", "Limit"]),
+    (Bound, "Bounds", ["Work", "Usual", "Ten times as many", "Ratio", "Limit", "Peak memory there"]),
     (Figure, "Other figures", ["What", "Result"]),
 ]
 
