@@ -3,8 +3,8 @@
 use govledger_model::{Action, Event, Fact, Rank, Refusal, Status, TransferStatus, Validity};
 
 use crate::{
-    Record, State, access, approvals, billing, company, custody, delegations, feed::Changes, ownership,
-    principals, rights, runs, standing_approvals, step_up, suspension, tasks, tokens, tool_calls,
+    Record, State, access, approvals, billing, company, custody, delegations, feed::Changes, footprints,
+    ownership, principals, rights, runs, standing_approvals, step_up, suspension, tasks, tokens, tool_calls,
 };
 
 /// Applies the events of one command, and returns what they changed, in order.
@@ -16,6 +16,7 @@ pub fn apply_command(state: &mut State, events: &[Event]) -> Vec<Record> {
     let mut records = Vec::new();
     for event in events {
         let mut changes = Changes::new(event, state, &mut records);
+        footprints::count(state, event);
         apply(state, event, &mut changes);
         (state.seq, state.at) = (event.seq, event.at);
     }

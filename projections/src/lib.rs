@@ -13,6 +13,7 @@ mod company;
 mod custody;
 mod delegations;
 mod feed;
+mod footprints;
 mod groups;
 mod i1;
 mod index;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     AccessState, Agents, Approvals, Authenticators, CompanyState, Delegations, Ownership, Reservations, Runs,
-    StandingApprovals, TaskRecord, Tokens, custody::Vacancies, timers::Timers,
+    StandingApprovals, TaskRecord, Tokens, custody::Vacancies, footprints::Footprints, timers::Timers,
 };
 
 /// A company's authority and open work. What is not here is finished, and no free text is here.
@@ -40,6 +40,7 @@ pub struct State {
     /// The events that are erasures.
     pub(crate) erasures: OrdSet<Seq>,
     pub(crate) vacancies: Vacancies,
+    pub(crate) footprints: Footprints,
     pub(crate) timers: Timers,
 }
 

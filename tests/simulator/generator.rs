@@ -58,9 +58,10 @@ pub(super) struct Memory {
 
 impl Memory {
     pub(super) fn keep_token(&mut self, state: &State, secret: &str) {
-        let token =
-            state.tokens.with_hash(govledger_rules::token_hash(secret)).expect("the token is in the log");
-        self.tokens.entry(token.principal_id).or_default().push((token.id, secret.to_owned()));
+        // A later command of the same round may have ended it already.
+        if let Some(token) = state.tokens.with_hash(govledger_rules::token_hash(secret)) {
+            self.tokens.entry(token.principal_id).or_default().push((token.id, secret.to_owned()));
+        }
     }
 }
 

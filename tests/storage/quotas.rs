@@ -8,7 +8,7 @@ use std::{
 use serde_json::json;
 
 use super::rig::*;
-use crate::harness::{Binary, Company, Database, Served, because, eventually};
+use crate::harness::{Binary, Company, Database, Served, because, block_on, eventually};
 
 /// Sends the beginning of a request on a new connection.
 fn send(company: &Company, token: &str, request_line: &str, rest: &str) -> TcpStream {
@@ -130,4 +130,24 @@ fn large_bodies_wait_for_their_senders_room_and_strangers_get_none() {
     let mut answer = [0; 12];
     begin("none", call.len()).read_exact(&mut answer).unwrap();
     assert_eq!(&answer, b"HTTP/1.1 401");
+}
+
+#[test]
+#[ignore = "takes long"]
+fn a_model_cannot_fill_memory_with_delegations_that_it_revokes() {
+    let world = scene(Database::new());
+    let scopes = Vec::from_iter((0..1_000).map(|number| format!("tool:{number:057}")));
+    let wide = json!({"principal_id": "$scout", "scopes": ["tool:*"], "reason": "For its work"});
+    world.by_owner().post("/delegations", wide).is(201).named("wide");
+    let narrow = json!({"principal_id": "$scout", "parent_id": "$wide", "scopes": scopes, "reason": "Part"});
+    let narrow = serde_json::from_str(&world.expand(&narrow.to_string())).unwrap();
+    // Without the harness, which would check each answer's thousand patterns against the schema.
+    let (client, because) = (world.client("scout"), serde_json::from_value(because()).unwrap());
+    let carve_and_revoke = |_| {
+        let carved = block_on(client.create_delegation(&narrow).into_future()).ok()?;
+        block_on(client.revoke_delegation(carved.id, &because).into_future()).ok()
+    };
+    assert_eq!((0..1_000).map_while(carve_and_revoke).count(), (64 << 20) / (600 + 1_000 * (48 + 62)));
+    world.by("scout").post("/delegations", json!(narrow)).is_refused(409, "limit_reached");
+    read_file(world.by("scout")).is(201);
 }

@@ -212,7 +212,8 @@ fn stalled_exports_and_a_loop_of_refusals_do_not_hold_up_a_flag() {
         stream.read_exact(&mut [0; 1_024]).unwrap();
         stream
     };
-    let stalled: Vec<_> = (0..50).map(stall).collect();
+    let stalled: Vec<_> = (0..16).map(stall).collect();
+    world.by_owner().get("/log/texts").fails(429, "too_many_requests");
 
     let refused_count = AtomicUsize::new(0);
     race(17, |client| {

@@ -53,6 +53,8 @@ pub const OPEN_RUNS: usize = 10_000;
 pub const OPEN_RESERVATIONS: usize = 10_000;
 /// Pending or approved approvals, per requester.
 pub const OPEN_APPROVALS: usize = 1_000;
+/// What a model may cause its company to hold in memory, by the delegations, agents and open tasks that it makes.
+pub const MODEL_FOOTPRINT_BYTES: u64 = 64 << 20;
 /// Capabilities, per run.
 pub const RUN_CAPABILITIES: usize = 1_000;
 

@@ -171,15 +171,14 @@ fn issue_token(dice: &Dice<'_>) -> Choice {
 }
 
 fn revoke_token(dice: &Dice<'_>) -> Choice {
-    let copied = dice
-        .pick(dice.state.tokens.after(None).filter(|it| dice.state.tokens.copies_of(it.id).next().is_some()));
-    let token = copied
+    // State has forgotten the tokens that have ended, whose copies a revocation must still reach.
+    let known =
+        || dice.memory.tokens.iter().flat_map(|(holder, held)| held.iter().map(|(id, _)| (*holder, *id)));
+    let copied = dice.pick(known().filter(|(_, id)| dice.state.tokens.copies_of(*id).next().is_some()));
+    let (holder, id) = copied
         .filter(|_| dice.chance(40))
-        .or_else(|| dice.mostly(dice.state.tokens.after(None), |token| token.status == Validity::Active))?;
-    Some((
-        dice.one([Sender::Principal(token.principal_id), dice.owner_or_admin()?]),
-        Command::RevokeToken(token.id),
-    ))
+        .or_else(|| dice.mostly(known(), |(_, id)| dice.state.tokens.get(*id).is_some()))?;
+    Some((dice.one([Sender::Principal(holder), dice.owner_or_admin()?]), Command::RevokeToken(id)))
 }
 
 fn revoke_all_tokens(dice: &Dice<'_>) -> Choice {

@@ -1,6 +1,8 @@
 //! What every command goes through, before and after its own rule.
 
-use govledger_model::{Action, Actor, Command, DecideApproval, Forbidden, IssueToken, Refusal, Senders, Seq};
+use govledger_model::{
+    Action, Actor, Command, DecideApproval, Forbidden, IssueToken, Kind, Refusal, Senders, Seq, limits,
+};
 use govledger_projections::State;
 
 use crate::engine::answers;
@@ -69,10 +71,20 @@ fn carry_out(by: &Caller<'_>, draft: &mut Draft<'_>, command: &Command) -> Ruled
         return Ok((Some(changes), success));
     }
     let trial = Trial::of(by.state, &changes.events);
+    require_room(by, &trial.state)?;
     let conflicts = i1::conflicts(&trial.state, &changes.events, by.now);
     require(conflicts.count == 0, Refusal::I1Violation(conflicts))?;
     let success = answers::answer(by, draft, reply, Some(&trial))?;
     Ok((Some(changes.tried(trial)), success))
+}
+
+/// A model in a loop must not fill the server's memory with things that outlast their revocation.
+fn require_room(by: &Caller<'_>, after: &State) -> Ruled<()> {
+    let Some(model) = by.principal().filter(|caller| caller.kind == Kind::Model) else { return Ok(()) };
+    let most = limits::MODEL_FOOTPRINT_BYTES.max(by.state.footprint(model.id));
+    let detail =
+        "This model has made 64 MiB of delegations, agents and open tasks. Finish its tasks, or replace it.";
+    require(after.footprint(model.id) <= most, Refusal::LimitReached(detail))
 }
 
 /// The checks that come before a command's own.
