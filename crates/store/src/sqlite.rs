@@ -30,6 +30,10 @@ impl Sqlite {
             .row_buffer_size(1024)
             .pragma("temp_store", "MEMORY")
             .pragma("cache_size", "-8192")
+            // On macOS a plain `fsync` leaves a commit in the drive's cache. Elsewhere these do nothing. A reader
+            // needs them too, since the last connection to close copies the write-ahead log back.
+            .pragma("fullfsync", "ON")
+            .pragma("checkpoint_fullfsync", "ON")
             .disable_statement_logging()
     }
 
@@ -189,5 +193,24 @@ fn classify(error: sqlx::Error) -> Error {
         Some(extended) if extended & 0xff == BUSY => Error::Contended(cause.message().to_owned()),
         Some(extended) if extended & 0xff == CONSTRAINT => Error::Rejected(cause.message().to_owned()),
         _ => Error::Failed(cause.message().to_owned()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Query;
+
+    #[tokio::test]
+    async fn every_connection_asks_macos_to_empty_the_drives_cache() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("ledger.db");
+        for database in [Sqlite::durable(&path), Sqlite::read_only(&path)] {
+            let mut connection = database.connect().await.unwrap();
+            for pragma in ["PRAGMA fullfsync", "PRAGMA checkpoint_fullfsync"] {
+                let rows = connection.run(Statement::Query(Query::new(pragma))).await.unwrap();
+                assert_eq!(rows, [[Value::Integer(1)]], "{pragma}");
+            }
+        }
     }
 }
