@@ -20,5 +20,9 @@ pub const POSTGRES: &[&str] = &[
     include_str!("../postgres/0004_layout.sql"),
 ];
 
+/// The first line of `runtime_role.sql`, which is no SQL. Without it, `psql` exits 0 after an error.
+const FOR_PSQL: &str = r"\set ON_ERROR_STOP on";
+
 /// Creates `govledger_runtime`, a PostgreSQL role that can serve but not rewrite history.
-pub const POSTGRES_RUNTIME_ROLE: &str = include_str!("../postgres/runtime_role.sql");
+pub const POSTGRES_RUNTIME_ROLE: &str =
+    include_str!("../postgres/runtime_role.sql").split_at(FOR_PSQL.len()).1;
