@@ -89,14 +89,18 @@ fn the_runtime_role_can_serve_and_erase_but_not_rewrite() {
     database.sql(&format!("CREATE ROLE {login} LOGIN PASSWORD '{login}' IN ROLE govledger_runtime"));
     let mut url = Url::parse(database.url.as_ref().unwrap()).unwrap();
     url.set_username(&login).and(url.set_password(Some(&login))).unwrap();
+    // The role exists now, and that alone gives it nothing in another database.
+    let other = Database::postgres();
+    operate(&other, &["migrate"]).exits(0);
+    assert_eq!(other.sql("SELECT has_table_privilege('govledger_runtime', 'heads', 'SELECT')"), [["f"]]);
     database.sql("REVOKE ALL ON index_tail FROM govledger_runtime");
     let owner = database.url.replace(url.to_string());
     operate(&database, &["serve", "--listen=127.0.0.1:0"])
         .exits(1)
         .says("index_tail")
-        .says("runtime_role.sql");
+        .says("govledger migrate");
     database.url = owner;
-    database.sql(POSTGRES_RUNTIME_ROLE);
+    race(3, |_| operate(&database, &["migrate"]).exits(0).says("has its rights"));
     database.url = Some(url.into());
 
     let mut world = scene(database);

@@ -222,7 +222,7 @@ fn classify(error: sqlx::Error) -> Error {
         "40001" | "40P01" | "55P03" => Error::Contended(message),
         "57014" => Error::TimedOut,
         "42501" => Error::Failed(format!(
-            "{message}; as the schema's owner, run `govledger migrate` and then `runtime_role.sql`"
+            "{message}; as the schema's owner, run `govledger migrate`: see \"PostgreSQL\" in the operator's guide"
         )),
         // A constraint was violated.
         code if code.starts_with("23") => Error::Rejected(message),

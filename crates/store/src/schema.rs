@@ -2,6 +2,7 @@
 
 mod citus;
 mod packing_events;
+mod runtime_role;
 
 use std::time::Duration;
 

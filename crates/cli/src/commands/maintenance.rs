@@ -106,6 +106,9 @@ impl Migrate {
         if let Some(count) = migration.distributed_tables {
             say!("Citus has {} distributed by company.", counted(count, "table"))?;
         }
+        if migration.granted_runtime_role {
+            say!("The role `govledger_runtime` has its rights.")?;
+        }
         say!("The schema is at version {}.", migration.version)
     }
 }

@@ -21,10 +21,14 @@ pub struct Migration {
     /// How many tables are distributed, if the database has Citus.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub distributed_tables: Option<u64>,
+    /// Whether PostgreSQL's runtime role was given its rights.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub granted_runtime_role: bool,
 }
 
-/// Brings the schema up to date, and distributes its tables if the database has Citus. Any number of these may run at
-/// once. Where events are rewritten, each counts for `progress` as it is moved, and again as it is read back.
+/// Brings the schema up to date, with the runtime role's rights, and distributes its tables if the database has Citus.
+/// Any number of these may run at once. Where events are rewritten, each counts for `progress` as it is moved, and again
+/// as it is read back.
 pub async fn migrate(config: &Config, mut progress: impl FnMut(Progress) + Send) -> Result<Migration> {
     let store = config.store()?;
     let migration = async {
@@ -34,6 +38,7 @@ pub async fn migrate(config: &Config, mut progress: impl FnMut(Progress) + Send)
         Ok(Migration {
             version: done.version,
             broken_companies,
+            granted_runtime_role: store.grant_runtime_role().await?,
             distributed_tables: store.distribute().await?,
         })
     };
