@@ -1,6 +1,8 @@
 //! What only PostgreSQL has: TLS, roles, several migrators, and transactions that lose to others.
 
-use std::{fs, thread};
+mod connections;
+
+use std::thread;
 
 use govledger_store::POSTGRES_RUNTIME_ROLE;
 use reqwest::Url;
@@ -9,7 +11,7 @@ use sqlx::{Connection, PgConnection};
 use uuid::Uuid;
 
 use super::rig::*;
-use crate::harness::{Database, Ran, World, block_on, eventually, race};
+use crate::harness::{Database, World, block_on, eventually, race};
 
 /// Runs this PL/pgSQL for each event that is appended. A deferred trigger runs as a part of COMMIT.
 fn on_append(world: &World, timing: &str, statements: &str) {
@@ -138,38 +140,6 @@ fn the_runtime_role_can_serve_and_erase_but_not_rewrite() {
             .contains("append-only")
     );
     is_sound(&world.database, &world);
-}
-
-#[test]
-#[ignore = "needs PostgreSQL"]
-fn tls_is_used_and_the_servers_certificate_is_checked() {
-    let mut cluster = Cluster::create();
-    for name in ["data/server", "stranger"] {
-        let options = format!(
-            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=ledger -keyout {name}.key \
-             -out {name}.crt -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
-        );
-        Ran::of(&mut cluster.command("openssl", &options)).exits(0);
-    }
-    cluster.configure("ssl = on");
-    fs::write(cluster.path("data/pg_hba.conf"), "hostssl all all 127.0.0.1/32 md5\n").unwrap();
-    cluster.start();
-    let mut database = cluster.database();
-    let url = database.url.clone().unwrap();
-    let trusting =
-        |name: &str| format!("{url}?sslmode=verify-full&sslrootcert={}", cluster.path(name).display());
-
-    for (url, cause) in [
-        (format!("{url}?sslmode=disable"), "no encryption"),
-        (trusting("stranger.crt"), "certificate"),
-        (trusting("data/server.crt").replace("127.0.0.1", "localhost"), "certificate"),
-    ] {
-        database.url = Some(url.clone());
-        let refused = operate(&database, &["migrate"]).exits(1).says(cause);
-        assert!(!refused.stderr.contains(Url::parse(&url).unwrap().password().unwrap()));
-    }
-    database.url = Some(trusting("data/server.crt"));
-    read_file(scene(database).by("scout")).is(201);
 }
 
 #[test]

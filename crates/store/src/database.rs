@@ -1,6 +1,7 @@
 //! The trait between the store and a database.
 
 use std::borrow::Cow;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -83,6 +84,20 @@ pub enum Statement {
     ///
     /// [`Error::Rejected`]: crate::Error::Rejected
     Commit(Commit),
+    /// Writes a table of PostgreSQL into a file.
+    CopyOut {
+        /// The table.
+        table: &'static str,
+        /// An empty file.
+        file: PathBuf,
+    },
+    /// Adds the rows of such a file to a table.
+    CopyIn {
+        /// The table.
+        table: &'static str,
+        /// The file.
+        file: PathBuf,
+    },
 }
 
 /// One statement, with parameters `$1`, `$2` and so on. Its SQL never holds anything from a user.

@@ -29,6 +29,22 @@ pub enum Error {
     /// The database URL is not usable. The message never repeats the URL, which may hold a password.
     #[error("the database URL is not valid: {0}")]
     Url(String),
+    /// A parameter of the URL, or a `PG*` variable, cannot be honoured. The message never repeats its value.
+    #[error("cannot connect to the database with this `{name}`: {cause}")]
+    Parameter {
+        /// The parameter or the variable.
+        name: &'static str,
+        /// What is wrong, and what to do.
+        cause: String,
+    },
+    /// A restore found other sessions of govledger in its database.
+    #[error("the database is in use by another govledger process; stop every server, and try again")]
+    Serving,
+    /// A restore found other data in its database.
+    #[error(
+        "the database has govledger's tables already, and is left as it is; create an empty one, and restore into that"
+    )]
+    NotEmpty,
     /// There is no database file.
     #[error("there is no database at `{0}`")]
     Missing(PathBuf),

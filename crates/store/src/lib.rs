@@ -7,6 +7,7 @@
 //! The store trusts nothing and checks nothing. Seals, hashes and proofs belong to the ledger.
 
 mod anchor_requests;
+mod backup;
 mod cursors;
 mod database;
 mod erasure;
@@ -37,6 +38,7 @@ mod value;
 mod views;
 
 pub use anchor_requests::AnchorRequestRow;
+pub use backup::SQLITE_COPY;
 pub use cursors::CursorRow;
 pub use database::{Commit, Connection, Database, Dialect, Insert, Query, Statement};
 pub use error::{Error, Result};

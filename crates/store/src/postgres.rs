@@ -1,30 +1,28 @@
-//! PostgreSQL. TLS is set in the URL, with `sslmode` and `sslrootcert`.
+//! PostgreSQL.
+
+mod copy;
+mod options;
+mod parameters;
+mod tunnel;
 
 use async_trait::async_trait;
 use sqlx::encode::IsNull;
 use sqlx::error::BoxDynError;
 use sqlx::postgres::types::Oid;
-use sqlx::postgres::{PgArgumentBuffer, PgArguments, PgConnectOptions, PgRow, PgTypeInfo};
-use sqlx::{Arguments, AssertSqlSafe, ConnectOptions, PgConnection, Row, TypeInfo, ValueRef};
+use sqlx::postgres::{PgArgumentBuffer, PgArguments, PgRow, PgTypeInfo};
+use sqlx::{Arguments, AssertSqlSafe, PgConnection, Row, TypeInfo, ValueRef};
 
+use self::options::Options;
 use crate::database::gather;
 use crate::{
     Access, Commit, Connection, Database, Dialect, Error, Insert, Kind, Query, Result, Statement, Value,
 };
 
-pub(crate) struct Postgres(PgConnectOptions);
+pub(crate) struct Postgres(Options);
 
 impl Postgres {
     pub(crate) fn new(url: &str) -> Result<Self> {
-        if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
-            return Err(Error::Url("it must start with `postgres://`; leave it out to use SQLite".into()));
-        }
-        let mut options: PgConnectOptions = url.parse().map_err(|error| Error::Url(format!("{error}")))?;
-        if options.get_application_name().is_none() {
-            options = options.application_name("govledger");
-        }
-        // PgBouncer refuses `extra_float_digits`, and no column holds a float.
-        Ok(Self(options.extra_float_digits(None).disable_statement_logging()))
+        Options::new(url).map(Self)
     }
 }
 
@@ -35,7 +33,7 @@ impl Database for Postgres {
     }
 
     async fn connect(&self) -> Result<Box<dyn Connection>> {
-        let mut connection = self.0.connect().await.map_err(classify)?;
+        let mut connection = self.0.connect().await?;
         // A standby may not have heard of a revocation yet, so not even reads go there.
         // A statement that is given up must not wait on in the server. One outside a transaction takes its locks on
         // tables before it can set anything itself.
@@ -92,6 +90,12 @@ impl Connection for Session {
                 self.run(Statement::Script("COMMIT")).await.map(|_| vec![Vec::new()])
             }
             Statement::Commit(commit) => self.query(in_one_statement(commit)).await,
+            Statement::CopyOut { table, file } => {
+                copy::to_file(&mut self.connection, table, &file).await.map(|()| Vec::new())
+            }
+            Statement::CopyIn { table, file } => {
+                copy::from_file(&mut self.connection, table, &file).await.map(|()| Vec::new())
+            }
         }
     }
 

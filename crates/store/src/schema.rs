@@ -9,7 +9,7 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-use crate::{Access, Dialect, Error, Query, Reader, Result, Store};
+use crate::{Access, Dialect, Error, Query, Reader, Result, Store, Transaction};
 
 const MIGRATION_ATTEMPTS: u32 = 4;
 
@@ -23,7 +23,12 @@ pub struct Migrated {
 }
 
 impl Dialect {
-    fn migrations(self) -> &'static [&'static str] {
+    /// The version of the schema that this release uses.
+    pub fn schema_version(self) -> u64 {
+        self.migrations().len() as u64
+    }
+
+    pub(crate) fn migrations(self) -> &'static [&'static str] {
         match self {
             Self::Sqlite => govledger_migrations::SQLITE,
             Self::Postgres => govledger_migrations::POSTGRES,
@@ -57,7 +62,7 @@ impl Reader {
             let latest = Query::new("SELECT coalesce(max(version), 0) FROM schema_versions");
             found = self.one(latest, |row| row.count()).await?.unwrap_or_default();
         }
-        let known = self.dialect.migrations().len() as u64;
+        let known = self.dialect.schema_version();
         if found <= known {
             self.check_migrations(found).await?;
         }
@@ -65,6 +70,14 @@ impl Reader {
             std::cmp::Ordering::Less => Err(Error::OlderSchema { found, known }),
             std::cmp::Ordering::Equal => Ok(found),
             std::cmp::Ordering::Greater => Err(Error::NewerSchema { found, known }),
+        }
+    }
+
+    /// The schema's version, which may be that of an earlier release, or 0 for an empty database.
+    pub async fn schema_version(&self) -> Result<u64> {
+        match self.check_schema().await {
+            Err(Error::OlderSchema { found, .. }) => Ok(found),
+            outcome => outcome,
         }
     }
 
@@ -92,6 +105,34 @@ impl Reader {
     pub async fn property(&self, name: &str) -> Result<Option<String>> {
         let query = Query::new("SELECT value FROM properties WHERE name = $1").bind(name);
         self.one(query.brief(), |row| Ok(row.text())).await
+    }
+}
+
+impl Transaction {
+    /// Applies the missing migrations up to `latest`. Returns how many those were, and the companies found broken.
+    pub(crate) async fn migrate_through(
+        &self,
+        latest: u64,
+        progress: &mut (dyn FnMut(u64, u64) + Send),
+    ) -> Result<(u64, Vec<Uuid>)> {
+        let (mut applied_count, mut broken_companies) = (0, Vec::new());
+        self.script("CREATE TABLE IF NOT EXISTS schema_versions (version BIGINT PRIMARY KEY)").await?;
+        for (version, sql) in (1..=latest).zip(self.dialect.migrations()) {
+            // The unique key makes a second migrator wait here, and then find the work done.
+            let claim = "INSERT INTO schema_versions VALUES ($1) ON CONFLICT DO NOTHING RETURNING version";
+            if self.change(Query::new(claim).bind(version)).await? == 1 {
+                if version == packing_events::VERSION {
+                    self.require_nothing_foreign().await?;
+                }
+                self.script(sql).await?;
+                if version == packing_events::VERSION {
+                    broken_companies = self.pack_events(progress).await?;
+                }
+                self.change(checksum_record(version, sql)).await?;
+                applied_count += 1;
+            }
+        }
+        Ok((applied_count, broken_companies))
     }
 }
 
@@ -140,22 +181,8 @@ impl Store {
         if found > 0 {
             self.spill_to_disk().await?;
         }
-        let (transaction, mut broken_companies) = (self.begin(Access::Maintain).await?, Vec::new());
-        transaction.script("CREATE TABLE IF NOT EXISTS schema_versions (version BIGINT PRIMARY KEY)").await?;
-        for (version, sql) in (1_u64..).zip(self.dialect.migrations()) {
-            // The unique key makes a second migrator wait here, and then find the work done.
-            let claim = "INSERT INTO schema_versions VALUES ($1) ON CONFLICT DO NOTHING RETURNING version";
-            if transaction.change(Query::new(claim).bind(version)).await? == 1 {
-                if version == packing_events::VERSION {
-                    transaction.require_nothing_foreign().await?;
-                }
-                transaction.script(sql).await?;
-                if version == packing_events::VERSION {
-                    broken_companies = transaction.pack_events(progress).await?;
-                }
-                transaction.change(checksum_record(version, sql)).await?;
-            }
-        }
+        let transaction = self.begin(Access::Maintain).await?;
+        let (_, broken_companies) = transaction.migrate_through(u64::MAX, progress).await?;
         transaction.commit().await?;
         Ok(broken_companies)
     }

@@ -87,6 +87,9 @@ impl Connection for SqliteConnection {
                 script.add("COMMIT", []);
                 return script.run(self).await.map(|()| vec![Vec::new()]);
             }
+            Statement::CopyOut { .. } | Statement::CopyIn { .. } => {
+                return Err(Error::Failed("SQLite has no `COPY`".into()));
+            }
         }
         .map_err(classify)
     }

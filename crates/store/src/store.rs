@@ -21,7 +21,7 @@ use crate::value::Columns;
 use crate::{Database, Dialect, Error, Insert, Query, Result, Statement, Value};
 
 const SQLITE_READERS: usize = 4;
-const OPERATOR_TIMEOUT: Duration = Duration::from_secs(3600);
+pub(crate) const OPERATOR_TIMEOUT: Duration = Duration::from_secs(3600);
 
 /// What a transaction is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -325,7 +325,11 @@ impl Transaction {
     }
 
     pub(crate) async fn script(&self, sql: &'static str) -> Result<()> {
-        self.open.run(Statement::Script(sql)).await.map(drop)
+        self.run(Statement::Script(sql)).await
+    }
+
+    pub(crate) async fn run(&self, statement: Statement) -> Result<()> {
+        self.open.run(statement).await.map(drop)
     }
 
     /// Runs a writing statement, and counts the rows of its `RETURNING` clause.
