@@ -1,5 +1,6 @@
 //! Storage and the write path: what is acknowledged stays, whatever fails and whoever edits the database.
 
+mod backup;
 mod citus;
 mod companies;
 mod crashes;

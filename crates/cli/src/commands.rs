@@ -4,6 +4,7 @@ mod activity;
 mod agent;
 mod approval;
 mod audit;
+mod backup;
 mod call;
 mod company;
 mod console;
@@ -137,6 +138,10 @@ pub(crate) enum Command {
     Replay(replay::Replay),
     /// Find where a database differs from a replay of its log
     Drift(drift::Drift),
+    /// Copy the whole database into a folder and check the copy, also beside a running server
+    Backup(backup::Backup),
+    /// Bring a backup back, keep the old database, and say what each company needs next
+    Restore(backup::Restore),
     /// Write the views afresh from the log
     Rebuild(maintenance::Rebuild),
     /// Audit an export, and load it into a database that lacks its company
@@ -195,6 +200,8 @@ impl Command {
             Self::Report(command) => command.run(options),
             Self::Replay(command) => command.run(options),
             Self::Drift(command) => command.run(options).await,
+            Self::Backup(command) => command.run(options).await,
+            Self::Restore(command) => command.run(options).await,
             Self::Rebuild(command) => command.run(options).await,
             Self::Import(command) => command.run(options).await,
             Self::Migrate(command) => command.run(options).await,

@@ -15,6 +15,8 @@ const OPTIONS_IN_USE: &[(&str, &[&str])] = &[
     ("witness", &[]),
     ("completions", &[]),
     ("migrate", &["json"]),
+    ("backup", &["json"]),
+    ("restore", &["json"]),
     ("import", &["json"]),
     ("replay", &["json"]),
     ("audit", &["json", "profile"]),

@@ -8,9 +8,11 @@ use govledger_log::Origin;
 use govledger_model::CompanyId;
 use govledger_store::{Store, TAIL_EVENTS};
 
-use crate::{Clock, Result, SystemClock, files};
+use crate::{Clock, Error, Result, SystemClock, files};
 
-const DATABASE_FILE: &str = "ledger.db";
+pub(crate) const DATABASE_FILE: &str = "ledger.db";
+/// A restored database that is about to take that file's place.
+pub(crate) const RESTORED_FILE: &str = "ledger.restored";
 
 /// How to open a ledger.
 #[derive(Clone)]
@@ -58,7 +60,13 @@ impl Config {
             return Ok(Store::postgres(url, self.pool_size)?);
         }
         files::make_data_folder(&self.data_dir)?;
-        Ok(Store::sqlite(&self.data_dir.join(DATABASE_FILE))?)
+        let store = Store::sqlite(&self.data_dir.join(DATABASE_FILE))?;
+        // The old database may be half moved away, and a server would make an empty one in its place.
+        let restored = self.data_dir.join(RESTORED_FILE);
+        if restored.exists() {
+            return Err(Error::file(&restored, "a restore was interrupted; run `govledger restore` again"));
+        }
+        Ok(store)
     }
 
     /// The store that it names, if that exists, for reading beside a running server.

@@ -82,7 +82,7 @@ pub enum Error {
     /// The database, export or checkpoint belongs to another master key.
     #[error("{what} was made under another master key; copy that server's `secret.key` to `{path}`")]
     ForeignKey {
-        /// "the database", "the export" or "the checkpoint".
+        /// "the database", "the backup", "the export" or "the checkpoint".
         what: &'static str,
         /// Where the key belongs.
         path: PathBuf,

@@ -50,3 +50,25 @@ pub fn replace_file(path: &Path, content: &str) -> Result<()> {
     let replaced = stage(folder, content).and_then(|file| Ok(file.persist(path)?));
     replaced.and_then(|_| sync_folder(folder)).map_err(|error| Error::file(path, error))
 }
+
+/// Makes an empty file of mode 0600, which must not exist yet.
+pub(crate) fn create_file(path: &Path) -> Result<fs::File> {
+    let mut options = fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create_new(true).open(path).map_err(|error| Error::file(path, error))
+}
+
+/// Renames a file or a folder, durably.
+pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
+    let sync_parents = |()| [to, from].iter().filter_map(|path| path.parent()).try_for_each(sync_folder);
+    fs::rename(from, to).and_then(sync_parents).map_err(|error| Error::file(from, error))
+}
+
+/// Removes a file, or a folder with all that it holds, if there is one.
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::file(path, error)),
+        _ => Ok(()),
+    }
+}

@@ -9,7 +9,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `ledger` | [`Ledger`], the public face: opening, closing, and the way to all below |
-//! | `admin` | drift, rebuild, import and anchoring, with no server in between |
+//! | `admin` | backup, restore, drift, rebuild, import and anchoring, with no server in between |
 //! | `company` | the companies in memory, their writers, snapshots and background work |
 //! | `write` | submit, queue, batch, encode, commit, idempotency |
 //! | `read` | a module for each topic, finished work, texts |
@@ -41,7 +41,10 @@ mod shared;
 mod sync;
 mod write;
 
-pub use admin::{Anchoring, Difference, Drift, Maintenance, Migration, migrate};
+pub use admin::{
+    Anchoring, Backup, Difference, Drift, Finding, Maintenance, Migration, Restoration, Standing, back_up,
+    migrate, restore,
+};
 pub use auth::bearer::Bearer;
 pub use auth::data_folder::ROOT_TOKEN_FILE;
 pub use auth::seeds::Seeds;

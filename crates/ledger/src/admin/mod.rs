@@ -1,6 +1,8 @@
-//! What an operator does to a database directly: migrating, looking for drift, rebuilding, importing and anchoring.
+//! What an operator does to a database directly: migrating, backing up, looking for drift, rebuilding, importing and
+//! anchoring.
 
 mod anchor;
+mod backup;
 mod derive;
 mod drift;
 mod import;
@@ -13,6 +15,7 @@ use govledger_model::CompanyId;
 use govledger_store::{HeadRow, Store};
 
 pub use self::anchor::Anchoring;
+pub use self::backup::{Backup, Finding, Restoration, Standing, back_up, restore};
 use self::derive::Derivation;
 pub use self::drift::{Difference, Drift};
 pub(crate) use self::migrate::migrate_and_log;
