@@ -104,7 +104,9 @@ fn root_resumes_a_log_and_resets_its_clock() {
     let morgan = User::logged_in(&world, OWNER);
     let as_root = format!("--url {} {} --confirm", world.url, world.database.arguments()[0]);
     morgan.does(&format!("log clock-reset {as_root}"));
-    morgan.does(&format!("log resume --reason 'The disk was lost' {as_root}")).says("goes on under the key");
+    morgan
+        .does(&format!("log resume --force --reason 'The disk was lost' {as_root}"))
+        .says("goes on under the key");
     morgan.types("whoami").exits(1);
 
     let token = morgan.json(&format!("token recover --principal $morgan --reason Resumed {as_root}"));

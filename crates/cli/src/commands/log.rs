@@ -2,7 +2,7 @@
 
 mod anchor;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use govledger_log::SignedCheckpoint;
 use govledger_model::Seq;
 use serde_json::json;
@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::{
     arguments::{Because, MaybeBecause, unless_empty},
     exit::usage,
-    options::Options,
+    options::{LONG_TIMEOUT, Options},
     output::{self, counted},
     session::{Limit, Session},
     storage::DataDir,
@@ -36,6 +36,9 @@ pub(crate) enum Command {
     },
     /// Give up a lost history and go on, with the root token; flags every model and voids every token
     Resume {
+        /// Also if the company is served, and so has no loss that the server knows of
+        #[arg(long)]
+        force: bool,
         #[command(flatten)]
         because: Because,
         #[command(flatten)]
@@ -86,12 +89,22 @@ impl Command {
             Self::Anchor(anchor) => anchor.run(options).await,
             Self::Accept { because, folder } => {
                 let root = folder.as_root_in_company(options).await?;
+                ensure!(
+                    !is_served(&root).await?,
+                    "the company is served, so there is nothing to accept, and nothing was changed"
+                );
                 let sentence =
                     "The log goes on as it is. Repeat any flag or revocation that it may have lost.";
                 root.change(root.client.accept_log(&because.body()), |_| sentence.into()).await
             }
-            Self::Resume { because, folder } => {
+            Self::Resume { force, because, folder } => {
                 let root = folder.as_root_in_company(options).await?;
+                // Typed a second time, it would void the tokens that were minted since the first.
+                ensure!(
+                    force || !is_served(&root).await?,
+                    "the company is served, so there is nothing to resume, and nothing was changed. If it has lost \
+                     events all the same, add `--force`"
+                );
                 let sentence = |company: &govledger_model::Company| {
                     let key = &company.verifier_key;
                     format!(
@@ -108,6 +121,15 @@ impl Command {
                 .await
             }
         }
+    }
+}
+
+/// A server has no state of a damaged company.
+async fn is_served(root: &Session<'_>) -> Result<bool> {
+    match root.client.state_digest().timeout(LONG_TIMEOUT).await {
+        Ok(_) => Ok(true),
+        Err(error) if error.problem().is_some_and(|problem| problem.code.starts_with("ledger_")) => Ok(false),
+        Err(error) => Err(error.into()),
     }
 }
 
