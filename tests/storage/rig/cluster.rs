@@ -67,6 +67,22 @@ impl Cluster {
         database
     }
 
+    /// Adds `admin`, whose password is its name: an administrator as a managed provider gives one.
+    pub(crate) fn add_admin(&self) {
+        self.as_superuser().sql("CREATE ROLE admin LOGIN CREATEROLE CREATEDB PASSWORD 'admin'");
+    }
+
+    /// The database `postgres`.
+    pub(crate) fn as_superuser(&self) -> Database {
+        let mut database = Database::sqlite();
+        database.url = Some(self.url("postgres", &self.password, "postgres"));
+        database
+    }
+
+    pub(crate) fn url(&self, user: &str, password: &str, database: &str) -> String {
+        format!("postgres://{user}:{password}@127.0.0.1:{}/{database}", self.front.port)
+    }
+
     /// A running standby, which follows this one through `link`.
     pub(crate) fn standby(&self, link: &Relay) -> Self {
         link.lead_to(Some(self.port));

@@ -18,14 +18,18 @@ impl Drill {
         self.operator.binary.run(&["login", "--url", &self.world.url, "--token", token]).exits(0);
     }
 
+    /// Twice. Returns the second.
     fn as_owner(&self, heading: &str, words: &str, variables: &[(&str, &str)]) -> Ran {
-        Ran::of(self.operator.shell(heading, words).envs(variables.iter().copied())).exits(0)
+        let mut shell = self.operator.shell(heading, words);
+        Ran::of(shell.envs(variables.iter().copied())).exits(0);
+        Ran::of(&mut shell)
     }
 
     /// Root recovers Morgan, who logs in.
     fn recovers(&self, heading: &str) {
         let (old, mut shell) = (self.world.token("morgan"), self.operator.shell(heading, "token recover"));
-        self.logs_in(token_in(&Ran::of(on_the_host(&mut shell, &self.world).env("WHO", "Morgan")).exits(0)));
+        Ran::of(on_the_host(&mut shell, &self.world).env("WHO", "Morgan")).exits(0);
+        self.logs_in(token_in(&Ran::of(&mut shell).exits(0)));
         self.world.with_token(&old).get("/me").is(401);
         self.world.by_owner().get("/me").has(json!({"id": "$morgan", "totp_enrolled": false}));
     }
@@ -34,7 +38,7 @@ impl Drill {
         let (world, heading) = (&self.world, "A lost phone");
         world.step_up("ada").step_up("morgan");
         world.pass_seconds(600);
-        self.as_owner(heading, "totp reset", &[("WHO", "ada"), ("CODE", &world.code("morgan"))]);
+        self.as_owner(heading, "totp reset", &[("WHO", "ada"), ("CODE", &world.code("morgan"))]).exits(0);
         world.by("ada").get("/me").has(json!({"totp_enrolled": false}));
         world.step_up("ada");
         self.recovers(heading);
@@ -44,7 +48,7 @@ impl Drill {
         let (world, heading) = (&self.world, "A lost or stolen token");
         world.mint("ada", "ada", "copy").mint("copy", "scout", "planted");
         let planted = world.id("planted")[28..].to_owned();
-        self.as_owner(heading, "--all", &[("WHO", "ada")]).says("token.issue").says(&planted);
+        self.as_owner(heading, "--all", &[("WHO", "ada")]).exits(0).says("token.issue").says(&planted);
         let minted = self.as_owner(heading, "token create", &[("WHO", "ada"), ("ID", &planted)]);
         for name in ["ada", "copy", "planted"] {
             world.by(name).get("/me").is(401);
@@ -53,7 +57,7 @@ impl Drill {
 
         self.recovers(heading);
         world.shows("/agents/$scout/suspension", json!({"suspended": true}));
-        self.as_owner(heading, "--lift", &[]);
+        self.as_owner(heading, "--lift", &[]).exits(1).says("No emergency stop is in force");
         world.shows("/agents/$scout/suspension", json!({"suspended": false}));
     }
 
