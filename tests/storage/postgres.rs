@@ -1,6 +1,8 @@
 //! What only PostgreSQL has: TLS, roles, several migrators, and transactions that lose to others.
 
-use std::{fs, thread};
+mod connections;
+
+use std::thread;
 
 use govledger_store::POSTGRES_RUNTIME_ROLE;
 use reqwest::Url;
@@ -9,7 +11,7 @@ use sqlx::{Connection, PgConnection};
 use uuid::Uuid;
 
 use super::rig::*;
-use crate::harness::{Database, Ran, World, block_on, eventually, race};
+use crate::harness::{Database, World, block_on, eventually, race};
 
 /// Runs this PL/pgSQL for each event that is appended. A deferred trigger runs as a part of COMMIT.
 fn on_append(world: &World, timing: &str, statements: &str) {
@@ -89,14 +91,18 @@ fn the_runtime_role_can_serve_and_erase_but_not_rewrite() {
     database.sql(&format!("CREATE ROLE {login} LOGIN PASSWORD '{login}' IN ROLE govledger_runtime"));
     let mut url = Url::parse(database.url.as_ref().unwrap()).unwrap();
     url.set_username(&login).and(url.set_password(Some(&login))).unwrap();
+    // The role exists now, and that alone gives it nothing in another database.
+    let other = Database::postgres();
+    operate(&other, &["migrate"]).exits(0);
+    assert_eq!(other.sql("SELECT has_table_privilege('govledger_runtime', 'heads', 'SELECT')"), [["f"]]);
     database.sql("REVOKE ALL ON index_tail FROM govledger_runtime");
     let owner = database.url.replace(url.to_string());
     operate(&database, &["serve", "--listen=127.0.0.1:0"])
         .exits(1)
         .says("index_tail")
-        .says("runtime_role.sql");
+        .says("govledger migrate");
     database.url = owner;
-    database.sql(POSTGRES_RUNTIME_ROLE);
+    race(3, |_| operate(&database, &["migrate"]).exits(0).says("has its rights"));
     database.url = Some(url.into());
 
     let mut world = scene(database);
@@ -134,38 +140,6 @@ fn the_runtime_role_can_serve_and_erase_but_not_rewrite() {
             .contains("append-only")
     );
     is_sound(&world.database, &world);
-}
-
-#[test]
-#[ignore = "needs PostgreSQL"]
-fn tls_is_used_and_the_servers_certificate_is_checked() {
-    let mut cluster = Cluster::create();
-    for name in ["data/server", "stranger"] {
-        let options = format!(
-            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=ledger -keyout {name}.key \
-             -out {name}.crt -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
-        );
-        Ran::of(&mut cluster.command("openssl", &options)).exits(0);
-    }
-    cluster.configure("ssl = on");
-    fs::write(cluster.path("data/pg_hba.conf"), "hostssl all all 127.0.0.1/32 md5\n").unwrap();
-    cluster.start();
-    let mut database = cluster.database();
-    let url = database.url.clone().unwrap();
-    let trusting =
-        |name: &str| format!("{url}?sslmode=verify-full&sslrootcert={}", cluster.path(name).display());
-
-    for (url, cause) in [
-        (format!("{url}?sslmode=disable"), "no encryption"),
-        (trusting("stranger.crt"), "certificate"),
-        (trusting("data/server.crt").replace("127.0.0.1", "localhost"), "certificate"),
-    ] {
-        database.url = Some(url.clone());
-        let refused = operate(&database, &["migrate"]).exits(1).says(cause);
-        assert!(!refused.stderr.contains(Url::parse(&url).unwrap().password().unwrap()));
-    }
-    database.url = Some(trusting("data/server.crt"));
-    read_file(scene(database).by("scout")).is(201);
 }
 
 #[test]
