@@ -11,6 +11,11 @@ use serde_json::Value;
 
 use crate::{Answer, BoxError, Client, Download, Error, answer};
 
+/// All pages of a list may be as large as so many answers.
+const LIST_ANSWERS: usize = 4;
+/// What a page counts as at least, so that a list of empty pages ends too.
+const LEAST_PAGE_BYTES: usize = 16 << 10;
+
 /// A request whose answer is a `T`. Await it, or [`send`](Self::send) it as often as needed.
 #[must_use = "a call does nothing until it is awaited"]
 pub struct Call<T> {
@@ -164,16 +169,22 @@ impl<T> Call<T> {
             return Ok(response);
         }
         let (status, headers) = (response.status(), response.headers().clone());
-        Err(answer::refusal(status, &headers, &self.client.within(Duration::ZERO, response.bytes()).await?))
+        Err(answer::refusal(status, &headers, &self.client.read_whole(response).await?))
     }
 }
 
 impl<T: DeserializeOwned> Call<T> {
     /// Sends the request, and keeps it for another time.
     pub async fn send(&self) -> Result<Answer<T>, Error> {
+        Ok(self.send_and_measure().await?.0)
+    }
+
+    /// The answer, and the size of its body.
+    async fn send_and_measure(&self) -> Result<(Answer<T>, usize), Error> {
         let response = self.respond().await?;
         let (status, headers) = (response.status(), response.headers().clone());
-        Answer::read(status, &headers, &self.client.within(Duration::ZERO, response.bytes()).await?)
+        let body = self.client.read_whole(response).await?;
+        Ok((Answer::read(status, &headers, &body)?, body.len()))
     }
 }
 
@@ -191,15 +202,20 @@ impl<T: DeserializeOwned> Call<Page<T>> {
 
     /// The items of every page.
     pub async fn all(self) -> Result<Vec<T>, Error> {
-        let (mut call, mut items) = (self.limit(limits::PAGE_ITEMS), Vec::new());
-        loop {
-            let page = call.send().await?.value;
+        let most_bytes = self.client.answer_bytes.saturating_mul(LIST_ANSWERS);
+        let (mut call, mut items, mut bytes) = (self.limit(limits::PAGE_ITEMS), Vec::new(), 0);
+        while bytes < most_bytes {
+            let (Answer { value: page, .. }, page_bytes) = call.send_and_measure().await?;
+            bytes += page_bytes.max(LEAST_PAGE_BYTES);
             items.extend(page.items);
             match page.next_cursor {
                 Some(cursor) => call = call.cursor(&cursor),
                 None => return Ok(items),
             }
         }
+        let cause =
+            format!("the list has not ended after {most_bytes} bytes; narrow it, or read a page at a time");
+        Err(Error::Unexpected { status: 200, cause })
     }
 }
 
@@ -211,7 +227,7 @@ impl Call<Download> {
 
     /// Sends the request, and gives its whole body.
     pub async fn bytes(&self) -> Result<Bytes, Error> {
-        self.client.within(Duration::ZERO, self.respond().await?.bytes()).await
+        self.client.read_whole(self.respond().await?).await
     }
 }
 
@@ -231,6 +247,27 @@ impl<T: DeserializeOwned + 'static> IntoFuture for Call<T> {
 }
 
 impl Client {
+    /// Reads a body within the limit and the timeout.
+    async fn read_whole(&self, mut response: Response) -> Result<Bytes, Error> {
+        let (status, most_bytes) = (response.status().as_u16(), self.answer_bytes);
+        let read = async {
+            let mut body = Vec::new();
+            while let Some(chunk) = response.chunk().await? {
+                if body.len() + chunk.len() > most_bytes {
+                    return Ok(None);
+                }
+                body.extend_from_slice(&chunk);
+            }
+            reqwest::Result::Ok(Some(body.into()))
+        };
+        self.within(Duration::ZERO, read).await?.ok_or_else(|| Error::Unexpected {
+            status,
+            cause: format!(
+                "it has more than {most_bytes} bytes; check the address, or ask for a smaller page"
+            ),
+        })
+    }
+
     /// Awaits one step of an exchange, for `wait` and then the timeout.
     pub(crate) async fn within<T>(
         &self,

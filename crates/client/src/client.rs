@@ -8,6 +8,7 @@ use reqwest::{Method, Url};
 use crate::{Call, Error, Http, Transport};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+const DEFAULT_ANSWER_BYTES: usize = 256 << 20;
 
 /// Calls one server. Clones share their connections.
 #[derive(Clone)]
@@ -16,6 +17,7 @@ pub struct Client {
     pub(crate) server: Url,
     pub(crate) token: Option<Arc<str>>,
     pub(crate) timeout: Duration,
+    pub(crate) answer_bytes: usize,
     company: Option<CompanyId>,
 }
 
@@ -28,7 +30,14 @@ impl Client {
     /// A client whose requests go through `transport`.
     pub fn over(url: &str, transport: impl Transport) -> Result<Self, Error> {
         let (transport, server) = (Arc::new(transport), parse_url(url)?);
-        Ok(Self { transport, server, token: None, timeout: DEFAULT_TIMEOUT, company: None })
+        Ok(Self {
+            transport,
+            server,
+            token: None,
+            timeout: DEFAULT_TIMEOUT,
+            answer_bytes: DEFAULT_ANSWER_BYTES,
+            company: None,
+        })
     }
 
     /// The same client, with this token, root token or run capability.
@@ -44,6 +53,12 @@ impl Client {
     /// The same client, waiting so long for an answer, or for the next part of a download. By default 30 s.
     pub fn with_timeout(&self, timeout: Duration) -> Self {
         Self { timeout, ..self.clone() }
+    }
+
+    /// The same client, holding at most so many bytes of an answer, and four times as many of
+    /// [all pages](Call::all). By default 256 MiB. A download that is streamed has no limit.
+    pub fn with_answer_limit(&self, bytes: usize) -> Self {
+        Self { answer_bytes: bytes, ..self.clone() }
     }
 
     /// The server's address, without a last slash.

@@ -11,7 +11,7 @@ use axum::{
     routing::{any, get},
 };
 use govledger_client::{
-    Client, Error, Method,
+    Client, Download, Error, Method,
     model::{CompanyId, Page, Problem},
 };
 use serde_json::{Value, json};
@@ -66,4 +66,22 @@ async fn each_way_to_fail_has_its_own_error() {
     assert!(matches!(client.policy().timeout(Duration::from_millis(20)).await, Err(Error::Timeout { .. })));
     assert!(matches!(client.with_token("a\nb").me().await, Err(Error::InvalidHeader("authorization"))));
     assert!(matches!(Client::new("localhost:3847"), Err(Error::InvalidUrl(_))));
+}
+
+#[tokio::test]
+async fn an_answer_or_a_list_that_does_not_end_is_an_error() {
+    let router = Router::new()
+        .route("/api/long", get(async || Json("a".repeat(2_000))))
+        .route("/api/refused", get(async || (StatusCode::BAD_GATEWAY, "a".repeat(2_000))))
+        .route("/api/list", get(async || Json(Page::<u64> { items: vec![], next_cursor: Some("1".into()) })));
+    let client = client_of(router).await.with_answer_limit(2_001);
+    let call = |path| client.call::<Value>(Method::GET, path);
+    let download = call("/long").read_as::<Download>().bytes().await.unwrap_err();
+    let refused = client.with_answer_limit(100).call::<Value>(Method::GET, "/refused").await.unwrap_err();
+    for error in [call("/long").await.unwrap_err(), download, refused] {
+        assert!(error.to_string().contains("it has more than"), "{error}");
+    }
+    client.with_answer_limit(2_002).call::<Value>(Method::GET, "/long").await.unwrap();
+    let endless = call("/list").read_as::<Page<u64>>().all().await.unwrap_err();
+    assert!(endless.to_string().contains("has not ended"), "{endless}");
 }
