@@ -76,3 +76,22 @@ fn a_key_has_at_most_255_characters() {
     create(256).is_invalid("/Idempotency-Key", "invalid");
     create(255).is(201);
 }
+
+#[test]
+fn a_key_is_the_same_in_quotes() {
+    let world = World::new();
+    let create =
+        |key: &str| world.by_owner().header("idempotency-key", key).post("/tasks", json!({"title": "Plan"}));
+    let (long, mut ids) = ("k".repeat(255), Vec::new());
+    let quoted = format!("\"{long}\"");
+    for spellings in
+        [&["k1", r#""k1""#, r#""k1";v=2"#][..], &[r#"a"\"#, r#""a\"\\""#], &[r#""k1"#; 2], &[&long, &quoted]]
+    {
+        let first = create(spellings[0]).is(201).string("id");
+        assert!(
+            spellings.iter().all(|key| create(key).is(201).string("id") == first) && !ids.contains(&first)
+        );
+        ids.push(first);
+    }
+    create(r#""""#).is_invalid("/Idempotency-Key", "invalid");
+}

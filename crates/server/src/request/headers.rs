@@ -22,13 +22,14 @@ impl ApiRequest {
     }
 
     pub(crate) fn idempotency_key(&self) -> Result<Option<String>> {
-        match self.header(IDEMPOTENCY_KEY) {
+        match self.header(IDEMPOTENCY_KEY).map(|key| structured_string(key).unwrap_or_else(|| key.to_owned()))
+        {
             Some(key) if key.is_empty() || key.len() > KEY_BYTES => {
                 let failure = Failure::from(Refusal::invalid("/Idempotency-Key", Flaw::Invalid));
                 Err(failure
                     .because("Send the header `Idempotency-Key` once, with 1 to 255 ASCII characters."))
             }
-            key => Ok(key.map(str::to_owned)),
+            key => Ok(key),
         }
     }
 
@@ -52,6 +53,18 @@ impl ApiRequest {
         let mut values = self.head.headers.get_all(name).iter();
         let first = values.next()?.to_str().ok();
         Some(first.filter(|_| values.next().is_none()).unwrap_or_default())
+    }
+}
+
+/// The content of a string as RFC 8941 writes it, which is how the IETF's draft sends a key. Its parameters mean nothing.
+fn structured_string(field: &str) -> Option<String> {
+    let (mut letters, mut content) = (field.strip_prefix('"')?.chars(), String::new());
+    loop {
+        match letters.next()? {
+            '"' => return matches!(letters.next(), None | Some(';')).then_some(content),
+            '\\' => content.push(letters.next().filter(|escaped| matches!(escaped, '"' | '\\'))?),
+            letter => content.push(letter),
+        }
     }
 }
 

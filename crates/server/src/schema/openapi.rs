@@ -98,7 +98,7 @@ fn parameters() -> Value {
     json!({
         "Idempotency-Key": header(
             "Idempotency-Key",
-            "For 24 hours, a repeat of a successful request with this key gets the first answer, less any secret.",
+            "For 24 hours, a repeat of a successful request with this key gets the first answer, less any secret. It may be quoted, as a structured field.",
             json!({"type": "string", "pattern": "^[!-~]([ -~]*[!-~])?$", "maxLength": crate::request::KEY_BYTES}),
         ),
         "If-Match": header("If-Match", "Go ahead only if this is still the `ETag`.", json!({"type": "string"})),
