@@ -177,3 +177,48 @@ fn it_says_no_to_a_person_and_to_a_personal_agent_whose_token_is_not_the_holders
     let refused = json!({"decision": false, "context": {"code": "billing_mode_personal_not_holder"}});
     ask(&world, "kept", question("read", "docs/a")).has(refused);
 }
+
+#[test]
+fn the_path_of_a_base_url_follows_the_well_known_one() {
+    let database = Database::sqlite();
+    let served = Binary::new().serve(&database, &["--base-url=https://example.com/ledger/eu/"]);
+    let company = Company::found(&served.url, &database.root_token(), json!({}), None);
+    let get = |path: &str| company.without_token().under("/.well-known/authzen-configuration").get(path);
+    for path in ["/ledger/eu", "/ledger/eu/", ""] {
+        get(path).is(200).has(json!({
+            "policy_decision_point": "https://example.com/ledger/eu",
+            "access_evaluation_endpoint": "https://example.com/ledger/eu/access/v1/evaluation",
+        }));
+    }
+    for path in ["/ledger", "/ledger/eu/more"] {
+        get(path).fails(404, "not_found");
+    }
+}
+
+#[test]
+fn a_flaw_in_one_question_denies_that_one_and_any_other_fails_the_batch() {
+    let world = company();
+    let batch = |members| {
+        world.by("scout").under("/access/v1").post("/evaluations", with(question("read", "docs/a"), members))
+    };
+    let flawed = [
+        json!({"resource": {"id": "docs/a"}}),
+        json!({"subject": "scout"}),
+        json!({"action": {"name": "tool:read", "properties": {"amount": -1}}}),
+        json!({"resource": {"type": "file", "id": "docs/\0"}}),
+        json!(null),
+    ];
+    let questions = Vec::from_iter(flawed.iter().flat_map(|it| [it.clone(), json!({})]));
+    let error =
+        json!({"decision": false, "context": {"code": "validation_failed", "error": {"status": 400}}});
+    let answers = Vec::from_iter(flawed.iter().flat_map(|_| [error.clone(), json!({"decision": true})]));
+    let answer = batch(json!({"evaluations": questions})).is(200).has(json!({"evaluations": answers}));
+    assert!(answer.text.contains("`/resource/type`: required"), "{}", answer.text);
+
+    let options = json!({"evaluations_semantic": "deny_on_first_deny"});
+    batch(json!({"evaluations": questions, "options": options})).has(json!({"evaluations": [error]}));
+    batch(json!({"evaluations": questions, "resource": {"id": "a"}}))
+        .is_invalid("/resource/type", "required");
+    batch(json!({"evaluations": vec![1; 1_001]})).is_invalid("/evaluations", "too_long");
+    batch(json!({"evaluations": {}})).is_invalid("/evaluations", "invalid");
+}

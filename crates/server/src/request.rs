@@ -64,6 +64,11 @@ impl ApiRequest {
         &self.server.ledger
     }
 
+    /// The path, as it was sent.
+    pub(crate) fn path(&self) -> &str {
+        self.head.uri.path()
+    }
+
     /// The company in the path, if it has one.
     pub(crate) fn company(&self) -> Option<CompanyId> {
         let named = self.parameters.iter().flatten().find(|(name, _)| *name == COMPANY_PARAMETER);

@@ -10,7 +10,7 @@ use axum::{
     routing::{MethodFilter, on},
 };
 use govledger_ledger::Ledger;
-use govledger_model::{CorrelationId, HttpMethod, Refusal};
+use govledger_model::{CorrelationId, HttpMethod, Refusal, operations};
 use uuid::Uuid;
 
 use crate::{
@@ -55,6 +55,12 @@ pub fn router(ledger: Ledger, options: Options) -> Router {
             let server = Arc::clone(&server);
             let handler = move |request| handle(server, route, request);
             router = router.route(&format!("{prefix}{}", route.operation.path), on(method, handler));
+        }
+        // AuthZEN puts a base URL's own path behind the well-known one.
+        if route.operation.id == operations::authzen_configuration().id {
+            let server = Arc::clone(&server);
+            let handler = move |request| handle(server, route, request);
+            router = router.route(&format!("{}/{{*base_path}}", route.operation.path), on(method, handler));
         }
     }
     let refusing = |status, code, detail| {

@@ -111,13 +111,31 @@ pub struct AccessDenial {
     pub resets_at: Option<Timestamp>,
     /// The reason that a person gave for rejecting the call.
     pub decision_reason: Option<String>,
+    /// Only in a batch: the question was not decided.
+    pub error: Option<AccessError>,
+}
+
+/// What a question of a batch would have got if it had been asked alone.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct AccessError {
+    pub status: u16,
+    pub message: String,
 }
 
 impl From<&Problem> for AccessDecision {
     fn from(problem: &Problem) -> Self {
         let Problem { code, reason, reason_code, detail, rule_ids, resets_at, decision_reason, .. } =
             problem.clone();
-        let denial = AccessDenial { code, reason, reason_code, detail, rule_ids, resets_at, decision_reason };
+        let denial = AccessDenial {
+            code,
+            reason,
+            reason_code,
+            detail,
+            rule_ids,
+            resets_at,
+            decision_reason,
+            error: None,
+        };
         Self { decision: false, context: Some(denial) }
     }
 }

@@ -1,9 +1,11 @@
 //! The OpenID AuthZEN Authorization API 1.0: would this tool call be allowed now? Nothing is recorded.
 
+mod batch;
+
 use axum::{http::StatusCode, response::Response};
 use govledger_ledger::Reading;
 use govledger_model::{
-    Body, CallTool, FieldError, Flaw, PrincipalId, Problem, Refusal,
+    CallTool, FieldError, Flaw, PrincipalId, Problem, Refusal,
     authzen::{
         AccessAction, AccessActionProperties, AccessDecision, AccessDecisions, AccessEntity,
         AccessEvaluation, AccessEvaluations, Discovery, EvaluationsSemantic, PartialEvaluation,
@@ -11,7 +13,6 @@ use govledger_model::{
     limits::REASON_CHARS,
     operations,
 };
-use serde::de::DeserializeOwned;
 
 use crate::{
     failure::{Failure, Result},
@@ -23,17 +24,19 @@ const SPELLED_OUT_BYTES: usize = 16 << 20;
 
 pub(crate) async fn evaluation(request: ApiRequest) -> Result<Response> {
     let reading = request.reading().await?;
-    let AccessEvaluation { subject, action, resource } = body(&request)?;
+    require_json(&request)?;
+    let AccessEvaluation { subject, action, resource } = request.body(REASON_CHARS)?;
     json(&decide(&reading, &subject, &action, &resource).await?)
 }
 
 pub(crate) async fn evaluations(request: ApiRequest) -> Result<Response> {
     let reading = request.reading().await?;
-    let AccessEvaluations { subject, action, resource, evaluations, options } = body(&request)?;
+    require_json(&request)?;
+    let (AccessEvaluations { subject, action, resource, options, .. }, questions) = batch::read(&request)?;
     let defaults = PartialEvaluation { subject, action, resource };
-    let Some(questions) = evaluations.filter(|questions| !questions.is_empty()) else {
+    if questions.is_empty() {
         return json(&AccessDecisions::One(decide_with(&reading, &defaults, &defaults).await?));
-    };
+    }
     let last = match options.and_then(|options| options.evaluations_semantic) {
         None | Some(EvaluationsSemantic::ExecuteAll) => None,
         Some(EvaluationsSemantic::DenyOnFirstDeny) => Some(false),
@@ -47,11 +50,12 @@ pub(crate) async fn evaluations(request: ApiRequest) -> Result<Response> {
     }
     reading.require_able_to_evaluate()?;
     let mut evaluations: Vec<AccessDecision> = Vec::with_capacity(questions.len());
-    for question in &questions {
+    for question in questions {
         // The standard makes an error in one question a denial of that one alone.
-        let answer = decide_with(&reading, question, &defaults)
-            .await
-            .unwrap_or_else(|failure| failure.problem().into());
+        let answer = match question {
+            Ok(question) => decide_with(&reading, &question, &defaults).await.unwrap_or_else(batch::error),
+            Err(error) => *error,
+        };
         // A thousand questions can each take a while, and other requests share this thread.
         tokio::task::yield_now().await;
         let is_last = last == Some(answer.decision);
@@ -68,6 +72,13 @@ pub(crate) async fn authzen_configuration(request: ApiRequest) -> Result<Respons
     let unset = "This server does not know its own address. The operator must give it a base URL.";
     let unset = || Failure::new(StatusCode::NOT_FOUND, Refusal::NotFound.code(), unset);
     let base = request.server.options.base_url.as_deref().ok_or_else(unset)?.trim_end_matches('/');
+    // The bare path is answered too: it is what arrives from a proxy that strips the base URL's own.
+    let well_known = request.route.operation.path;
+    let own = base.splitn(4, '/').nth(3).map(|path| format!("/{path}")).unwrap_or_default();
+    if !["", &own].contains(&request.path().trim_end_matches('/').strip_prefix(well_known).unwrap_or("/")) {
+        let detail = format!("There is no such decision point. This server's is at {well_known}{own}.");
+        return Err(Failure::new(StatusCode::NOT_FOUND, Refusal::NotFound.code(), &detail));
+    }
     json(&Discovery {
         policy_decision_point: base.to_owned(),
         access_evaluation_endpoint: format!("{base}{}", operations::evaluation().path),
@@ -75,12 +86,12 @@ pub(crate) async fn authzen_configuration(request: ApiRequest) -> Result<Respons
     })
 }
 
-fn body<T: Body + DeserializeOwned>(request: &ApiRequest) -> Result<T> {
+fn require_json(request: &ApiRequest) -> Result<()> {
     if request.declares_other_than_json() {
         let failure = Failure::from(Refusal::invalid("/Content-Type", Flaw::Invalid));
         return Err(failure.because("AuthZEN requires the header `Content-Type: application/json`."));
     }
-    request.body(REASON_CHARS)
+    Ok(())
 }
 
 /// Decides a question whose missing parts are those of `defaults`.
