@@ -11,6 +11,7 @@
 //! | `server` | the two ways to a server: a child process, and Streamable HTTP |
 //! | `protocol` | JSON, JSON-RPC, lines and headers |
 
+mod backlog;
 mod call;
 mod front;
 mod options;

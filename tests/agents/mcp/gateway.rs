@@ -1,5 +1,6 @@
 //! `govledger mcp --wrap`.
 
+mod backlog;
 mod bench;
 mod calls;
 mod everything;

@@ -2,6 +2,7 @@
 
 mod credentials;
 mod event_stream;
+mod large_message;
 pub(super) mod link;
 mod process;
 mod remote;
@@ -89,7 +90,7 @@ pub(super) struct Ending {
 
 impl Ending {
     /// Completes when the server has had its time.
-    async fn out_of_time(&self) {
+    pub(super) async fn out_of_time(&self) {
         let patience = async {
             self.closing.cancelled().await;
             tokio::time::sleep(GRACE).await;

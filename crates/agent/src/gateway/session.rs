@@ -24,6 +24,7 @@ use uuid::Uuid;
 use self::{answers::Awaited, calls::Running, tasks::Tasks, tools::Tools, turn::Turn};
 use super::{
     Locked, Options,
+    backlog::Outlet,
     call::paths::Folders,
     protocol::{
         json::Object,
@@ -35,7 +36,7 @@ use super::{
     },
     server::{
         Ending,
-        link::{Exchange, Incoming, Link, Outlet},
+        link::{Exchange, Incoming, Link},
     },
 };
 
@@ -84,6 +85,8 @@ pub(super) struct Session {
     /// What cancels each open request, by its id.
     open: Mutex<HashMap<String, CancellationToken>>,
     room: Arc<Semaphore>,
+    /// For the bytes in `general`, where no client may be listening.
+    unheard_room: Arc<Semaphore>,
     folders: Mutex<Folders>,
     tools: Tools,
     running: Mutex<Running>,
@@ -119,6 +122,7 @@ impl Session {
             general,
             open: Mutex::default(),
             room: Arc::new(Semaphore::new(OPEN_BYTES)),
+            unheard_room: Arc::new(Semaphore::new(MESSAGE_BYTES)),
             tools: Tools::default(),
             running: Mutex::default(),
             awaited: Mutex::default(),
@@ -154,8 +158,8 @@ impl Session {
     }
 
     async fn live(self: Arc<Self>, mut incoming: Incoming) {
-        while let Some((message, outlet)) = incoming.next().await {
-            self.server_said(message, outlet).await;
+        while let Some((message, outlet, share)) = incoming.next().await {
+            self.server_said(message, outlet, share).await;
         }
         let why = incoming.finish().await;
         if !self.is_closing() {
@@ -178,7 +182,7 @@ impl Session {
         match message {
             Message::Request(request) => {
                 if let Err(line) = self.admit(request, bytes, outlet.clone()) {
-                    let _ = outlet.send(line).await;
+                    let _ = outlet.send(line.into()).await;
                 }
             }
             Message::Notification(notification) => self.notify(&notification),
@@ -187,7 +191,7 @@ impl Session {
     }
 
     fn admit(self: &Arc<Self>, request: Request, bytes: usize, outlet: Outlet) -> Result<(), String> {
-        let Some(room) = self.reserve(bytes) else {
+        let Some(room) = self.reserve(bytes).map(Arc::new) else {
             let why = "govledger blocked this call: too many requests are unanswered";
             return Err(request.refusal(why).to_line(&request.id));
         };
@@ -214,10 +218,12 @@ impl Session {
         self.work.spawn(async move {
             let answer = match exchange {
                 Some(exchange) => session.pass(&turn, exchange).await,
-                None => session.govern(&turn, room).await,
+                None => session.govern(&turn, room.clone()).await,
             };
             session.open.locked().remove(&key);
             turn.reply(answer).await;
+            // Only now, or a client that does not read could leave any number of answers waiting.
+            drop(room);
         });
         Ok(())
     }

@@ -7,17 +7,19 @@ use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::{
-    io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines},
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Lines, Take},
     process::{Child, ChildStdin, ChildStdout, Command},
 };
 
 use super::settings::is_ours;
 
 const PATIENCE: Duration = Duration::from_secs(30);
+/// No more is read of all that it says.
+const OUTPUT_BYTES: u64 = 32 << 20;
 
 pub(super) struct Codex {
     input: ChildStdin,
-    output: Lines<BufReader<ChildStdout>>,
+    output: Lines<BufReader<Take<ChildStdout>>>,
     server: Child,
 }
 
@@ -47,7 +49,7 @@ impl Codex {
             command.kill_on_drop(true).spawn().context("cannot start `codex`, to ask it about its hooks")?;
         let (input, output) =
             server.stdin.take().zip(server.stdout.take()).context("`codex` has no pipes")?;
-        let mut codex = Self { input, output: BufReader::new(output).lines(), server };
+        let mut codex = Self { input, output: BufReader::new(output.take(OUTPUT_BYTES)).lines(), server };
         let client = json!({ "name": "govledger", "version": env!("CARGO_PKG_VERSION") });
         codex.ask("initialize", json!({ "clientInfo": client })).await?;
         codex.send(json!({ "method": "initialized" })).await?;
@@ -76,11 +78,15 @@ impl Codex {
     }
 
     async fn ask(&mut self, method: &str, params: Value) -> Result<Value> {
+        tokio::time::timeout(PATIENCE, self.exchange(method, params))
+            .await
+            .context("Codex does not answer")?
+    }
+
+    async fn exchange(&mut self, method: &str, params: Value) -> Result<Value> {
         self.send(json!({ "id": 1, "method": method, "params": params })).await?;
         loop {
-            let line = tokio::time::timeout(PATIENCE, self.output.next_line())
-                .await
-                .context("Codex does not answer")??;
+            let line = self.output.next_line().await?;
             let mut message: Value = serde_json::from_str(&line.context("`codex app-server` has ended")?)?;
             match message.get("error") {
                 _ if message.get("method").is_some() => {}

@@ -3,13 +3,18 @@
 use std::{
     path::{Path, PathBuf},
     process::Stdio,
+    time::Duration,
 };
 
 use anyhow::{Context, Result, bail, ensure};
 use govledger_client::Error;
 use serde::Serialize;
 use serde_json::{Value, json};
-use tokio::{io::AsyncWriteExt, process::Command};
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    process::Command,
+    time::timeout,
+};
 
 use super::{
     BLOCK, MARGIN_SECONDS, Runtime,
@@ -19,6 +24,9 @@ use super::{
 };
 use crate::{DEFAULT_WAIT_SECONDS, authorization::explain};
 
+/// How long the hook's command may take for a probe, and how much of what it says is read.
+const PATIENCE: Duration = Duration::from_secs(120);
+const REASON_BYTES: u64 = 1 << 20;
 const ANSWER: &str = "probe: ";
 const ALLOWED: &str = "allowed";
 
@@ -246,15 +254,22 @@ impl Doctor<'_> {
     /// Runs the settings' command, which must block, and gives what the model would read.
     async fn blocked(&self, command: &str, input: &Value) -> Result<String> {
         let mut shell = Command::new("sh");
-        shell.args(["-c", command]).current_dir(self.project);
+        shell.args(["-c", command]).current_dir(self.project).kill_on_drop(true);
         let mut hook = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
         // A command that fails at once has closed its input.
         let _ =
             hook.stdin.take().context("the hook has no input")?.write_all(input.to_string().as_bytes()).await;
-        let ended = hook.wait_with_output().await?;
-        let reason = String::from_utf8_lossy(&ended.stderr).into_owned();
-        let blocks = ended.status.code() == Some(BLOCK.into()) && !reason.trim().is_empty();
-        ensure!(blocks, "the hook's command does not block ({}): {}", ended.status, reason.trim());
+        let (mut said, output) = (Vec::new(), hook.stderr.take().context("the hook has no output")?);
+        let ended = async {
+            output.take(REASON_BYTES).read_to_end(&mut said).await?;
+            hook.wait().await
+        };
+        let late =
+            || format!("the hook's command has not ended after {PATIENCE:?}: run it by hand to see why");
+        let status = timeout(PATIENCE, ended).await.with_context(late)??;
+        let reason = String::from_utf8_lossy(&said).into_owned();
+        let blocks = status.code() == Some(BLOCK.into()) && !reason.trim().is_empty();
+        ensure!(blocks, "the hook's command does not block ({status}): {}", reason.trim());
         Ok(reason)
     }
 }

@@ -202,3 +202,22 @@ fn a_credential_in_the_wrong_place_is_refused_and_not_repeated() {
         assert!(!ran.stderr.contains("the-key") && !ran.stderr.contains(&token), "{}", ran.stderr);
     }
 }
+
+#[test]
+fn more_large_answers_than_are_read_at_a_time_all_arrive() {
+    let world = usual_world();
+    let mut remote = Remote::new(&world);
+    (0..12).for_each(|id| remote.gateway.end.say(request(id, "ping", json!({}))));
+    let (asked, result) =
+        (Vec::from_iter((0..12).map(|_| remote.receive())), json!({"a": "a".repeat(300_000)}));
+    std::thread::scope(|scope| {
+        for (index, asked) in asked.into_iter().enumerate() {
+            let answer = response(&asked.body, result.clone());
+            scope.spawn(move || match index % 2 {
+                0 => asked.answer("200 OK", &answer.to_string()),
+                _ => asked.answer(EVENTS, &format!("data: {answer}\n\n")),
+            });
+        }
+    });
+    assert!((0..12).all(|_| remote.result() == result));
+}

@@ -25,6 +25,8 @@ pub(crate) struct Catalog {
     schemas: BTreeMap<String, Value>,
     /// The lines in which a file server has named its folders.
     pub(super) folders: Vec<PathBuf>,
+    /// The size of the pages that it was made from.
+    bytes: usize,
 }
 
 impl Catalog {
@@ -44,14 +46,13 @@ impl Catalog {
     }
 
     async fn read_pages(link: &Arc<Link>, mut params: Object) -> Result<Self> {
-        let (mut catalog, mut bytes) = (Self::default(), 0);
-        while bytes < CATALOG_BYTES {
+        let mut catalog = Self::default();
+        while !catalog.is_full() {
             let page = match link.ask(LIST_TOOLS, params.clone()).await.map_err(|lost| anyhow!(lost.why))? {
                 Answer::Result(page) => page,
                 Answer::Error(error) if error.get("code") == Some(METHOD_NOT_FOUND) => return Ok(catalog),
                 Answer::Error(error) => bail!("{}", error.text("message").unwrap_or_default()),
             };
-            bytes += page.raw("tools").map_or(0, |tools| tools.get().len()).max(4 << 10);
             catalog.add(&page);
             match page.text("nextCursor").filter(|cursor| !cursor.is_empty()) {
                 Some(cursor) => params.set("cursor", &cursor),
@@ -73,7 +74,12 @@ impl Catalog {
         Ok(lines.skip_while(is_heading).map(PathBuf::from).collect())
     }
 
+    pub(crate) fn is_full(&self) -> bool {
+        self.bytes >= CATALOG_BYTES
+    }
+
     pub(crate) fn add(&mut self, page: &Object) {
+        self.bytes += page.raw("tools").map_or(0, |tools| tools.get().len()).max(4 << 10);
         let tools = page.get::<Vec<Object>>("tools").unwrap_or_default();
         self.schemas.extend(
             tools.iter().filter_map(|it| Some((it.text("name")?, it.get("inputSchema").unwrap_or_default()))),

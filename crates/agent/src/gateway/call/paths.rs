@@ -17,6 +17,7 @@ use crate::{
 };
 
 const ROOTS: usize = 100;
+const ROOT_BYTES: usize = 16 << 10;
 
 /// What the gateway knows of the folders that a server may resolve a relative path against.
 #[derive(Clone, Default, PartialEq)]
@@ -81,7 +82,10 @@ impl Folders {
 
     /// The official filesystem server puts the client's roots in the place of its own folders.
     pub(crate) fn add_root(&mut self, uri: Option<&str>) {
-        let path = uri.and_then(|uri| Url::parse(uri).ok()).filter(|url| url.scheme() == "file");
+        let path = uri
+            .filter(|uri| uri.len() <= ROOT_BYTES)
+            .and_then(|uri| Url::parse(uri).ok())
+            .filter(|url| url.scheme() == "file");
         match path.and_then(|url| url.to_file_path().ok()).filter(|_| self.roots.len() < ROOTS) {
             Some(path) => {
                 // The server follows a link now, and it may lead elsewhere later.

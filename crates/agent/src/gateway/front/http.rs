@@ -33,6 +33,7 @@ use super::{
 };
 use crate::gateway::{
     Locked, Options,
+    backlog::Queued,
     protocol::{
         headers,
         json::Object,
@@ -45,7 +46,7 @@ const PATH: &str = "/mcp";
 /// Above the largest call that the ledger takes, so that a call that is too large gets the ledger's refusal.
 const BODY_BYTES: usize = 4 << 20;
 const CONNECTIONS: usize = 4_096;
-/// How long a connection may take to send a request's head, and again its body.
+/// How long a connection may take to send a request's head, again its body, and again to take any part of an answer.
 const STALL_TIMEOUT: Duration = Duration::from_secs(30);
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
 
@@ -107,6 +108,9 @@ pub async fn listen(
 
 async fn connection(stream: TcpStream, router: Router, stopping: CancellationToken) {
     let _ = stream.set_nodelay(true);
+    // The kernel then drops a client that has stopped reading, which frees its share of the backlog.
+    #[cfg(target_os = "linux")]
+    let _ = socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(STALL_TIMEOUT));
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(STALL_TIMEOUT)
@@ -312,14 +316,14 @@ async fn read_body(body: Body) -> Result<Vec<u8>, Rejection> {
 
 /// Plain JSON if the answer comes first and soon, and otherwise a stream. Also returns the code of a plain error.
 async fn answer(
-    mut lines: mpsc::Receiver<String>,
+    mut lines: mpsc::Receiver<Queued>,
     takes_events: bool,
     is_stateless: bool,
     held: impl Send + 'static,
 ) -> (Response, Option<i64>) {
     let first = loop {
-        let line = match timeout(KEEP_ALIVE, lines.recv()).await {
-            Ok(Some(line)) => line,
+        let Queued { line, share } = match timeout(KEEP_ALIVE, lines.recv()).await {
+            Ok(Some(queued)) => queued,
             Err(_) if !takes_events => continue,
             // A request that was cancelled gets no answer.
             Ok(None) | Err(_) => break None,
@@ -327,10 +331,10 @@ async fn answer(
         let message = Object::parse(&line).unwrap_or_default();
         if !message.has("method") {
             let status = if is_stateless { responses::stateless_status(&message) } else { StatusCode::OK };
-            return (responses::json(status, line, held), message.object("error").get("code"));
+            return (responses::json(status, line, (held, share)), message.object("error").get("code"));
         }
         if takes_events {
-            break Some(line);
+            break Some(Queued { line, share });
         }
     };
     let rest = stream::unfold((lines, held), |(mut lines, held)| async {

@@ -12,6 +12,7 @@ use axum::{
 };
 use futures_util::{Stream, StreamExt, stream};
 
+use crate::gateway::backlog::Queued;
 use crate::gateway::protocol::{
     json::Object,
     message::{
@@ -76,16 +77,22 @@ pub(super) fn json(status: StatusCode, line: String, held: impl Send + 'static) 
     let body = if line.len() <= BUFFER_BYTES {
         Body::from(line)
     } else {
-        Body::from_stream(stream::iter([line]).map(move |line| {
-            let _held = &held;
-            Ok::<_, Infallible>(line)
-        }))
+        Body::from_stream(holding(line, held).map(Ok::<_, Infallible>))
     };
     (status, [(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, "no-store")], body)
         .into_response()
 }
 
-pub(super) fn events(lines: impl Stream<Item = String> + Send + 'static) -> Response {
+/// The connection asks for what follows a line only once it has sent that.
+fn holding(line: String, held: impl Send + 'static) -> impl Stream<Item = String> + Send + 'static {
+    stream::iter([line]).map(move |line| {
+        let _held = &held;
+        line
+    })
+}
+
+pub(super) fn events(lines: impl Stream<Item = Queued> + Send + 'static) -> Response {
+    let lines = lines.flat_map(|Queued { line, share }| holding(line, share));
     let events = lines.map(|line| Ok::<_, Infallible>(Event::default().event("message").data(line)));
     ([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::new().interval(KEEP_ALIVE)))
         .into_response()

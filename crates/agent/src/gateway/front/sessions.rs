@@ -18,6 +18,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use super::responses::Rejection;
 use crate::gateway::{
     Listening, Locked, Options,
+    backlog::Queued,
     session::{Front, Session},
 };
 
@@ -46,7 +47,7 @@ pub(super) struct Entry {
     pub(super) id: Option<String>,
     pub(super) session: Arc<Session>,
     /// What belongs to no request, and what ends the stream that has it now.
-    pub(super) general: tokio::sync::Mutex<mpsc::Receiver<String>>,
+    pub(super) general: tokio::sync::Mutex<mpsc::Receiver<Queued>>,
     pub(super) listener: Mutex<CancellationToken>,
     agent: PrincipalId,
     usage: Mutex<Usage>,

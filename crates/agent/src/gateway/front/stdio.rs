@@ -1,25 +1,31 @@
 //! One client, on standard input and output.
 
-use std::{sync::Arc, time::Duration};
+use std::{io, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use govledger_client::Client;
 use govledger_model::Kind;
-use tokio::{io::BufReader, sync::mpsc, time::timeout};
+use tokio::{
+    io::{AsyncWrite, AsyncWriteExt, BufReader},
+    sync::mpsc,
+    time::timeout,
+};
 use tokio_util::sync::CancellationToken;
 
 use crate::gateway::{
     Options,
+    backlog::{Outlet, Queued},
     protocol::{
-        lines::{Line, Lines, MESSAGE_BYTES, write_line},
+        lines::{Line, Lines, MESSAGE_BYTES},
         message::{Malformed, Message},
     },
-    server::link::Outlet,
     session::{Front, Session},
 };
 
 /// How long the client has to read the last answers.
 const GRACE: Duration = Duration::from_secs(5);
+/// How long the client may read nothing while a line waits for it.
+const STALL_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Relays until the client hangs up or `signal` completes. It is an error if the server ends first.
 pub async fn relay(
@@ -68,7 +74,7 @@ async fn read(session: &Arc<Session>, outlet: &Outlet) -> Result<bool> {
         };
         match message {
             Ok((message, bytes)) => session.client_said(message, bytes, outlet.clone()).await,
-            Err(malformed) => _ = outlet.send(malformed.to_line()).await,
+            Err(malformed) => _ = outlet.send(malformed.to_line().into()).await,
         }
     }
     Ok(!is_silent)
@@ -84,19 +90,53 @@ async fn check_token(ledger: &Client) -> Result<()> {
 }
 
 async fn write(
-    mut lines: mpsc::Receiver<String>,
+    mut lines: mpsc::Receiver<Queued>,
     finished: CancellationToken,
     has_no_client: CancellationToken,
 ) -> Result<()> {
     let mut output = tokio::io::stdout();
     loop {
-        let line = tokio::select! {
+        let Queued { line, share: _share } = tokio::select! {
             biased;
-            Some(line) = lines.recv() => line,
+            Some(queued) = lines.recv() => queued,
             () = finished.cancelled() => return Ok(()),
         };
         if !has_no_client.is_cancelled() {
-            write_line(&mut output, line).await.context("cannot write to the client")?;
+            write_unless_stalled(&mut output, line, STALL_TIMEOUT)
+                .await
+                .context("cannot write to the client")?;
         }
+    }
+}
+
+/// The time counts for each part of a line, so a client that is only slow gets all of it.
+async fn write_unless_stalled(
+    to: &mut (impl AsyncWrite + Unpin),
+    mut line: String,
+    patience: Duration,
+) -> io::Result<()> {
+    line.push('\n');
+    for part in line.as_bytes().chunks(256 << 10) {
+        let written = async {
+            to.write_all(part).await?;
+            to.flush().await
+        };
+        let stalled =
+            |_| io::Error::other(format!("it has stopped reading for {patience:?}; start it again"));
+        timeout(patience, written).await.map_err(stalled)??;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_client_that_stops_reading_is_given_up() {
+        let ((mut pipe, _client), patience) = (tokio::io::duplex(8), Duration::from_millis(10));
+        write_unless_stalled(&mut pipe, "fits".into(), patience).await.unwrap();
+        let error = write_unless_stalled(&mut pipe, "does not".into(), patience).await.unwrap_err();
+        assert!(error.to_string().contains("stopped reading"), "{error}");
     }
 }

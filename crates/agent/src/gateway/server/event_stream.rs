@@ -36,6 +36,11 @@ impl EventStream {
         Ok(messages)
     }
 
+    /// The size of the event that has not ended yet.
+    pub(super) fn unfinished_bytes(&self) -> usize {
+        self.line.len() + self.data.len()
+    }
+
     /// Forgets the event that a broken connection has cut.
     pub(super) fn restart(&mut self) {
         *self = Self { last_id: self.last_id.take(), retry: self.retry, ..Self::default() };

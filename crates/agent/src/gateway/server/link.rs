@@ -19,6 +19,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Ending, Event, Lost, Outgoing, Port, Sent, Server};
 use crate::gateway::{
     Locked,
+    backlog::{Backlog, Outlet, Share},
     protocol::{
         headers::{self, Mirror},
         json::Object,
@@ -35,9 +36,6 @@ const SUBSCRIPTION_KEY: &str = "io.modelcontextprotocol/subscriptionId";
 /// How much may wait for a server that does not read. Each message counts as at least a kibibyte.
 const QUEUE_BYTES: usize = 2 * MESSAGE_BYTES;
 
-/// Where the lines for a client go.
-pub(crate) type Outlet = mpsc::Sender<String>;
-
 /// The client's request that a request to the server stands for.
 #[derive(Clone)]
 pub(crate) struct Origin {
@@ -45,6 +43,8 @@ pub(crate) struct Origin {
     pub(crate) outlet: Outlet,
     /// The progress that the gateway has reported itself. Progress must rise, so the server's is added to it.
     pub(crate) progress: u32,
+    /// Takes the answer's share of the backlog.
+    pub(crate) share: Arc<Mutex<Share>>,
 }
 
 struct Route {
@@ -72,6 +72,7 @@ pub(crate) struct Link {
 pub(crate) struct Incoming {
     link: Arc<Link>,
     events: mpsc::Receiver<Event>,
+    backlog: Backlog,
     connection: JoinHandle<String>,
 }
 
@@ -93,6 +94,7 @@ pub(crate) struct Exchange {
 impl Link {
     pub(crate) fn open(server: &Server, ending: Ending) -> Result<(Arc<Self>, Incoming)> {
         let ((sender, outgoing), (events, receiver)) = (mpsc::unbounded_channel(), mpsc::channel(1));
+        let backlog = Backlog::new(ending.clone());
         let connection = server.start(Port { outgoing, events, ending })?;
         let link = Arc::new(Self {
             outgoing: sender,
@@ -100,7 +102,7 @@ impl Link {
             routes: Mutex::default(),
             is_remote: matches!(server, Server::Remote(_)),
         });
-        Ok((link.clone(), Incoming { link, events: receiver, connection }))
+        Ok((link.clone(), Incoming { link, events: receiver, backlog, connection }))
     }
 
     /// Sends a request. Those that are started one after the other reach a process in that order.
@@ -183,6 +185,14 @@ impl Link {
         let _ = route.answer.send(answer);
     }
 
+    /// The same for what the server has sent, which counts until the client has read it.
+    fn answer(&self, number: u64, answer: Result<Answer, Lost>, share: Share) {
+        if let Some(origin) = self.origin(number) {
+            *origin.share.locked() = share;
+        }
+        self.resolve(number, answer);
+    }
+
     fn lose_all(&self, why: &str) {
         for route in std::mem::take(&mut self.routes.locked().open).into_values() {
             let _ = route.answer.send(Err(Lost::unanswered(why)));
@@ -223,9 +233,14 @@ impl Link {
 impl Incoming {
     /// Hands each response to its exchange, and returns the next other message, with the outlet of its request if
     /// that is known. None when the connection has ended.
-    pub(crate) async fn next(&mut self) -> Option<(Unasked, Option<Outlet>)> {
+    pub(crate) async fn next(&mut self) -> Option<(Unasked, Option<Outlet>, Share)> {
         loop {
-            let (message, number) = match self.events.recv().await? {
+            let event = self.events.recv().await?;
+            let share = match &event {
+                Event::Message(text, _) => self.backlog.reserve(text.len()).await,
+                Event::TooLong(_) | Event::Lost(..) => None,
+            };
+            let (message, number) = match event {
                 Event::Message(text, within) => match (Message::parse(&text), within) {
                     (Some(Message::Request(request)), _) => (Unasked::Request(request), within),
                     (Some(Message::Notification(mut notification)), _) => {
@@ -235,11 +250,11 @@ impl Incoming {
                     (Some(Message::Response(id, answer)), _) => {
                         within
                             .or_else(|| number_of(&id))
-                            .inspect(|number| self.link.resolve(*number, Ok(answer)));
+                            .inspect(|number| self.link.answer(*number, Ok(answer), share));
                         continue;
                     }
                     (None, _) => {
-                        self.unreadable(&text, within);
+                        self.unreadable(&text, within, share);
                         continue;
                     }
                 },
@@ -258,7 +273,8 @@ impl Incoming {
                     continue;
                 }
             };
-            return Some((message, number.and_then(|number| self.link.origin(number)).map(|it| it.outlet)));
+            let outlet = number.and_then(|number| self.link.origin(number)).map(|it| it.outlet);
+            return Some((message, outlet, share));
         }
     }
 
@@ -271,7 +287,7 @@ impl Incoming {
         why
     }
 
-    fn unreadable(&self, text: &str, within: Option<u64>) {
+    fn unreadable(&self, text: &str, within: Option<u64>, share: Share) {
         let quoted = || text.split_once(&format!("\"{ID_PREFIX}"))?.1.split_once('"')?.0.parse().ok();
         let object = Object::parse(text);
         // A server that logs JSON to its output may quote the id of a request that it is still working on.
@@ -284,9 +300,10 @@ impl Incoming {
         };
         // Over HTTP, an error may come without its request's id.
         let answer = object.as_ref().and_then(Answer::of);
-        self.link.resolve(
+        self.link.answer(
             number,
             answer.ok_or_else(|| Lost::unanswered("the MCP server's answer is not JSON-RPC")),
+            share,
         );
     }
 }

@@ -23,6 +23,7 @@ use super::{
     Credentials, Event, Lost, Outgoing, Port, Sent,
     credentials::has_ledger_token,
     event_stream::{EventStream, TooLong},
+    large_message::{LargeMessage, Turns},
 };
 use crate::gateway::{
     Locked,
@@ -100,12 +101,14 @@ struct Connection {
     events: mpsc::Sender<Event>,
     handshake: Mutex<Handshake>,
     reopening: tokio::sync::Mutex<()>,
+    turns: Turns,
     closing: CancellationToken,
 }
 
 pub(super) async fn run(remote: Remote, Port { mut outgoing, events, ending }: Port) -> String {
     let (handshake, reopening, closing) = (Mutex::default(), Default::default(), ending.closing.clone());
-    let connection = Arc::new(Connection { remote, events, handshake, reopening, closing });
+    let connection =
+        Arc::new(Connection { remote, events, handshake, reopening, turns: Turns::new(), closing });
     let relay = async {
         let mut requests = JoinSet::new();
         while let Some(Outgoing { line, request, _room: room }) = Port::next(&mut outgoing, &ending).await {
@@ -135,10 +138,11 @@ pub(super) async fn run(remote: Remote, Port { mut outgoing, events, ending }: P
 
 impl Connection {
     async fn request(self: Arc<Self>, line: String, sent: Sent) {
+        let mut large = self.turns.for_response();
         let exchange = async {
             match sent.is_handshake {
                 true => self.shake_hands(line.into(), sent.number).await,
-                false => self.exchange(&line, &sent).await,
+                false => self.exchange(&line, &sent, &mut large).await,
             }
         };
         let event = match sent.dropped.run_until_cancelled(exchange).await {
@@ -151,7 +155,12 @@ impl Connection {
         let _ = self.events.send(event).await;
     }
 
-    async fn exchange(self: &Arc<Self>, line: &str, sent: &Sent) -> Result<String, Lost> {
+    async fn exchange(
+        self: &Arc<Self>,
+        line: &str,
+        sent: &Sent,
+        large: &mut LargeMessage,
+    ) -> Result<String, Lost> {
         let mut handshake = self.handshake.locked().clone();
         let mut response = self.send(Method::POST, &handshake, &sent.mirrors, Some(line)).await?;
         // A server that does not know the session has run nothing. A client on standard input cannot open another.
@@ -162,7 +171,7 @@ impl Connection {
             handshake = self.reopen(&handshake, sent.number).await?;
             response = self.send(Method::POST, &handshake, &[], Some(line)).await?;
         }
-        self.response_in(response, &handshake, sent.number).await
+        self.response_in(response, &handshake, sent.number, large).await
     }
 
     async fn shake_hands(self: &Arc<Self>, request: Arc<str>, number: u64) -> Result<String, Lost> {
@@ -170,7 +179,8 @@ impl Connection {
             let response = self.send(Method::POST, &Handshake::default(), &[], Some(&request)).await?;
             let session = response.headers().get(headers::SESSION).and_then(|id| id.to_str().ok());
             let mut handshake = Handshake { session: session.map(str::to_owned), ..Handshake::default() };
-            let response = self.response_in(response, &handshake, number).await?;
+            let response =
+                self.response_in(response, &handshake, number, &mut self.turns.for_response()).await?;
             if let Some(result) = Object::parse(&response).and_then(|it| it.get::<Object>("result")) {
                 (handshake.version, handshake.request) =
                     (result.text("protocolVersion"), Some(request.clone()));
@@ -213,8 +223,10 @@ impl Connection {
         while handshake.session.is_some() && self.handshake.locked().session == handshake.session {
             match self.resume(&handshake, &mut stream).await {
                 Ok(response) if is_event_stream(&response) => {
-                    if self.relay(response, &mut stream, None).await.is_err() {
-                        tracing::warn!("{}", too_long().why);
+                    if let Err(lost) =
+                        self.relay(response, &mut stream, None, &mut self.turns.for_response()).await
+                    {
+                        tracing::warn!("{}", lost.why);
                         stream = EventStream::default();
                     }
                     pause = stream.retry.unwrap_or(RETRY).clamp(RETRY, LONGEST_RETRY);
@@ -232,17 +244,16 @@ impl Connection {
         mut response: Response,
         handshake: &Handshake,
         number: u64,
+        large: &mut LargeMessage,
     ) -> Result<String, Lost> {
         if !is_event_stream(&response) {
-            return whole(response).await;
+            return whole(response, large).await;
         }
         let broken = || Lost::unanswered("the MCP server closed the connection before it answered");
         let (mut stream, mut failures) = (EventStream::default(), 0);
         loop {
             let before = stream.last_id.clone();
-            if let Some(answer) =
-                self.relay(response, &mut stream, Some(number)).await.map_err(|_| too_long())?
-            {
+            if let Some(answer) = self.relay(response, &mut stream, Some(number), large).await? {
                 return Ok(answer);
             }
             // A server may close a stream on purpose, and expect to be asked for the rest.
@@ -266,14 +277,17 @@ impl Connection {
         mut response: Response,
         stream: &mut EventStream,
         within: Option<u64>,
-    ) -> Result<Option<String>, TooLong> {
+        large: &mut LargeMessage,
+    ) -> Result<Option<String>, Lost> {
         while let Ok(Some(chunk)) = response.chunk().await {
-            for message in stream.read(&chunk)? {
+            large.hold(stream.unfinished_bytes() + chunk.len()).await?;
+            for message in stream.read(&chunk).map_err(|TooLong| too_long())? {
                 if within.is_some() && !Object::parse(&message).is_some_and(|it| it.has("method")) {
                     return Ok(Some(message));
                 }
                 let _ = self.events.send(Event::Message(message, within)).await;
             }
+            large.hold(stream.unfinished_bytes()).await?;
         }
         Ok(None)
     }
@@ -331,7 +345,7 @@ fn is_event_stream(response: &Response) -> bool {
 }
 
 /// A body that is one JSON-RPC response. Any other is not passed on, since it may quote a credential.
-async fn whole(mut response: Response) -> Result<String, Lost> {
+async fn whole(mut response: Response, large: &mut LargeMessage) -> Result<String, Lost> {
     let status = response.status();
     if matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
         return Err(Lost::unsent(format!(
@@ -348,6 +362,7 @@ async fn whole(mut response: Response) -> Result<String, Lost> {
         if body.len() + chunk.len() > MESSAGE_BYTES {
             return Err(too_long());
         }
+        large.hold(body.len() + chunk.len()).await?;
         body.extend_from_slice(&chunk);
     }
     let body = String::from_utf8_lossy(&body).into_owned();

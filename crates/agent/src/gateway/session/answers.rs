@@ -31,6 +31,7 @@ const EVENT_TYPE: &str = "mcp.input";
 const ROUND_PATIENCE: Duration = Duration::from_secs(limits::SESSION_IDLE_SECONDS);
 const QUESTION_BYTES: usize = 16 << 10;
 const OPEN_QUESTIONS: usize = 1_000;
+const METHOD_BYTES: usize = 1 << 10;
 
 /// What the server has asked, and the client has yet to answer.
 #[derive(Default)]
@@ -87,11 +88,11 @@ impl Session {
         Ok(Some(call))
     }
 
-    /// Notes a request of the server's. False if it has too many open.
+    /// Notes a request of the server's. False if it has too many open, or the name of its method is too long to keep.
     pub(super) fn expect_answer(&self, Request { id, method, params, .. }: &Request) -> bool {
         let question = shown(&params.to_line());
         let requests = &mut self.awaited.locked().requests;
-        let has_room = requests.len() < OPEN_QUESTIONS;
+        let has_room = requests.len() < OPEN_QUESTIONS && method.len() <= METHOD_BYTES;
         if has_room {
             requests.insert(id.key(), (method.clone(), json!({ "method": method, "params": question })));
         }

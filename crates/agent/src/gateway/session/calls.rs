@@ -49,7 +49,7 @@ pub(super) struct Call {
     pub(super) asked: Arc<Asked>,
     pub(super) judged: CallTool,
     pub(super) action: AuthorizedAction,
-    _room: OwnedSemaphorePermit,
+    _room: Arc<OwnedSemaphorePermit>,
 }
 
 /// The calls that the server is working on, as requests or as tasks.
@@ -77,7 +77,11 @@ pub(super) fn in_words(error: &anyhow::Error) -> String {
 
 impl Session {
     /// Sees a request through that could make the server act.
-    pub(super) async fn govern(self: &Arc<Self>, turn: &Turn, room: OwnedSemaphorePermit) -> Option<Answer> {
+    pub(super) async fn govern(
+        self: &Arc<Self>,
+        turn: &Turn,
+        room: Arc<OwnedSemaphorePermit>,
+    ) -> Option<Answer> {
         let request = &turn.request;
         let answer = match request.method.as_str() {
             "tasks/update" if self.has_task(&request.params) => self.update_task(turn).await,
@@ -98,7 +102,7 @@ impl Session {
         })
     }
 
-    async fn call(self: &Arc<Self>, turn: &Turn, room: OwnedSemaphorePermit) -> Result<Option<Answer>> {
+    async fn call(self: &Arc<Self>, turn: &Turn, room: Arc<OwnedSemaphorePermit>) -> Result<Option<Answer>> {
         let (params, asked) = (&turn.request.params, Arc::new(Asked::of(&turn.request)?));
         // A call is charged even if it fails, so a server that may be down is first asked for its tools.
         let has_amount = self.options.amounts.iter().any(|it| it.tool == asked.tool);

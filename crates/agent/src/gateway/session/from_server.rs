@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use super::{Front, Session};
 use crate::gateway::{
+    backlog::{Outlet, Queued, Share},
     protocol::message::{Answer, CANCELLED, Id, REFUSED, TOOLS_CHANGED},
-    server::link::{Outlet, Unasked},
+    server::link::Unasked,
 };
 
 /// How long an HTTP client that does not read can hold up the others of its session.
@@ -13,7 +14,7 @@ const STALL_TIMEOUT: Duration = Duration::from_secs(30);
 
 impl Session {
     /// `outlet` is that of the request which the message belongs to, if that is known.
-    pub(super) async fn server_said(&self, message: Unasked, mut outlet: Option<Outlet>) {
+    pub(super) async fn server_said(&self, message: Unasked, mut outlet: Option<Outlet>, share: Share) {
         let (line, is_about_a_call) = match message {
             Unasked::Request(request)
                 if self.front == Front::HttpStateless || !self.expect_answer(&request) =>
@@ -41,17 +42,22 @@ impl Session {
             let mut busy = self.link.busy_outlets();
             outlet = busy.pop().filter(|_| self.front == Front::HttpSession || busy.is_empty());
         }
-        self.deliver(line, outlet).await;
+        self.deliver(Queued { line, share }, outlet).await;
     }
 
-    pub(super) async fn deliver(&self, line: String, outlet: Option<Outlet>) {
+    pub(super) async fn deliver(&self, queued: Queued, outlet: Option<Outlet>) {
         match (self.front, outlet.filter(|outlet| !outlet.is_closed())) {
-            (Front::Stdio, _) => _ = self.closing.run_until_cancelled(self.general.send(line)).await,
+            (Front::Stdio, _) => _ = self.closing.run_until_cancelled(self.general.send(queued)).await,
             (Front::HttpSession | Front::HttpStateless, Some(outlet)) => {
-                self.closing.run_until_cancelled(outlet.send_timeout(line, STALL_TIMEOUT)).await;
+                self.closing.run_until_cancelled(outlet.send_timeout(queued, STALL_TIMEOUT)).await;
             }
-            // Nobody may be listening, so a few are kept and the rest dropped.
-            (Front::HttpSession, None) => _ = self.general.try_send(line),
+            // Nobody may be listening, so a few are kept and the rest dropped. They must not hold up the answers.
+            (Front::HttpSession, None) => {
+                let bytes = u32::try_from(queued.line.len()).unwrap_or(u32::MAX);
+                if let Ok(share) = self.unheard_room.clone().try_acquire_many_owned(bytes) {
+                    let _ = self.general.try_send(Queued { line: queued.line, share: Some(share) });
+                }
+            }
             (Front::HttpStateless, None) => {}
         }
     }

@@ -29,8 +29,11 @@ use crate::gateway::{
     },
 };
 
-/// How many tasks that have ended can still be asked about.
+/// How many tasks that have ended can still be asked about, and the size of all their ids.
 const ENDED_TASKS: usize = 10_000;
+const ENDED_BYTES: usize = 4 << 20;
+/// A task with a longer id is not followed, so its call stays unsettled.
+const ID_BYTES: usize = 8 << 10;
 /// How often the gateway itself asks after a task, in case that the client never does.
 const POLL_INTERVAL: Duration = Duration::from_secs(30);
 const SHORTEST_POLL_INTERVAL: Duration = Duration::from_millis(250);
@@ -40,6 +43,7 @@ pub(super) struct Tasks {
     /// None once it has ended.
     known: HashMap<String, Option<Task>>,
     ended: VecDeque<String>,
+    ended_bytes: usize,
 }
 
 struct Task {
@@ -62,8 +66,12 @@ impl Tasks {
     fn end(&mut self, id: &str) -> Option<Arc<Call>> {
         let task = self.known.get_mut(id)?.take()?;
         self.ended.push_back(id.to_owned());
-        if self.ended.len() > ENDED_TASKS {
-            self.ended.pop_front().map(|oldest| self.known.remove(&oldest));
+        self.ended_bytes += id.len();
+        while (self.ended.len() > ENDED_TASKS || self.ended_bytes > ENDED_BYTES)
+            && let Some(oldest) = self.ended.pop_front()
+        {
+            self.ended_bytes -= oldest.len();
+            self.known.remove(&oldest);
         }
         Some(task.call)
     }
@@ -76,7 +84,10 @@ impl Session {
 
     /// Lets a call last as long as the task that it has become.
     pub(super) fn adopt_task(self: &Arc<Self>, turn: &Turn, call: Arc<Call>, state: &Object) {
-        let Some(id) = state.text("taskId") else { return self.forget(&call) };
+        let Some(id) = state.text("taskId").filter(|id| id.len() <= ID_BYTES) else {
+            tracing::warn!(action = %call.action.id, "cannot follow a task: its id is no text of at most 8 KiB");
+            return self.forget(&call);
+        };
         let (ends_soon, polling) = (Arc::new(Notify::new()), self.closing.child_token());
         let params = message::params_like(&turn.request.params).with("taskId", &id);
         let task = Task {
@@ -96,7 +107,7 @@ impl Session {
         let session = self.clone();
         tokio::spawn(polling.run_until_cancelled_owned(async move {
             if is_unwanted {
-                let _ = session.link.ask("tasks/cancel", params.clone()).await;
+                let _ = timeout(POLL_INTERVAL, session.link.ask("tasks/cancel", params.clone())).await;
                 ends_soon.notify_one();
             }
             session.poll(&id, &params, &ends_soon).await;
@@ -110,7 +121,10 @@ impl Session {
                 Ok(()) => SHORTEST_POLL_INTERVAL,
                 Err(_) => POLL_INTERVAL.min(pause * 2),
             };
-            match self.link.ask("tasks/get", params.clone()).await {
+            let Ok(answer) = timeout(POLL_INTERVAL, self.link.ask("tasks/get", params.clone())).await else {
+                continue;
+            };
+            match answer {
                 Ok(Answer::Result(state)) => self.task_is(id, &state),
                 // The server no longer knows it, so nobody knows its outcome.
                 Ok(Answer::Error(error)) if error.get("code") == Some(INVALID_PARAMS) => {

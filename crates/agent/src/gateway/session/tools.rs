@@ -27,6 +27,8 @@ use crate::gateway::{
 
 /// How often the ledger is asked whether a client that keeps its list should fetch it again.
 const WATCH_INTERVAL: Duration = Duration::from_secs(10);
+/// So many tools of a list are watched for that.
+const WATCHED_TOOLS: usize = 10_000;
 
 #[derive(Default)]
 pub(super) struct Tools {
@@ -100,7 +102,11 @@ impl Session {
         }
         // Not every server tells of a change, and the client is about to call what this page has.
         if let Some(catalog) = self.tools.catalog.lock().await.as_mut() {
-            Arc::make_mut(catalog).add(page);
+            if catalog.is_full() {
+                self.tools.mark_stale();
+            } else {
+                Arc::make_mut(catalog).add(page);
+            }
         }
         let Some(mut tools) = page.get::<Vec<Object>>("tools") else { return Ok(()) };
         let offered: BTreeSet<Name> = tools.iter().filter_map(|tool| tool.get("name")).collect();
@@ -124,8 +130,10 @@ impl Session {
         if !params.has("cursor") {
             *listed = Listed::default();
         }
-        listed.offered.extend(offered);
-        listed.shown.extend(shown);
+        for name in offered.into_iter().take(WATCHED_TOOLS.saturating_sub(listed.offered.len())) {
+            listed.shown.extend(shown.get(&name).cloned());
+            listed.offered.insert(name);
+        }
         Ok(())
     }
 
@@ -143,7 +151,8 @@ impl Session {
             let Listed { offered, shown } = self.tools.listed.locked().clone();
             if let Some(callable) = self.callable(&offered).await.ok().filter(|callable| *callable != shown) {
                 self.tools.listed.locked().shown = callable;
-                self.deliver(Notification::new(TOOLS_CHANGED, Object::default()).to_line(), None).await;
+                self.deliver(Notification::new(TOOLS_CHANGED, Object::default()).to_line().into(), None)
+                    .await;
             }
         }
     }

@@ -2,7 +2,10 @@
 
 use std::{
     future::pending,
-    sync::atomic::{AtomicU32, Ordering},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU32, Ordering},
+    },
     time::Duration,
 };
 
@@ -11,13 +14,15 @@ use tokio_util::sync::CancellationToken;
 
 use super::Front;
 use crate::gateway::{
+    Locked,
+    backlog::{Outlet, Queued, Share},
     protocol::{
         json::Object,
         message::{Answer, CALL_TOOL, INTERNAL_ERROR, Id, Notification, PROGRESS, Request},
     },
     server::{
         Lost,
-        link::{Exchange, Origin, Outlet},
+        link::{Exchange, Origin},
     },
 };
 
@@ -30,16 +35,22 @@ pub(super) struct Turn {
     cancelled: CancellationToken,
     front: Front,
     progress: AtomicU32,
+    share: Arc<Mutex<Share>>,
 }
 
 impl Turn {
     pub(super) fn new(request: Request, outlet: Outlet, cancelled: CancellationToken, front: Front) -> Self {
-        Self { request, outlet, cancelled, front, progress: AtomicU32::new(0) }
+        Self { request, outlet, cancelled, front, progress: AtomicU32::new(0), share: Arc::default() }
     }
 
     pub(super) fn origin(&self) -> Origin {
         let progress = self.progress.load(Ordering::Relaxed);
-        Origin { id: self.request.id.clone(), outlet: self.outlet.clone(), progress }
+        Origin {
+            id: self.request.id.clone(),
+            outlet: self.outlet.clone(),
+            progress,
+            share: self.share.clone(),
+        }
     }
 
     pub(super) fn is_cancelled(&self) -> bool {
@@ -60,7 +71,9 @@ impl Turn {
         let Some(token) = Id::of(&self.request.params.object("_meta"), "progressToken") else { return };
         let progress = self.progress.fetch_add(1, Ordering::Relaxed);
         let params = Object::default().with("progressToken", &token).with("progress", &progress);
-        let _ = self.outlet.try_send(Notification::new(PROGRESS, params.with("message", message)).to_line());
+        let _ = self
+            .outlet
+            .try_send(Notification::new(PROGRESS, params.with("message", message)).to_line().into());
     }
 
     /// Waits for the server, and passes a cancellation on. None if the server has then said nothing more.
@@ -85,7 +98,9 @@ impl Turn {
 
     pub(super) async fn reply(self, answer: Option<Answer>) {
         if let Some(answer) = answer.filter(|_| !self.cancelled.is_cancelled()) {
-            let _ = self.outlet.send(answer.to_line(&self.request.id)).await;
+            let queued = Queued { line: answer.to_line(&self.request.id), share: self.share.locked().take() };
+            drop(answer);
+            let _ = self.outlet.send(queued).await;
         }
     }
 }
