@@ -3,19 +3,21 @@
 use govledger_log::{Error, Hash, SignedCheckpoint, WitnessKey};
 use govledger_model::{Event, Seq, Timestamp};
 
-use crate::{Anchor, Check, Coverage, Finding, chain::Chain, keys::Keys};
+use crate::{Anchor, Check, Coverage, Finding, Freshness, chain::Chain, keys::Keys};
 
 /// A checkpoint, with what the log looked like at its size.
 pub(crate) struct Mark {
     anchor: Anchor,
     reached: Option<(Hash, Timestamp)>,
+    /// The time of the event after it.
+    passed_at: Option<Timestamp>,
     /// For a proof: the log has another event in the place of its own.
     replaced: Option<Seq>,
 }
 
 impl Mark {
     pub(crate) fn new(anchor: Anchor) -> Self {
-        Self { anchor, reached: None, replaced: None }
+        Self { anchor, reached: None, passed_at: None, replaced: None }
     }
 
     pub(crate) fn checkpoint(&self) -> &SignedCheckpoint {
@@ -26,6 +28,8 @@ impl Mark {
     pub(crate) fn observe(&mut self, chain: &Chain, event: &Event, hash: Hash) {
         if event.seq == self.checkpoint().unverified().size {
             self.reached = Some((chain.root(), event.at));
+        } else if event.seq - 1 == self.checkpoint().unverified().size {
+            self.passed_at = Some(event.at);
         }
         if let Anchor::Proof(proof) = &self.anchor
             && proof.index == event.seq - 1
@@ -64,21 +68,28 @@ pub(crate) fn coverage<'a>(
     marks: impl Iterator<Item = &'a Mark>,
     keys: &Keys,
     log_size: u64,
+    freshness: Option<Freshness>,
 ) -> Result<Coverage, Finding> {
     let mut found = Vec::new();
     for mark in marks {
         match mark.checkpoint().cosigned_at(witness) {
-            Ok(seconds) => found.push(Coverage {
-                witness: witness.name().to_owned(),
-                up_to_sequence: mark.checkpoint().unverified().size,
-                up_to_time: mark.confirm(Check::Witness, keys, log_size)?,
-                cosigned_at: Timestamp::default().plus_seconds(seconds),
-            }),
+            Ok(seconds) => found.push((
+                Coverage {
+                    witness: witness.name().to_owned(),
+                    up_to_sequence: mark.checkpoint().unverified().size,
+                    up_to_time: mark.confirm(Check::Witness, keys, log_size)?,
+                    cosigned_at: Timestamp::default().plus_seconds(seconds),
+                },
+                mark.passed_at,
+            )),
             Err(Error::NotSigned(_)) => {}
             Err(error) => return Err(Check::Witness.broken(error)),
         }
     }
-    found.into_iter().max_by_key(|coverage| coverage.up_to_sequence).ok_or_else(|| {
+    let best = found.into_iter().max_by_key(|(coverage, _)| (coverage.up_to_sequence, coverage.cosigned_at));
+    let (coverage, uncovered_at) = best.ok_or_else(|| {
         Check::Witness.cannot_verify(format_args!("no checkpoint here is cosigned by `{}`", witness.name()))
-    })
+    })?;
+    freshness.map_or(Ok(()), |freshness| freshness.check(&coverage, uncovered_at))?;
+    Ok(coverage)
 }

@@ -7,7 +7,7 @@ use govledger_log::{SignedCheckpoint, WitnessKey};
 use govledger_model::{Event, Fact, Seq};
 
 use crate::{
-    Anchor, Check, Finding, Law, NotChecked, Options, Report, Verdict,
+    Anchor, Check, Finding, Freshness, Law, NotChecked, Options, Report, Verdict,
     anchors::{self, Mark},
     chain::{Chain, EventLine},
     commands::Commands,
@@ -26,8 +26,9 @@ pub struct Auditor {
     notices: Notices,
     head: Mark,
     since: Option<Mark>,
-    witnessed: Option<Mark>,
+    witnessed: Vec<Mark>,
     witnesses: Vec<WitnessKey>,
+    freshness: Option<Freshness>,
     redacted: bool,
     /// The bytes are not the signed ones, so there is no point in reading on.
     damage: Option<Finding>,
@@ -55,8 +56,9 @@ impl Auditor {
             },
             head: Mark::new(Anchor::Checkpoint(checkpoint)),
             since: options.since.clone().map(Mark::new),
-            witnessed: None,
+            witnessed: Vec::new(),
             witnesses: options.witnesses.clone(),
+            freshness: options.freshness,
             redacted: options.redacted,
             damage: None,
             fault: None,
@@ -64,8 +66,9 @@ impl Auditor {
     }
 
     /// Adds an earlier checkpoint that carries cosignatures, which the latest may not have yet.
-    pub fn witnessed(self, checkpoint: SignedCheckpoint) -> Self {
-        Self { witnessed: Some(Mark::new(Anchor::Checkpoint(checkpoint))), ..self }
+    pub fn witnessed(mut self, checkpoint: SignedCheckpoint) -> Self {
+        self.witnessed.push(Mark::new(Anchor::Checkpoint(checkpoint)));
+        self
     }
 
     /// Takes the stored bytes of the next event and of its text record. Breaks once more would be useless.
@@ -88,9 +91,7 @@ impl Auditor {
         match line.event {
             _ if self.damage.is_some() => return ControlFlow::Break(()),
             Ok(event) => {
-                for mark in
-                    [Some(&mut self.head), self.since.as_mut(), self.witnessed.as_mut()].into_iter().flatten()
-                {
+                for mark in [&mut self.head].into_iter().chain(&mut self.since).chain(&mut self.witnessed) {
                     mark.observe(&self.chain, &event, line.hash);
                 }
                 self.judge(event, texts);
@@ -194,12 +195,16 @@ impl Auditor {
         if let Some(since) = &self.since {
             since.confirm(Check::Since, &self.keys, self.chain.size())?;
         }
+        let mut findings = Vec::new();
         for witness in &self.witnesses {
-            let marks =
-                [Some(&self.head), self.witnessed.as_ref(), self.since.as_ref()].into_iter().flatten();
-            self.report.witnesses.push(anchors::coverage(witness, marks, &self.keys, self.chain.size())?);
+            let marks = [&self.head].into_iter().chain(&self.witnessed).chain(&self.since);
+            match anchors::coverage(witness, marks, &self.keys, self.chain.size(), self.freshness) {
+                Ok(coverage) => self.report.witnesses.push(coverage),
+                Err(finding) => findings.push(finding),
+            }
         }
-        Ok(())
+        // One witness that is late must not hide that another has seen a different history.
+        findings.into_iter().min_by_key(|finding| finding.verdict != Verdict::Broken).map_or(Ok(()), Err)
     }
 
     /// What a verified log has shown, and what it has not.
@@ -229,6 +234,10 @@ impl Auditor {
                 Check::Witness,
                 "no witness was required: others could have been shown another history",
             );
+        } else if self.freshness.is_none() {
+            let detail =
+                "a cosignature of any age counted: the log could have been cut or rewritten after it";
+            not_checked.push(NotChecked { check: Check::Witness, detail: detail.to_owned() });
         }
         not_checked.extend(self.laws.missed_text_counts().map(|(law, count)| NotChecked {
             check: Check::Law(law),

@@ -1,7 +1,7 @@
 //! The evidence inside a receipt's page: some events, each with its proof and its text.
 
 use govledger_describe::{Directory, Entry};
-use govledger_log::{Hash, VerifierKey};
+use govledger_log::{Hash, VerifierKey, WitnessKey};
 use govledger_model::{Activity, Digest, Seq};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -55,11 +55,15 @@ impl Bundle {
     }
 
     /// Checks each proof and text, and tells of each event from those bytes alone.
-    pub(crate) fn verify(&self, key: Option<&VerifierKey>) -> Result<Vec<Activity>, Finding> {
+    pub(crate) fn verify(
+        &self,
+        key: Option<&VerifierKey>,
+        witnesses: &[WitnessKey],
+    ) -> Result<Vec<Activity>, Finding> {
         if self.entries.len() > MOST_ENTRIES {
             return Err(Check::Format.broken(format_args!("the page holds more than {MOST_ENTRIES} events")));
         }
-        let mut entries = Vec::<Entry>::new();
+        let (mut entries, mut proofs) = (Vec::<Entry>::new(), Vec::new());
         for Exhibit { proof, text } in &self.entries {
             let (proof, event) = proof::verify(proof.as_bytes(), key)?;
             let seq = event.seq;
@@ -73,7 +77,10 @@ impl Bundle {
                 Entry::new(event, Digest(Hash::leaf(&proof.entry).0), text.clone().map(String::into_bytes));
             let entry = entry.map_err(|error| Check::Text.broken_at(seq, error))?;
             entries.push(entry);
+            proofs.push(proof);
         }
+        // Last, so that a missing cosignature does not hide a forgery.
+        proofs.iter().try_for_each(|proof| proof::cosignatures(proof, witnesses).map(drop))?;
         Ok(Directory::describe_all(&entries, |it| it.activity()))
     }
 }

@@ -8,7 +8,7 @@ use std::{
     thread::{self, Scope},
 };
 
-use govledger_log::SignedCheckpoint;
+use govledger_log::{Cosigned, SignedCheckpoint};
 
 use crate::{
     Auditor, Check, Finding, MAX_LINE_BYTES, Options, Report,
@@ -26,6 +26,8 @@ pub const EVENTS_FILE: &str = "events.jsonl";
 pub const TEXTS_FILE: &str = "texts.jsonl";
 /// Optional: the latest checkpoint that witnesses had cosigned.
 pub const WITNESSED_FILE: &str = "witnessed";
+/// Optional: earlier ones, which hold the latest cosignatures of witnesses that were behind.
+pub const EARLIER_WITNESSED_FILE: &str = "witnessed-earlier";
 
 /// How far a walk through an export has come.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,8 +55,8 @@ fn audit(folder: &Path, options: &Options, progress: impl FnMut(Progress)) -> Re
     }
     let total_count = checkpoint.unverified().size;
     let mut auditor = Auditor::new(checkpoint, &Options { redacted: texts.is_none(), ..options.clone() })?;
-    if !options.witnesses.is_empty() && folder.join(WITNESSED_FILE).exists() {
-        auditor = auditor.witnessed(read_checkpoint(&folder.join(WITNESSED_FILE))?);
+    if !options.witnesses.is_empty() {
+        auditor = read_cosigned(folder)?.iter().cloned().fold(auditor, Auditor::witnessed);
     }
     thread::scope(|scope| {
         let mut texts = text_lines(scope, texts).peekable();
@@ -140,6 +142,19 @@ pub(crate) fn unreadable(error: Unreadable, chain: &Chain) -> Finding {
 pub(crate) fn read_checkpoint(path: &Path) -> Result<SignedCheckpoint, Finding> {
     let malformed = |_| Check::Format.broken(format_args!("`{}` is not a signed checkpoint", path.display()));
     SignedCheckpoint::parse(&read_small(path)?).map_err(malformed)
+}
+
+/// The cosigned checkpoints that an export has, if any.
+pub(crate) fn read_cosigned(folder: &Path) -> Result<Cosigned, Finding> {
+    let mut all = Vec::new();
+    for path in [WITNESSED_FILE, EARLIER_WITNESSED_FILE].map(|name| folder.join(name)) {
+        if path.exists() {
+            let malformed =
+                |_| Check::Format.broken(format_args!("`{}` is not a signed checkpoint", path.display()));
+            all.extend(Cosigned::parse(&read_small(&path)?).map_err(malformed)?.iter().cloned());
+        }
+    }
+    Ok(all.into_iter().collect())
 }
 
 /// Reads a checkpoint or proof file. Past the limit it is cut short, and then does not parse.

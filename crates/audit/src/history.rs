@@ -13,7 +13,9 @@ use std::{
 };
 
 use govledger_describe::{Description, Directory, Entry, Reference};
-use govledger_log::{Checkpoint, Fetched, Hash, Plan, Proof, SignedCheckpoint, check_consistency};
+use govledger_log::{
+    Checkpoint, Cosigned, Fetched, Hash, Plan, Proof, SignedCheckpoint, VerifierKey, check_consistency,
+};
 use govledger_model::{CompanyId, Digest, Event, Seq, Timestamp};
 use uuid::Uuid;
 
@@ -37,6 +39,9 @@ pub struct History {
     directory: Directory,
     times: Range<Timestamp>,
     signature: Result<(), Finding>,
+    /// The keys that the log records.
+    keys: Vec<VerifierKey>,
+    cosigned: Cosigned,
 }
 
 /// Where a line lies in its file, in eight bytes. The default is no line.
@@ -196,6 +201,18 @@ impl History {
         Ok(check_consistency(&path, earlier.size, earlier.root, self.size(), root).is_ok())
     }
 
+    /// Whether one of its own keys signed the checkpoint, and its first events are those of it.
+    pub fn has_signed(&self, earlier: &SignedCheckpoint) -> bool {
+        self.keys.iter().any(|key| earlier.verify(key).is_ok())
+            && self.extends(earlier.unverified()) == Ok(true)
+    }
+
+    /// Those of its cosigned checkpoints that [it has signed](Self::has_signed). Only a witness's key can check the
+    /// cosignatures.
+    pub fn cosigned(&self) -> &Cosigned {
+        &self.cosigned
+    }
+
     fn path(&self, plan: &Plan) -> Result<Vec<Hash>, Finding> {
         let mut fetched = self.nodes.clone();
         for leaves in plan.leaves() {
@@ -206,15 +223,18 @@ impl History {
         plan.prove(&fetched).map_err(|error| Check::Tree.broken(error))
     }
 
-    /// The proof that an event is under the export's checkpoint.
+    /// The proof that an event is under a cosigned checkpoint of the last epoch, or else under the export's own.
     pub fn proof(&self, seq: Seq) -> Result<Proof, Finding> {
-        let plan = Plan::inclusion(seq.wrapping_sub(1), self.size()).map_err(|_| self.lacks(seq))?;
+        let (index, origin) = (seq.wrapping_sub(1), &self.checkpoint.unverified().origin);
+        let cosigned = self.cosigned.clone().filter(|it| it.unverified().origin == *origin);
+        let checkpoint = cosigned.best_for(index).unwrap_or(&self.checkpoint).clone();
+        let plan = Plan::inclusion(index, checkpoint.unverified().size).map_err(|_| self.lacks(seq))?;
         let (span, _) = self.spans(seq..seq + 1)?[0];
         Ok(Proof {
             entry: Stretch::read(Some(&self.events), [span].into_iter())?.bytes,
-            index: seq - 1,
+            index,
             path: self.path(&plan)?,
-            checkpoint: self.checkpoint.clone(),
+            checkpoint,
         })
     }
 

@@ -24,6 +24,7 @@ mod chain;
 mod check;
 mod commands;
 mod export;
+mod freshness;
 mod history;
 mod keys;
 mod lines;
@@ -39,13 +40,15 @@ pub use auditor::Auditor;
 pub use bundle::{Bundle, Exhibit};
 pub use check::{Check, Finding};
 pub use export::{
-    CHECKPOINT_FILE, EVENTS_FILE, Progress, TEXTS_FILE, WITNESSED_FILE, audit_folder, read_entries,
+    CHECKPOINT_FILE, EARLIER_WITNESSED_FILE, EVENTS_FILE, Progress, TEXTS_FILE, WITNESSED_FILE, audit_folder,
+    read_entries,
 };
+pub use freshness::Freshness;
 pub use govledger_laws::Law;
 pub use history::History;
 pub use lines::MAX_LINE_BYTES;
 pub use options::{Anchor, Options};
-pub use proof::{ProofReport, verify_proof};
+pub use proof::{Cosignature, ProofReport, verify_proof, verify_witnessed_proof};
 pub use replay::{
     ApproverRecord, Change, ChangeKind, Changes, Company, Moment, Period, PeriodKind, Replay, Request, Step,
     Table, View, compare, replay,

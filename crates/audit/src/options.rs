@@ -4,7 +4,7 @@ use std::path::Path;
 
 use govledger_log::{Proof, SignedCheckpoint, VerifierKey, WitnessKey};
 
-use crate::{Check, Finding, export::read_small};
+use crate::{Check, Finding, Freshness, export::read_small};
 
 /// What the auditor trusts, and asks for.
 #[derive(Debug, Clone, Default)]
@@ -15,6 +15,8 @@ pub struct Options {
     pub since: Option<Anchor>,
     /// Each of these must have cosigned the log.
     pub witnesses: Vec<WitnessKey>,
+    /// How recent their cosignatures must be. Without it, one of any date counts.
+    pub freshness: Option<Freshness>,
     /// Accept an export that has no texts.
     pub redacted: bool,
 }

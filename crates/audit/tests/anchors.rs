@@ -90,3 +90,47 @@ fn a_proof_shows_one_event_under_the_pinned_key() {
     );
     assert_cannot_verify(&verify_proof(proof.to_string().as_bytes(), None).report, Check::Key);
 }
+
+#[test]
+fn a_cosignature_must_be_recent_and_leave_no_old_event_out() {
+    let [_, seen, _] = histories();
+    let witness = Cosigner::new("witness.example.com", &[9; 32]).unwrap();
+    let audit = |log: &Log, cosigned_at, exported_at, now| {
+        let mut note = seen.checkpoint();
+        note.add_cosignature(witness.cosign(&note, time(cosigned_at).seconds()).as_bytes(), witness.key())
+            .unwrap();
+        let freshness =
+            Some(Freshness { now: time(now), exported_at: time(exported_at), max_age_seconds: 3_600 });
+        let options = Options { witnesses: vec![witness.key().clone()], freshness, ..pinned() };
+        log.export().with(WITNESSED_FILE, note.to_string()).audit_with(&options)
+    };
+    let refused = |report: Report, why: &str| {
+        assert_cannot_verify(&report, Check::Witness);
+        assert!(report.to_string().contains(why), "{report}");
+    };
+    assert_verified(&audit(&seen, 100, 3_700, 3_700));
+    refused(audit(&seen, 100, 3_701, 3_701), "over 1h before");
+    assert_verified(&audit(&seen, 100, 200, 9_000_000));
+    assert_verified(&audit(&seen, 400, 100, 100));
+    refused(audit(&seen, 401, 100, 100), "in the future");
+
+    let longer = seen.at(90).by("morgan", lift("scout", "flag"));
+    assert_verified(&audit(&longer, 3_690, 3_690, 3_690));
+    refused(audit(&longer, 3_691, 3_691, 3_691), "has not seen event");
+}
+
+#[test]
+fn a_proof_counts_as_witnessed_only_with_that_witnesss_own_signature_of_it() {
+    let [earlier, log, _] = histories();
+    let witness = Cosigner::new("witness.example.com", &[9; 32]).unwrap();
+    let verify = |proof: String| {
+        verify_witnessed_proof(proof.as_bytes(), pinned().key.as_ref(), &[witness.key().clone()])
+    };
+    let bare = proof_of_last(&log);
+    let shown = verify(format!("{bare}{}", witness.cosign(&bare.checkpoint, time(70).seconds())));
+    assert_verified(&shown.report);
+    assert_eq!(shown.cosignatures[0].cosigned_at, time(70));
+    assert_cannot_verify(&verify(bare.to_string()).report, Check::Witness);
+    let moved = format!("{bare}{}", witness.cosign(&earlier.checkpoint(), 70));
+    assert_broken(&verify(moved).report, Check::Witness, log.size());
+}

@@ -45,7 +45,7 @@ fn past(argument: &str, now: Timestamp) -> Result<RangeInclusive<Timestamp>, &'s
     time.map(|time| time..=time).ok_or(PAST_FORMS)
 }
 
-fn span_seconds(argument: &str) -> Option<u64> {
+pub(crate) fn span_seconds(argument: &str) -> Option<u64> {
     [('s', 1), ('m', 60), ('h', 3_600), ('d', 86_400)].iter().find_map(|(unit, seconds)| {
         Some(argument.strip_suffix(*unit)?.parse::<u64>().ok()?.saturating_mul(*seconds))
     })

@@ -84,6 +84,11 @@ impl SignedCheckpoint {
         found.ok_or_else(|| Error::NotSigned(name.to_owned()))
     }
 
+    /// The signatures in another name than the log's.
+    pub(crate) fn cosignatures(&self) -> impl Iterator<Item = &Signature> {
+        self.signatures.iter().filter(|signature| signature.name() != self.claim.origin)
+    }
+
     /// Adds a signature, in place of an earlier one by the same key.
     pub(crate) fn set_signature(&mut self, new: Signature) {
         self.signatures.retain(|old| (old.name(), old.id()) != (new.name(), new.id()));

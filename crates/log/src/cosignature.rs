@@ -11,6 +11,9 @@ use crate::{Error, SignedCheckpoint, key};
 /// The signature type of a witness's key.
 const COSIGNATURE_V1: u8 = 0x04;
 
+/// How far a witness's clock may be ahead. A cosignature that is dated later would pass for fresh long after.
+pub const CLOCK_SKEW_SECONDS: u64 = 300;
+
 /// Signs as a witness.
 pub struct Cosigner {
     secret: SigningKey,
@@ -55,6 +58,11 @@ impl WitnessKey {
     /// The witness's name.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// What tells it from another key of that name.
+    pub fn id(&self) -> u32 {
+        self.id
     }
 }
 

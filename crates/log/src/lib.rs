@@ -25,6 +25,7 @@
 
 mod checkpoint;
 mod cosignature;
+mod cosigned;
 mod error;
 mod frontier;
 mod hash;
@@ -35,7 +36,8 @@ mod tree;
 mod witness;
 
 pub use checkpoint::{Checkpoint, SignedCheckpoint};
-pub use cosignature::{Cosigner, WitnessKey};
+pub use cosignature::{CLOCK_SKEW_SECONDS, Cosigner, WitnessKey};
+pub use cosigned::Cosigned;
 pub use error::Error;
 pub use frontier::{Frontier, Node, STORED_LEVEL};
 pub use hash::Hash;

@@ -1,5 +1,5 @@
 use govledger_log::{
-    AddCheckpoint, Cosigner, Error, Hash, Plan, SignedCheckpoint, WitnessKey, WitnessRefusal,
+    AddCheckpoint, Cosigned, Cosigner, Error, Hash, Plan, SignedCheckpoint, WitnessKey, WitnessRefusal,
 };
 
 use crate::stored::{Stored, signer};
@@ -74,4 +74,32 @@ fn a_cosignature_binds_the_checkpoint_and_the_time() {
 #[test]
 fn a_log_key_is_not_a_witness_key() {
     assert!(signer(1).verifier_key().to_string().parse::<WitnessKey>().is_err());
+}
+
+#[test]
+fn each_witness_keeps_its_latest_cosignature_and_no_checkpoint_stays_longer() {
+    let (log, mut kept) = (Stored::of(9), Cosigned::default());
+    let [steady, flaky] = [1, 2].map(|seed| Cosigner::new("witness", &[seed; 32]).unwrap());
+    let mut add = |size, witness: &Cosigner, time| {
+        let mut checkpoint = log.checkpoint(size);
+        checkpoint.add_cosignature(witness.cosign(&checkpoint, time).as_bytes(), witness.key()).unwrap();
+        kept.add(checkpoint);
+        assert_eq!(Cosigned::parse(kept.to_string().replace('\n', "\r\n").as_bytes()).unwrap(), kept);
+        kept.clone()
+    };
+    let sizes = |kept: &Cosigned| Vec::from_iter(kept.iter().map(|it| it.unverified().size));
+    add(3, &steady, 10);
+    add(3, &flaky, 10);
+    assert_eq!(add(3, &flaky, 20).latest().unwrap().cosigned_at(flaky.key()), Ok(20));
+    add(5, &steady, 30);
+    let apart = add(7, &steady, 40);
+    assert_eq!(sizes(&apart), [7, 3]);
+    assert_eq!(
+        [2, 3, 7].map(|index| apart.best_for(index).map(|it| it.unverified().size)),
+        [Some(3), Some(7), None]
+    );
+    assert_eq!(sizes(&add(7, &flaky, 50)), [7]);
+    for damaged in [String::new(), format!("{apart}\nmore\n"), vec![apart.to_string(); 17].join("\n")] {
+        assert!(Cosigned::parse(damaged.as_bytes()).is_err());
+    }
 }

@@ -4,12 +4,12 @@ use std::{collections::HashMap, fs::File, iter::Peekable, path::Path, thread};
 
 use govledger_describe::{Directory, is_referred_to, sets_name};
 use govledger_laws::MissingTexts;
-use govledger_log::{Fetched, Hash};
+use govledger_log::{Cosigned, Fetched, Hash};
 use govledger_model::{Event, Fact, Seq, Timestamp};
 
 use super::{History, Span};
 use crate::{
-    CHECKPOINT_FILE, Check, EVENTS_FILE, Finding, Progress, TEXTS_FILE,
+    CHECKPOINT_FILE, Check, EVENTS_FILE, Finding, Progress, TEXTS_FILE, WITNESSED_FILE,
     chain::{Chain, EventLine},
     export,
     keys::{self, Keys},
@@ -78,6 +78,8 @@ impl History {
         let keys = index.keys.unwrap_or_else(|| Err(Check::Key.broken("the log records no key")));
         let mut history = Self {
             company: keys::company_of(&checkpoint.unverified().origin)?,
+            keys: keys.iter().flat_map(Keys::all).cloned().collect(),
+            cosigned: Cosigned::default(),
             signature: keys.and_then(|keys| keys.finish(&checkpoint)),
             checkpoint,
             events,
@@ -93,6 +95,9 @@ impl History {
             let entry = history.entry(seq)?;
             history.directory.observe_name(&entry);
         }
+        // What is wrong with these is for an audit with witnesses to say.
+        let cosigned = export::read_cosigned(folder_of(WITNESSED_FILE)).unwrap_or_default();
+        history.cosigned = cosigned.filter(|it| history.has_signed(it));
         Ok(history)
     }
 }

@@ -3,15 +3,18 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use govledger_audit::{Anchor, Check, CorrectionEntry, ErasureEntry, Report, Verdict, audit_folder};
+use govledger_audit::{
+    Anchor, Check, CorrectionEntry, ErasureEntry, Freshness, Report, Verdict, audit_folder,
+};
 use govledger_log::{VerifierKey, WitnessKey};
-use govledger_model::Decision;
+use govledger_model::{Decision, Timestamp};
 
 use crate::{
     arguments, exit,
     options::Options,
     output::{self, counted, listed, to_the_second},
     terminal::{Progress, say},
+    times,
 };
 
 /// How many erasures, overruns or corrections are printed.
@@ -37,9 +40,26 @@ pub(super) struct Trust {
     /// The key of a witness that must have cosigned; may be repeated
     #[arg(long, value_name = "VKEY")]
     witness: Vec<WitnessKey>,
+    /// How long before the export each witness must have seen the whole log, or `any`
+    #[arg(long, requires = "witness", value_name = "SPAN", default_value = "24h", value_parser = max_age)]
+    max_witness_age: MaxAge,
+    /// When an old export was taken, by your own records: a day, a time, or a span before now [default: now]
+    #[arg(long, requires = "witness", value_name = "TIME", value_parser = times::earlier)]
+    exported_at: Option<Timestamp>,
     /// Accept an export without texts
     #[arg(long)]
     redacted: bool,
+}
+
+/// In seconds, unless any will do.
+#[derive(Clone, Copy)]
+struct MaxAge(Option<u64>);
+
+fn max_age(argument: &str) -> Result<MaxAge, &'static str> {
+    match times::span_seconds(argument) {
+        None if argument != "any" => Err("give a span such as 90m, 12h or 30d, or `any`"),
+        seconds => Ok(MaxAge(seconds)),
+    }
 }
 
 impl Trust {
@@ -49,7 +69,11 @@ impl Trust {
         options: &Options,
     ) -> Result<govledger_audit::Options> {
         let (key, witnesses, redacted) = (options.trusted_key(self.key)?, self.witness, self.redacted);
-        Ok(govledger_audit::Options { key, since, witnesses, redacted })
+        let now = times::now();
+        let exported_at = self.exported_at.unwrap_or(now);
+        let freshness =
+            self.max_witness_age.0.map(|max_age_seconds| Freshness { now, exported_at, max_age_seconds });
+        Ok(govledger_audit::Options { key, since, witnesses, freshness, redacted })
     }
 }
 

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use govledger_audit::{Check, ProofReport, Report, Verdict, verify_proof};
+use govledger_audit::{Check, ProofReport, Report, Verdict, verify_witnessed_proof};
 use govledger_client::Client;
-use govledger_log::VerifierKey;
+use govledger_log::{VerifierKey, WitnessKey};
 use govledger_model::{ReceiptId, ReceiptVerification};
 use serde_json::{Value, json};
 
@@ -36,6 +36,9 @@ pub(crate) struct Verify {
     /// The company's key, or a file with it [default: the one that `login` pinned]
     #[arg(long, value_name = "VKEY", value_parser = arguments::key)]
     key: Option<VerifierKey>,
+    /// The key of a witness that must have cosigned the proof; may be repeated
+    #[arg(long, value_name = "VKEY")]
+    witness: Vec<WitnessKey>,
 }
 
 impl Verify {
@@ -44,7 +47,7 @@ impl Verify {
         let Some(receipt) = self.receipt else {
             let proof =
                 input::bytes_within(&self.proof.unwrap_or_default(), PAGE_MIB).context(Exit::CannotVerify)?;
-            let proof = verify_proof(&proof, key.as_ref());
+            let proof = verify_witnessed_proof(&proof, key.as_ref(), &self.witness);
             if options.json {
                 output::json(&proof)?
             } else {
@@ -58,7 +61,7 @@ impl Verify {
         let walk =
             client.verify_receipt(id, self.quick).timeout(LONG_TIMEOUT).await.context(Exit::CannotVerify)?;
         let proof = match walk.verified {
-            true => fetch_and_verify(&client, receipt, id, &walk, key.as_ref())
+            true => fetch_and_verify(&client, receipt, id, &walk, key.as_ref(), &self.witness)
                 .await
                 .context(Exit::CannotVerify)?,
             false => broken(server_finding(&walk), first_bad_sequence(&walk)),
@@ -90,8 +93,9 @@ async fn fetch_and_verify(
     id: ReceiptId,
     walk: &ReceiptVerification,
     key: Option<&VerifierKey>,
+    witnesses: &[WitnessKey],
 ) -> Result<ProofReport> {
-    let proof = verify_proof(&client.proof(id).bytes().await?, key);
+    let proof = verify_witnessed_proof(&client.proof(id).bytes().await?, key, witnesses);
     let is_this_receipt = proof.event.as_ref().is_some_and(|event| event["id"] == id.1.to_string())
         && receipt.admits(proof.sequence)
         && proof.hash.is_some_and(|hash| hash.to_string() == walk.evidence.stored_hash);
@@ -132,9 +136,14 @@ fn summary(proof: &ProofReport) -> String {
     };
     let word = |member| event.get(member).and_then(Value::as_str).unwrap_or_default();
     let (seq, action, outcome, at) = (&event["seq"], word("action"), listed(proof.outcome), word("at"));
+    let cosigned = proof
+        .cosignatures
+        .iter()
+        .map(|it| format!(", and {} cosigned at {}", it.witness, to_the_second(it.cosigned_at)));
     format!(
-        "verified: event {seq} ({action}, {outcome}, {at}) is in the log that {} signed",
-        checkpoint.origin
+        "verified: event {seq} ({action}, {outcome}, {at}) is in the log that {} signed{}",
+        checkpoint.origin,
+        String::from_iter(cosigned)
     )
 }
 
