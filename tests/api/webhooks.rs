@@ -1,6 +1,7 @@
 //! Webhooks from the real binary, to the example receiver, which verifies with the `standardwebhooks` package.
 
 mod answers;
+mod lag;
 mod tampering;
 mod types;
 

@@ -19,6 +19,13 @@ impl Company {
         size_of(&self.checkpoint())
     }
 
+    /// A series of the server's metrics, without its `govledger_`.
+    pub(crate) fn metric(&self, series: &str) -> Option<u64> {
+        let (metrics, series) =
+            (self.without_token().under("").get("/metrics").text, format!("govledger_{series} "));
+        metrics.lines().find_map(|line| line.strip_prefix(&series)).map(|value| value.parse().unwrap())
+    }
+
     pub(crate) fn export(&self) -> TempDir {
         let (folder, checkpoint) = (TempDir::new().unwrap(), self.checkpoint());
         for (file, route) in [(EVENTS_FILE, "events"), (TEXTS_FILE, "texts")] {

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use govledger_log::SignedCheckpoint;
+use govledger_log::{Cosigned, SignedCheckpoint};
 use govledger_model::{
     Company, CompanyId, FeedItem, Forbidden, KeySet, Kind, Page, Paging, Problem, Refusal, Seq, Timestamp,
 };
@@ -127,6 +127,11 @@ impl Ledger {
     /// Adds the ledger's metrics to a registry.
     pub fn register_metrics(&self, registry: &mut prometheus_client::registry::Registry) {
         self.shared.metrics.register(registry);
+    }
+
+    /// Serves the followers' metrics with the ledger's own, also from a registry that exists already. Call it once.
+    pub fn set_follower_metrics(&self, collector: impl prometheus_client::collector::Collector) {
+        self.shared.metrics.of_followers.set(collector);
     }
 
     /// What the ledger's clock shows.
@@ -267,9 +272,14 @@ impl Ledger {
         self.read(&self.root(company)).await?.whole_activity(after, is_wanted).await
     }
 
-    /// Keeps a cosigned checkpoint durably, in place of the one before.
-    pub async fn keep_witnessed(&self, company: CompanyId, checkpoint: &SignedCheckpoint) -> Result<()> {
-        self.shared.witnessed.write(company, checkpoint).await
+    /// The cosigned checkpoints that are kept, of any epoch. This does not load the company.
+    pub async fn cosigned(&self, company: CompanyId) -> Result<Cosigned> {
+        self.shared.witnessed.read(company).await
+    }
+
+    /// Keeps cosigned checkpoints durably, in place of those before.
+    pub async fn keep_cosigned(&self, company: CompanyId, cosigned: &Cosigned) -> Result<()> {
+        self.shared.witnessed.write(company, cosigned).await
     }
 
     /// Whether a checkpoint from a witness proves that the log has lost events. If so, the company is rolled back.

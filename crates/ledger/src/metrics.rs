@@ -1,11 +1,15 @@
 //! What the write path tells Prometheus.
 
+mod late;
+
 use govledger_model::{Action, Decision};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
+
+use self::late::LateCollector;
 
 pub(crate) struct Metrics {
     events: Family<[(&'static str, &'static str); 2], Counter>,
@@ -20,6 +24,7 @@ pub(crate) struct Metrics {
     pub(crate) loaded_companies: Gauge,
     pub(crate) damaged_companies: Gauge,
     deferred_jobs: Gauge,
+    pub(crate) of_followers: LateCollector,
 }
 
 impl Metrics {
@@ -37,6 +42,7 @@ impl Metrics {
             loaded_companies: Gauge::default(),
             damaged_companies: Gauge::default(),
             deferred_jobs: Gauge::default(),
+            of_followers: LateCollector::default(),
         }
     }
 
@@ -66,6 +72,7 @@ impl Metrics {
 
     pub(crate) fn register(&self, registry: &mut Registry) {
         let registry = registry.sub_registry_with_prefix("govledger");
+        registry.register_collector(Box::new(self.of_followers.clone()));
         registry.register("events", "Events that this server appended", self.events.clone());
         registry.register("batch_commands", "Commands that shared one commit", self.batch_commands.clone());
         registry.register("commit_seconds", "Time to write and commit a batch", self.commit_seconds.clone());

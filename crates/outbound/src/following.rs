@@ -8,7 +8,7 @@ use govledger_model::{CompanyId, Seq};
 use tokio::{
     sync::{Semaphore, watch},
     task::JoinSet,
-    time::sleep,
+    time::{sleep, timeout},
 };
 use tracing::Instrument;
 
@@ -25,6 +25,11 @@ pub(crate) trait Follower: Send + 'static {
 
     /// Takes one step after a log of this size. A step that fails is taken again.
     fn step(&mut self, size: Seq) -> impl Future<Output = Result<Progress>> + Send;
+
+    /// How long it rests once it has caught up, if the log does not move.
+    fn longest_rest(&self) -> Duration {
+        Duration::MAX
+    }
 }
 
 #[derive(PartialEq)]
@@ -68,7 +73,8 @@ pub(crate) async fn follow<F: Follower>(ledger: Ledger, follower_of: impl Fn(Com
 }
 
 async fn keep_up<F: Follower>(mut follower: F, mut sizes: watch::Receiver<Seq>, turns: Arc<Semaphore>) {
-    while sizes.changed().await.is_ok() {
+    let mut rest = Duration::MAX;
+    while !matches!(timeout(rest, sizes.changed()).await, Ok(Err(_))) {
         let mut pause = FIRST_PAUSE;
         loop {
             let turn = turns.acquire().await;
@@ -87,6 +93,7 @@ async fn keep_up<F: Follower>(mut follower: F, mut sizes: watch::Receiver<Seq>, 
                 }
             }
         }
+        rest = follower.longest_rest();
     }
 }
 

@@ -4,6 +4,8 @@
 
 mod followers;
 mod following;
+mod lag;
+mod metrics;
 mod peer;
 pub mod webhooks;
 pub mod witness;

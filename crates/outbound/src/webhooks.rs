@@ -14,7 +14,11 @@ use tracing::Instrument;
 
 pub use self::types::WebhookTypes;
 use self::{courier::Courier, secrets::Secrets, types::Types};
-use crate::{following::follow, peer::Peer};
+use crate::{
+    following::follow,
+    lag::{Place, Places},
+    peer::Peer,
+};
 
 const NAME_CHARS: usize = 64;
 
@@ -59,6 +63,23 @@ struct Endpoint {
     gone: CancellationToken,
 }
 
+/// A webhook's cursors, as its lag is measured by.
+pub(crate) struct Cursors {
+    ledger: Ledger,
+    name: String,
+    only: Option<CompanyId>,
+}
+
+impl Places for Cursors {
+    fn follows(&self, company: CompanyId) -> bool {
+        self.only.is_none_or(|only| only == company)
+    }
+
+    async fn place(&self, company: CompanyId) -> Result<Place> {
+        Ok(Place { seq: self.ledger.cursors(&self.name).peek(company).await?, cosigned_at: None })
+    }
+}
+
 impl Webhook {
     /// Gives these webhooks the types that name them. Any other takes the whole feed.
     pub fn set_types(webhooks: &mut [Self], wanted: &[WebhookTypes]) -> Result<()> {
@@ -79,12 +100,20 @@ impl Webhook {
         &self.name
     }
 
+    pub(crate) fn cursors(&self, ledger: &Ledger) -> Cursors {
+        let company = self.company.map(|company| format!("@{company}")).unwrap_or_default();
+        Cursors {
+            ledger: ledger.clone(),
+            name: format!("webhook {}{company}", self.name),
+            only: self.company,
+        }
+    }
+
     /// Opens the secret and the cursors, and gives the work of delivering.
     pub(crate) async fn open(self, ledger: Ledger) -> Result<impl Future<Output = ()>> {
+        let cursor = self.cursors(&ledger).name;
         let Self { name, company: only, receiver, types } = self;
         let (secrets, path) = Secrets::open(&ledger, &name, only).await?;
-        let cursor =
-            only.map_or_else(|| format!("webhook {name}"), |company| format!("webhook {name}@{company}"));
         let is_wanted = move |company| only.is_none_or(|only| only == company);
         ledger.cursors(&cursor).open(is_wanted).await?;
         tracing::info!("webhook `{name}` goes to {receiver}; its secret is in {}", path.display());

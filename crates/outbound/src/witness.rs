@@ -4,10 +4,14 @@
 //! holds the master key can rewrite a log, but cannot get the rewritten one cosigned.
 
 mod collector;
+mod connections;
+mod cosignatures;
 mod remote;
 mod service;
+mod silence;
 
 pub(crate) use collector::{collect, compare_all};
+pub(crate) use cosignatures::Cosignatures;
 pub use remote::RemoteWitness;
 pub use service::Witness;
 

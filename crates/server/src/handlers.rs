@@ -89,3 +89,10 @@ pub(crate) async fn witnessed(request: ApiRequest) -> Result<Response> {
     let checkpoint = reading.witnessed().await?.ok_or(Refusal::NotFound)?;
     Ok(response::download(request.route.operation, checkpoint.to_string()))
 }
+
+pub(crate) async fn all_witnessed(request: ApiRequest) -> Result<Response> {
+    let (reading, _) = (request.reading().await?, request.query()?);
+    let cosigned = reading.cosigned().await?;
+    cosigned.latest().ok_or(Refusal::NotFound)?;
+    Ok(response::download(request.route.operation, cosigned.to_string()))
+}

@@ -13,7 +13,7 @@ fn paused() -> (Sender, u64) {
     let mut sender = Sender::start(Database::new(), &[&receiver.option("default")]);
     sender.company.model("scout");
     let delivered = sender.feed(0).pop().unwrap()["sequence"].clone();
-    let cursor = format!("SELECT seq FROM cursors WHERE seq = {delivered}");
+    let cursor = format!("SELECT seq FROM cursors WHERE seq >= {delivered}");
     eventually("the cursor has moved", || !sender.database.sql(&cursor).is_empty());
     sender.crash_and_start(&[]);
     let size = sender.company.log_size();

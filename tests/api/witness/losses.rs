@@ -18,9 +18,7 @@ const ROLLED_BACK: &str = "ledger_rolled_back";
 
 impl Operator {
     fn metric(&self, name: &str) -> u64 {
-        let (metrics, name) =
-            (self.company.without_token().under("").get("/metrics").text, format!("govledger_{name} "));
-        metrics.lines().find_map(|line| line.strip_prefix(&name)).unwrap().parse().unwrap()
+        self.company.metric(name).unwrap()
     }
 
     /// Copies the whole machine, has a flag cosigned, and goes back to the copy. Gives the size that was lost.

@@ -40,7 +40,7 @@ impl Witness {
         say!("An auditor adds:          govledger audit DIR --witness {key}")?;
         // What it signs is on disk before it answers, so it may be stopped at any moment.
         tokio::select! {
-            served = axum::serve(listener, witness.router()) => Ok(served?),
+            () = witness.serve(listener) => Ok(()),
             () = signal => Ok(()),
         }
     }

@@ -53,6 +53,12 @@ impl Cursors<'_> {
         }
     }
 
+    /// The same for an onlooker, who leaves a changed cursor for the follower to mend.
+    pub async fn peek(&self, company: CompanyId) -> Result<Seq> {
+        let stored = self.store.cursor(company.0, self.name).await?;
+        Ok(stored.filter(|stored| self.is_sealed(company, stored)).map_or(0, |stored| stored.seq))
+    }
+
     /// Moves a cursor forward. One that another server has moved further stays where it is.
     pub async fn advance(&self, company: CompanyId, seq: Seq) -> Result<()> {
         Ok(self.store.advance_cursor(company.0, self.name, self.sealed(company, seq)).await?)

@@ -1,8 +1,8 @@
-//! Each company's latest checkpoint that witnesses have cosigned. Like its anchor, it is kept outside the database.
+//! Each witness's latest cosigned checkpoint of each company. Like anchors, they are kept outside the database.
 
 use std::path::{Path, PathBuf};
 
-use govledger_log::SignedCheckpoint;
+use govledger_log::Cosigned;
 use govledger_model::CompanyId;
 
 use crate::{Error, Result, files};
@@ -16,17 +16,16 @@ impl Witnessed {
         Self { folder: data_dir.join("witnessed") }
     }
 
-    pub(crate) async fn write(&self, company: CompanyId, checkpoint: &SignedCheckpoint) -> Result<()> {
-        let (path, note) = (self.folder.join(company.to_string()), checkpoint.to_string());
-        tokio::task::spawn_blocking(move || files::replace_file(&path, &note)).await?
+    pub(crate) async fn write(&self, company: CompanyId, cosigned: &Cosigned) -> Result<()> {
+        let (path, notes) = (self.folder.join(company.to_string()), cosigned.to_string());
+        tokio::task::spawn_blocking(move || files::replace_file(&path, &notes)).await?
     }
 
-    pub(crate) async fn read(&self, company: CompanyId) -> Result<Option<SignedCheckpoint>> {
+    pub(crate) async fn read(&self, company: CompanyId) -> Result<Cosigned> {
         let path = self.folder.join(company.to_string());
         let read = move || {
-            let parse =
-                |bytes: Vec<u8>| SignedCheckpoint::parse(&bytes).map_err(|error| Error::file(&path, error));
-            files::read_file(&path)?.map(parse).transpose()
+            let parse = |bytes: Vec<u8>| Cosigned::parse(&bytes).map_err(|error| Error::file(&path, error));
+            files::read_file(&path)?.map_or_else(|| Ok(Cosigned::default()), parse)
         };
         tokio::task::spawn_blocking(read).await?
     }

@@ -492,6 +492,8 @@ reads:
     download checkpoint() -> Download = get("/log/checkpoint").media_type(PLAIN_TEXT);
     /// Fetch the latest checkpoint that witnesses have cosigned
     custom witnessed() -> Download = get("/log/witnessed").media_type(PLAIN_TEXT);
+    /// Fetch the checkpoints that hold each witness's latest cosignature
+    custom all_witnessed() -> Download = get("/log/witnessed/all").media_type(PLAIN_TEXT);
     /// Stream the stored events, a line each
     download log_events() -> Download where LogRange { after: Seq, size: Seq }
         = get("/log/events").media_type(JSON_LINES);

@@ -21,6 +21,8 @@ use crate::following::{Follower, Progress, RetryAfter};
 const TIMEOUT: Duration = Duration::from_secs(20);
 /// A page of OCSF holds text. An older one is made again, so that text which was erased meanwhile is not sent.
 const TEXT_LIFE: Duration = Duration::from_secs(1);
+/// Every company can hold a page while it waits for its turn, so a page ends with the event that passes this.
+const PAGE_BYTES: usize = 256 << 10;
 
 pub(super) struct Courier {
     endpoint: Arc<Endpoint>,
@@ -61,6 +63,8 @@ impl Courier {
         Ok(match types {
             _ if after >= size => (VecDeque::new(), None),
             Types::Feed(wanted) => {
+                // Events that give no item move the cursor too. The store's size has no seal, so it cannot say how far.
+                let seen = ledger.read(&ledger.root(company)).await?.sequence();
                 let items = ledger.whole_feed(company, after).await?;
                 let deliveries =
                     items.iter().filter(|(item, _)| wanted.contains(&item.r#type)).map(|(item, at)| {
@@ -70,7 +74,8 @@ impl Courier {
                             body: body(json!(item.r#type), *at, json!(item)),
                         }
                     });
-                (deliveries.collect(), items.last().map(|(item, _)| item.sequence))
+                let through = items.last().map_or(seen, |(item, _)| item.sequence);
+                page_of(deliveries, after, through)
             }
             Types::Ocsf(wanted) => {
                 let page = ledger
@@ -85,7 +90,7 @@ impl Courier {
                         json!(Ocsf { company, activity }),
                     ),
                 });
-                (deliveries.collect(), Some(page.through).filter(|through| *through > after))
+                page_of(deliveries, after, page.through)
             }
         })
     }
@@ -100,6 +105,7 @@ impl Courier {
             ("webhook-signature", &secrets.sign(id, &timestamp, body)?),
         ];
         let response = receiver.post(&headers, body.clone(), TIMEOUT).await?;
+        // Its body is never read, so it may be of any size.
         match response.status() {
             status if status.is_success() => return Ok(()),
             StatusCode::GONE => gone.cancel(),
@@ -111,6 +117,23 @@ impl Courier {
             None => failure,
         })
     }
+}
+
+/// The first of the deliveries that lie between two events, and where those end.
+fn page_of(
+    deliveries: impl Iterator<Item = Delivery>,
+    after: Seq,
+    through: Seq,
+) -> (VecDeque<Delivery>, Option<Seq>) {
+    let (mut page, mut bytes) = (VecDeque::<Delivery>::new(), 0);
+    for delivery in deliveries {
+        if bytes >= PAGE_BYTES && page.back().is_some_and(|last| last.sequence < delivery.sequence) {
+            return (page, Some(delivery.sequence - 1));
+        }
+        bytes += delivery.body.len();
+        page.push_back(delivery);
+    }
+    (page, Some(through).filter(|through| *through > after))
 }
 
 impl Follower for Courier {
@@ -131,7 +154,12 @@ impl Follower for Courier {
         }
         let Some(through) = self.through else { return Ok(Progress::CaughtUp) };
         if let Some(delivery) = self.undelivered.front() {
-            self.deliver(delivery).await.inspect_err(|_| self.fresh_since = None)?;
+            if let Err(error) = self.deliver(delivery).await {
+                self.fresh_since = None;
+                // So the lag counts from this item, and not from the start of its page.
+                let _ = ledger.cursors(cursor).advance(self.company, delivery.sequence - 1).await;
+                return Err(error);
+            }
             self.undelivered.pop_front();
         }
         if self.undelivered.is_empty() {

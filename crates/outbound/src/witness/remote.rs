@@ -8,7 +8,7 @@ use govledger_ledger::Ledger;
 use govledger_log::{AddCheckpoint, Hash, Origin, SignedCheckpoint, WitnessKey};
 use govledger_model::{CompanyId, ConsistencyQuery, Seq};
 
-use super::origin_hash;
+use super::{origin_hash, silence::Silence};
 use crate::peer::Peer;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -22,6 +22,7 @@ const TRIES: usize = 3;
 pub struct RemoteWitness {
     pub(super) key: WitnessKey,
     peer: Peer,
+    silence: Silence,
 }
 
 impl FromStr for RemoteWitness {
@@ -31,11 +32,16 @@ impl FromStr for RemoteWitness {
         // A key's name may hold an `@`, but nothing after its first `+` does.
         let at = text.find('+').and_then(|plus| Some(plus + text[plus..].find('@')?));
         let (key, url) = text.split_at(at.context("expected KEY@URL, as `govledger witness` prints it")?);
-        Ok(Self { key: key.parse()?, peer: url[1..].parse()? })
+        Ok(Self { key: key.parse()?, peer: url[1..].parse()?, silence: Silence::default() })
     }
 }
 
 impl RemoteWitness {
+    /// The start of its key. Witnesses can share a name, as all do that were given none.
+    pub(crate) fn label(&self) -> String {
+        format!("{}+{:08x}", self.key.name(), self.key.id())
+    }
+
     /// Holds the log against the witness's latest checkpoints of it, and returns whether they prove a loss. A backup can be
     /// from before a resumption, so the later epochs are asked for too.
     pub(super) async fn shows_loss(&self, ledger: &Ledger, company: CompanyId) -> Result<bool> {
@@ -54,7 +60,7 @@ impl RemoteWitness {
     async fn shows_loss_of(&self, origin: &Origin, ledger: &Ledger, company: CompanyId) -> Result<bool> {
         let origin = origin.to_string();
         let peer = self.peer.clone().below(&origin_hash(&origin)).below("checkpoint");
-        let (status, body) = read(peer.get(TIMEOUT).await?).await?;
+        let (status, body) = self.answer(peer.get(TIMEOUT)).await?;
         ensure!(!(502..=504).contains(&status.as_u16()), "it answered {status}");
         // It has signed nothing yet, or does not offer this part of the protocol.
         let Ok(witnessed) = SignedCheckpoint::parse(&body) else { return Ok(false) };
@@ -79,10 +85,15 @@ impl RemoteWitness {
         // Taken, so that after any failure the witness is asked afresh where it stands.
         let mut from = Some(std::mem::take(old_size)).filter(|from| *from <= size).unwrap_or_default();
         for _ in 0..TRIES {
-            let path = if from == 0 { Vec::new() } else { consistency(ledger, company, from, size).await? };
+            // A proof loads the company, which a log that has not grown must be spared.
+            let path = if from == 0 || from == size {
+                Vec::new()
+            } else {
+                consistency(ledger, company, from, size).await?
+            };
             let request = AddCheckpoint { old_size: from, path, checkpoint: checkpoint.clone() };
             let peer = self.peer.clone().below("add-checkpoint");
-            let signed = match read(peer.post(&[], request.to_string(), TIMEOUT).await?).await? {
+            let signed = match self.answer(peer.post(&[], request.to_string(), TIMEOUT)).await? {
                 (StatusCode::OK, lines) => {
                     *old_size = size;
                     return Ok(lines);
@@ -107,6 +118,10 @@ impl RemoteWitness {
             return Err(self.look_into(claim, ledger, company).await);
         }
         bail!("it keeps naming another size")
+    }
+
+    async fn answer(&self, request: impl Future<Output = Result<Response>>) -> Result<(StatusCode, Vec<u8>)> {
+        self.silence.guard(TIMEOUT, async { read(request.await?).await }).await
     }
 
     /// A refusal is only the witness's word. The checkpoint behind it would bear the log's own signature.

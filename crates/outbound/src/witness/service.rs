@@ -18,12 +18,14 @@ use axum::{
 };
 use govledger_ledger::{read_file, replace_file};
 use govledger_log::{AddCheckpoint, Cosigner, SignedCheckpoint, VerifierKey, WitnessKey, WitnessRefusal};
+use tokio::{net::TcpListener, sync::Semaphore};
 
-use super::origin_hash;
+use super::{connections, origin_hash};
 
 const KEY_FILE: &str = "witness.key";
 const LOCK_FILE: &str = "witness.lock";
 const REQUEST_BYTES: usize = 64 << 10;
+const DISK_JOBS: usize = 8;
 
 /// Follows some logs. Its folder holds its key and, per log, the checkpoint that it signed last.
 pub struct Witness {
@@ -33,6 +35,7 @@ pub struct Witness {
     /// The file's lock keeps other processes out, and the mutex other requests: two that start from the same
     /// checkpoint could each get a different successor signed.
     exclusive: Mutex<File>,
+    disk_turns: Arc<Semaphore>,
 }
 
 impl Witness {
@@ -42,7 +45,8 @@ impl Witness {
         let lock = lock.with_context(|| format!("cannot use the folder `{}`", folder.display()))?;
         ensure!(lock.try_lock().is_ok(), "another witness is using `{}`", folder.display());
         let cosigner = Cosigner::new(name, &open_seed(folder)?)?;
-        Ok(Self { folder: folder.to_owned(), cosigner, logs, exclusive: Mutex::new(lock) })
+        let (exclusive, disk_turns) = (Mutex::new(lock), Arc::new(Semaphore::new(DISK_JOBS)));
+        Ok(Self { folder: folder.to_owned(), cosigner, logs, exclusive, disk_turns })
     }
 
     /// What servers and auditors know this witness by.
@@ -50,13 +54,23 @@ impl Witness {
         self.cosigner.key()
     }
 
-    /// Serves `POST /add-checkpoint` and `GET /{origin hash}/checkpoint`.
-    pub fn router(self) -> Router {
+    /// Serves `POST /add-checkpoint` and `GET /{origin hash}/checkpoint`, until it is dropped.
+    pub async fn serve(self, listener: TcpListener) {
         let route = post(add_checkpoint).layer(DefaultBodyLimit::max(REQUEST_BYTES));
-        Router::new()
+        let router = Router::new()
             .route("/add-checkpoint", route)
             .route("/{origin_hash}/checkpoint", get(latest_checkpoint))
-            .with_state(Arc::new(self))
+            .with_state(Arc::new(self));
+        connections::serve(listener, router).await;
+    }
+
+    /// A job outlives a caller that hangs up, so it takes a turn first. Otherwise a slow disk would let jobs pile up.
+    async fn on_disk<T: Send + 'static>(
+        self: Arc<Self>,
+        job: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let turn = Arc::clone(&self.disk_turns).acquire_owned().await?;
+        tokio::task::spawn_blocking(move || (job(&self), turn).0).await?
     }
 
     fn cosign(&self, body: &[u8]) -> Result<String> {
@@ -96,8 +110,7 @@ async fn latest_checkpoint(
     State(witness): State<Arc<Witness>>,
     extract::Path(hash): extract::Path<String>,
 ) -> Response {
-    let latest = tokio::task::spawn_blocking(move || witness.latest(&hash)).await;
-    match latest.unwrap_or_else(|error| Err(error.into())) {
+    match witness.on_disk(move |witness| witness.latest(&hash)).await {
         Ok(Some(note)) => ([(CONTENT_TYPE, "text/plain; charset=utf-8")], note).into_response(),
         Ok(None) => StatusCode::NOT_FOUND.into_response(),
         Err(error) => {
@@ -119,11 +132,8 @@ fn contradicts(request: &AddCheckpoint, refusal: &WitnessRefusal, latest: &Signe
 }
 
 async fn add_checkpoint(State(witness): State<Arc<Witness>>, body: Bytes) -> Response {
-    let cosigned = tokio::task::spawn_blocking(move || witness.cosign(&body)).await;
-    match cosigned
-        .unwrap_or_else(|error| Err(error.into()))
-        .map_err(anyhow::Error::downcast::<WitnessRefusal>)
-    {
+    let cosigned = witness.on_disk(move |witness| witness.cosign(&body)).await;
+    match cosigned.map_err(anyhow::Error::downcast::<WitnessRefusal>) {
         Ok(cosignature) => cosignature.into_response(),
         Err(Ok(refusal)) => {
             let status = StatusCode::from_u16(refusal.status()).unwrap_or(StatusCode::BAD_REQUEST);

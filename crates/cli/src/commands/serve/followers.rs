@@ -1,6 +1,6 @@
 //! The options of `serve` that name other services.
 
-use std::ffi::OsStr;
+use std::{ffi::OsStr, time::Duration};
 
 use anyhow::Result;
 use clap::{Arg, Command, builder::TypedValueParser, error::ErrorKind};
@@ -23,6 +23,10 @@ pub(super) struct FollowerOptions {
     /// Have this witness cosign checkpoints. Repeat it for another witness
     #[arg(long, value_name = "KEY@URL", value_delimiter = ' ', env = "GOVLEDGER_WITNESS")]
     witness: Vec<RemoteWitness>,
+    /// How often a log that has not grown is cosigned again
+    #[arg(long, value_name = "SECONDS", env = "GOVLEDGER_WITNESS_REFRESH", default_value_t = 600)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    witness_refresh: u64,
 }
 
 /// Unlike clap's own, it does not repeat a wrong value: the URL may hold a secret.
@@ -43,6 +47,7 @@ impl FollowerOptions {
     pub(super) async fn start(&self, ledger: &Ledger) -> Result<Followers> {
         let mut webhooks = self.webhook.clone();
         Webhook::set_types(&mut webhooks, &self.webhook_types).map_err(crate::exit::usage)?;
-        Followers::start(ledger, webhooks, self.witness.clone()).await
+        Followers::start(ledger, webhooks, self.witness.clone(), Duration::from_secs(self.witness_refresh))
+            .await
     }
 }

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
-use govledger_log::SignedCheckpoint;
+use govledger_log::{Cosigned, SignedCheckpoint};
 use govledger_model::{
     ConsistencyProof, ConsistencyQuery, Digest, Flaw, LogRange, Refusal, Seq, StateDigest,
 };
@@ -39,10 +39,15 @@ impl Reading {
 
     /// The latest checkpoint of this epoch that witnesses have cosigned for this server, if there is one.
     pub async fn witnessed(&self) -> Result<Option<SignedCheckpoint>> {
+        Ok(self.cosigned().await?.latest().cloned())
+    }
+
+    /// That one, and the earlier ones that hold the latest cosignature of a witness that is behind.
+    pub async fn cosigned(&self) -> Result<Cosigned> {
         self.require_log_reader()?;
         let origin = self.current.as_ref().ok().map(|current| current.head().origin.to_string());
         let kept = self.company.shared.witnessed.read(self.company_id()).await?;
-        Ok(kept.filter(|kept| origin.is_none_or(|origin| origin == kept.unverified().origin)))
+        Ok(kept.filter(|kept| origin.as_ref().is_none_or(|origin| *origin == kept.unverified().origin)))
     }
 
     /// The stored events, a line each.

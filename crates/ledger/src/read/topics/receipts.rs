@@ -1,7 +1,7 @@
 //! Receipts: events, read from the log and never from a view.
 
 use govledger_describe::Entry;
-use govledger_log::Proof;
+use govledger_log::{Checkpoint, Proof, SignedCheckpoint};
 use govledger_model::{
     Event, Fact, Page, Paging, PrincipalId, Receipt, ReceiptFilter, ReceiptId, Seq, TaskId, Timestamp,
     limits,
@@ -9,6 +9,8 @@ use govledger_model::{
 };
 use govledger_store::{EventFilter, Line, ViewQuery};
 
+use crate::integrity::anchors::Anchor;
+use crate::integrity::head::Head;
 use crate::read::descriptions::OnChangedText;
 use crate::read::paging::Window;
 use crate::read::{Reading, visible};
@@ -77,12 +79,26 @@ impl Reading {
         Ok(lines)
     }
 
-    /// The `tlog-proof` that a receipt's event is under the latest checkpoint.
+    /// The `tlog-proof` that a receipt's event is under a cosigned checkpoint, or else under the latest.
     pub async fn proof(&self, id: ReceiptId) -> Result<String> {
         let (line, head) = (self.receipt_line(id).await?, self.current()?.head());
-        let path = self.tree(head).prove(std::slice::from_ref(&line)).await?.concat();
-        let checkpoint = head.checkpoint(&self.company.keys)?;
+        let checkpoint = match self.cosigned_over(line.seq, head).await? {
+            Some(cosigned) => cosigned,
+            None => head.checkpoint(&self.company.keys)?,
+        };
+        let Checkpoint { size, root, .. } = *checkpoint.unverified();
+        let then = Head { size, root, ..head.clone() };
+        let path = self.tree(&then).prove(std::slice::from_ref(&line)).await?.concat();
         Ok(Proof { entry: line.body, index: line.seq - 1, path, checkpoint }.to_string())
+    }
+
+    /// A cosigned checkpoint of this very log that covers the event. A damaged file of them must not cost the proof.
+    async fn cosigned_over(&self, seq: Seq, head: &Head) -> Result<Option<SignedCheckpoint>> {
+        let kept = self.company.shared.witnessed.read(self.company_id()).await.unwrap_or_default();
+        let kept = kept.filter(|it| it.unverified().origin == head.origin.to_string());
+        let Some(cosigned) = kept.best_for(seq.wrapping_sub(1)) else { return Ok(None) };
+        let Some(anchor) = Anchor::verified(cosigned, &self.company.keys) else { return Ok(None) };
+        Ok(anchor.is_reached_by(self.tree(head)).await?.then(|| cosigned.clone()))
     }
 
     /// The stored event of a receipt. One that is too damaged to say whose it is shows to those who see the log.
