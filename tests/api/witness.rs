@@ -1,9 +1,17 @@
 //! `govledger witness`, asked by a log whose operator holds the key and will sign anything.
 
 mod collecting;
+mod evidence;
+mod freshness;
+mod lag;
 mod losses;
 
-use std::fs;
+use std::{
+    fs,
+    io::{Read, Write},
+    net::TcpStream,
+    time::Duration,
+};
 
 use govledger_client::{Http, Transport};
 use govledger_log::*;
@@ -131,4 +139,22 @@ fn a_witness_never_signs_from_a_memory_that_is_shared_or_damaged() {
     let mut paths = files.map(|file| file.unwrap().path());
     fs::write(paths.find(|path| path.to_string_lossy().ends_with(".checkpoint")).unwrap(), "").unwrap();
     witness.refuses(offer("Xbcd", 0), 500);
+}
+
+#[test]
+fn a_witness_drops_a_caller_that_stalls_or_sends_an_endless_head() {
+    let witness = witness();
+    let endless = format!("GET / HTTP/1.1\r\nx: {}", "a".repeat(20 << 10));
+    let callers =
+        ["", "POST /add-checkpoint HTTP/1.1\r\ncontent-length: 9\r\n\r\nold", &endless].map(|start| {
+            let mut caller = TcpStream::connect(witness.served.url.trim_start_matches("http://")).unwrap();
+            caller.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+            caller.write_all(start.as_bytes()).unwrap();
+            caller
+        });
+    witness.cosigns(offer("a", 0));
+    for mut caller in callers {
+        let ended = caller.read_to_end(&mut Vec::new()).map_err(|error| error.kind());
+        assert!(matches!(ended, Ok(_) | Err(std::io::ErrorKind::ConnectionReset)), "{ended:?}");
+    }
 }

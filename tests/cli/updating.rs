@@ -152,3 +152,15 @@ fn what_only_looks_like_an_unfinished_update_replaces_nothing() {
         .says("nothing was changed");
     assert_eq!(FILES.map(|file| morgan.opens(&format!("log/{file}"))), before);
 }
+
+#[test]
+fn a_staged_file_that_is_a_link_replaces_nothing() {
+    let world = World::new();
+    let morgan = User::new(&world, OWNER);
+    morgan.does("export --out log");
+    let (before, folder) = (contents(&morgan, "log"), morgan.binary.home().join("log"));
+    fs::create_dir(folder.join(".update-ready")).unwrap();
+    std::os::unix::fs::symlink("../events.jsonl", folder.join(".update-ready/events.jsonl")).unwrap();
+    morgan.types("export --update log").exits(1).says("is a symbolic link");
+    assert_eq!(FILES.map(|file| morgan.opens(&format!("log/{file}"))), before);
+}

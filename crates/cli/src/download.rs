@@ -5,9 +5,9 @@ pub(crate) mod update;
 use std::{fs, io::Write, path::Path};
 
 use anyhow::{Context, Result, bail, ensure};
-use govledger_audit::{CHECKPOINT_FILE, EVENTS_FILE, TEXTS_FILE, WITNESSED_FILE};
+use govledger_audit::{CHECKPOINT_FILE, EARLIER_WITNESSED_FILE, EVENTS_FILE, TEXTS_FILE, WITNESSED_FILE};
 use govledger_client::{Call, Client, Download};
-use govledger_log::{Checkpoint, SignedCheckpoint};
+use govledger_log::{Checkpoint, Cosigned, SignedCheckpoint};
 use govledger_model::{Action, Decision, Order, Seq};
 use tempfile::NamedTempFile;
 
@@ -48,11 +48,9 @@ pub(crate) async fn download_export(client: &Client, folder: &Path, redact: bool
         let (events, event_count) =
             fetch(client.log_events(0, size), folder, "Fetching events", size).await?;
         files.push((EVENTS_FILE, events));
-        for (name, note) in
-            witnessed.iter().map(|note| (WITNESSED_FILE, note)).chain([(CHECKPOINT_FILE, &signed)])
-        {
+        for (name, note) in witnessed_files(&witnessed).chain([(CHECKPOINT_FILE, signed)]) {
             let mut file = temporary_file(folder)?;
-            file.write_all(note)?;
+            file.write_all(&note)?;
             files.push((name, file));
         }
         for (name, file) in files {
@@ -64,12 +62,29 @@ pub(crate) async fn download_export(client: &Client, folder: &Path, redact: bool
     bail!("text was erased during each of {ATTEMPTS} attempts: export again later")
 }
 
-/// The latest cosigned checkpoint. It is fetched before the export's own, so that this covers it.
-async fn witnessed(client: &Client) -> Result<Option<Vec<u8>>> {
-    match client.witnessed().bytes().await {
-        Err(error) if error.code() == Some("not_found") => Ok(None),
-        other => Ok(Some(other?.to_vec())),
+/// The cosigned checkpoints. They are fetched before the export's own, so that this covers them.
+async fn witnessed(client: &Client) -> Result<Cosigned> {
+    // A server of govledger 0.1.0 has only the second route.
+    for call in [client.all_witnessed(), client.witnessed()] {
+        match call.bytes().await {
+            Err(error) if error.code() == Some("not_found") => {}
+            notes => {
+                return Cosigned::parse(&notes?).context("cannot read the server's cosigned checkpoints");
+            }
+        }
     }
+    Ok(Cosigned::default())
+}
+
+/// The latest has a file of its own, which is all that an auditor with govledger 0.1.0 reads.
+fn witnessed_files(cosigned: &Cosigned) -> impl Iterator<Item = (&'static str, Vec<u8>)> {
+    let (latest, earlier) = (cosigned.iter().take(1).cloned(), cosigned.iter().skip(1).cloned());
+    let files: [(_, Cosigned); 2] =
+        [(WITNESSED_FILE, latest.collect()), (EARLIER_WITNESSED_FILE, earlier.collect())];
+    files
+        .into_iter()
+        .filter(|(_, notes)| notes.latest().is_some())
+        .map(|(name, notes)| (name, notes.to_string().into()))
 }
 
 /// Text that an erasure beyond the checkpoint has taken would be missing for no reason that the export shows.

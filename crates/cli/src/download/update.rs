@@ -9,17 +9,21 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, bail};
-use govledger_audit::{CHECKPOINT_FILE, EVENTS_FILE, History, TEXTS_FILE, WITNESSED_FILE, read_entries};
+use govledger_audit::{
+    CHECKPOINT_FILE, EARLIER_WITNESSED_FILE, EVENTS_FILE, History, TEXTS_FILE, WITNESSED_FILE, read_entries,
+};
 use govledger_client::Client;
 use govledger_log::SignedCheckpoint;
 use govledger_model::{Event, Fact, Seq};
 
-use super::{ATTEMPTS, Exported, fetch, was_erased_after, witnessed};
+use super::{ATTEMPTS, Exported, fetch, was_erased_after, witnessed, witnessed_files};
 use crate::terminal::Progress;
 
 /// The new export while it is written, and once it is checked. One that is checked is only ever moved into place.
 const DRAFT: &str = ".update-draft";
 const READY: &str = ".update-ready";
+/// The files of an export, in the order in which they are replaced.
+const FILES: [&str; 5] = [TEXTS_FILE, EVENTS_FILE, EARLIER_WITNESSED_FILE, WITNESSED_FILE, CHECKPOINT_FILE];
 
 pub(crate) struct Updated {
     pub(crate) exported: Exported,
@@ -41,6 +45,11 @@ pub(crate) fn lock(folder: &Path) -> Result<File> {
                 folder.join(READY).display()
             )
         })?;
+        // Only a witness's key could check these. The export's own still hold, and the update fetches newer ones.
+        for name in [EARLIER_WITNESSED_FILE, WITNESSED_FILE] {
+            let staged = folder.join(READY).join(name);
+            staged.exists().then(|| fs::remove_file(staged)).transpose()?;
+        }
         move_into_place(folder)?;
     }
     Ok(lock)
@@ -51,6 +60,10 @@ pub(crate) fn lock(folder: &Path) -> Result<File> {
 fn check_ready(folder: &Path) -> Result<()> {
     let (ready, old) =
         (folder.join(READY), SignedCheckpoint::parse(&fs::read(folder.join(CHECKPOINT_FILE))?)?);
+    // A link would be checked by what it leads to now, and may lead to the very file that it replaces.
+    for path in FILES.map(|name| ready.join(name)).iter().chain([&ready]) {
+        anyhow::ensure!(!path.is_symlink(), "`{}` is a symbolic link", path.display());
+    }
     let folder_of = |name: &str| if ready.join(name).exists() { ready.as_path() } else { folder };
     let new = History::open_scattered(folder_of, Progress::new("Checking").follower(), drop)?;
     new.signed_by_own_key()?;
@@ -114,16 +127,17 @@ async fn prepare(client: &Client, folder: &Path, old: &History) -> Result<Update
         fetched.into_iter().try_for_each(|(name, file)| file.persist(new.join(name)).map(drop))?;
         let erased_count = join(folder, &new, &draft, old.is_redacted())?;
         remove(&new)?;
-        for (name, note) in
-            witnessed.iter().map(|note| (WITNESSED_FILE, note)).chain([(CHECKPOINT_FILE, &signed)])
-        {
-            let mut file = create(&draft.join(name))?;
-            file.write_all(note)?;
-            file.sync_all()?;
-        }
+        save(&draft.join(CHECKPOINT_FILE), &signed)?;
         let joined = History::open(&draft, Progress::new("Checking").follower(), drop);
-        let checked = joined.and_then(|joined| joined.signed_by_own_key());
-        checked.map_err(|finding| forked(&govledger_audit::Report::from(finding)))?;
+        let checked = joined.and_then(|joined| joined.signed_by_own_key().map(|()| joined));
+        let joined = checked.map_err(|finding| forked(&govledger_audit::Report::from(finding)))?;
+        if witnessed.latest().is_some_and(|latest| !joined.has_signed(latest)) {
+            return Err(forked(&"its cosigned checkpoint is of another history"));
+        }
+        // The export may hold a cosignature that this server lacks.
+        let mut cosigned = old.cosigned().clone();
+        witnessed.iter().filter(|it| joined.has_signed(it)).for_each(|it| cosigned.add(it.clone()));
+        witnessed_files(&cosigned).try_for_each(|(name, notes)| save(&draft.join(name), &notes))?;
         File::open(&draft)?.sync_all()?;
         fs::rename(&draft, folder.join(READY))?;
         let exported = Exported { checkpoint, event_count: size };
@@ -169,10 +183,7 @@ fn join(old: &Path, new: &Path, joined: &Path, is_redacted: bool) -> Result<u64>
 /// Finishes an update, also one that was cut off. The checkpoint goes last, and each file keeps its permissions.
 fn move_into_place(folder: &Path) -> Result<()> {
     let ready = folder.join(READY);
-    for name in [TEXTS_FILE, EVENTS_FILE, WITNESSED_FILE, CHECKPOINT_FILE]
-        .into_iter()
-        .filter(|it| ready.join(it).exists())
-    {
+    for name in FILES.into_iter().filter(|it| ready.join(it).exists()) {
         if let Ok(old) = fs::metadata(folder.join(name)) {
             fs::set_permissions(ready.join(name), old.permissions())?;
         }
@@ -180,6 +191,12 @@ fn move_into_place(folder: &Path) -> Result<()> {
     }
     File::open(folder)?.sync_all()?;
     remove(&ready)
+}
+
+fn save(path: &Path, content: &[u8]) -> std::io::Result<()> {
+    let mut file = create(path)?;
+    file.write_all(content)?;
+    file.sync_all()
 }
 
 /// A file that only its owner can read, like those of a first export.
