@@ -136,7 +136,7 @@ fn large_bodies_wait_for_their_senders_room_and_strangers_get_none() {
 #[ignore = "takes long"]
 fn a_model_cannot_fill_memory_with_delegations_that_it_revokes() {
     let world = scene(Database::new());
-    let scopes = Vec::from_iter((0..1_000).map(|number| format!("tool:{number:057}")));
+    let scopes = Vec::from_iter((0..1_000).map(|number| format!("tool:{number:055}")));
     let wide = json!({"principal_id": "$scout", "scopes": ["tool:*"], "reason": "For its work"});
     world.by_owner().post("/delegations", wide).is(201).named("wide");
     let narrow = json!({"principal_id": "$scout", "parent_id": "$wide", "scopes": scopes, "reason": "Part"});
@@ -147,7 +147,7 @@ fn a_model_cannot_fill_memory_with_delegations_that_it_revokes() {
         let carved = block_on(client.create_delegation(&narrow).into_future()).ok()?;
         block_on(client.revoke_delegation(carved.id, &because).into_future()).ok()
     };
-    assert_eq!((0..1_000).map_while(carve_and_revoke).count(), (64 << 20) / (600 + 1_000 * (48 + 62)));
+    assert_eq!((0..1_000).map_while(carve_and_revoke).count(), (64 << 20) / (600 + 1_000 * (48 + 60)));
     world.by("scout").post("/delegations", json!(narrow)).is_refused(409, "limit_reached");
     read_file(world.by("scout")).is(201);
 }
