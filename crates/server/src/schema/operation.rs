@@ -152,10 +152,10 @@ fn header_parameters(route: &Route) -> impl Iterator<Item = Value> {
 
 fn can_fail_with(status: u16, route: &Route, path: &str) -> bool {
     match status {
-        400 | 401 | 403 => !route.operation.is_public,
+        400 | 401 | 403 | 429 => !route.operation.is_public,
         404 => !route.operation.is_public || path.contains('{') || path.starts_with("/.well-known/"),
         408 | 413 => route.is_command || route.body.is_some(),
-        409 | 422 | 429 => route.is_command,
+        409 | 422 => route.is_command,
         // A preview is refused as its command would be.
         423 => route.is_command || route.operation.is_translated,
         412 => route.operation.if_match != IfMatch::Ignored,
