@@ -25,7 +25,8 @@ impl GroupState {
 
     /// The group as the API shows it.
     pub fn group(&self) -> Group {
-        let (members, member_count) = (self.listed(), self.members.len());
+        let (members, member_count) =
+            (self.listed(), Some(self.members.len()).filter(|count| *count > limits::LISTED_ITEMS));
         Group { id: self.id, name: self.name.clone(), members, member_count }
     }
 

@@ -51,6 +51,9 @@ fn a_large_stop_holds_from_its_one_event_on_and_a_crash_does_not_leave_a_model_o
     world.shows("/agents/$last/suspension", json!({"flag": {"reason": "Zanzibar", "flagged_by": "$morgan"}}));
     world.shows("/agents/$scout/suspension", json!({"flag": {"reasons": [{}, {"reason": "Zanzibar"}]}}));
 
+    world.by_owner().post("/suspensions", because()).is(201).records(&["agent.flag_all"]);
+    assert_eq!(world.log_size(), stopped_at + MANY as u64 + 4);
+
     let lift = world.by_owner().post("/suspensions/lift", because()).is(200);
     assert_eq!(length(&lift.has(json!({"flagged_agent_ids": ["$scout"]}))["lifted_agent_ids"]), MANY + 1);
     read_file(world.by("last")).is(201);

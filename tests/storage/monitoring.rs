@@ -72,3 +72,15 @@ fn it_is_not_ready_for_as_long_as_its_disk_is_full() {
     eventually("it is ready again", || readiness(&company) == 200);
     read_file(company.by("scout")).is(201);
 }
+
+#[test]
+fn a_quiet_company_that_has_lost_events_is_counted_unasked_and_not_passed_off_as_none() {
+    let mut world = scene(Database::new());
+    back_up(&world.database);
+    world.flagged("scout");
+    restore(&mut world);
+
+    measures(&world, &[("damaged_companies", 1)]);
+    world.with_token(&world.root_token).get("/company/companies").fails(503, "ledger_rolled_back");
+    operate(&world.database, &["drift"]).exits(1).says("See \"Lost events\"");
+}

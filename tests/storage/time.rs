@@ -69,21 +69,24 @@ fn a_leap_of_the_clock_holds_the_timers_and_its_return_has_cost_nothing() {
         let world = scene(Database::new());
         let call = || read_file(world.by("scout").idempotency_key("before"));
         world.model("pilot").by("scout").ask(json!({})).is(201).named("approval");
-        let (first, began) = (call().is(201).sequence(), world.now());
+        let first = call().is(201).sequence();
+        let code = world.enrol("morgan").code("morgan");
+        let began = world.now();
 
         world.clock.leap_seconds(leap);
         world.pass_seconds(2);
+        world.by_owner().post("/me/step-up", json!({"code": code})).is(200);
         assert_eq!(read_file(world.by("scout")).fails(503, "clock_fault").header("retry-after"), Some("1"));
         may_read_file(world.by("scout")).fails(503, "clock_fault");
         world.by_root().post("/log/clock-reset", because()).fails(503, "clock_fault");
-        assert_eq!(readiness(&world), 503);
+        assert_eq!(readiness(&world), 200);
         // Three tokens, the approval and the session.
         assert_eq!(metric(world.without_token(), "held_timers"), if leap > 0 { 5 } else { 0 });
         let flag = world.by_owner().post("/agents/$pilot/suspension", because()).is(201);
         flag.records(&["agent.flag"]).with_receipt(json!({"at": began.plus_seconds(2)}));
         world.clock.leap_seconds(-leap);
 
-        assert_eq!((call().is(201).sequence(), readiness(&world)), (first, 200));
+        assert_eq!(call().is(201).sequence(), first);
         read_file(world.by("scout")).is(201).records(&["tool.call"]);
         world.shows("/approvals/$approval", json!({"status": "pending"}));
         is_sound(&world.database, &world);

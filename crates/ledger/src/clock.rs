@@ -80,9 +80,15 @@ impl Clock for ManualClock {
 
 /// A clock that believes a leap only once it has lasted. What expires does so for good, so until then its time goes
 /// on as if there had been none.
-pub(crate) struct SteadyClock {
+pub struct SteadyClock {
     source: Arc<dyn Clock>,
     offsets: Guarded<Option<Offsets>>,
+}
+
+impl std::fmt::Debug for SteadyClock {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("SteadyClock").finish_non_exhaustive()
+    }
 }
 
 /// Each offset is the source's time less its elapsed count, which only setting the clock changes.
@@ -121,6 +127,11 @@ fn doubt_micros(leap_micros: i64) -> i64 {
 impl SteadyClock {
     pub(crate) fn new(source: Arc<dyn Clock>) -> Self {
         Self { source, offsets: Guarded::default() }
+    }
+
+    /// The time that the ledger goes by.
+    pub fn now(&self) -> Timestamp {
+        self.read().now
     }
 
     pub(crate) fn read(&self) -> Moment {

@@ -100,7 +100,7 @@ pub enum Error {
     MissingText(Seq),
     /// A rebuild had to give way each time.
     #[error(
-        "the rebuild of `{0}` gave way to flags or revocations three times, and changed nothing; run it again"
+        "the rebuild of `{0}` gave way to people or to flags three times, and changed nothing; run it again"
     )]
     GaveWay(CompanyId),
     /// A key, checkpoint or proof could not be made.

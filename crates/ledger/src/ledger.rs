@@ -29,8 +29,8 @@ use crate::read::paging::Window;
 use crate::shared::Shared;
 use crate::write::submit::submit;
 use crate::{
-    Answer, Bearer, Config, Cursors, Error, Reading, Result, Seeds, Session, SessionKind, Share, Submission,
-    admin, files,
+    Answer, Bearer, Config, Cursors, Damage, Error, Reading, Result, Seeds, Session, SessionKind, Share,
+    Submission, admin, files,
 };
 use govledger_rules::Caller;
 
@@ -71,7 +71,7 @@ impl Ledger {
         let closing = CancellationToken::new();
         let shared = Arc::new(Shared {
             anchors: Anchors::new(&config.data_dir, master.clone()),
-            clock: SteadyClock::new(Arc::clone(&config.clock)),
+            clock: Arc::new(SteadyClock::new(Arc::clone(&config.clock))),
             quotas: Quotas::default(),
             metrics: Metrics::new(),
             witnessed: Witnessed::new(&config.data_dir),
@@ -123,15 +123,14 @@ impl Ledger {
         self.shared.waits_ended.cancel();
     }
 
-    /// Checks that the store answers and, after a failed write, that it takes writes again; that the disk has room,
-    /// and anchors reach it; and that the clock has not just leapt.
+    /// Checks that the store answers and, after a failed write, that it takes writes again; and that the disk has
+    /// room, and anchors reach it.
     pub async fn ready(&self) -> Result<()> {
         let shared = &self.shared;
         let unready = |detail| Err(Error::Deferred(Problem::new(503, "unavailable", detail).into(), 1));
         if shared.closing.is_cancelled() {
             return Err(Error::Closing);
         }
-        shared.clock.read().require_certain()?;
         if fs4::available_space(self.data_dir()).is_ok_and(|bytes| bytes < LEAST_FREE_BYTES) {
             return unready("The disk of the server's data folder is full: it has less than 16 MiB free.");
         }
@@ -162,6 +161,11 @@ impl Ledger {
     /// What the ledger's clock shows.
     pub fn now(&self) -> Timestamp {
         self.shared.now()
+    }
+
+    /// That clock, for whoever must not keep the ledger open.
+    pub fn clock(&self) -> Arc<SteadyClock> {
+        Arc::clone(&self.shared.clock)
     }
 
     /// The store.
@@ -261,16 +265,16 @@ impl Ledger {
 
     /// Whose credential it is. The latest known state will do, since nothing is allowed by it.
     async fn holder(&self, bearer: &Bearer) -> Result<Holder> {
-        let company = bearer.company();
         if bearer.is_root() {
-            return Ok(Holder { company, principal: None });
+            return Ok(Holder::root(bearer.company()));
         }
         let loaded = self.company_of(bearer).await?.company;
-        let known = loaded
-            .latest()
-            .and_then(|tip| Caller::new(&tip.chain.state, &bearer.credential, self.now()).ok()?.id());
-        let principal = if known.is_some() { known } else { loaded.current().await?.caller(bearer)?.id() };
-        Ok(Holder { company, principal })
+        if let Some(tip) = loaded.latest()
+            && let Ok(caller) = Caller::new(&tip.chain.state, &bearer.credential, self.now())
+        {
+            return Ok(Holder::of(&caller));
+        }
+        Ok(Holder::of(&loaded.current().await?.caller(bearer)?))
     }
 }
 
@@ -281,12 +285,21 @@ impl Ledger {
     /// Dropping the future does not withdraw the command: it is carried out wholly, or not at all.
     pub async fn execute(&self, bearer: &Bearer, submission: Submission) -> Result<Answer> {
         let Entry { company, queue, .. } = self.company_of(bearer).await?;
-        submit(company, &queue, bearer, submission).await
+        let only_restricts = submission.command.operation().only_restricts;
+        let submitted = submit(Arc::clone(&company), &queue, bearer, submission);
+        if !only_restricts {
+            return submitted.await;
+        }
+        let is_no_model = |by: &Caller<'_>| by.principal().is_none_or(|it| it.kind != Kind::Model);
+        Box::pin(company.insisting(bearer, is_no_model, submitted)).await
     }
 
     /// Authenticates, and opens the company with every commit that any server has answered.
     pub async fn read(&self, bearer: &Bearer) -> Result<Reading> {
-        Reading::open(self.company_of(bearer).await?.company, bearer).await
+        let company = self.company_of(bearer).await?.company;
+        // A person reads before they flag, and a read waits for the timers that are due.
+        let is_person = |by: &Caller<'_>| by.principal().is_some_and(|it| it.kind == Kind::Human);
+        company.insisting(bearer, is_person, Reading::open(Arc::clone(&company), bearer)).await
     }
 
     /// Creates a company. The command must be [`CreateCompany`](govledger_model::Command::CreateCompany).
@@ -300,7 +313,8 @@ impl Ledger {
         Ok(self.shared.store.companies().await?.into_iter().map(|(company, _)| company.into()).collect())
     }
 
-    /// The companies. One whose log does not verify has nothing that could be shown, and is left out.
+    /// The companies. One whose log does not verify has nothing that could be shown, and is left out. If that
+    /// is all of them, it fails, since an empty list would say that there are none.
     pub async fn companies(&self, root_token: &str, paging: &Paging) -> Result<Page<Company>> {
         self.require_root(root_token)?;
         let ids = Window::new(paging)?
@@ -308,6 +322,11 @@ impl Ledger {
             .into_whole_page();
         let shown = stream::iter(ids.items).map(|id| self.undamaged_company(id)).buffered(LOADED_AT_ONCE);
         let items: Vec<_> = shown.try_collect().await?;
+        let is_whole_list = paging.cursor.is_none() && ids.next_cursor.is_none();
+        if let Some(Err(damage)) = items.first().filter(|_| is_whole_list && items.iter().all(Result::is_err))
+        {
+            return Err(damage.clone().into());
+        }
         Ok(Page { items: items.into_iter().flatten().collect(), next_cursor: ids.next_cursor })
     }
 
@@ -350,10 +369,10 @@ impl Ledger {
         self.registry.load(bearer.company()).await.map_err(|error| bearer.hide_company(error))
     }
 
-    async fn undamaged_company(&self, id: CompanyId) -> Result<Option<Company>> {
+    async fn undamaged_company(&self, id: CompanyId) -> Result<Result<Company, Damage>> {
         match self.read(&self.root(id)).await?.company().await {
-            Err(Error::Damaged(_)) => Ok(None),
-            company => company.map(Some),
+            Err(Error::Damaged(damage)) => Ok(Err(damage)),
+            company => company.map(Ok),
         }
     }
 }

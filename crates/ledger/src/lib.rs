@@ -49,7 +49,7 @@ pub use auth::bearer::Bearer;
 pub use auth::data_folder::ROOT_TOKEN_FILE;
 pub use auth::seeds::Seeds;
 pub use auth::sessions::{Session, SessionKind};
-pub use clock::{Clock, ManualClock, SystemClock};
+pub use clock::{Clock, ManualClock, SteadyClock, SystemClock};
 pub use config::Config;
 pub use error::{Damage, Error, Result};
 pub use files::{read_file, replace_file};

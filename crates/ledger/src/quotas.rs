@@ -5,6 +5,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use govledger_model::{CompanyId, PrincipalId, Problem};
+use govledger_rules::Caller;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::sync::Guarded;
@@ -40,9 +41,31 @@ impl Default for Quotas {
 /// Whose share something is. A principal's tokens and capabilities all count as one.
 #[derive(Clone, Copy)]
 pub(crate) struct Holder {
-    pub(crate) company: CompanyId,
+    company: CompanyId,
     /// Absent for root.
-    pub(crate) principal: Option<PrincipalId>,
+    principal: Option<PrincipalId>,
+    /// Whether only its own limit counts. Those who can stop the agents must not wait for them.
+    is_overseer: bool,
+}
+
+impl Holder {
+    pub(crate) fn root(company: CompanyId) -> Self {
+        Self { company, principal: None, is_overseer: true }
+    }
+
+    /// All suspended models of a company share one principal's limit, so that flags give the others room again.
+    pub(crate) fn of(caller: &Caller<'_>) -> Self {
+        let company = caller.state.company.id;
+        caller.principal().map_or(Self::root(company), |principal| Self {
+            company,
+            principal: Some(if caller.state.is_suspended(principal) {
+                PrincipalId::default()
+            } else {
+                principal.id
+            }),
+            is_overseer: principal.is_owner() || principal.is_admin(),
+        })
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -93,7 +116,10 @@ impl Quota {
         amount.min(self.limits[0]) as u32
     }
 
-    fn semaphores_of(&self, Holder { company, principal }: Holder) -> Vec<(Scope, Arc<Semaphore>)> {
+    fn semaphores_of(
+        &self,
+        Holder { company, principal, is_overseer }: Holder,
+    ) -> Vec<(Scope, Arc<Semaphore>)> {
         let mut semaphores = self.semaphores.lock();
         if semaphores.len() == semaphores.capacity() {
             semaphores.retain(|_, semaphore| semaphore.strong_count() > 0);
@@ -107,7 +133,7 @@ impl Quota {
             *known = Arc::downgrade(&semaphore);
             (scope, semaphore)
         };
-        scopes.into_iter().zip(self.limits).map(find).collect()
+        scopes.into_iter().zip(self.limits).take(if is_overseer { 1 } else { 3 }).map(find).collect()
     }
 
     fn refusal(&self, scope: Scope) -> Error {
@@ -136,6 +162,7 @@ mod tests {
         Holder {
             company: Uuid::from_u128(company).into(),
             principal: Some(Uuid::from_u128(principal).into()),
+            is_overseer: false,
         }
     }
 
@@ -151,6 +178,7 @@ mod tests {
         assert_eq!((status(1, 3), status(2, 1)), (Some(503), None));
         let _third = quota.try_take(holder(2, 1), 1).unwrap();
         assert_eq!(status(3, 1), Some(503));
+        quota.try_take(Holder { is_overseer: true, ..holder(1, 3) }, 2).unwrap();
         drop(first);
         assert!((10..10_000).all(|principal| status(1, principal).is_none()));
         assert!(quota.semaphores.lock().len() < 100);

@@ -1,5 +1,7 @@
 //! What all companies of one ledger share.
 
+use std::sync::Arc;
+
 use govledger_model::Timestamp;
 use govledger_store::Store;
 use tokio_util::sync::CancellationToken;
@@ -16,7 +18,7 @@ use crate::quotas::Quotas;
 
 pub(crate) struct Shared {
     pub(crate) config: Config,
-    pub(crate) clock: SteadyClock,
+    pub(crate) clock: Arc<SteadyClock>,
     pub(crate) quotas: Quotas,
     pub(crate) store: Store,
     pub(crate) master: MasterKey,
@@ -36,6 +38,6 @@ impl Shared {
     }
 
     pub(crate) fn now(&self) -> Timestamp {
-        self.clock.read().now
+        self.clock.now()
     }
 }

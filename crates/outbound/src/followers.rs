@@ -34,7 +34,7 @@ impl Followers {
         for name in webhooks.iter().map(Webhook::name) {
             ensure!(names.insert(name), "two webhooks are named `{name}`: write each as NAME=URL");
         }
-        let mut metrics = Metrics::default();
+        let mut metrics = Metrics { clock: ledger.clock(), webhooks: Vec::new(), witnesses: Vec::new() };
         for webhook in webhooks {
             let (lag, cursors) = (Lag::new(webhook.name().to_owned()), webhook.cursors(ledger));
             tasks.spawn(webhook.open(ledger.clone()).await?);

@@ -7,7 +7,7 @@ use std::{
     collections::{HashMap, HashSet},
     mem,
     sync::{Arc, Mutex, PoisonError},
-    time::{Duration, Instant, SystemTime},
+    time::{Duration, Instant},
 };
 
 use anyhow::Result;
@@ -131,5 +131,5 @@ async fn time_of(ledger: &Ledger, company: CompanyId, seq: Seq) -> Timestamp {
     let mut at = None;
     let note = |line: govledger_store::Line| at = Event::parse(&line.body).ok().map(|event| event.at);
     let _ = ledger.store().visit(company.0, &[seq], Parts::Body, note).await;
-    at.unwrap_or_else(|| SystemTime::now().into())
+    at.unwrap_or_else(|| ledger.now())
 }

@@ -1,21 +1,23 @@
 //! What the followers tell Prometheus: a series for each webhook and witness, and none for a company.
 
-use std::{fmt, sync::Arc, time::SystemTime};
+use std::{fmt, sync::Arc};
 
+use govledger_ledger::SteadyClock;
 use govledger_model::Timestamp;
 use prometheus_client::{collector::Collector, encoding::DescriptorEncoder, metrics::MetricType};
 
 use crate::lag::{Lag, Totals};
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Metrics {
+    pub(crate) clock: Arc<SteadyClock>,
     pub(crate) webhooks: Vec<Arc<Lag>>,
     pub(crate) witnesses: Vec<Arc<Lag>>,
 }
 
 impl Collector for Metrics {
     fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> fmt::Result {
-        let now = Timestamp::from(SystemTime::now()).seconds();
+        let now = self.clock.now().seconds();
         let age = |time: Timestamp| now.saturating_sub(time.seconds());
         let mut gauge = |label, lags: &[Arc<Lag>], name, help, value: &dyn Fn(Totals) -> Option<u64>| {
             let name = format!("{label}_{name}");

@@ -91,14 +91,16 @@ async fn handle(server: Arc<Server>, route: &'static Route, request: Request) ->
 /// Runs a request's handler within its sender's quotas.
 async fn answer(request: ApiRequest) -> Result<Response> {
     let (server, route, sender) = (Arc::clone(&request.server), request.route, request.sender());
-    // A command stays queued when its sender hangs up, so it must keep its room too.
-    let response = match request.is_large() {
+    // A command stays queued when its sender hangs up, so it must keep its room too. And a flag must arrive even if
+    // its connection has to give way.
+    let response = match request.is_large() || route.operation.only_restricts {
         true => tokio::spawn((route.handler)(request)).await.map_err(Error::from)??,
         false => (route.handler)(request).await?,
     };
     let bytes = response.body().size_hint().exact().unwrap_or_default() as usize;
-    let is_stop = route.operation.only_restricts && route.operation.may_be_large;
-    if bytes <= SMALL_ANSWER_BYTES || is_stop {
+    // A withdrawal is the one restriction whose answer repeats a whole call.
+    let is_restriction = route.operation.only_restricts && !route.operation.works_while_suspended;
+    if bytes <= SMALL_ANSWER_BYTES || is_restriction {
         return Ok(response);
     }
     let Some(bearer) = sender.bearer(&server.ledger) else { return Ok(response) };

@@ -57,13 +57,15 @@ impl Store {
         Ok(self.is_exclusive() && self.property(UNCOMPACTED).await?.is_some())
     }
 
-    /// Writes SQLite's file anew, if it needs that and has at most this size. No commit is made meanwhile.
+    /// Writes SQLite's file anew, if it needs that and has at most this size. No commit is made meanwhile, and a
+    /// scrub is due afterwards.
     pub async fn compact(&self, max_bytes: u64) -> Result<()> {
         let due = if self.is_exclusive() { self.property(UNCOMPACTED).await? } else { None };
         let Some(erasure) = due else { return Ok(()) };
         if self.stored_bytes().await? <= max_bytes {
             self.spill_to_disk().await?;
-            self.shrink().await?;
+            self.vacuum().await?;
+            self.is_scrubbed.store(false, Ordering::SeqCst);
             let done = Query::new("DELETE FROM properties WHERE name = $1 AND value = $2");
             self.write(done.bind(UNCOMPACTED).bind(erasure)).await?;
         }

@@ -3,7 +3,7 @@
 use uuid::Uuid;
 
 use crate::value::Columns;
-use crate::{Append, Dialect, Query, Reader, Result, Store, Transaction, Value};
+use crate::{Append, Dialect, Query, Reader, Result, Transaction, Value};
 
 const SELECT: &str = "SELECT origin, size, hash, root, next_due, seal FROM heads WHERE company_id = $1";
 const MOVE: &str = "UPDATE heads SET origin = $2, size = $3, hash = $4, root = $5, next_due = $6, seal = $7 \
@@ -89,24 +89,6 @@ impl Transaction {
     pub async fn move_head(&self, company: Uuid, expected: &HeadRow, head: HeadRow) -> Result<bool> {
         Ok(self.change(head.bound_after(expected, Query::new(MOVE), company).then(" RETURNING 1")).await?
             == 1)
-    }
-}
-
-fn yield_property(company: Uuid) -> String {
-    format!("head_wanted_{company}")
-}
-
-impl Store {
-    /// Asks whoever holds a company's head for long, such as a rebuild, to let go of it.
-    pub async fn ask_for_head(&self, company: Uuid) -> Result<()> {
-        self.set_property(&yield_property(company), &Uuid::now_v7().to_string()).await
-    }
-}
-
-impl Reader {
-    /// A value that changes with each [`Store::ask_for_head`].
-    pub async fn latest_ask_for_head(&self, company: Uuid) -> Result<Option<String>> {
-        self.property(&yield_property(company)).await
     }
 }
 

@@ -36,6 +36,7 @@ mod store;
 mod timeline;
 mod value;
 mod views;
+mod yielding;
 
 pub use anchor_requests::AnchorRequestRow;
 pub use backup::SQLITE_COPY;
@@ -62,3 +63,4 @@ pub use store::{Access, Reader, Store, Transaction};
 pub use timeline::Timeline;
 pub use value::{Kind, Value};
 pub use views::{StoredRow, ViewQuery, row_key, view_columns, view_values};
+pub use yielding::Backend;

@@ -194,8 +194,12 @@ impl Store {
     /// Gives SQLite's free pages back to the file system. PostgreSQL does so when it drops a table.
     pub(crate) async fn shrink(&self) -> Result<()> {
         self.scrub().await?;
-        self.run_on_sqlite("VACUUM; PRAGMA temp_store = MEMORY").await?;
+        self.vacuum().await?;
         self.scrub().await
+    }
+
+    pub(crate) async fn vacuum(&self) -> Result<()> {
+        self.run_on_sqlite("VACUUM; PRAGMA temp_store = MEMORY").await
     }
 
     async fn run_on_sqlite(&self, sql: &'static str) -> Result<()> {
@@ -316,12 +320,6 @@ impl Transaction {
             lease.release();
         }
         Ok(())
-    }
-
-    /// Has PostgreSQL abandon the transaction, and so free its locks, if this process is silent or deaf for five seconds.
-    pub async fn end_if_frozen(&self) -> Result<()> {
-        let sql = "SET LOCAL idle_in_transaction_session_timeout = '5s'; SET LOCAL tcp_user_timeout = '5s'";
-        if self.dialect == Dialect::Postgres { self.script(sql).await } else { Ok(()) }
     }
 
     pub(crate) async fn script(&self, sql: &'static str) -> Result<()> {

@@ -135,7 +135,7 @@ fn limit(dice: &Dice<'_>) -> Value {
 }
 
 fn approvers(dice: &Dice<'_>) -> Value {
-    match dice.mostly(dice.state.access.groups_after(None), |group| group.group().member_count > 0) {
+    match dice.mostly(dice.state.access.groups_after(None), |group| !group.group().members.is_empty()) {
         Some(group) if dice.chance(55) => {
             json!({"group_id": group.id, "accountable_owner": dice.maybe(40, true), "count": dice.maybe(40, 2)})
         }

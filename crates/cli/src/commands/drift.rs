@@ -40,6 +40,9 @@ enum Found {
     /// A log that does not verify has nothing to be compared with.
     Damaged {
         detail: String,
+        /// The section of the runbook that mends it.
+        #[serde(skip)]
+        section: &'static str,
     },
 }
 
@@ -89,7 +92,9 @@ impl Drift {
                 Err(Error::Damaged(damage)) => {
                     let is_unknown = matches!(damage, Damage::Unsupported { .. });
                     let verdict = if is_unknown { Verdict::CannotVerify } else { Verdict::Broken };
-                    (verdict, Found::Damaged { detail: damage.to_string() })
+                    let section =
+                        if matches!(damage, Damage::RolledBack(_)) { "Lost events" } else { "A broken log" };
+                    (verdict, Found::Damaged { detail: damage.to_string(), section })
                 }
                 Err(error) => return Err(error.into()),
             };
@@ -104,9 +109,9 @@ impl Outcome {
     fn print(&self, live: bool) -> Result<()> {
         let company = self.company_id;
         let drift = match &self.found {
-            Found::Damaged { detail } => {
+            Found::Damaged { detail, section } => {
                 return say!(
-                    "{company}: the log does not verify: {detail}. See \"A broken log\" in the recovery runbook"
+                    "{company}: the log does not verify: {detail}. See \"{section}\" in the recovery runbook"
                 );
             }
             Found::Compared(drift) => drift,

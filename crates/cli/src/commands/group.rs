@@ -40,7 +40,7 @@ impl Command {
         let client = &session.client;
         match self {
             Self::List(limit) => {
-                session.list(client.groups(), limit, &["id", "name", "member_count", "members"]).await
+                session.list(client.groups(), limit, &["id", "name", "members", "member_count"]).await
             }
             Self::Create { name } => {
                 let call = client.create_group(&Named { name: name.clone() });

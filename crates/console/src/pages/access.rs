@@ -111,7 +111,7 @@ async fn personal(visit: &Visit) -> Result<Markup> {
 async fn groups(visit: &Visit) -> Result<Markup> {
     let page = visit.reading.groups(&visit.paging("groups", Order::Asc), &GroupFilter::default()).await?;
     let entry = |group: &Group| {
-        let members = words::count(group.member_count, "member");
+        let members = words::count(group.member_count.unwrap_or(group.members.len()), "member");
         row_to(
             format!("/console/access/groups/{}", group.id),
             html! { strong { (shown(&group.name)) } },

@@ -62,7 +62,9 @@ fn check_every_model(case: &Case<'_>, flagged_count: Option<usize>) -> Holds {
         })
     };
     // An open flag gets the reason too, so that whoever lifts that flag learns of the stop or the loss.
-    if case.state.version == Version::Two {
+    // A stop that is open, and is repeated, has told them already.
+    let is_repeat = case.state.principals.is_stopped && flagged_count == Some(0) && case.earlier.is_empty();
+    if case.state.version == Version::Two && !is_repeat {
         let reached = BTreeSet::from_iter(flags().map(|(model, _)| model));
         require(
             models().all(|model| reached.contains(&model.id)),

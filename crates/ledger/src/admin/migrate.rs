@@ -27,6 +27,7 @@ pub struct Migration {
 }
 
 /// Brings the schema up to date, with the runtime role's rights, and distributes its tables if the database has Citus.
+/// It also compacts SQLite's file, if an erasure has left that to do.
 /// Any number of these may run at once. Where events are rewritten, each counts for `progress` as it is moved, and again
 /// as it is read back.
 pub async fn migrate(config: &Config, mut progress: impl FnMut(Progress) + Send) -> Result<Migration> {
@@ -34,6 +35,7 @@ pub async fn migrate(config: &Config, mut progress: impl FnMut(Progress) + Send)
     let migration = async {
         let done =
             store.migrate(|done_count, total_count| progress(Progress { done_count, total_count })).await?;
+        store.compact(u64::MAX).await?;
         let broken_companies = done.broken_companies.into_iter().map(CompanyId::from).collect();
         Ok(Migration {
             version: done.version,

@@ -44,39 +44,42 @@ impl Maintenance {
         progress: &mut (impl FnMut(Progress) + Send),
     ) -> Result<Option<Seq>> {
         let transaction = self.store.begin(Access::Maintain).await?;
-        transaction.end_if_frozen().await?;
+        let backend = transaction.end_if_frozen().await?;
         let asked = transaction.latest_ask_for_head(company.0).await?;
         let (keys, head) = self.unseal(company, transaction.lock_head(company.0).await?)?;
         let finished = CancellationToken::new();
-        let mut watch = tokio::spawn(is_asked_again(transaction.clone(), company, asked, finished.clone()));
+        let alive = tokio::spawn(stay_alive(transaction.clone(), finished.clone()));
         let finished = finished.drop_guard();
+        let is_asked_again =
+            async || Ok::<_, Error>(self.store.latest_ask_for_head(company.0).await? != asked);
+        let watch = async {
+            while !is_asked_again().await? {
+                tokio::time::sleep(WATCH_PERIOD).await;
+            }
+            // To hang up would not end a long statement, nor free its locks.
+            Ok(self.store.end_backend(backend).await?)
+        };
         tokio::select! {
-            derived = derive(&transaction, &keys, &head, progress) => derived?,
-            is_asked = &mut watch => return is_asked?.map(|_| None),
+            biased;
+            ended = watch => return ended.map(|()| None),
+            derived = derive(&transaction, &keys, &head, progress) => match derived {
+                Err(Error::Store(_)) if is_asked_again().await? => return Ok(None),
+                derived => derived?,
+            },
         }
         drop(finished);
-        if watch.await?? {
-            return Ok(None);
-        }
+        alive.await??;
         transaction.commit().await?;
         Ok(Some(head.size))
     }
 }
 
-/// Watches until the head is asked for, or the work has finished. Its queries also tell the database that this
-/// process is not frozen, however long the replay of one command takes.
-async fn is_asked_again(
-    transaction: Reader,
-    company: CompanyId,
-    asked: Option<String>,
-    finished: CancellationToken,
-) -> Result<bool> {
+/// Tells the database that this process is not frozen, however long the replay of one command takes.
+async fn stay_alive(transaction: Reader, finished: CancellationToken) -> Result<()> {
     while finished.run_until_cancelled(tokio::time::sleep(WATCH_PERIOD)).await.is_some() {
-        if transaction.latest_ask_for_head(company.0).await? != asked {
-            return Ok(true);
-        }
+        transaction.key_fingerprint().await?;
     }
-    Ok(false)
+    Ok(())
 }
 
 async fn derive(

@@ -1,15 +1,16 @@
 //! Background work for all companies together: anchors, other servers, timers, a failed store, erased text, and idempotency records.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 use uuid::Uuid;
 
-use crate::Result;
 use crate::company::peers::Peers;
 use crate::company::registry::Registry;
 use crate::shared::Shared;
+use crate::{Error, Result};
 
 const ANCHOR_PERIOD: Duration = Duration::from_millis(500);
 const ANSWER_PERIOD: Duration = Duration::from_millis(500);
@@ -18,6 +19,7 @@ const TIMER_PERIOD: Duration = Duration::from_secs(1);
 const PROBE_PERIOD: Duration = Duration::from_millis(250);
 const SCRUB_PERIOD: Duration = Duration::from_secs(1);
 const INDEX_PERIOD: Duration = Duration::from_millis(100);
+const SURVEY_PERIOD: Duration = Duration::from_secs(60);
 const PRUNE_PERIOD: Duration = Duration::from_secs(600);
 /// A larger file would hold up commands for too long, and is compacted when the server stops.
 const COMPACTED_BYTES: u64 = 64 << 20;
@@ -33,13 +35,16 @@ pub(crate) fn start(registry: &Arc<Registry>, peers: Peers) {
     repeat(registry, "write to the store", PROBE_PERIOD, probe_failing_store);
     repeat(registry, "remove erased text from the database's files", SCRUB_PERIOD, |registry| async move {
         let store = &registry.shared.store;
-        if store.needs_scrub() {
-            store.scrub().await?;
-        }
-        Ok(store.compact(COMPACTED_BYTES).await?)
+        if store.needs_scrub() { Ok(store.scrub().await?) } else { Ok(()) }
     });
+    repeat(registry, "compact the database after an erasure", SCRUB_PERIOD, compact);
     repeat(registry, "index idempotency records", INDEX_PERIOD, index_idempotency_records);
     repeat(registry, "prune idempotency records", PRUNE_PERIOD, prune_idempotency_records);
+    repeat(registry, "look for damaged companies", TIMER_PERIOD, |registry| async move {
+        load_suspect_companies(&registry).await?;
+        tokio::time::sleep(SURVEY_PERIOD).await;
+        Ok(())
+    });
     if !registry.shared.store.is_exclusive() {
         keep_in_step(registry, peers.into());
     }
@@ -100,10 +105,41 @@ async fn wake_due_companies(registry: Arc<Registry>) -> Result<()> {
     Ok(())
 }
 
+/// Only a loaded company counts as damaged, and a quiet one must raise the alert too. So this loads, and keeps loaded,
+/// each that lacks its anchor, is shorter than that, or was found damaged.
+async fn load_suspect_companies(registry: &Arc<Registry>) -> Result<()> {
+    let Shared { store, anchors, master, .. } = &*registry.shared;
+    let mut sizes = BTreeMap::from_iter(anchors.companies()?.into_iter().map(|id| (id, 0)));
+    sizes.extend(store.companies().await?.into_iter().map(|(id, size)| (id.into(), size)));
+    for (id, size) in sizes {
+        let is_suspect = match (registry.loaded(id), anchors.require(store, &master.for_company(id)).await) {
+            (Some(company), _) => company.latest().is_none(),
+            (None, Ok(anchor)) => anchor.is_some_and(|anchor| anchor.size > size),
+            (None, Err(error)) => matches!(error, Error::Damaged(_)),
+        };
+        if is_suspect && let Err(error) = async { registry.load(id).await?.company.current().await }.await {
+            tracing::debug!(company = %id, %error, "it is not served");
+        }
+    }
+    Ok(())
+}
+
 /// AuthZEN questions are refused after a failed write, and that must end even if no command comes.
 async fn probe_failing_store(registry: Arc<Registry>) -> Result<()> {
     if registry.shared.store.is_failing() {
         registry.shared.store.check().await?;
+    }
+    Ok(())
+}
+
+/// A try holds up every commit, so after one that fails, as for want of room, it waits long.
+async fn compact(registry: Arc<Registry>) -> Result<()> {
+    let store = &registry.shared.store;
+    if store.needs_compaction().await?
+        && let Err(error) = store.compact(COMPACTED_BYTES).await
+    {
+        tracing::error!(%error, "erased text may still be in the database's file; will retry in ten minutes");
+        tokio::time::sleep(PRUNE_PERIOD).await;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use govledger_model::{Event, Seq};
+use govledger_model::{Event, Fact, Seq};
 use govledger_projections::Record;
 use govledger_store::EventFilter;
 use uuid::Uuid;
@@ -28,8 +28,14 @@ impl StoredTree<'_> {
             for line in &lines {
                 events.push(parse_event(line.seq, &line.body)?);
             }
+            // Nothing changes a token that has ended, however often its holder revokes it again.
+            let is_over = events
+                .iter()
+                .rev()
+                .take(lines.len())
+                .any(|it| matches!(it.fact, Fact::TokenRevoke(_) | Fact::TokenExpire(_)));
             match lines.last() {
-                Some(last) if lines.len() == PAGE_EVENTS => filter.after = last.seq,
+                Some(last) if lines.len() == PAGE_EVENTS && !is_over => filter.after = last.seq,
                 _ => return Ok(events),
             }
         }

@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use govledger_model::{ChainEvidence, CompanyId, StateDigest};
+use govledger_rules::Caller;
 use govledger_store::Reader;
 use tokio::sync::{oneshot, watch};
 use tokio::time::Instant;
@@ -17,7 +19,9 @@ use crate::read::current::Current;
 use crate::read::finished_work::RecentWork;
 use crate::shared::Shared;
 use crate::sync::{Guarded, SingleFlight};
-use crate::{Error, Result};
+use crate::{Bearer, Error, Result};
+
+const INSISTS_AFTER: Duration = Duration::from_secs(1);
 
 /// All that a reader needs of the company's writer.
 pub(crate) trait ConfirmTip: Send + Sync {
@@ -42,6 +46,8 @@ pub(crate) struct LoadedCompany {
     pub(crate) walks: SingleFlight<Result<ChainEvidence>>,
     pub(crate) digests: SingleFlight<Result<StateDigest>>,
     confirmations: SingleFlight<Result<Arc<Tip>>>,
+    /// Held while a rebuild is being asked to give way.
+    asking: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl LoadedCompany {
@@ -59,6 +65,7 @@ impl LoadedCompany {
             walks: SingleFlight::default(),
             digests: SingleFlight::default(),
             confirmations: SingleFlight::default(),
+            asking: Arc::default(),
         }
     }
 
@@ -102,6 +109,40 @@ impl LoadedCompany {
         let (reply, confirmed) = oneshot::channel();
         self.writer.confirm_tip(reply)?;
         confirmed.await.map_err(|_| Error::Closing)?
+    }
+
+    /// Does some work. A rebuild holds the company's head for as long as it runs, so while the work has to wait, and
+    /// its caller is one who counts, this asks any rebuild to give way.
+    pub(crate) async fn insisting<T>(
+        &self,
+        bearer: &Bearer,
+        counts: fn(&Caller<'_>) -> bool,
+        work: impl Future<Output = T>,
+    ) -> T {
+        if self.shared.store.is_exclusive() {
+            return work.await;
+        }
+        let mut work = std::pin::pin!(work);
+        loop {
+            if let Ok(done) = tokio::time::timeout(INSISTS_AFTER, &mut work).await {
+                return done;
+            }
+            let is_entitled = |tip: Arc<Tip>| {
+                Caller::new(&tip.chain.state, &bearer.credential, self.shared.now())
+                    .is_ok_and(|by| counts(&by))
+            };
+            if self.latest().is_some_and(is_entitled)
+                && let Ok(turn) = Arc::clone(&self.asking).try_lock_owned()
+            {
+                let (store, company) = (self.shared.store.clone(), self.id());
+                tokio::spawn(async move {
+                    if let Err(error) = store.ask_for_head(company.0).await {
+                        tracing::debug!(%error, "no rebuild was asked to give way");
+                    }
+                    drop(turn);
+                });
+            }
+        }
     }
 
     /// For verification and export, which must work where [`Self::current`] reports damage.

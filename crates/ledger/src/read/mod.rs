@@ -126,7 +126,7 @@ impl Reading {
     }
 
     fn holder(&self) -> Holder {
-        Holder { company: self.company_id(), principal: self.caller().ok().and_then(|caller| caller.id()) }
+        self.caller().map_or(Holder::root(self.company_id()), |caller| Holder::of(&caller))
     }
 
     /// Only a few pages have their texts in memory at once.

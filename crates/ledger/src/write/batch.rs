@@ -237,6 +237,9 @@ impl Batch {
             Ok(())
         } else if matches!(command, Command::ResetClock(_)) {
             moment.require_certain()
+        } else if matches!(command, Command::StepUp(_)) {
+            // A locked token can flag nothing until it has stepped up.
+            check_clock(Moment { leap_seconds: 0, ..moment }, &self.extension.chain.state)
         } else {
             check_clock(moment, &self.extension.chain.state)
         }

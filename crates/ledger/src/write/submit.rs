@@ -1,8 +1,6 @@
 //! A command's way to its company's writer, and its answer's way back.
 
-use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::Duration;
 
 use govledger_model::{Command, Erase, Kind, Refusal};
 use govledger_rules::Supplied;
@@ -21,7 +19,6 @@ type Reply<T> = oneshot::Sender<Result<T>>;
 
 /// How often a command looks up its finished work. Only a queue of thousands outdates that more than once.
 const LOOKUPS: u32 = 3;
-const URGENT_PATIENCE: Duration = Duration::from_secs(1);
 
 /// A command comes back with its outcome, and with the commit that made that durable.
 type Returned = (Box<QueuedCommand>, Result<(Outcome, Arc<Tip>)>);
@@ -62,11 +59,7 @@ pub(crate) async fn submit(
             .push(lane, Job::Command(queued, reply))
             .inspect_err(|_| _ = company.shared.metrics.shed_commands.inc())?;
         lookups += 1;
-        let returned = tokio::select! {
-            returned = decided => returned,
-            never = keep_asking_for_head(&company), if lane.urgent && !company.shared.store.is_exclusive() => match never {},
-        };
-        match returned.map_err(|_| Error::Closing)? {
+        match decided.await.map_err(|_| Error::Closing)? {
             (again, Err(Error::StaleLookup)) if lookups < LOOKUPS => queued = again,
             (_, decided) => break (lane, decided),
         }
@@ -89,18 +82,6 @@ pub(crate) async fn submit(
     let current = if answer.replayed { company.current().await? } else { Current { company, tip } };
     answer.body.resource = current.fill(answer.body.resource, texts).await?;
     answer.with_secret(secret, current.keys())
-}
-
-/// A rebuild holds the company's head for as long as it runs, and gives way to a flag that has to wait.
-async fn keep_asking_for_head(company: &LoadedCompany) -> Infallible {
-    loop {
-        tokio::time::sleep(URGENT_PATIENCE).await;
-        let (store, company) = (company.shared.store.clone(), company.id());
-        // As a task, because to drop a write would cost its connection.
-        if let Ok(Err(error)) = tokio::spawn(async move { store.ask_for_head(company.0).await }).await {
-            tracing::debug!(%error, "no rebuild was asked to give way");
-        }
-    }
 }
 
 /// Does the reading that would otherwise hold up the writer, and finds the command's lane. A credential that

@@ -189,7 +189,8 @@ pub struct Group {
     pub name: Option<Text>,
     /// Its members, or 1,000 of them. `/groups/{id}/members` lists all.
     pub members: Vec<Member>,
-    pub member_count: usize,
+    /// How many they are, if not all are listed.
+    pub member_count: Option<usize>,
 }
 
 /// A grant.

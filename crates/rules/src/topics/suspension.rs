@@ -60,12 +60,14 @@ pub(crate) fn lift(by: &Caller<'_>, draft: &mut Draft<'_>, id: PrincipalId, body
 pub(crate) fn flag_all(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
     require(by.is_owner_or_admin() || by.is_root(), Forbidden::OwnerOrAdminOnly)?;
     let models = || by.state.agents.models();
-    let flags_follow = models().nth(limits::FLAGS_PER_COMMAND).is_some();
-    if !flags_follow {
+    let is_large = models().nth(limits::FLAGS_PER_COMMAND).is_some();
+    if !is_large {
         models().for_each(|model| raise(draft, model, Some(Cause::EmergencyStop), Vec::new()));
     }
     let flagged_count = models().filter(|model| model.flag.is_none()).count();
-    let no_change = flagged_count == 0 && by.state.company.emergency_stop_at.is_some() && !flags_follow;
+    let no_change = flagged_count == 0 && by.state.company.emergency_stop_at.is_some();
+    // A caller in a loop would otherwise keep the whole company waiting for reasons that change nothing.
+    let flags_follow = is_large && !no_change;
     draft.record_reasoned(
         NO_SUBJECT,
         Fact::AgentFlagAll(AllFlagged { flagged_count, flags_follow, no_change }),

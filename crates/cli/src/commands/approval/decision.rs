@@ -52,7 +52,8 @@ impl Decision {
         let approval = with_envelope(client.approval(id).read_as().await?.value)?;
         ensure!(
             decision == Ruling::Rejected || approval.presentation.as_ref().and_then(Text::shown).is_some(),
-            "the approval has no presentation, so nobody can know what they would approve; nothing was decided"
+            "the approval has no presentation, as after an erasure, so nobody can know what they would approve; nothing \
+             was decided, and it can still be rejected"
         );
         let words = Words::about(session, [&approval]).await;
         for line in presentation::lines(&approval, &words)? {

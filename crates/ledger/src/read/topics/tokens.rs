@@ -47,7 +47,7 @@ impl Reading {
             };
             parts.push(self.list(listing, paging, has_ended).await?.map(drop));
         }
-        let (ids, mut items) = (merge(window, &parts), Vec::new());
+        let (ids, mut items, _turn) = (merge(window, &parts), Vec::new(), self.turn_to_read().await?);
         for (id, ()) in ids.items {
             if let Some(Record::Token(token)) = self.work(id).await?
                 && keep(&token)
