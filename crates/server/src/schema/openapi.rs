@@ -29,7 +29,11 @@ pub(super) const PROBLEMS: &[(u16, &str, &str)] = &[
     (422, "KeyReused", "The `Idempotency-Key` was used for another request."),
     (423, "Suspended", "The agent is suspended. `reason_code` says why."),
     (428, "VersionRequired", "`If-Match` is missing."),
-    (429, "TooMany", "The caller has too many commands, long polls or large answers at once, or has sent too many wrong codes."),
+    (
+        429,
+        "TooMany",
+        "The caller has too many commands, long polls or large answers at once, or has sent too many wrong codes.",
+    ),
     (500, "Internal", "The server failed. Its log has the cause, under the `Correlation-Id`."),
     (
         503,
