@@ -3,21 +3,21 @@
 use govledger_log::{Error, Hash, SignedCheckpoint, WitnessKey};
 use govledger_model::{Event, Seq, Timestamp};
 
-use crate::{Anchor, Check, Coverage, Finding, Freshness, chain::Chain, keys::Keys};
+use crate::{Anchor, Check, Coverage, Finding, Freshness, chain::Chain, freshness::Uncovered, keys::Keys};
 
 /// A checkpoint, with what the log looked like at its size.
 pub(crate) struct Mark {
     anchor: Anchor,
     reached: Option<(Hash, Timestamp)>,
-    /// The time of the event after it.
-    passed_at: Option<Timestamp>,
+    /// The events after it.
+    uncovered: Option<Uncovered>,
     /// For a proof: the log has another event in the place of its own.
     replaced: Option<Seq>,
 }
 
 impl Mark {
     pub(crate) fn new(anchor: Anchor) -> Self {
-        Self { anchor, reached: None, passed_at: None, replaced: None }
+        Self { anchor, reached: None, uncovered: None, replaced: None }
     }
 
     pub(crate) fn checkpoint(&self) -> &SignedCheckpoint {
@@ -28,8 +28,8 @@ impl Mark {
     pub(crate) fn observe(&mut self, chain: &Chain, event: &Event, hash: Hash) {
         if event.seq == self.checkpoint().unverified().size {
             self.reached = Some((chain.root(), event.at));
-        } else if event.seq - 1 == self.checkpoint().unverified().size {
-            self.passed_at = Some(event.at);
+        } else if event.seq > self.checkpoint().unverified().size {
+            self.uncovered = Some(Uncovered::with(self.uncovered, event));
         }
         if let Anchor::Proof(proof) = &self.anchor
             && proof.index == event.seq - 1
@@ -80,16 +80,16 @@ pub(crate) fn coverage<'a>(
                     up_to_time: mark.confirm(Check::Witness, keys, log_size)?,
                     cosigned_at: Timestamp::default().plus_seconds(seconds),
                 },
-                mark.passed_at,
+                mark.uncovered,
             )),
             Err(Error::NotSigned(_)) => {}
             Err(error) => return Err(Check::Witness.broken(error)),
         }
     }
     let best = found.into_iter().max_by_key(|(coverage, _)| (coverage.up_to_sequence, coverage.cosigned_at));
-    let (coverage, uncovered_at) = best.ok_or_else(|| {
+    let (coverage, uncovered) = best.ok_or_else(|| {
         Check::Witness.cannot_verify(format_args!("no checkpoint here is cosigned by `{}`", witness.name()))
     })?;
-    freshness.map_or(Ok(()), |freshness| freshness.check(&coverage, uncovered_at))?;
+    freshness.map_or(Ok(()), |freshness| freshness.check(&coverage, uncovered))?;
     Ok(coverage)
 }

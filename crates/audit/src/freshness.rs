@@ -4,7 +4,7 @@
 //! away, and only the auditor knows when the export was taken: the log's own clock is the operator's.
 
 use govledger_log::CLOCK_SKEW_SECONDS;
-use govledger_model::Timestamp;
+use govledger_model::{Event, Seq, Timestamp};
 
 use crate::{Check, Coverage, Finding};
 
@@ -19,13 +19,28 @@ pub struct Freshness {
     pub max_age_seconds: u64,
 }
 
+/// The extremes among the events that a checkpoint leaves out. After a clock reset, they need not be its first and last.
+#[derive(Clone, Copy)]
+pub(crate) struct Uncovered {
+    earliest: (Timestamp, Seq),
+    latest: (Timestamp, Seq),
+}
+
+impl Uncovered {
+    pub(crate) fn with(others: Option<Self>, event: &Event) -> Self {
+        let this = (event.at, event.seq);
+        let Self { earliest, latest } = others.unwrap_or(Self { earliest: this, latest: this });
+        Self { earliest: earliest.min(this), latest: latest.max(this) }
+    }
+}
+
 impl Freshness {
-    /// `uncovered_at` is the time of the first event that the cosignature does not cover.
-    pub(crate) fn check(&self, seen: &Coverage, uncovered_at: Option<Timestamp>) -> Result<(), Finding> {
-        let Coverage { witness, up_to_sequence, cosigned_at, .. } = seen;
+    pub(crate) fn check(&self, seen: &Coverage, uncovered: Option<Uncovered>) -> Result<(), Finding> {
+        let Coverage { witness, cosigned_at, .. } = seen;
         let is_old = |time: &Timestamp| time.plus_seconds(self.max_age_seconds) < self.exported_at;
         let too_old = format!("over {} before {}", span(self.max_age_seconds), self.exported_at);
-        let detail = if *cosigned_at > self.now.plus_seconds(CLOCK_SKEW_SECONDS) {
+        let is_future = |time: &Timestamp| *time > self.now.plus_seconds(CLOCK_SKEW_SECONDS);
+        let detail = if is_future(cosigned_at) {
             format!(
                 "the cosignature of `{witness}` is dated {cosigned_at}, in the future: check its clock and yours"
             )
@@ -35,11 +50,16 @@ impl Freshness {
                  again. For an old export, pass `--exported-at`, or a longer `--max-witness-age`"
             )
         // A witness signs the same checkpoint again on request, so a fork can keep its last shared one fresh.
-        } else if let Some(at) = uncovered_at.filter(is_old) {
+        } else if let Some((at, seq)) = uncovered.map(|it| it.earliest).filter(|(at, _)| is_old(at)) {
             format!(
-                "`{witness}` has not seen event {} of {at}, {too_old}, so the log may have forked there. Ask the \
-                 operator why, or pass a longer `--max-witness-age`",
-                up_to_sequence + 1
+                "`{witness}` has not seen event {seq} of {at}, {too_old}, so the log may have forked by then. Ask the \
+                 operator why, or pass a longer `--max-witness-age`"
+            )
+        // Such an event would never grow old.
+        } else if let Some((at, seq)) = uncovered.map(|it| it.latest).filter(|(at, _)| is_future(at)) {
+            format!(
+                "`{witness}` has not seen event {seq}, which is dated {at}, in the future, so the log may have \
+                 forked by then. Check your clock, and export again once the witness has cosigned that event"
             )
         } else {
             return Ok(());

@@ -2,6 +2,7 @@
 
 use govledger_audit::*;
 use govledger_log::{Cosigner, Fetched, Hash, Plan, Proof, SignedCheckpoint};
+use serde_json::json;
 
 use crate::forge::*;
 
@@ -117,6 +118,15 @@ fn a_cosignature_must_be_recent_and_leave_no_old_event_out() {
     let longer = seen.at(90).by("morgan", lift("scout", "flag"));
     assert_verified(&audit(&longer, 3_690, 3_690, 3_690));
     refused(audit(&longer, 3_691, 3_691, 3_691), "has not seen event");
+
+    // An event from the future neither stays fresh, nor hides the age of those after it.
+    let ahead = longer.at(9_000).by("sam", flag("pilot", "ahead"));
+    assert_verified(&audit(&seen.at(400).by("morgan", lift("scout", "flag")), 100, 100, 100));
+    refused(audit(&ahead, 100, 100, 100), &format!("event {}, which is dated", ahead.size()));
+    let ahead = seen.at(9_000).by("morgan", lift("scout", "flag"));
+    let reset = ahead.at(90).by("root", step("log.clock_reset", "", json!({"previous_at": time(9_000)})));
+    refused(audit(&reset, 100, 100, 100), "in the future");
+    refused(audit(&reset, 9_000, 9_000, 9_000), &format!("has not seen event {} of", reset.size()));
 }
 
 #[test]
