@@ -4,7 +4,7 @@
 //! migrations. Unlike `pg_dump`, that needs no other program of the right version, names no role, and runs no SQL that
 //! came from a backup.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -18,10 +18,28 @@ pub const SQLITE_COPY: &str = "database.sqlite";
 const LOOKS_FOR_SESSIONS: u32 = 10;
 const PAUSE_BETWEEN_LOOKS: Duration = Duration::from_millis(100);
 
-/// The tables that PostgreSQL's migrations up to this version have made. None has dropped one for good.
-fn tables(version: u64) -> BTreeSet<&'static str> {
-    let lines = Dialect::Postgres.migrations().iter().take(version as usize).flat_map(|sql| sql.lines());
-    lines.filter_map(|line| line.strip_prefix("CREATE TABLE ")?.split(' ').next()).collect()
+/// The tables that PostgreSQL's migrations up to this version have made, with the name and type of each column in
+/// order. None has dropped a column, or a table for good.
+fn tables(version: u64) -> BTreeMap<&'static str, Vec<(&'static str, &'static str)>> {
+    let (mut tables, mut open) = (BTreeMap::<_, Vec<_>>::new(), None);
+    for line in Dialect::Postgres.migrations().iter().take(version as usize).flat_map(|sql| sql.lines()) {
+        let words = Vec::from_iter(line.split([' ', ',', ';']).filter(|word| !word.is_empty()));
+        match (open, &words[..]) {
+            (None, &["CREATE", "TABLE", table, ..]) => {
+                tables.insert(table, Vec::new());
+                open = Some(table);
+            }
+            (Some(_), &[")", ..]) => open = None,
+            (Some(table), &[name, kind, ..])
+            | (None, &["ALTER", "TABLE", table, "ADD", "COLUMN", name, kind, ..])
+                if name.starts_with(|first: char| first.is_ascii_lowercase()) =>
+            {
+                tables.entry(table).or_default().push((name, kind));
+            }
+            _ => {}
+        }
+    }
+    tables
 }
 
 fn file_of(table: &str) -> String {
@@ -31,7 +49,7 @@ fn file_of(table: &str) -> String {
 impl Dialect {
     /// The names of the files in a copy of this version of the schema.
     pub fn files_of_copy(self, version: u64) -> Vec<String> {
-        self.either(vec![SQLITE_COPY.to_owned()], tables(version).into_iter().map(file_of).collect())
+        self.either(vec![SQLITE_COPY.to_owned()], tables(version).into_keys().map(file_of).collect())
     }
 }
 
@@ -65,8 +83,19 @@ impl Store {
         let moment = self.begin(Access::Inspect).await?;
         // A table that a migration replaces after the first read would seem empty. A policy that hides rows is an error.
         moment.script("LOCK TABLE events IN ACCESS SHARE MODE; SET LOCAL row_security = off").await?;
-        for table in tables(version) {
-            moment.run(Statement::CopyOut { table, file: folder.join(file_of(table)) }).await?;
+        for (table, columns) in tables(version) {
+            // As the migrations will make them again, whatever an administrator has added or changed.
+            let columns =
+                Vec::from_iter(columns.iter().map(|(name, kind)| format!("{name}::{kind}"))).join(", ");
+            let copied =
+                moment.run(Statement::CopyOut { table, columns, file: folder.join(file_of(table)) }).await;
+            copied.map_err(|error| match error {
+                Error::Failed(cause) => Error::Failed(format!(
+                    "cannot copy `{table}` as version {version} of the schema has it: {cause}. Mend that, and back \
+                     up again"
+                )),
+                error => error,
+            })?;
         }
         Ok(moment)
     }
@@ -87,7 +116,7 @@ impl Store {
         }
         // The migrations have left their checksums, and the copy has its own.
         transaction.script("DELETE FROM properties").await?;
-        for table in tables(version) {
+        for table in tables(version).into_keys() {
             transaction.run(Statement::CopyIn { table, file: folder.join(file_of(table)) }).await?;
         }
         transaction.grant_runtime_role().await?;

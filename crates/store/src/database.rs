@@ -88,6 +88,8 @@ pub enum Statement {
     CopyOut {
         /// The table.
         table: &'static str,
+        /// What to select of each row.
+        columns: String,
         /// An empty file.
         file: PathBuf,
     },

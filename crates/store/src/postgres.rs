@@ -90,8 +90,8 @@ impl Connection for Session {
                 self.run(Statement::Script("COMMIT")).await.map(|_| vec![Vec::new()])
             }
             Statement::Commit(commit) => self.query(in_one_statement(commit)).await,
-            Statement::CopyOut { table, file } => {
-                copy::to_file(&mut self.connection, table, &file).await.map(|()| Vec::new())
+            Statement::CopyOut { table, columns, file } => {
+                copy::to_file(&mut self.connection, table, &columns, &file).await.map(|()| Vec::new())
             }
             Statement::CopyIn { table, file } => {
                 copy::from_file(&mut self.connection, table, &file).await.map(|()| Vec::new())
