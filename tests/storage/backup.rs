@@ -57,7 +57,7 @@ fn is_empty(database: &Database) -> bool {
     }
 }
 
-/// Every row of every table.
+/// Every row of every table, but for the database's id.
 fn contents(database: &Database) -> Vec<Vec<Vec<String>>> {
     let tables = match database.url {
         Some(_) => "SELECT tablename::text FROM pg_tables WHERE schemaname = 'public' ORDER BY 1",
@@ -65,6 +65,7 @@ fn contents(database: &Database) -> Vec<Vec<Vec<String>>> {
     };
     let rows = |table: Vec<String>| {
         let mut rows = database.sql(&format!("SELECT '{0}', * FROM {0}", table[0]));
+        rows.retain(|row| row[..2] != ["properties", "database_id"]);
         rows.sort();
         rows
     };
@@ -159,6 +160,155 @@ fn a_backup_of_a_damaged_or_emptied_database_displaces_no_good_one() {
     );
     restores(&new_place(database), &backups, &[]).exits(3).says("is later, but unverified");
     restores(&new_place(database), &kept[1], &[]).exits(1).says("Restored").says("broken: event 3");
+}
+
+#[test]
+fn nor_does_one_that_has_lost_text_without_an_erasure() {
+    let world = scene(Database::new());
+    let (database, backups) = (&world.database, folder(&world.database));
+    let seq = world.by_owner().post("/tasks", json!({"title": "Task"})).is(201).sequence();
+    backs_up(database, &["--keep=1"]).exits(0);
+    let good = listing(&backups).remove(0);
+    world.sql(&format!("UPDATE events SET text = NULL WHERE seq = {seq}"));
+    let loss = format!("lost text: event {seq} lacks its text");
+    backs_up(database, &["--keep=1"]).exits(1).says(&loss);
+    assert!(good.exists());
+    restores(&new_place(database), &listing(&backups)[1], &[]).exits(1).says(&loss).says("also unanchored");
+
+    world.by_owner().post("/erasures", json!({"sequences": [seq], "reason": "It is gone"})).is(201);
+    backs_up(database, &["--keep=1"]).exits(0);
+    assert!(!good.exists());
+}
+
+#[test]
+fn nor_does_one_of_an_earlier_schema() {
+    let fixture = Fixture::all().next().unwrap();
+    let database = fixture.released(Database::new());
+    let backups = folder(&database);
+    for _ in 0..2 {
+        backs_up(&database, &["--keep=1"]).exits(0).says("no event was checked");
+    }
+    assert_eq!(listing(&backups).len(), 2);
+    operate(&database, &["migrate"]).exits(0);
+    backs_up(&database, &["--keep=2"]).exits(0);
+    backs_up(&database, &["--keep=2"]).exits(0);
+    let checked = listing(&backups);
+    assert_eq!(checked.len(), 2);
+
+    let arguments = ["backup", "--keep=1", "--out", backups.to_str().unwrap()];
+    operate(&fixture.released(Database::new()), &arguments).exits(1).says("older than in the last verified");
+    database.sql("DELETE FROM schema_versions WHERE version = (SELECT max(version) FROM schema_versions)");
+    let cause =
+        if database.is_postgres() { "cannot copy `events`" } else { "older than in the last verified" };
+    operate(&database, &arguments).exits(1).says(cause);
+    let kept = listing(&backups);
+    assert!(kept[..2] == checked && kept[2..].iter().all(|it| it.to_str().unwrap().ends_with("-unverified")));
+}
+
+#[test]
+fn a_later_backup_proves_a_loss_to_a_new_folder_but_never_vouches() {
+    let mut world = scene(Database::new());
+    let backups = folder(&world.database);
+    backs_up(&world.database, &[]).exits(0);
+    world.flagged("scout");
+    backs_up(&world.database, &[]).exits(0);
+    let [earlier, later] = listing(&backups).try_into().unwrap();
+    let (_old, root_token) = (makes_room(&mut world), world.root_token.clone());
+    lose_folder(&world.database);
+    for _ in 0..2 {
+        restores(&world.database, &earlier, &[]).exits(1).says("its 6 events do not extend the 7");
+    }
+    world.start();
+    assert_ne!(world.root_token, root_token);
+    read_file(world.by("scout")).fails(503, "ledger_rolled_back");
+    world.by_root().post("/log/accept", json!({"reason": "Surely whole"})).fails(503, "ledger_rolled_back");
+
+    let _short = makes_room(&mut world);
+    restores(&world.database, &later, &[]).exits(3).says("unanchored");
+    assert!(drift_of(&world.database, &world, None).unwrap().unanchored);
+
+    fs::write(later.join("backup.json"), "torn").unwrap();
+    restores(&new_place(&world.database), &earlier, &[]).exits(1).says("move that backup away");
+}
+
+#[test]
+fn so_does_an_unverified_backup_and_a_later_anchor_of_the_folder_stays() {
+    let mut world = scene(Database::new());
+    let backups = folder(&world.database);
+    backs_up(&world.database, &[]).exits(0);
+    world.flagged("scout");
+    let _later = world.another_company();
+    let _old = makes_room(&mut world);
+    restores(&world.database, &backups, &[]).exits(1);
+    backs_up(&world.database, &[]).exits(1);
+    for from in [&backups, &listing(&backups)[1]] {
+        let target = new_place(&world.database);
+        assert_eq!(standings(&restores(&target, from, &["--json"]).exits(1)), ["lost_events", "missing"]);
+        operate(&target, &["drift"]).exits(1).says("do not extend the 7");
+    }
+
+    let mut world = scene(Database::new());
+    for name in ["first", "second"] {
+        backs_up(&world.database, &[]).exits(0);
+        try_command(&world, &world.url, name).unwrap();
+    }
+    let (size, _old) = (stored_events(&world).len(), makes_room(&mut world));
+    let loss = format!("do not extend the {size} that this server has anchored");
+    restores(&world.database, &listing(&folder(&world.database))[0], &[]).exits(1).says(&loss);
+    operate(&world.database, &["drift"]).exits(1).says(&loss);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_restored_database_is_new_to_every_folder_and_costs_an_anchored_one_nothing() {
+    let mut world = scene(Database::postgres());
+    let (backups, root_token) = (folder(&world.database), world.root_token.clone());
+    backs_up(&world.database, &[]).exits(0);
+    let _old = makes_room(&mut world);
+    let state = |database: &Database| -> Value {
+        serde_json::from_slice(&fs::read(database.data_dir().join("state.json")).unwrap()).unwrap()
+    };
+    // It knows the database, but was away while the company came into it.
+    let (away, before) = (beside(&world.database), state(&world.database));
+    let known = json!({"database_id": before["database_id"]});
+    fs::write(away.data_dir().join("state.json"), known.to_string()).unwrap();
+    restores(&world.database, &backups, &[]).exits(0);
+    assert!(drift_of(&away, &world, None).unwrap().unanchored);
+
+    fs::remove_file(world.database.data_dir().join("root-token")).unwrap();
+    world.start();
+    read_file(world.by("scout")).is(201);
+    let after = state(&world.database);
+    assert_ne!(after["database_id"], before["database_id"]);
+    assert_eq!((&world.root_token, &after["seeds"]), (&root_token, &before["seeds"]));
+    let joined = Binary::new().serve(&away, &[]);
+    read_file(world.by("scout").on(&joined.url)).is(201);
+    assert_eq!(away.root_token(), root_token);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn what_an_administrator_adds_to_a_table_spoils_no_backup() {
+    let mut world = scene(Database::postgres());
+    world.stop();
+    let (source, target) = (&world.database, new_place(&world.database));
+    // With a row in each table, a column that the copy overlooks fails the restore.
+    let columns = "SELECT table_name::text, string_agg(CASE udt_name WHEN 'uuid' THEN 'gen_random_uuid()' \
+                   ELSE quote_literal(1) END, ', ' ORDER BY ordinal_position) FROM information_schema.columns \
+                   WHERE table_schema = 'public' AND table_name NOT IN ('heads', 'schema_versions') GROUP BY 1";
+    for table in source.sql(columns) {
+        source.sql(&format!("INSERT INTO {} VALUES ({})", table[0], table[1]));
+    }
+    let before = contents(source);
+    source.drop_guards();
+    source.sql(
+        "ALTER TABLE events ADD COLUMN note TEXT; ALTER TABLE view_agents ALTER version TYPE INTEGER; \
+         CREATE TABLE archive () INHERITS (events); \
+         WITH moved AS (DELETE FROM events WHERE seq < 3 RETURNING *) INSERT INTO archive SELECT * FROM moved",
+    );
+    backs_up(source, &[]).exits(0);
+    restores(&target, &folder(source), &[]).exits(3);
+    assert!(contents(&target) == before);
 }
 
 #[test]

@@ -50,6 +50,12 @@ fn checksum_record(version: u64, sql: &str) -> Query {
     record.bind(checksum_property(version)).bind(checksum(sql))
 }
 
+fn property_change(name: &str, value: &str) -> Query {
+    let sql =
+        "INSERT INTO properties VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value";
+    Query::new(sql).bind(name).bind(value)
+}
+
 impl Reader {
     /// Checks that the schema is the one that this release uses, and returns its version.
     pub async fn check_schema(&self) -> Result<u64> {
@@ -109,6 +115,11 @@ impl Reader {
 }
 
 impl Transaction {
+    /// Sets a property.
+    pub async fn set_property(&self, name: &str, value: &str) -> Result<()> {
+        self.change(property_change(name, value)).await.map(drop)
+    }
+
     /// Applies the missing migrations up to `latest`. Returns how many those were, and the companies found broken.
     pub(crate) async fn migrate_through(
         &self,
@@ -211,9 +222,7 @@ impl Store {
 
     /// Sets a property.
     pub async fn set_property(&self, name: &str, value: &str) -> Result<()> {
-        let sql =
-            "INSERT INTO properties VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value";
-        self.write(Query::new(sql).bind(name).bind(value)).await.map(drop)
+        self.write(property_change(name, value)).await.map(drop)
     }
 
     /// Sets every property whose name matches a `LIKE` pattern.

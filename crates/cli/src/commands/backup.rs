@@ -49,7 +49,18 @@ impl Backup {
             say!("Backed up to `{}`, without `secret.key`.", backup.path.display())?;
             backup.expired.iter().try_for_each(|path| say!("Deleted `{}`.", path.display()))?;
         }
-        if !backup.verified {
+        if backup.schema_went_back {
+            note!(
+                "The backup is unverified: the database's schema is older than in the last verified backup. Find out \
+                 who changed `schema_versions`. If you went back on purpose, migrate, or back up into a new folder."
+            );
+        } else if !backup.events_checked {
+            note!(
+                "The schema is an earlier release's, so no event was checked and no backup was deleted. Run \
+                 `govledger migrate`, and back up again."
+            );
+        }
+        if backup.companies.iter().any(|finding| finding.standing != Standing::Sound) {
             note!(
                 "The backup is unverified, so it displaces no verified one. Mend each company above that is not \
                  sound: see the recovery runbook. If you gave its events up on purpose, back up into a new folder."
@@ -76,7 +87,9 @@ impl Restore {
         let verdicts = Vec::from_iter(restoration.companies.iter().map(|finding| match finding.standing {
             Standing::Sound => Verdict::Verified,
             Standing::Unanchored => Verdict::CannotVerify,
-            Standing::LostEvents | Standing::Missing | Standing::Broken => Verdict::Broken,
+            Standing::LostEvents | Standing::LostText | Standing::Missing | Standing::Broken => {
+                Verdict::Broken
+            }
         }));
         let worst = [Verdict::Broken, Verdict::CannotVerify].into_iter().find(|it| verdicts.contains(it));
         exit::with(worst.unwrap_or(Verdict::Verified))
@@ -117,6 +130,7 @@ fn state(finding: &Finding) -> String {
             format!("unanchored: this data folder cannot tell whether any came after its {events}")
         }
         Standing::LostEvents => format!("lost events: {detail}"),
+        Standing::LostText => format!("lost text: {detail}"),
         Standing::Missing => "missing: the database no longer has it".into(),
         Standing::Broken => format!("broken: {detail}"),
     }
@@ -136,6 +150,13 @@ fn next_step(finding: &Finding) -> &'static str {
         Standing::LostEvents => {
             "Import an export that has them, or start a server and run `govledger log resume`: \
              see \"Lost events\" in the recovery runbook."
+        }
+        Standing::LostText if finding.anchored_sequence.is_none() => {
+            "Put the text back from an earlier backup, or erase it. The company is also unanchored: \
+             see \"Drift\" and \"A lost disk\" in the recovery runbook."
+        }
+        Standing::LostText => {
+            "Put the text back from an earlier backup, or erase it: see \"Drift\" in the recovery runbook."
         }
         Standing::Missing => "Import an export of it, or give it up by deleting its file in `anchors/`.",
         Standing::Broken => {

@@ -1,7 +1,7 @@
 //! Backs up a whole database beside a running server, and restores it.
 //!
-//! A backup has anchors of its own, which show that it is whole. They never reach a data folder: they are as old as
-//! the backup, and so cannot show that no flag came after it.
+//! A backup has anchors of its own, which show that it is whole. They are as old as the backup, and so cannot show
+//! that no flag came after it. One reaches a data folder only to refuse a log that lacks its events.
 
 mod examine;
 mod manifest;
@@ -17,7 +17,7 @@ use govledger_audit::Progress;
 use govledger_model::{CompanyId, Timestamp};
 use serde::Serialize;
 
-use self::examine::{Expected, examine};
+use self::examine::{Expected, examine, latest};
 pub use self::examine::{Finding, Standing};
 use self::manifest::Manifest;
 pub use self::restore::{Restoration, restore};
@@ -31,8 +31,13 @@ use crate::{Config, Error, Result, files};
 pub struct Backup {
     /// The new backup's own folder.
     pub path: PathBuf,
-    /// Whether every company is sound. Otherwise the backup is kept apart, and displaces none that was verified.
+    /// Whether every company is sound, and the schema has not gone back. Otherwise the backup is kept apart, and
+    /// displaces none that was verified.
     pub verified: bool,
+    /// False for the schema of an earlier release. Such a backup displaces no other.
+    pub events_checked: bool,
+    /// Whether the schema is older than that of the last verified backup.
+    pub schema_went_back: bool,
     /// Each company, as the backup has it.
     pub companies: Vec<Finding>,
     /// The older backups that were deleted.
@@ -55,11 +60,17 @@ pub async fn back_up(
         }
         let source = Maintenance::over(config, store.clone(), master).await?;
         let series = Series::lock(folder)?;
-        let written = source.write_backup(&series, version, progress).await;
+        let last = series.latest_verified()?;
+        let schema_went_back = last.as_ref().is_some_and(|(_, last)| version < last.schema_version);
+        // The anchors are read first, so that they cannot be ahead of a sound copy.
+        let expected = source.expected_of_backup(last).await?;
+        let written = source.write_backup(&series, expected, (version, schema_went_back), progress).await;
         // What a failed backup has written would fill the disk, and keep text that is erased.
         let (manifest, companies) = written.inspect_err(|_| _ = series.discard_partial())?;
         let path = series.publish(&manifest)?;
-        Ok(Backup { path, verified: manifest.verified, companies, expired: series.expire(keep)? })
+        let Manifest { verified, events_checked, .. } = manifest;
+        let expired = if events_checked { series.expire(keep)? } else { Vec::new() };
+        Ok(Backup { path, verified, events_checked, schema_went_back, companies, expired })
     };
     let backup = backup.await;
     store.close().await;
@@ -70,11 +81,10 @@ impl Maintenance {
     async fn write_backup(
         &self,
         series: &Series,
-        version: u64,
+        mut expected: BTreeMap<CompanyId, Expected>,
+        (version, schema_went_back): (u64, bool),
         mut progress: impl FnMut(Progress) + Send,
     ) -> Result<(Manifest, Vec<Finding>)> {
-        // The anchors are read first, so that they cannot be ahead of a sound copy.
-        let mut expected = self.expected_of_backup(series).await?;
         let (folder, dialect) = (series.begin_partial()?, self.store.dialect());
         let mut manifest = Manifest::new(dialect, version, self.config.clock.now(), &self.master);
         let names = dialect.files_of_copy(version);
@@ -82,19 +92,20 @@ impl Maintenance {
             names.iter().map(|name| files::create_file(&folder.join(name))).collect::<Result<_>>()?;
         let copy = self.store.copy_to(&folder, version).await?;
         for (company, _) in copy.companies().await? {
-            expected.entry(company.into()).or_insert(Expected { own: Ok(None), of_backup: None });
+            expected.entry(company.into()).or_insert(Expected { own: Ok(None), of_backups: Vec::new() });
         }
         let mut findings = Vec::new();
         for (company, expected) in expected {
             let keys = self.master.for_company(company);
             let examined = examine(&copy, &keys, &expected, &mut progress).await?;
-            let (mut finding, mut anchor) = (examined.finding, expected.own.ok().flatten());
-            if finding.standing == Standing::Sound && examined.misses_backup {
+            let mut finding = examined.finding;
+            if finding.standing == Standing::Sound && !examined.missed.is_empty() {
                 finding.standing = Standing::LostEvents;
                 finding.detail = Some("it lacks events that an earlier backup in this folder has".into());
-            } else if finding.standing == Standing::Sound {
-                anchor = examined.end;
             }
+            // Proof of a loss stays with the backup, for whoever restores it into a new data folder.
+            let missed_own = expected.own().filter(|_| !examined.reaches_own);
+            let anchor = latest(missed_own.into_iter().chain(&examined.missed)).or(examined.end.as_ref());
             if let Some(anchor) = anchor {
                 manifest.anchors.insert(company, anchor.checkpoint(&keys)?.to_string());
             }
@@ -106,15 +117,19 @@ impl Maintenance {
             file.sync_all().map_err(|error| Error::file(&path, error))?;
             manifest.files.insert(name, manifest::checksum(&path)?);
         }
-        manifest.verified = findings.iter().all(|finding| finding.standing == Standing::Sound);
+        manifest.verified =
+            !schema_went_back && findings.iter().all(|finding| finding.standing == Standing::Sound);
         manifest.write(&folder)?;
         Ok((manifest, findings))
     }
 
     /// What the data folder and the last good backup know of each company. Without the latter, a server that started
     /// afresh after a lost disk would push out the only backups that are of any use.
-    async fn expected_of_backup(&self, series: &Series) -> Result<BTreeMap<CompanyId, Expected>> {
-        let mut earlier = match series.latest_verified()? {
+    async fn expected_of_backup(
+        &self,
+        last: Option<(PathBuf, Manifest)>,
+    ) -> Result<BTreeMap<CompanyId, Expected>> {
+        let mut earlier = match last {
             Some((path, manifest)) if manifest.key_fingerprint != self.master.fingerprint() => {
                 let cause = "it is a backup of a ledger with another master key; give each ledger a folder of its own";
                 return Err(Error::file(&path, cause));
@@ -127,7 +142,7 @@ impl Maintenance {
         let mut expected = BTreeMap::new();
         for company in companies {
             let own = self.anchors.require(&self.store, &self.master.for_company(company)).await;
-            expected.insert(company, Expected::new(own, earlier.remove(&company))?);
+            expected.insert(company, Expected::new(own, Vec::from_iter(earlier.remove(&company)))?);
         }
         Ok(expected)
     }

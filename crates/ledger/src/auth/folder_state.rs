@@ -21,6 +21,9 @@ pub(crate) struct FolderState {
     /// The companies that need an anchor: all that have had one here, and all that the database held when this
     /// folder first met it.
     pub(crate) companies: BTreeSet<CompanyId>,
+    /// The checkpoints that a restore took from backups as anchors, for companies that had none. They only refuse.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) borrowed_anchors: BTreeMap<CompanyId, String>,
     /// Set from meeting a database that may be a backup, until its seeds are confirmed or retired.
     pub(crate) doubts_seeds: bool,
     /// Where the root token and each webhook's secret come from.

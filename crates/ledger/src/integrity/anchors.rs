@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use govledger_log::{Hash, Origin, SignedCheckpoint};
 use govledger_model::{CompanyId, Seq};
-use govledger_store::{Reader, Store};
+use govledger_store::{Reader, Store, Transaction};
 
 use crate::auth::folder_state::StateFile;
 use crate::auth::keys::{Keys, MasterKey, random};
@@ -107,6 +107,11 @@ impl Anchors {
         self.meet(store).await
     }
 
+    /// Makes a restored database new to every folder. One that followed the original may have missed a company.
+    pub(crate) async fn estrange(restored: &Transaction) -> Result<()> {
+        Ok(restored.set_property(DATABASE_ID, &hex::encode(random::<16>()?)).await?)
+    }
+
     /// Demands an anchor of each company in a database that is new to this folder.
     pub(crate) async fn meet(&self, reader: &Reader) -> Result<bool> {
         let (database_id, known) = (reader.property(DATABASE_ID).await?, self.state.read()?);
@@ -180,6 +185,29 @@ impl Anchors {
         let damaged =
             || Damage::RolledBack("its file in `anchors/` is not a checkpoint of this server".into());
         Ok(Some(verified.ok_or_else(damaged)?))
+    }
+
+    /// Whether this anchor came from a backup, and so cannot show that nothing came after it.
+    pub(crate) fn is_borrowed(&self, keys: &Keys, anchor: &Anchor) -> Result<bool> {
+        let borrowed = self.state.read()?.and_then(|mut state| state.borrowed_anchors.remove(&keys.company));
+        Ok(borrowed == Some(anchor.checkpoint(keys)?.to_string()))
+    }
+
+    /// Records that the company's next anchor is this one from a backup.
+    pub(crate) fn borrow(&self, keys: &Keys, anchor: &Anchor) -> Result<()> {
+        let checkpoint = anchor.checkpoint(keys)?.to_string();
+        self.state.change(|state| {
+            state.borrowed_anchors.insert(keys.company, checkpoint);
+            // With an anchor for each company, the folder would pass for one that knows the database's secrets.
+            state.doubts_seeds = true;
+        })
+    }
+
+    /// Removes a borrowed anchor, which leaves the company unanchored.
+    pub(crate) fn give_back(&self, company: CompanyId) -> Result<()> {
+        files::remove(&self.folder.join(company.to_string()))?;
+        files::sync_folder(&self.folder).map_err(|error| Error::file(&self.folder, error))?;
+        self.state.change(|state| _ = state.borrowed_anchors.remove(&company))
     }
 
     /// The companies that have an anchor on the disk.

@@ -1,10 +1,10 @@
-//! Checks a company's log in a copy of the database: its seal, its whole chain, and that it reaches its anchors.
+//! Checks a company's log in a copy of the database: its seal, its whole chain, its texts, and that it reaches its anchors.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use govledger_audit::Progress;
 use govledger_log::Hash;
-use govledger_model::{CompanyId, Seq};
+use govledger_model::{CompanyId, Fact, Seq};
 use govledger_store::{Parts, Reader};
 use serde::Serialize;
 
@@ -13,7 +13,7 @@ use crate::integrity::anchors::Anchor;
 use crate::integrity::hash_chain::HashChain;
 use crate::integrity::head::Head;
 use crate::integrity::loading;
-use crate::integrity::stored_events::StoredEvents;
+use crate::integrity::stored_events::{StoredEvent, StoredEvents};
 use crate::{Damage, Error, Result};
 
 /// What a server on this data folder makes of a company.
@@ -26,6 +26,8 @@ pub enum Standing {
     Unanchored,
     /// Its log lacks events that are known to have been there.
     LostEvents,
+    /// Its events verify, but text is gone that nobody erased.
+    LostText,
     /// The database lacks the whole company.
     Missing,
     /// Its log does not verify.
@@ -51,19 +53,19 @@ pub struct Finding {
 pub(super) struct Expected {
     /// The data folder's, which is `None` for a company that needs none yet.
     pub(super) own: Result<Option<Anchor>, Damage>,
-    pub(super) of_backup: Option<Anchor>,
+    pub(super) of_backups: Vec<Anchor>,
 }
 
 impl Expected {
-    pub(super) fn new(own: Result<Option<Anchor>>, of_backup: Option<Anchor>) -> Result<Self> {
+    pub(super) fn new(own: Result<Option<Anchor>>, of_backups: Vec<Anchor>) -> Result<Self> {
         let own = match own {
             Err(Error::Damaged(damage)) => Err(damage),
             anchor => Ok(anchor?),
         };
-        Ok(Self { own, of_backup })
+        Ok(Self { own, of_backups })
     }
 
-    fn own(&self) -> Option<&Anchor> {
+    pub(super) fn own(&self) -> Option<&Anchor> {
         self.own.as_ref().ok()?.as_ref()
     }
 }
@@ -73,7 +75,15 @@ pub(super) struct Examined {
     pub(super) finding: Finding,
     /// Where the log ends, if it verifies.
     pub(super) end: Option<Anchor>,
-    pub(super) misses_backup: bool,
+    /// The anchors of backups that it does not reach, which are all of them unless it verifies.
+    pub(super) missed: Vec<Anchor>,
+    /// Whether it verifies, and reaches the data folder's anchor if there is one.
+    pub(super) reaches_own: bool,
+}
+
+/// The anchor that is furthest ahead.
+pub(super) fn latest<'a>(anchors: impl IntoIterator<Item = &'a Anchor>) -> Option<&'a Anchor> {
+    anchors.into_iter().reduce(|latest, anchor| if latest.is_before(anchor) { anchor } else { latest })
 }
 
 pub(super) async fn examine(
@@ -83,7 +93,7 @@ pub(super) async fn examine(
     progress: &mut (impl FnMut(Progress) + Send),
 ) -> Result<Examined> {
     let stops =
-        Vec::from_iter(expected.own().into_iter().chain(&expected.of_backup).map(|anchor| anchor.size));
+        Vec::from_iter(expected.own().into_iter().chain(&expected.of_backups).map(|anchor| anchor.size));
     let (log, (standing, detail)) = match Log::read(reader, keys, &stops, progress).await {
         Ok(log) => {
             let judged = log.judge(&expected.own);
@@ -96,11 +106,12 @@ pub(super) async fn examine(
     let end = log.as_ref().map(|log| Anchor::from(&log.head));
     let (sequence, anchored_sequence) =
         (end.as_ref().map(|end| end.size), expected.own().map(|own| own.size));
-    let is_missed = |anchor| log.as_ref().is_none_or(|log| !log.reaches(anchor));
+    let is_missed = |anchor: &&Anchor| log.as_ref().is_none_or(|log| !log.reaches(anchor));
     Ok(Examined {
         finding: Finding { company_id: keys.company, standing, sequence, anchored_sequence, detail },
         end,
-        misses_backup: expected.of_backup.as_ref().is_some_and(is_missed),
+        missed: expected.of_backups.iter().filter(is_missed).cloned().collect(),
+        reaches_own: log.is_some() && expected.own().filter(is_missed).is_none(),
     })
 }
 
@@ -110,6 +121,8 @@ struct Log {
     /// The root after each of some numbers of events. There are none for an earlier schema, whose events only
     /// `migrate` can read and check.
     roots: BTreeMap<Seq, Hash>,
+    /// The events whose text is absent, and which no erasure lists.
+    lacking_text: BTreeSet<Seq>,
 }
 
 impl Log {
@@ -120,7 +133,8 @@ impl Log {
         progress: &mut (impl FnMut(Progress) + Send),
     ) -> Result<Self> {
         let row = reader.head(keys.company.0).await?.ok_or(Error::UnknownCompany(keys.company))?;
-        let mut log = Self { head: Head::unseal(&row, keys)?, roots: BTreeMap::new() };
+        let mut log =
+            Self { head: Head::unseal(&row, keys)?, roots: BTreeMap::new(), lacking_text: BTreeSet::new() };
         match reader.check_schema().await {
             Err(govledger_store::Error::OlderSchema { .. }) => return Ok(log),
             outcome => outcome?,
@@ -130,7 +144,14 @@ impl Log {
         let mut events = StoredEvents::new(reader, keys.company, (0, row.size), Parts::All);
         while let Some(chunk) = events.next().await? {
             for event in chunk {
-                chain.append(&event?.link)?;
+                let StoredEvent { link, text, .. } = event?;
+                chain.append(&link)?;
+                if link.event.text.is_some() && text.is_none() {
+                    log.lacking_text.insert(link.event.seq);
+                }
+                if let Fact::ErasureCreate(erased) = &link.event.fact {
+                    erased.sequences.iter().for_each(|seq| _ = log.lacking_text.remove(seq));
+                }
                 if stops.contains(&chain.size()) {
                     log.roots.insert(chain.size(), chain.frontier.root());
                 }
@@ -144,13 +165,18 @@ impl Log {
     }
 
     fn judge(&self, own: &Result<Option<Anchor>, Damage>) -> (Standing, Option<String>) {
-        match own {
-            Ok(Some(anchor)) if !self.reaches(anchor) => {
+        match (own, self.lacking_text.first()) {
+            (Ok(Some(anchor)), _) if !self.reaches(anchor) => {
                 (Standing::LostEvents, Some(anchor.missed_by(&self.head).to_string()))
             }
-            Ok(_) => (Standing::Sound, None),
-            Err(Damage::Unanchored) => (Standing::Unanchored, None),
-            Err(damage) => (Standing::LostEvents, Some(damage.to_string())),
+            (Ok(_) | Err(Damage::Unanchored), Some(first)) => {
+                let count = self.lacking_text.len();
+                let detail = format!("event {first} lacks its text though nobody erased it ({count} in all)");
+                (Standing::LostText, Some(detail))
+            }
+            (Ok(_), None) => (Standing::Sound, None),
+            (Err(Damage::Unanchored), None) => (Standing::Unanchored, None),
+            (Err(damage), _) => (Standing::LostEvents, Some(damage.to_string())),
         }
     }
 

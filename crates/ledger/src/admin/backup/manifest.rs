@@ -25,9 +25,12 @@ pub(super) struct Manifest {
     pub(super) key_fingerprint: String,
     /// Whether every company was sound.
     pub(super) verified: bool,
+    /// Whether the events were read, which those of an earlier release's schema are not.
+    #[serde(default)]
+    pub(super) events_checked: bool,
     /// The BLAKE3 of each file.
     pub(super) files: BTreeMap<String, String>,
-    /// A signed checkpoint for each company: where a sound log ended, and otherwise the data folder's anchor.
+    /// A signed checkpoint for each company: where its log ended, or else the latest one that it should have reached.
     pub(super) anchors: BTreeMap<CompanyId, String>,
 }
 
@@ -59,6 +62,7 @@ impl Manifest {
             schema_version,
             key_fingerprint: master.fingerprint(),
             verified: false,
+            events_checked: schema_version == dialect.schema_version(),
             files: BTreeMap::new(),
             anchors: BTreeMap::new(),
         }

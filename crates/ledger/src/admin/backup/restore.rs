@@ -1,4 +1,5 @@
-//! Brings a backup back. It writes no anchor, so a server judges the result as it would any other database.
+//! Brings a backup back. It writes no anchor that the result reaches, so a server judges that as it would any other
+//! database.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -8,12 +9,12 @@ use govledger_model::{CompanyId, Timestamp};
 use govledger_store::{Dialect, Reader, SQLITE_COPY, Store};
 use serde::Serialize;
 
-use super::examine::{Expected, Finding, Standing, examine};
+use super::examine::{Expected, Finding, Standing, examine, latest};
 use super::manifest::{Manifest, not_whole};
 use super::series;
 use super::sqlite_file::Staged;
 use crate::auth::data_folder;
-use crate::auth::keys::MasterKey;
+use crate::auth::keys::{Keys, MasterKey};
 use crate::integrity::anchors::{Anchor, Anchors};
 use crate::{Config, Damage, Error, Result};
 
@@ -32,7 +33,7 @@ pub struct Restoration {
     pub changed: bool,
     /// The folder that has the SQLite database whose place it took.
     pub replaced: Option<PathBuf>,
-    /// Each company, by the data folder's anchors.
+    /// Each company, by the anchors of the data folder, of this backup and of later ones.
     pub companies: Vec<Finding>,
 }
 
@@ -60,6 +61,7 @@ pub async fn restore(
     manifest.check_files(&path, dialect)?;
     let mut run = Run {
         of_backup: manifest.verified_anchors(&path, &master)?,
+        of_later: anchors_after(&path, &master)?,
         anchors: Anchors::new(&config.data_dir, master.clone()),
         restoration: Restoration {
             path,
@@ -86,12 +88,29 @@ pub async fn restore(
     Ok(run.restoration)
 }
 
+/// What the later backups of the same ledger know of each company.
+fn anchors_after(backup: &Path, master: &MasterKey) -> Result<BTreeMap<CompanyId, Vec<Anchor>>> {
+    let mut anchors = BTreeMap::<_, Vec<_>>::new();
+    for later in series::after(backup)? {
+        let cause = "this later backup may prove that events are lost, but its `backup.json` cannot be read. \
+                     Nothing was restored; upgrade govledger, or move that backup away";
+        let manifest = Manifest::read(&later).map_err(|_| Error::file(&later, cause))?;
+        if manifest.key_fingerprint == master.fingerprint() {
+            for (company, anchor) in manifest.verified_anchors(&later, master)? {
+                anchors.entry(company).or_default().push(anchor);
+            }
+        }
+    }
+    Ok(anchors)
+}
+
 struct Run<P> {
     manifest: Manifest,
     master: MasterKey,
     /// The data folder's.
     anchors: Anchors,
     of_backup: BTreeMap<CompanyId, Anchor>,
+    of_later: BTreeMap<CompanyId, Vec<Anchor>>,
     progress: P,
     restoration: Restoration,
 }
@@ -114,6 +133,7 @@ impl<P: FnMut(Progress) + Send> Run<P> {
         store.require_no_server().await?;
         if store.schema_version().await? == 0 {
             let transaction = store.copy_from(&self.restoration.path, self.manifest.schema_version).await?;
+            Anchors::estrange(&transaction).await?;
             self.admit(&transaction).await?;
             self.restoration.changed = true;
             return Ok(transaction.commit().await?);
@@ -134,7 +154,7 @@ impl<P: FnMut(Progress) + Send> Run<P> {
         }
         for (company, anchor) in &self.of_backup {
             let (keys, nothing) =
-                (self.master.for_company(*company), Expected { own: Ok(None), of_backup: None });
+                (self.master.for_company(*company), Expected { own: Ok(None), of_backups: Vec::new() });
             if examine(reader, &keys, &nothing, &mut self.progress).await?.end.as_ref() != Some(anchor) {
                 return Ok(false);
             }
@@ -147,23 +167,80 @@ impl<P: FnMut(Progress) + Send> Run<P> {
         let stored =
             BTreeSet::from_iter(reader.companies().await?.into_iter().map(|(id, _)| CompanyId::from(id)));
         let mut companies = stored.clone();
-        companies.extend(self.anchors.companies()?.iter().chain(self.of_backup.keys()));
+        companies.extend(
+            self.anchors.companies()?.iter().chain(self.of_backup.keys()).chain(self.of_later.keys()),
+        );
+        let mut changes = Vec::new();
         for company in companies {
             let keys = self.master.for_company(company);
-            let own = self.anchors.read(&keys).await.and_then(|own| Ok(Some(own.ok_or(Damage::Unanchored)?)));
-            let expected = Expected::new(own, self.of_backup.get(&company).cloned())?;
-            let examined = examine(reader, &keys, &expected, &mut self.progress).await?;
-            // An unverified backup is restored as it is. It may be all that there is for the other companies.
-            if self.manifest.verified
-                && (examined.misses_backup || examined.finding.standing == Standing::Broken)
-            {
-                let cause = format!("the log of {company} does not reach the backup's own anchor");
-                return Err(not_whole(&self.restoration.path, cause));
-            }
-            self.restoration.companies.push(examined.finding);
+            let (finding, change) = self.judge(reader, &keys).await?;
+            self.restoration.companies.push(finding);
+            changes.extend(change.map(|change| (keys, change)));
         }
-        // A folder serves a company without an anchor if that came into the database while it followed. A backup has
-        // the same database id, but the folder may have missed the company, and a later flag with it.
-        self.anchors.state.change(|state| state.companies.extend(stored))
+        // A folder serves a company without an anchor if that came into the database while it followed. A backup of
+        // SQLite has the same database id, but the folder may have missed the company, and a later flag with it.
+        self.anchors.state.change(|state| state.companies.extend(stored))?;
+        for (keys, change) in changes {
+            match change {
+                AnchorChange::Advance(anchor) => self.anchors.note(keys.company, anchor),
+                AnchorChange::Borrow(anchor) => {
+                    self.anchors.borrow(&keys, &anchor)?;
+                    self.anchors.note(keys.company, anchor);
+                }
+                AnchorChange::GiveBack => self.anchors.give_back(keys.company)?,
+            }
+        }
+        self.anchors.write().await
     }
+
+    /// Holds a company's log against all anchors, and changes nothing.
+    async fn judge(&mut self, reader: &Reader, keys: &Keys) -> Result<(Finding, Option<AnchorChange>)> {
+        let company = keys.company;
+        let own = self.anchors.read(keys).await.and_then(|own| Ok(Some(own.ok_or(Damage::Unanchored)?)));
+        let of_backup = self.of_backup.get(&company);
+        let of_backups = of_backup.into_iter().chain(self.of_later.get(&company).into_iter().flatten());
+        let expected = Expected::new(own, of_backups.cloned().collect())?;
+        let examined = examine(reader, keys, &expected, &mut self.progress).await?;
+        let (mut finding, own) = (examined.finding, expected.own());
+        let is_broken = finding.standing == Standing::Broken;
+        // An unverified backup is restored as it is. It may be all that there is for the other companies.
+        if self.manifest.verified && (is_broken || of_backup.is_some_and(|it| examined.missed.contains(it))) {
+            let cause = format!("the log of {company} does not reach the backup's own anchor");
+            return Err(not_whole(&self.restoration.path, cause));
+        }
+        let is_borrowed = own.map_or(Ok(false), |own| self.anchors.is_borrowed(keys, own))?;
+        // Nothing says where a broken log ends, and once mended it could reach the anchor.
+        let Some(missed) = latest(&examined.missed).filter(|_| !is_broken).cloned() else {
+            if !(is_borrowed && examined.reaches_own) {
+                return Ok((finding, None));
+            }
+            finding.anchored_sequence = None;
+            if finding.standing == Standing::Sound {
+                finding.standing = Standing::Unanchored;
+            }
+            return Ok((finding, Some(AnchorChange::GiveBack)));
+        };
+        let is_news = own.is_none_or(|own| own.is_before(&missed));
+        if let Some(size) = finding.sequence.filter(|_| is_news || examined.reaches_own) {
+            let detail =
+                format!("its {size} events do not extend the {} that a backup has anchored", missed.size);
+            (finding.standing, finding.detail) = (Standing::LostEvents, Some(detail));
+        }
+        if own.is_some_and(|own| missed == *own || missed.is_before(own)) {
+            return Ok((finding, None));
+        }
+        finding.anchored_sequence = Some(missed.size);
+        let change = if own.is_none() || is_borrowed { AnchorChange::Borrow } else { AnchorChange::Advance };
+        Ok((finding, Some(change(missed))))
+    }
+}
+
+/// What becomes of a company's anchor in the data folder.
+enum AnchorChange {
+    /// The folder's own gives way to a backup's, which the log does not reach.
+    Advance(Anchor),
+    /// The same where the folder has none of its own.
+    Borrow(Anchor),
+    /// The log reaches a borrowed anchor, which must not vouch for it.
+    GiveBack,
 }

@@ -23,17 +23,19 @@ struct Entry {
     path: PathBuf,
 }
 
+impl Entry {
+    fn at(path: PathBuf) -> Option<Self> {
+        let (number, time) = path.file_name()?.to_str()?.strip_prefix(PREFIX)?.split_once('-')?;
+        let is_ours = time.trim_end_matches(UNVERIFIED).ends_with('Z') && path.join(MANIFEST_FILE).is_file();
+        is_ours.then_some(Self { number: number.parse().ok()?, is_verified: time.ends_with('Z'), path })
+    }
+}
+
 /// The backups in a folder, latest first. Whatever else it holds is left alone.
 fn entries(folder: &Path) -> Result<Vec<Entry>> {
     let listed = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-    let entry = |listed: fs::DirEntry| {
-        let (name, path) = (listed.file_name().into_string().ok()?, listed.path());
-        let (number, time) = name.strip_prefix(PREFIX)?.split_once('-')?;
-        let is_ours = time.trim_end_matches(UNVERIFIED).ends_with('Z') && path.join(MANIFEST_FILE).is_file();
-        is_ours.then_some(Entry { number: number.parse().ok()?, is_verified: time.ends_with('Z'), path })
-    };
-    let mut entries =
-        Vec::from_iter(listed.map_err(|error| Error::file(folder, error))?.into_iter().filter_map(entry));
+    let listed = listed.map_err(|error| Error::file(folder, error))?;
+    let mut entries = Vec::from_iter(listed.into_iter().filter_map(|listed| Entry::at(listed.path())));
     entries.sort_by_key(|entry| std::cmp::Reverse(entry.number));
     Ok(entries)
 }
@@ -54,6 +56,19 @@ pub(super) fn choose(path: &Path) -> Result<(PathBuf, Vec<PathBuf>)> {
         path,
         "it holds no verified backup; name the folder of `backup --out`, or one backup in it",
     ))
+}
+
+/// The backups that follow this one in its folder.
+pub(super) fn after(backup: &Path) -> Result<Vec<PathBuf>> {
+    let backup = backup.canonicalize().map_err(|error| Error::file(backup, error))?;
+    let (Some(folder), Some(this)) = (backup.parent(), Entry::at(backup.clone())) else {
+        return Ok(Vec::new());
+    };
+    Ok(entries(folder)?
+        .into_iter()
+        .filter(|entry| entry.number > this.number)
+        .map(|entry| entry.path)
+        .collect())
 }
 
 /// The folder, for as long as one backup writes to it.
@@ -101,7 +116,8 @@ impl Series {
         files::rename(&self.folder.join(PARTIAL), &path).map(|()| path)
     }
 
-    /// Deletes all that is older than the latest `keep` verified backups. Unverified ones displace only each other.
+    /// Deletes all that is older than the latest `keep` verified backups. Unverified ones displace only each other,
+    /// and one whose events were not checked displaces none.
     pub(super) fn expire(&self, keep: NonZeroUsize) -> Result<Vec<PathBuf>> {
         let (mut verified_count, mut unverified_count, mut expired) = (0, 0, Vec::new());
         for Entry { is_verified, path, .. } in entries(&self.folder)? {
@@ -109,10 +125,8 @@ impl Series {
                 files::rename(&path, &self.folder.join(PARTIAL))?;
                 self.discard_partial()?;
                 expired.push(path);
-            } else if is_verified {
-                verified_count += 1;
-            } else {
-                unverified_count += 1;
+            } else if Manifest::read(&path).is_ok_and(|manifest| manifest.events_checked) {
+                *if is_verified { &mut verified_count } else { &mut unverified_count } += 1;
             }
         }
         Ok(expired)
