@@ -167,7 +167,10 @@ fn handover(from: &VerifierKey, to: &VerifierKey) -> String {
 }
 
 pub(crate) fn check_name(name: &str) -> Result<(), Error> {
-    let valid = signed_note::is_key_name_valid(name) && !name.chars().any(char::is_control);
+    // A checkpoint begins with its name, and a reader drops a byte order mark in that place.
+    let valid = signed_note::is_key_name_valid(name)
+        && !name.chars().any(char::is_control)
+        && !name.starts_with(lines::BYTE_ORDER_MARK);
     if valid { Ok(()) } else { Err(Error::KeyName(name.to_owned())) }
 }
 

@@ -5,10 +5,12 @@ use crate::Hash;
 /// No tree has a longer path than this.
 const MAX_PATH_HASHES: usize = 63;
 
+pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
+
 /// Undoes what editors and Windows do to a text file: a byte order mark, CRLF, no last newline or blank lines after it.
 pub(crate) fn normalize(bytes: &[u8]) -> Option<String> {
     let text = std::str::from_utf8(bytes).ok()?;
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
+    let text = text.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n");
     Some(format!("{}\n", text.trim_end_matches(['\n', ' ', '\t'])))
 }
 

@@ -27,7 +27,7 @@ fn a_key_does_not_speak_for_another_origin() {
 
 #[test]
 fn a_log_name_that_cannot_name_a_key_is_refused() {
-    for name in ["two words", "a+b", "bell\u{7}"] {
+    for name in ["two words", "a+b", "bell\u{7}", "\u{feff}marked"] {
         assert!(matches!(Signer::new(&Origin::new(name, "acme", 1), &[1; 32]), Err(Error::KeyName(_))));
     }
 }
@@ -40,6 +40,12 @@ fn a_proof_reads_the_same_after_a_trip_through_windows() {
     for saved in [text.clone(), text.replace('\n', "\r\n"), text.trim_end().to_owned()] {
         assert_eq!(Proof::parse(saved.as_bytes()).unwrap(), proof);
     }
+}
+
+#[test]
+fn no_byte_order_mark_becomes_a_part_of_the_origin() {
+    let signed = Stored::of(5).checkpoint(5);
+    assert_eq!(SignedCheckpoint::parse(format!("\u{feff}\u{feff}{signed}").as_bytes()), Ok(signed));
 }
 
 #[test]
