@@ -2,7 +2,7 @@
 
 use govledger_model::{CallTool, Pattern, PolicyOutcome, PolicyRule, Timestamp};
 use govledger_policy::{Call, Name, Permit, PolicyState, cover};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::generator::{AGENT, Generator};
 
@@ -71,4 +71,38 @@ fn what_permits_a_name_would_also_deny_it() {
         }
     }
     assert!(permitted_count > 500, "{permitted_count}");
+}
+
+/// What the policy says of a call under one rule, which must be what the laws say.
+#[track_caller]
+fn agreed(rule: Value, call: Value) -> PolicyOutcome {
+    let policy = PolicyState::new(1, &[serde_json::from_value(rule).unwrap()], &[]);
+    let call: CallTool = serde_json::from_value(call).unwrap();
+    let outcome = policy.judge(&Call::new(AGENT, &call), Timestamp::MIN).outcome;
+    assert_eq!(outcome, govledger_laws::outcome_of(&policy.to_policy().rules, AGENT, &call).0, "{call:?}");
+    outcome
+}
+
+#[test]
+fn a_nul_in_an_argument_is_a_character_like_any_other() {
+    let rule =
+        json!({"action": "tool:t", "class": "read", "when": [{"argument": "/a", "matches": "docs/*.md"}]});
+    assert_eq!(agreed(rule, json!({"tool": "t", "arguments": {"a": "docs/\0b.md"}})), PolicyOutcome::Allow);
+}
+
+#[test]
+fn the_rules_and_the_laws_both_deny_odd_spellings() {
+    for (pattern, resource) in [
+        ("https://a.example/*", "\u{7f}https://a.example/b"),
+        ("https://a.example/b", "https://a.example/b\u{80}"),
+        ("https://a.example/b/c", "https://a.example/b/\u{1}"),
+        ("https://b.example/*", "https://a b\\@b.example/"),
+        ("s3://bucket/*", "s3://bucket%2E/a"),
+        ("s3://bucket/*%2A*/a", "s3://bucket/a"),
+        ("a/b", ".\\ a/b"),
+    ] {
+        let rule = json!({"action": "tool:t", "class": "read", "mode": "deny", "resource": pattern});
+        let outcome = agreed(rule, json!({"tool": "t", "resource": resource}));
+        assert_eq!(outcome, PolicyOutcome::Deny, "{pattern} {resource}");
+    }
 }

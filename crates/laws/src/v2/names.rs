@@ -27,7 +27,10 @@ impl Address {
         Some(Self {
             scheme: url.scheme().to_owned(),
             user: normal_escapes(&url[Position::BeforeUsername..Position::BeforeHost]),
-            host: normal_escapes(url.host_str().unwrap_or_default().to_lowercase().trim_end_matches('.')),
+            host: normal_escapes(url.host_str().unwrap_or_default())
+                .to_lowercase()
+                .trim_end_matches('.')
+                .into(),
             port: url.port().map(|port| format!(":{port}")).unwrap_or_default(),
             path: normal_escapes(&String::from_iter(path)),
             rest: normal_escapes(&url[Position::AfterPath..]),

@@ -21,6 +21,8 @@ enum Token {
 pub(super) enum Crossing {
     /// Nothing that separates the parts of a path, URL, address or command.
     Word,
+    /// The same in the text of another pattern, where a NUL stands for text that may hold a separator.
+    WordOfPattern,
     /// Anything but `/`.
     Segment,
     Anything,
@@ -29,8 +31,8 @@ pub(super) enum Crossing {
 impl Crossing {
     fn stops_at(self, character: char) -> bool {
         match self {
-            // No name has a NUL, so `cover` lets it stand for text that may hold a separator.
-            Self::Word => character.is_whitespace() || "/\\@:?#,;\0".contains(character),
+            Self::Word => character.is_whitespace() || "/\\@:?#,;".contains(character),
+            Self::WordOfPattern => character == '\0' || Self::Word.stops_at(character),
             Self::Segment => character == '/',
             Self::Anything => false,
         }
@@ -94,7 +96,7 @@ impl Glob {
                     (Token::Text(rest[..length].into()), length)
                 }
                 1 if rest.len() > 1 || last.is_some() => (Token::Star, 1),
-                2 if starts_segment && rest[2..].starts_with('/') => (Token::Folders, 3),
+                2.. if starts_segment && rest[stars..].starts_with('/') => (Token::Folders, stars + 1),
                 _ => (Token::Any, stars),
             };
             tokens.push(token);

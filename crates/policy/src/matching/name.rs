@@ -77,7 +77,7 @@ impl<'a> Name<'a> {
         match self.kind {
             Kind::Command => false,
             Kind::Path { .. } => self.normal.ends_with(['/', '\\']),
-            Kind::Url(_) => self.written.ends_with('/'),
+            Kind::Url(_) => normal::url_characters(self.written).next_back() == Some('/'),
         }
     }
 
@@ -86,12 +86,14 @@ impl<'a> Name<'a> {
             let mut wide = WideForms::default();
             match &self.kind {
                 Kind::Command => {}
-                Kind::Path { .. } | Kind::Url(None) => wide.add_path(self.written),
-                Kind::Url(Some(address)) => {
-                    wide.add_url(address);
+                Kind::Path { .. } => wide.add_path(self.written),
+                Kind::Url(address) => {
+                    wide.add_url_or_path(address.as_deref(), self.written);
                     // A browser reads a backslash as a slash, and curl as part of a name.
-                    let other = self.written.contains('\\').then(|| self.written.replace('\\', "%5C"));
-                    other.and_then(|other| Address::parse(&other)).inspect(|other| wide.add_url(other));
+                    if self.written.contains('\\') {
+                        let other = self.written.replace('\\', "%5C");
+                        wide.add_url_or_path(Address::parse(&other).as_ref(), &other);
+                    }
                 }
             }
             let may_be_command = matches!(self.kind, Kind::Command | Kind::Url(None))
@@ -116,7 +118,14 @@ impl WideForms {
         let folded = fold(written);
         self.add(fold(&Path::new(written).text), true);
         if folded != written {
-            self.add(Path::new(&folded).text, true);
+            self.add(fold(&Path::new(&folded).text), true);
+        }
+    }
+
+    fn add_url_or_path(&mut self, address: Option<&Address>, written: &str) {
+        match address {
+            Some(address) => self.add_url(address),
+            None => self.add_path(written),
         }
     }
 

@@ -76,10 +76,15 @@ impl Path {
     }
 }
 
+/// What counts of a URL: nothing blank at its ends, and no tab or line break.
+pub(super) fn url_characters(written: &str) -> impl DoubleEndedIterator<Item = char> {
+    let trimmed = written.trim_matches(|it: char| it == ' ' || it.is_control());
+    trimmed.chars().filter(|it| !matches!(it, '\t' | '\n' | '\r'))
+}
+
 /// Whether it is written as a URL, which does not mean that it can be parsed.
 pub(crate) fn is_url(written: &str) -> bool {
-    let mut characters =
-        (written.trim_start_matches(|it| it <= ' ').chars()).filter(|it| !matches!(it, '\t' | '\n' | '\r'));
+    let mut characters = url_characters(written);
     let mut scheme = String::new();
     for character in characters.by_ref() {
         match character {
@@ -110,7 +115,7 @@ pub(super) struct Address {
 
 impl Address {
     pub(super) fn parse(written: &str) -> Option<Self> {
-        let url = Url::parse(written).ok()?;
+        let url = Url::parse(&String::from_iter(url_characters(written))).ok()?;
         let mut path = normal_escapes(url.path());
         let mut previous = None;
         path.retain(|character| previous.replace(character) != Some('/') || character != '/');
@@ -153,11 +158,11 @@ pub(super) fn of_pattern(written: &str) -> String {
     if !is_url(written) {
         return Path::new(written).text;
     }
+    let written = &String::from_iter(url_characters(written));
     let normal = Address::parse(written).map(|address| address.text());
     normal.filter(|normal| normal.ends_with('*') || !written.ends_with('*')).unwrap_or_else(|| {
-        let (scheme, rest) = written.split_once(':').unwrap_or_default();
-        let authority =
-            rest.strip_prefix("//").map_or(0, |rest| 2 + rest.find(['/', '?', '#']).unwrap_or(rest.len()));
-        format!("{}:{}{}", scheme.to_lowercase(), rest[..authority].to_lowercase(), &rest[authority..])
+        let (_, rest) = written.split_once(':').unwrap_or_default();
+        let tail = rest.trim_start_matches('/').trim_start_matches(|it| !matches!(it, '/' | '?' | '#'));
+        written[..written.len() - tail.len()].to_lowercase() + tail
     })
 }

@@ -48,7 +48,7 @@ pub(crate) struct ResourcePattern {
 impl ResourcePattern {
     pub(super) fn new(pattern: &str) -> Self {
         let normal = normal::of_pattern(pattern);
-        let mut folded = if is_url(pattern) { secured(fold(&decode(&normal))) } else { fold(&normal) };
+        let mut folded = secured(if is_url(pattern) { fold(&decode(&normal)) } else { fold(&normal) });
         folded.extend(folded.ends_with('/').then_some('*'));
         let is_relative = folded.contains('/') && !is_url(pattern) && !is_rooted(&folded);
         let anywhere = |pattern: &str| is_relative.then(|| Glob::new(&format!("**/{pattern}")));

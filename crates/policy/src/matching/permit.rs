@@ -65,7 +65,7 @@ pub fn cover(wide: &[Pattern], narrow: &Pattern) -> bool {
     let includes = |wide: &str, narrow: &str| {
         let narrow = narrow.replace("**", "\0");
         let narrow = narrow.strip_suffix('*').map(|prefix| format!("{prefix}\0")).unwrap_or(narrow);
-        Glob::new(wide).matches(&narrow, Crossing::Word)
+        Glob::new(wide).matches(&narrow, Crossing::WordOfPattern)
     };
     let normal = normal::of_pattern(narrow);
     wide.iter().any(|wide| {
