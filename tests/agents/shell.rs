@@ -1,4 +1,5 @@
-//! The shell reader, held against `shfmt`, which parses with another library. No line is ever run.
+//! The shell reader, held against `shfmt`, which parses with another library, and against hostile lines. No line is
+//! ever run.
 
 use std::{collections::BTreeSet, fs, path::Path, process::Command};
 
@@ -88,4 +89,46 @@ fn no_command_is_missed_in_the_labelled_lines() {
         include_str!("hook/commands.jsonl").lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     let read = lines.filter(|line| agrees(line["command"].as_str().unwrap())).count();
     assert!(read > 135, "only {read} lines were compared");
+}
+
+fn is_unreadable(line: &str) -> bool {
+    shell::read(line, Path::new("/absent")).commands.iter().any(|command| command.starts_with("opaque: "))
+}
+
+/// A reader that gives up keeps nothing but the whole line, so `first` shows that it came to an end by itself.
+fn ends_by_itself(code: &str) -> bool {
+    let reading = shell::read(&format!("first; eval \"{code}\""), Path::new("/absent"));
+    reading.commands[0] == "first"
+}
+
+#[test]
+fn no_depth_of_nesting_overflows_the_stack() {
+    for (opening, count) in [("$(", 400_000), ("${a:-", 200_000), ("if ", 300_000), ("$(", 9_999)] {
+        assert!(is_unreadable(&opening.repeat(count)), "{opening}");
+    }
+    assert!(is_unreadable(&"if ".repeat(9_990)));
+}
+
+#[test]
+fn a_here_document_with_an_empty_delimiter_does_not_fill_the_memory() {
+    for code in ["cat <<'' ", "cat <<'' <<A ", r"echo \$(cat <<  <<A "] {
+        assert!(ends_by_itself(code), "{code}");
+    }
+}
+
+#[test]
+fn a_value_that_keeps_doubling_does_not_fill_the_memory() {
+    for (start, step) in [("a=x", "a=$a$a"), ("a=$(find .)", "a=$a$a"), ("a=x", "a=$(cat <<<$a$a)")] {
+        let line = format!("first; {start}; {}", format!("{step}; ").repeat(40));
+        let reading = shell::read(&line, Path::new("/absent"));
+        assert_eq!(reading.commands[0], "first");
+        assert!(reading.commands.contains(&"opaque: longer values than can be judged".to_owned()), "{step}");
+    }
+}
+
+#[test]
+fn a_line_that_makes_the_parser_panic_is_unreadable() {
+    for line in ["cat 99999999999999999999<a", "echo {1..99999999999999999999}"] {
+        assert!(is_unreadable(line), "{line}");
+    }
 }

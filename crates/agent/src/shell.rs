@@ -132,4 +132,6 @@ struct Reader {
     depth: usize,
     /// How many commands have been looked at. A loop's body counts each time.
     steps: usize,
+    /// How many bytes the words so far have gained by expansion.
+    growth: usize,
 }

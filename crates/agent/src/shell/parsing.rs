@@ -2,11 +2,20 @@
 
 use brush_parser::{ParserOptions, Token, ast::Program, parse_tokens, uncached_tokenize_str};
 
-/// `None` for a script with an error, and for one that the parser garbles.
+/// The most opening brackets in a script, and the most tokens. The parser may recurse at each, and a stack that
+/// overflows ends the hook with a status that blocks nothing.
+const LEVELS: usize = 10_000;
+
+/// `None` for a script with an error, for one that is too large, and for one that the parser garbles.
 pub(super) fn parse(code: &str) -> Option<Program> {
-    let options = ParserOptions::default();
-    let tokens = uncached_tokenize_str(code, &options.tokenizer_options()).ok()?;
-    is_faithful(code, &tokens).then(|| parse_tokens(&tokens, &options).ok())?
+    let ends_in_escape = (code.len() - code.trim_end_matches('\\').len()) % 2 == 1;
+    if ends_in_escape || code.matches(['(', '{', '[']).count() > LEVELS {
+        return None;
+    }
+    // If the text ends on the line of a here-document with an empty delimiter, the tokenizer fills all memory.
+    let (code, options) = (format!("{code}\n\n"), ParserOptions::default());
+    let tokens = uncached_tokenize_str(&code, &options.tokenizer_options()).ok()?;
+    (tokens.len() <= LEVELS && is_faithful(&code, &tokens)).then(|| parse_tokens(&tokens, &options).ok())?
 }
 
 /// Whether a `)` after this code would end its substitution, and not stand in a comment.

@@ -14,6 +14,8 @@ use super::{Reader, output::Output, parsing, search::Search};
 
 /// The most words that one word's braces may give.
 const BRACE_WORDS: usize = 256;
+/// The most bytes that expansions may add to a line. Each `a=$a$a` doubles a value.
+const GROWTH_BYTES: usize = 1 << 20;
 /// Variables of the shell's own that hold a number.
 const NUMBERS: [&str; 7] = ["RANDOM", "SECONDS", "LINENO", "PIPESTATUS", "UID", "EUID", "PPID"];
 /// Variables of the environment that hold no secret, so that they may be printed.
@@ -71,6 +73,10 @@ impl Word {
     /// Whether the program gets just `text`.
     pub(super) fn is_literal(&self) -> bool {
         self.certainty == Certainty::Exact && !self.is_glob
+    }
+
+    fn size(&self) -> usize {
+        self.text.len().max(self.known.len()) + size_of_val(self.searches.as_slice())
     }
 
     pub(super) fn push(&mut self, part: &Self) {
@@ -168,6 +174,11 @@ impl Reader {
         let mut word = Word::default();
         for piece in pieces {
             let part = self.piece(raw, piece, is_quoted);
+            self.growth += part.size().saturating_sub(piece.end_index.saturating_sub(piece.start_index));
+            if self.growth > GROWTH_BYTES {
+                self.reading.add_unreadable("longer values than can be judged");
+                return Word::unknown(raw);
+            }
             word.push(&part);
         }
         word
