@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use govledger_client::reqwest::Url;
+use url::Url;
 
 /// The file that `text` names, seen from the folder `base`: absolute, with `~`, `.`, `..` and symbolic links
 /// resolved. It need not exist yet. A folder ends in a slash, so that `/work/*` covers `/work` itself.
