@@ -134,11 +134,11 @@ fn the_system_carries_out_a_large_stop_and_its_end_before_anything_else_and_noth
     half.by("system", repeat("scout").caused_by("emergency_stop")).breaks(ActorHadAuthority, "not due");
 
     let whole = half.by("system", owed_flag("pilot")).by("sam", repeat("scout"));
-    whole.by("system", owed_lift("pilot")).breaks(ActorHadAuthority, "not due");
+    whole.by("system", owed_lift("pilot")).breaks(ReservedNeedsOwner, "reserved");
     whole.by("sam", large_end(1)).breaks(ReservedNeedsOwner, "reserved");
     whole.by("morgan", large_end(2)).breaks(FlagLiftsOnce, "misstates");
     let ending = whole.by("morgan", large_end(1));
     ending.by("sam", agent("mailer", "service")).breaks(LAW, "has reached every model");
-    ending.by("system", owed_lift("scout")).breaks(ActorHadAuthority, "not due");
+    ending.by("system", owed_lift("scout")).breaks(ReservedNeedsOwner, "reserved");
     ending.by("system", owed_lift("pilot")).by("sam", agent("new", "model")).is_lawful();
 }
