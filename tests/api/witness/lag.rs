@@ -15,6 +15,8 @@ fn each_witness_has_its_own_lag_also_while_it_is_down_and_after_a_restart() {
     let covered = operator.is_cosigned_by(&flaky);
     flaky.served.kill();
     let behind = operator.company.model("scout").log_size() - covered;
+    // The seconds alone could be those of a look from before the first cosignature.
+    eventually("it is behind", || gauge(&operator, "lag_events", &flaky) == Some(behind));
     eventually("it has waited", || gauge(&operator, "lag_seconds", &flaky) >= Some(2));
 
     operator.serves_with(&[&steady, &flaky]);
