@@ -1,6 +1,6 @@
 //! The console, in headless Chromium against the real server.
 //!
-//! No test has a mouse: [`browser::Browser`] reaches each control with Tab, finds it by its label, and checks
+//! No test clicks: [`browser::Browser`] reaches each control with Tab, finds it by its label, and checks
 //! every page that it is shown. `guards` needs no browser.
 
 mod access;
@@ -8,8 +8,14 @@ mod agents;
 mod approvals;
 mod approvers;
 mod browser;
+mod bulk;
 mod driver;
+mod effects;
+mod forms;
 mod guards;
+mod handovers;
+mod live;
+mod offers;
 mod pages;
 mod people;
 mod policy;
@@ -17,6 +23,7 @@ mod receipts;
 mod sign_in;
 mod standalone;
 mod text;
+mod tls;
 
 use serde_json::{Value, json};
 

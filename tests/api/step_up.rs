@@ -87,7 +87,11 @@ fn a_code_of_a_neighbouring_step_is_accepted() {
     let world = World::new();
     let enrolment = world.person("sam").by("sam").post("/me/totp", json!({})).is(201);
     let uri = enrolment.string("otpauth_uri");
-    assert!(uri.starts_with("otpauth://totp/") && uri.contains(&enrolment.string("secret")));
+    assert!(
+        uri.starts_with("otpauth://totp/govledger:")
+            && uri.contains("%20at%20")
+            && uri.contains(&enrolment.string("secret"))
+    );
     let phone = Totp::from_url(uri).unwrap();
     for (offset, status) in [(-60, 401), (60, 401), (-30, 200), (30, 200)] {
         let code = phone.generate(world.now().seconds().strict_add_signed(offset)).to_string();

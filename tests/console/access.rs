@@ -62,3 +62,21 @@ fn a_new_space_gets_a_group_and_an_operator_whose_conflict_is_resolved() {
     browser.unfold("New channel").fill("Name", "Leads").press("Create the channel").press("Leads");
     browser.shows("Is in the group Sellers, which has a grant on Sales");
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_tick_to_switch_one_agent_does_not_outlast_the_choice_of_another() {
+    let world = World::example();
+    world.model("scribe").made_personal("scribe");
+    let (browser, tick) = (Browser::of(&world, "morgan"), "Switch to company billing in the same step");
+    browser.open("/access/spaces/$support").unfold("Change the operator").choose("Agent", "Assistant");
+    browser.fill("Reason", "It knows more").press("Change it").shows("The company then pays for Assistant.");
+    browser
+        .tick(tick)
+        .choose("Agent", "Scribe")
+        .press("Change it")
+        .shows("The company then pays for Scribe.");
+    browser.tick(tick).press("Change it").shows("Operator Scribe");
+    world.shows("/agents/$assistant", json!({"billing_mode": "personal"}));
+    world.shows("/agents/$scribe", json!({"billing_mode": "organization"}));
+}

@@ -7,7 +7,7 @@ use crate::harness::{World, because, with};
 
 #[test]
 #[ignore = "needs Chromium"]
-fn an_admin_flags_and_fails_to_lift_and_the_owner_lifts() {
+fn an_admin_flags_and_only_the_owner_is_offered_to_lift() {
     let world = World::new();
     with_scout(world.admin("sam").model("writer"));
     let browser = Browser::of(&world, "sam");
@@ -17,10 +17,7 @@ fn an_admin_flags_and_fails_to_lift_and_the_owner_lifts() {
     world.by("scout").call(email("Again")).fails(423, "agent_suspended");
     browser.open("/agents?show=suspended").shows("Sam flagged it just now: It repeats its emails");
 
-    browser.press("Scout").unfold("Lift the flag").fill("Reason", "It looks fine").press("Lift it");
-    browser.shows("Only an owner can do this. An admin cannot.");
-    browser.press("This refusal is on record").shows("Sam tried to lift the flag on Scout");
-    world.shows("/agents/$scout/suspension", json!({"suspended": true}));
+    browser.press("Scout").shows("Only an owner can lift a flag").lacks("Lift the flag");
 
     browser.switch_to("morgan").press("Scout is suspended");
     browser.unfold("Lift the flag").fill("Reason", "The prompt is fixed").press("Lift it");
@@ -100,4 +97,26 @@ fn an_owner_ends_a_stop_and_sees_every_reason_for_the_flag_that_stays() {
         .lacks("were stopped")
         .lacks("Pilot is suspended");
     browser.press("Scout is suspended").shows("An incident").shows("It leaked the payroll");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn an_agents_page_leads_with_its_calls_and_what_became_of_them() {
+    let world = World::new();
+    world.model("scout").delegate("scout", &["tool:*"]).policy(json!([
+        {"action": "tool:send_email", "class": "write"},
+        {"action": "tool:refund", "class": "write", "mode": "allow"},
+    ]));
+    world.by("scout").call(refund(12_550)).is(201);
+    world.paused("scout", email("Buy now"), "spam").decide("morgan", "spam", "rejected").is(200);
+    world.by("scout").call(json!({"tool": "wipe", "resources": ["/srv/a", "/srv/b"]})).is(403);
+    let browser = Browser::of(&world, "morgan");
+    assert_eq!(
+        browser.open("/agents/$scout").run("return document.querySelector('main h2').innerText"),
+        "What it did"
+    );
+    browser.shows("wipe /srv/a and 1 more · just now No rule of the policy permits this call. Refused");
+    browser.shows("send_email dana@example.com · just now Paused Rejected");
+    browser.shows("refund for 125.50 USD order/1042 · just now Allowed");
+    browser.press("send_email").shows("Rejected by Morgan");
 }

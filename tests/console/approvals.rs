@@ -15,7 +15,7 @@ fn an_admin_on_a_phone_approves_one_paused_call_and_rejects_another() {
     with_scout(world.admin("sam"));
     world.paused("scout", email("Your refund"), "wanted").paused("scout", email("Buy now"), "unwanted");
     let browser = Browser::of(&world, "sam");
-    browser.resize(PHONE).press("Scout asks to use send_email");
+    browser.resize(PHONE).open("/approvals/$wanted");
     browser.shows("dana@example.com").shows("subject Your refund");
     browser
         .fill("Reason (optional)", "She asked for it")
@@ -43,7 +43,7 @@ fn a_decision_holds_only_for_what_its_page_showed() {
     browser.press("Approve").shows("not the one that the page showed");
     world.shows("/approvals/$other", json!({"status": "pending"}));
 
-    browser.open("/approvals/$shown");
+    browser.open("/approvals/$shown").fill("Reason (optional)", "Fine");
     world.decide("sam", "shown", "rejected").is(200);
     browser.press("Approve").shows("It is decided already").shows("Rejected by Sam");
 }
@@ -57,12 +57,17 @@ fn a_payment_asks_for_a_code_and_can_become_a_standing_approval() {
     world.pass_seconds(600);
     let browser = Browser::of(&world, "morgan");
     browser.open("/approvals/$refund").shows("1,250.00 USD").unfold("Approve calls like this for a while");
-    let typed_day = in_three_days(&world);
-    browser.tick("Do not ask again").fill("Up to", "2000").fill("Last day", &typed_day).press("Approve");
+    browser.shows("Scout may then use refund on order/1042 any number of times").fill("Up to", "2,000.00");
+    world.changes_nothing(|| browser.press("Approve"));
+    assert!(browser.flaw("Last day").starts_with("Give a last day, or empty the amount"));
+    browser.fill("Last day", &browser.day(3)).press("Approve");
     browser.shows("Confirm that it is you").enter_code("morgan").enter().shows("Approved by Morgan");
     world.by("scout").call(refund(200_000)).is(201);
 
-    browser.open("/approvals").press("Standing").shows("Scout may use refund up to 2,000.00 USD");
+    browser
+        .open("/approvals")
+        .press("Standing")
+        .shows("Scout may use refund on order/1042 up to 2,000.00 USD a call");
     browser.unfold("Revoke").fill("Reason", "Enough").press("Revoke this approval");
     world.by("scout").call(refund(200_000)).fails(403, "approval_required");
 }
@@ -95,11 +100,11 @@ fn a_request_that_has_ended_says_why() {
     with_scout(&world);
     world.paused("scout", email("Outdated"), "outdated").paused("scout", email("Unwanted"), "unwanted");
     let browser = Browser::of(&world, "morgan");
-    browser.open("/approvals/$unwanted");
+    browser.open("/approvals/$unwanted").fill("Reason (optional)", "Fine");
     world.by("scout").post("/approvals/$unwanted/withdraw", json!({})).is(200);
     browser.press("Approve").shows("has withdrawn the request").shows("no longer wants it");
 
-    browser.open("/approvals/$outdated");
+    browser.open("/approvals/$outdated").fill("Reason (optional)", "Fine");
     let limited = json!({"action": "tool:search", "class": "read", "limits": [{"calls": 0, "per": "day"}]});
     world.policy(json!([limited])).by("scout").call(json!({"tool": "search"})).fails(403, "limit_exceeded");
     browser.press("Approve").shows("because its rules have changed").shows("the agent must ask again");
@@ -116,8 +121,8 @@ fn a_standing_approval_needs_no_amount_binds_the_arguments_and_ends_only_with_it
     world.paused("scout", call("Report"), "report");
     let browser = Browser::of(&world, "morgan");
     browser.open("/approvals/$report").unfold("Approve calls like this for a while");
-    browser.shows("only calls with these same arguments").lacks("Up to").tick("Do not ask again");
-    browser.fill("Last day", &in_three_days(&world)).press("Approve");
+    browser.shows("with these same arguments.").lacks("Up to");
+    browser.fill("Last day", &browser.day(3)).press("Approve");
 
     world.by_owner().post("/policies/rules", json!({"action": "tool:wipe", "class": "delete"})).is(201);
     for _ in 0..2 {
@@ -134,8 +139,67 @@ fn a_standing_approval_needs_no_amount_binds_the_arguments_and_ends_only_with_it
     browser.shows("Scout could use send_email").shows("ended because its rules changed");
 }
 
-/// As it is typed into a date field.
-fn in_three_days(world: &World) -> String {
-    let day = world.in_seconds(3 * 86_400).to_string();
-    [&day[5..7], &day[8..10], &day[..4]].concat()
+#[test]
+#[ignore = "needs Chromium"]
+fn a_payment_is_rejected_without_a_code_even_after_the_form_has_asked_for_one() {
+    let world = World::new();
+    with_scout(&world);
+    world.paused("scout", refund(100), "refund");
+    world.pass_seconds(600);
+    let browser = Browser::of(&world, "morgan");
+    browser.open("/approvals/$refund").press("Approve").shows("Confirm that it is you");
+    browser.press("Reject").shows("Rejected by Morgan");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn an_admin_is_led_past_a_request_that_only_an_owner_can_decide() {
+    let world = World::new();
+    world.admin("sam").model("scout").delegate("scout", &["tool:*"]).policy(json!([
+        {"action": "tool:send_email", "class": "write"},
+        {"action": "tool:refund", "class": "write", "required_authority": "owner"},
+    ]));
+    world.paused("scout", email("First"), "first").paused("scout", refund(100), "refund");
+    world.paused("scout", email("Last"), "last");
+    let browser = Browser::of(&world, "sam");
+    browser.shows("Approvals 2").shows("Waiting for other people: 1 request").lacks("asks to use refund");
+    browser.open("/approvals").shows("For an owner to decide").press("asks to use refund");
+    browser
+        .shows("Who may decide Morgan")
+        .lacks("Reject")
+        .press("Next request")
+        .shows("Last")
+        .press("Approve");
+    browser.press("Next request").shows("First").press("Approve").lacks("Next request");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_later_page_that_has_emptied_gives_way_to_the_first() {
+    let world = World::new();
+    with_scout(&world);
+    for number in 0..26 {
+        world.paused("scout", email(&format!("Number {number}")), &format!("call-{number}"));
+    }
+    let browser = Browser::of(&world, "morgan");
+    let second_page = browser.open("/approvals").press("Next page").run("return location.href");
+    browser.press("Scout asks").shows("Number 0").press("Reject");
+    browser.visit(second_page.as_str().unwrap()).shows("Approvals 25").lacks("No request is waiting");
+    assert_eq!(browser.run("return document.querySelectorAll('.rows > li').length"), 25);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn on_a_phone_approving_stopping_and_flagging_are_within_reach() {
+    let world = World::new();
+    with_scout(&world);
+    for number in 0..5 {
+        world.paused("scout", email(&"Long words. ".repeat(200 + number)), "call");
+    }
+    let browser = Browser::of(&world, "morgan");
+    for (page, control) in
+        [("", "Stop all agents"), ("/approvals/$call", "Approve"), ("/agents/$scout", "Flag this agent")]
+    {
+        assert!(browser.resize(PHONE).open(page).has_in_reach(control), "{control}");
+    }
 }

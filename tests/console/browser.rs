@@ -36,8 +36,21 @@ impl<'a> Browser<'a> {
         browser
     }
 
+    /// If the token has just stepped up, so does this sign-in, as if the person had given their code here.
     #[track_caller]
     pub(super) fn sign_in(&self, name: &str) -> &Self {
+        self.sign_in_afresh(name);
+        if self.company.has_stepped_up(name) {
+            let step_up = "const key = await (await fetch('/console/account')).text();
+                const form = {action: 'step-up', code: arguments[0], form_key: key.match(/form_key. value=.(\\w+)/)[1]};
+                return (await fetch('/console/account', {method: 'POST', body: new URLSearchParams(form)})).status";
+            assert_eq!(self.driver.run(step_up, json!([self.company.code(name)])).unwrap(), 200);
+        }
+        self
+    }
+
+    #[track_caller]
+    pub(super) fn sign_in_afresh(&self, name: &str) -> &Self {
         self.fill("Your token", &self.company.token(name)).press("Sign in")
     }
 
@@ -135,6 +148,53 @@ impl<'a> Browser<'a> {
         let text = self.text();
         assert!(!text.contains(words), "the page says `{words}`: {text}");
         self
+    }
+
+    /// Waits for a page that is not loaded again.
+    #[track_caller]
+    pub(super) fn comes_to_show(&self, words: &str) -> &Self {
+        eventually(&format!("the page says `{words}`"), || self.text().contains(words));
+        self.is_sound()
+    }
+
+    /// Rests the mouse on a control.
+    #[track_caller]
+    pub(super) fn point_at(&self, label: &str) -> &Self {
+        self.move_mouse(json!({"origin": self.find(label)["control"], "x": 0, "y": 0}))
+    }
+
+    pub(super) fn point_away(&self) -> &Self {
+        self.move_mouse(json!({"x": 1, "y": 1}))
+    }
+
+    fn move_mouse(&self, mut to: Value) -> &Self {
+        to["type"] = "pointerMove".into();
+        self.driver
+            .post("/actions", json!({"actions": [{"type": "pointer", "id": "mouse", "actions": [to]}]}));
+        self
+    }
+
+    /// Whether a control can be pressed without scrolling.
+    #[track_caller]
+    pub(super) fn has_in_reach(&self, label: &str) -> bool {
+        let is_on_top = "scrollTo(0, 0); const {x, y, width, height} = arguments[0].getBoundingClientRect();
+            return document.elementFromPoint(x + width / 2, y + height / 2) === arguments[0]";
+        self.driver.run(is_on_top, json!([self.find(label)["control"]])).unwrap() == true
+    }
+
+    /// What stands at a field that was refused.
+    #[track_caller]
+    pub(super) fn flaw(&self, label: &str) -> String {
+        let flaw =
+            "return arguments[0].ariaInvalid && arguments[0].parentNode.querySelector('.flaw').innerText";
+        let flaw = self.driver.run(flaw, json!([self.find(label)["control"]])).unwrap();
+        flaw.as_str().unwrap_or_else(|| panic!("`{label}` is not marked: {}", self.text())).to_owned()
+    }
+
+    /// The day that is so many days ahead, as it is typed into a date field.
+    pub(super) fn day(&self, days_ahead: u64) -> String {
+        let day = self.company.in_seconds(days_ahead * 86_400).to_string();
+        [&day[5..7], &day[8..10], &day[..4]].concat()
     }
 
     /// All that can be read, on one line.

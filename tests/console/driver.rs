@@ -78,6 +78,7 @@ impl Driver {
         }
         json!({
             "goog:chromeOptions": {"args": flags, "prefs": {"download.default_directory": self.downloads()}},
+            "acceptInsecureCerts": true,
             "goog:loggingPrefs": {"browser": "WARNING"},
         })
     }

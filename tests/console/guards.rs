@@ -102,7 +102,7 @@ fn a_post_needs_both_the_consoles_origin_and_its_sessions_form_key() {
 #[test]
 fn every_answer_has_a_strict_policy_and_the_cookie_is_guarded() {
     let world = World::new();
-    let form = format!("secret={}&then=//example.com/console", world.token("morgan"));
+    let form = format!("secret={}&onward=//example.com/console", world.token("morgan"));
     let signed_in = send(&world, "/sign-in", &[OWN, ("origin", "https://ledger.example")], Some(&form));
     let cookie = signed_in.headers["set-cookie"].to_str().unwrap();
     assert!(cookie.ends_with("; HttpOnly; SameSite=Lax; Secure") && !cookie.contains(&world.token("morgan")));

@@ -4,16 +4,19 @@ use serde_json::json;
 
 use super::{
     browser::{Browser, DESKTOP, PHONE},
-    refund, with_scout,
+    email, refund, with_scout,
 };
 use crate::harness::{Binary, Company, Database, Served, World, eventually, grant, race};
 
-const PAGES: [(&str, &str); 17] = [
+const PAGES: [(&str, &str); 20] = [
     ("", "Overview"),
     ("/approvals", "Approvals"),
     ("/approvals/$refund", "Request for approval"),
     ("/agents", "Agents"),
     ("/agents/$scout", "Scout"),
+    ("/agents/flags", "Lift flags"),
+    ("/agents/handovers", "Handovers"),
+    ("/people/$morgan/agents", "Reassign agents"),
     ("/access", "Access"),
     ("/access/grant", "Grant access"),
     ("/access/spaces/$support", "Support"),
@@ -72,16 +75,24 @@ fn a_member_sees_only_what_the_api_shows_them() {
 
 #[test]
 #[ignore = "needs Chromium"]
-fn the_chart_counts_every_event_in_its_own_stretch() {
+fn the_chart_counts_calls_in_their_own_stretch_and_no_other_event() {
     let world = World::new();
-    world.model("scout");
-    let earlier = world.by_owner().get("/receipts").items().len();
+    world.model("scout").delegate("scout", &["tool:*"]).policy(json!([
+        {"action": "tool:send_email", "class": "write"},
+        {"action": "tool:search", "class": "read"},
+    ]));
+    let call = |tool: &str| world.by("scout").call(json!({"tool": tool}));
+    call("search").is(201);
     world.pass_seconds(7_200);
-    world.delegate("scout", &["tool:read_*"]).by("scout").call(refund(1)).is(403);
+    call("search").is(201);
+    world.paused("scout", email("One"), "one").paused("scout", email("Two"), "two");
+    world.by("scout").post("/spaces", json!({"name": "Mine"})).is(403);
+    // So many that most are only counted.
+    (0..150).for_each(|_| _ = call("wipe").is(403));
+    world.pass_seconds(120);
     let browser = Browser::of(&world, "morgan");
-    browser.press("Hour").shows("1 allowed 1 refused");
-    browser.press("Day").shows(&format!("{} allowed 1 refused", earlier + 1));
-    browser.shows(&format!("Signed, over {} events", earlier + 2));
+    browser.press("Hour").comes_to_show("1 allowed 2 paused 150 refused");
+    browser.press("Day").shows("2 allowed 2 paused 150 refused");
 }
 
 #[test]

@@ -11,17 +11,8 @@ fn a_person_is_added_given_a_token_and_deprovisioned() {
     let world = World::new();
     world.admin("sam");
     let browser = Browser::of(&world, "sam");
-    browser
-        .press("People")
-        .unfold("Add a person")
-        .fill("Name", "Kim")
-        .choose("Role", "Admin")
-        .press("Add them");
-    browser
-        .shows("Only an owner can do this")
-        .choose("Role", "Member")
-        .press("Add them")
-        .shows("Sam added Kim");
+    browser.press("People").unfold("Add a person").lacks("Admin: approves");
+    browser.fill("Name", "Kim").press("Add them").shows("Sam added Kim");
     browser.unfold("Give a token").press("Make the token");
     world.hand_token("kim", &browser.value("The new token"));
     world.by("kim").get("/me").is(200).has(json!({"name": "Kim"})).named("kim");
@@ -71,4 +62,46 @@ fn a_sole_owner_who_leaves_the_page_of_a_new_authenticator_can_begin_again() {
     for _ in 0..2 {
         browser.open("/account").press("Set up an authenticator").shows("Scan this");
     }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_departure_and_a_promotion_first_list_who_loses_access() {
+    let world = World::new();
+    world.owner("robin").admin("sam").step_up("robin");
+    for (minter, name, body) in [
+        ("robin", "scout", json!({"name": "Scout", "adapter_type": "http"})),
+        ("sam", "kim", json!({"name": "Kim"})),
+    ] {
+        world.by_owner().post("/agents", body).is(201).named(name);
+        world.mint(minter, name, name);
+    }
+    let browser = Browser::of(&world, "morgan");
+    let locked_out = |name: &str| format!("Locked out until they get a new token: {name}.");
+    browser.open("/people/$kim").unfold("Make them an owner").shows(&locked_out("Kim"));
+    browser
+        .open("/people/$sam")
+        .unfold("Deprovision")
+        .shows(&format!("Others lose access too {}", locked_out("Kim")));
+    browser
+        .lacks("Also revoke")
+        .unfold("Change the role")
+        .shows(&format!("If they become a member {}", locked_out("Kim")));
+
+    browser.open("/people/$robin").unfold("Deprovision").lacks("Others lose access too");
+    browser.shows(&format!("If you tick this {}", locked_out("Scout"))).tick("Also revoke");
+    browser.fill("Reason", "Moved abroad").press("Record that they have left");
+    world.by("scout").get("/me").is(401);
+    world.by("kim").get("/me").is(200);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn whoever_records_their_own_departure_is_told_that_it_was_done() {
+    let world = World::new();
+    world.person("alex");
+    let browser = Browser::of(&world, "alex");
+    browser.open("/people/$alex").unfold("Deprovision").shows("This is you").fill("Reason", "Goodbye");
+    browser.press("Record that they have left").shows("You are signed out Done. Alex");
+    world.shows("/agents/$alex", json!({"status": "disabled"}));
 }

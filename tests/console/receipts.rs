@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use serde_json::json;
+
 use super::browser::Browser;
 use crate::harness::{Binary, World, because, eventually};
 
@@ -39,4 +41,48 @@ fn a_receipt_verifies_and_gives_its_proof_and_once_damaged_fails() {
         .shows("Failed: the whole log is unbroken")
         .shows(&format!("The first bad one is number {sequence}"));
     browser.press("Quick check").shows("Failed: the signed checkpoint covers it");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn an_altered_text_fails_the_quick_check_and_an_unreadable_event_fails_only_its_row() {
+    let world = World::new();
+    world.model("scout").model("writer");
+    let flag =
+        |agent: &str| world.by_owner().post(&format!("/agents/${agent}/suspension"), because()).is(201);
+    let (altered, unreadable) = (flag("scout"), flag("writer").sequence());
+    world.person("alex");
+    let browser = Browser::of(&world, "morgan");
+    browser.open(&altered.receipt_path()).press("Quick check").shows("Verified.");
+
+    world.database.drop_guards();
+    let (text, body) =
+        ("(SELECT text FROM events WHERE seq = 2 LIMIT 1)", world.database.literal(b"rubbish"));
+    world.sql(&format!("UPDATE events SET text = {text} WHERE seq = {}", altered.sequence()));
+    browser
+        .press("Quick check")
+        .shows("Not verified.")
+        .shows("Failed: its text is the one that was recorded");
+    let quick = world.by_owner().get(&format!("{}/verify?quick=true", altered.receipt_path()));
+    quick.is(200).has(json!({"verified": false, "evidence": {"text_matches": false}}));
+
+    world.sql(&format!("UPDATE events SET body = {body} WHERE seq = {unreadable}"));
+    browser.open("/receipts").shows(&format!("Entry {unreadable} cannot be read")).shows("Morgan added Alex");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn receipts_are_found_by_someone_who_has_left_and_by_the_readers_own_day() {
+    let world = World::new();
+    world.admin("sam").model("scout");
+    // An hour after midnight in UTC, it is still yesterday in New York.
+    world.pass_seconds(86_400 - world.now().seconds() % 86_400 + 3_600);
+    world.by("sam").post("/agents/$scout/suspension", because()).is(201);
+    world.has_left("sam");
+    let browser = Browser::of(&world, "morgan");
+    browser.driver.devtools("Emulation.setTimezoneOverride", json!({"timezoneId": "America/New_York"}));
+    browser.open("/receipts").lacks("UTC").choose("Who", "Sam").press("Filter").shows("Sam flagged Scout");
+    browser.fill("From", &browser.day(0)).press("Filter").shows("No receipt matches");
+    browser.driver.devtools("Emulation.setTimezoneOverride", json!({"timezoneId": "Europe/Berlin"}));
+    browser.press("Filter").shows("Sam flagged Scout");
 }

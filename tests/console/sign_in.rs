@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 use totp_rs::Totp;
 
-use super::browser::Browser;
+use super::{browser::Browser, refund, with_scout};
 use crate::harness::{Binary, Served, World};
 
 #[test]
@@ -40,7 +40,11 @@ fn signing_in_leads_back_to_the_page_that_was_asked_for() {
     browser.open("/agents/$scout").lacks("Scout").fill("Your token", "gl_wrong").press("Sign in");
     browser.shows("That token does not work").sign_in("scout").shows("The console is for people");
     browser.sign_in("second").shows("Who answers for it");
-    browser.open("/people/$morgan").unfold("Revoke").press("Revoke this token").shows("Your token");
+    browser
+        .open("/people/$morgan")
+        .unfold("Revoke")
+        .press("Revoke this token")
+        .shows("You are signed out Done.");
     world.by("second").get("/me").is(401);
 }
 
@@ -53,6 +57,7 @@ fn an_authenticator_is_set_up_by_qr_code_and_then_guards_tokens_from_others() {
     browser.press("Your account").press("Set up an authenticator");
     let uri = browser.run("return document.querySelector('[name=otpauth_uri]').value");
     let phone = Totp::from_url(uri.as_str().unwrap()).unwrap();
+    assert!(phone.account_name().starts_with("Sam at "), "{uri}");
     assert_eq!(browser.value("Or type this key into the app"), phone.secret().to_base32());
     assert_eq!(browser.run("return document.querySelector('[role=img] svg').clientWidth > 150"), true);
     let type_code = || {
@@ -78,4 +83,28 @@ fn only_a_persons_token_gets_a_link() {
     Binary::by(&world, "scout").run(&["console"]).exits(1).says("The console is for people");
     world.hand_token("root", &world.root_token);
     Binary::by(&world, "root").run(&["console"]).exits(1).says("not the root token");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_code_counts_only_for_the_sign_in_that_gave_it() {
+    let world = World::new();
+    with_scout(&world);
+    for (amount, name) in [(1, "first"), (2, "second"), (3, "third")] {
+        world.paused("scout", refund(amount), name);
+    }
+    world.pass_seconds(600);
+    let (laptop, phone) = (Browser::of(&world, "morgan"), Browser::of(&world, "morgan"));
+    laptop
+        .open("/approvals/$first")
+        .press("Approve")
+        .enter_code("morgan")
+        .enter()
+        .shows("Approved by Morgan");
+    laptop.open("/approvals/$second").press("Approve").shows("Approved by Morgan");
+
+    phone.open("/approvals/$third").press("Approve").shows("Confirm that it is you");
+    laptop.press("Sign out").sign_in_afresh("morgan").open("/approvals/$third");
+    laptop.press("Approve").shows("Confirm that it is you");
+    world.shows("/approvals/$third", json!({"status": "pending"}));
 }

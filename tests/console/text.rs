@@ -81,3 +81,15 @@ fn what_has_no_shape_or_reorders_text_is_shown_as_a_marked_code() {
     assert_eq!(all("mark"), json!(["U+202E", "U+200B", "U+2066", "U+2069"]));
     assert_eq!(all(".quoted q"), json!(["reportU+202Efdp.exe", "U+202E", "1", "U+2066danaU+2069"]));
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn emoji_and_persian_are_ordinary_text() {
+    let world = World::new();
+    with_scout(&world);
+    let (name, thanks) = ("علی\u{200c}رضا", "Thanks ❤\u{fe0f}");
+    world.by_owner().patch("/agents/$scout", json!({"name": name})).is(200);
+    world.paused("scout", super::email(thanks), "call");
+    let browser = Browser::of(&world, "morgan");
+    browser.open("/approvals/$call").shows(name).shows(thanks).lacks("hidden characters").lacks("U+");
+}

@@ -159,6 +159,15 @@ impl Company {
         phone.generate(*step * STEP_SECONDS).to_string()
     }
 
+    /// Whether a token is fresh from a code of an authenticator that is at hand.
+    pub(crate) fn has_stepped_up(&self, name: &str) -> bool {
+        let me = self.by(name).get("/me");
+        self.clock.is_some()
+            && me.status == 200
+            && me.text.contains("\"step_up_fresh_until\":\"")
+            && self.phones.lock().unwrap().contains_key(&me.string("id"))
+    }
+
     #[track_caller]
     fn person_behind(&self, token_name: &str) -> String {
         self.by(token_name).get("/me").is(200).string("id")

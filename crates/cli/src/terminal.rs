@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::Result;
-use govledger_model::is_hidden;
+use govledger_model::hidden_characters;
 use indicatif::{ProgressBar, ProgressStyle};
 
 /// Prints one line of a command's result.
@@ -41,10 +41,12 @@ pub(crate) fn printable(text: impl fmt::Display) -> String {
     if text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~')) {
         return text;
     }
-    for character in text.chars() {
+    let mut hidden = hidden_characters(&text).peekable();
+    for (offset, character) in text.char_indices() {
+        let is_hidden = hidden.next_if_eq(&(offset, character)).is_some();
         match character {
             '\n' => safe.push_str("\\n"),
-            _ if is_hidden(character) => {
+            _ if is_hidden => {
                 for unit in character.encode_utf16(&mut [0; 2]) {
                     let _ = write!(safe, "\\u{unit:04x}");
                 }

@@ -15,11 +15,28 @@ if (location.pathname === "/console/sign-in") {
   addEventListener("hashchange", takeLink);
 }
 
+// Times are shown in the reader's zone, and so the days that they enter are in that zone too.
 const localTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
-for (const time of document.querySelectorAll("time.local")) {
-  time.title = time.textContent;
-  time.textContent = localTime.format(new Date(time.dateTime));
+function localize(root) {
+  for (const time of root.querySelectorAll("time")) {
+    const local = localTime.format(new Date(time.dateTime));
+    if (time.classList.contains("local")) [time.title, time.textContent] = [time.textContent, local];
+    else time.title = local;
+  }
+  for (const label of root.querySelectorAll(".utc")) label.remove();
 }
+addEventListener("formdata", ({ target, formData }) => {
+  for (const { name, value } of target.querySelectorAll("input[type=date]")) {
+    if (!value) continue;
+    const offsets = ["00:00", "24:00"].map((time) => new Date(`${value}T${time}`).getTimezoneOffset());
+    formData.set(`${name}_zone`, offsets.map(Math.round).join());
+  }
+}, true);
+
+// A page that answered a post becomes an ordinary one in the history, so that Back and Reload do not send it again.
+history.replaceState(null, "", location.href);
+// A page that the browser has kept in memory shows what is no longer so.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
 
 // The clipboard exists only over TLS and on loopback.
 for (const button of navigator.clipboard ? document.querySelectorAll("[data-copies]") : []) {

@@ -1,4 +1,4 @@
-//! What happens around every page: the session, the checks of a post, step-up, and the way back to the form.
+//! What happens around every page: the session, the checks of a post, and the page that follows it.
 
 use axum::{
     extract::Request,
@@ -6,21 +6,22 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use futures_util::future::BoxFuture;
-use govledger_ledger::{Answer, Bearer, Ledger, SessionKind, Submission};
-use govledger_model::{AnyResource, Command, Refusal};
+use govledger_ledger::{Bearer, Ledger, SessionKind};
+use govledger_model::Refusal;
 
 use crate::{
     failure::{Failure, Result},
     fields::Fields,
-    guard,
+    guard, live,
     pages::account,
-    sign_in,
-    ui::{View, frame},
-    visit::{Attempt, Secret, Visit},
+    posting::{Act, Outcome, Posting},
+    router::HOME,
+    sign_in, step_up,
+    ui::{View, frame, news, switch},
+    visit::{Attempt, Visit},
 };
 
 type Show = for<'a> fn(&'a Visit) -> BoxFuture<'a, Result<View>>;
-type Act = for<'a> fn(&'a Visit, &'a Fields) -> BoxFuture<'a, Result<Command>>;
 
 /// A page's two functions.
 #[derive(Clone, Copy)]
@@ -31,97 +32,90 @@ pub(crate) struct Handlers {
 
 pub(crate) async fn handle(ledger: Ledger, handlers: Handlers, request: Request) -> Response {
     let (mut request, body) = request.into_parts();
-    let answer = async {
-        let posted = match request.method {
-            Method::POST => Some(Fields::receive(body).await?),
-            _ => None,
-        };
-        respond(&ledger, handlers, &mut request, posted).await
+    let posted = match request.method {
+        Method::POST => match Fields::receive(body).await {
+            Ok(fields) => Some(fields),
+            Err(failure) => return frame::failed(&failure),
+        },
+        _ => None,
     };
-    match answer.await {
+    let answer = match &posted {
+        Some(fields) => post(&ledger, handlers, &mut request, fields).await,
+        None => get(&ledger, handlers.show, &mut request).await,
+    };
+    match answer {
         Ok(response) => response,
-        Err(failure) if failure.is(&Refusal::Unauthenticated) => sign_in::ask(&request),
+        Err(failure) if failure.is(&Refusal::Unauthenticated) => sign_in::ask(&request, posted.as_ref()),
         Err(failure) => frame::failed(&failure),
     }
 }
 
-async fn respond(
-    ledger: &Ledger,
-    handlers: Handlers,
-    request: &mut Parts,
-    posted: Option<Fields>,
-) -> Result<Response> {
-    if posted.is_some() {
-        guard::require_same_origin(&request.headers)?;
+async fn identify(ledger: &Ledger, request: &Parts) -> Result<Bearer> {
+    Ok(ledger.identify_session(guard::session(&request.headers), SessionKind::Cookie).await?)
+}
+
+async fn get(ledger: &Ledger, show: Show, request: &mut Parts) -> Result<Response> {
+    if let Some(follower) = live::Follower::of(&request.headers) {
+        follower.wait(ledger, &identify(ledger, request).await?).await?;
     }
-    let bearer = ledger.identify_session(guard::session(&request.headers), SessionKind::Cookie).await?;
-    let mut visit = Visit::begin(ledger, &bearer, request).await?;
-    let mut status = StatusCode::OK;
-    if let Some(fields) = posted {
-        guard::require_form_key(ledger, &request.headers, &fields)?;
-        let outcome = carry_out(ledger, &bearer, &visit, &fields, handlers.act).await;
-        if let Ok(answer) = &outcome
-            && Secret::of(&answer.body.resource).is_none()
+    let (bearer, stepped_up_at) = (identify(ledger, request).await?, step_up::time(ledger, &request.headers));
+    page(&Visit::begin(ledger, &bearer, request, stepped_up_at).await?, StatusCode::OK, show).await
+}
+
+async fn post(ledger: &Ledger, handlers: Handlers, request: &mut Parts, fields: &Fields) -> Result<Response> {
+    guard::require_same_origin(&request.headers)?;
+    let (bearer, earlier) = (identify(ledger, request).await?, step_up::time(ledger, &request.headers));
+    let before = Visit::begin(ledger, &bearer, request, earlier).await?;
+    let mut posting = Posting { ledger, bearer: &bearer, visit: &before, fields, stepped_up_at: None };
+    let outcome = match guard::has_form_key(ledger, &request.headers, fields) {
+        true => posting.carry_out(handlers.act).await,
+        false => Err(guard::earlier_sign_in()),
+    };
+    let stepped_up_at = posting.stepped_up_at;
+    let after = Visit::begin(ledger, &bearer, request, stepped_up_at.or(earlier)).await;
+    let response = match (outcome, after) {
+        (Ok(outcome), Err(failure)) if failure.is(&Refusal::Unauthenticated) => {
+            news::farewell(ledger, &bearer, &outcome).await
+        }
+        (Ok(outcome @ Outcome { secret: None, .. }), _) => {
+            Redirect::to(&outcome.onward(&before, fields)).into_response()
+        }
+        (Ok(Outcome { secret, receipt, .. }), after) => {
+            // The secret is given only this once, so it is shown even if the ledger cannot be read again.
+            let mut visit = after.unwrap_or(before);
+            visit.query = visit.query.with(news::DONE, receipt.map(|id| id.to_string()).as_deref());
+            visit.secret = secret;
+            page(&visit, StatusCode::OK, handlers.show).await?
+        }
+        (Err(failure), after) => {
+            let (mut visit, status) = (after.unwrap_or(before), failure.status());
+            let names = visit.names(&(&failure.0.conflicts, switch::ticked(fields))).await?;
+            visit.attempt = Some(Attempt::new(fields.clone(), *failure.0, names));
+            page(&visit, status, handlers.show).await?
+        }
+    };
+    Ok((stepped_up_at.map(|at| step_up::cookie(ledger, &request.headers, at)), response).into_response())
+}
+
+async fn page(visit: &Visit, status: StatusCode, show: Show) -> Result<Response> {
+    let view = if visit.overview.is_some() { show(visit).await } else { Ok(account::unlock(visit)) };
+    let go =
+        |path: &str, query: Fields| Ok(Redirect::to(&(path.to_owned() + &query.encode())).into_response());
+    let is_hidden = |failure: &Failure| matches!(failure.0.status, 403 | 404);
+    match (view, visit.emptied_cursor.get()) {
+        (Ok(_), Some(cursor)) if !visit.answers_a_post() => {
+            go(&visit.path, visit.query.clone().with(cursor, None))
+        }
+        (Ok(view), _) => frame::around(visit, status, view).await,
+        // What the person has just done has taken the page from them, as when they decline an agent.
+        (Err(failure), _)
+            if is_hidden(&failure)
+                && news::is_in(&visit.query)
+                && !visit.answers_a_post()
+                && visit.path != HOME =>
         {
-            return Ok(Redirect::to(&onward(&visit, &fields, answer)).into_response());
+            go(HOME, news::only(&visit.query))
         }
-        visit = Visit::begin(ledger, &bearer, request).await?;
-        match outcome {
-            Ok(answer) => visit.secret = Secret::of(&answer.body.resource),
-            Err(failure) => {
-                status = failure.status();
-                let names = visit.names(&failure.0.conflicts).await?;
-                visit.attempt = Some(Attempt::new(fields, *failure.0, names));
-            }
-        }
-    }
-    let view =
-        if visit.overview.is_some() { (handlers.show)(&visit).await } else { Ok(account::unlock(&visit)) };
-    match view {
-        Ok(view) => frame::around(&visit, status, view).await,
-        Err(failure) => frame::around(&visit, failure.status(), frame::sorry(&failure)).await,
-    }
-}
-
-/// Steps up if the form has a code, and then submits the form's own command.
-async fn carry_out(
-    ledger: &Ledger,
-    bearer: &Bearer,
-    visit: &Visit,
-    fields: &Fields,
-    act: Act,
-) -> Result<Answer> {
-    let step_up =
-        async || Ok(ledger.execute(bearer, Command::StepUp(fields.body(&["code"])?).into()).await?);
-    if fields.action() == account::STEP_UP {
-        return step_up().await;
-    }
-    // First, so that a flaw in the form does not cost a code.
-    let command = act(visit, fields).await?;
-    if fields.has("code") && visit.me.step_up_fresh_until.is_none() {
-        step_up().await?;
-    }
-    let submission = Submission {
-        // A form that is sent twice takes effect once.
-        idempotency_key: fields.optional::<uuid::Uuid>("once")?.map(|once| format!("console-{once}")),
-        if_match: fields.optional("version")?,
-        ..command.into()
-    };
-    ledger.execute(bearer, submission).await.map_err(Failure::from)
-}
-
-/// Where the form leads, with the receipt that the next page will announce. `{id}` is the new principal's.
-fn onward(visit: &Visit, fields: &Fields, answer: &Answer) -> String {
-    let receipt = answer.body.receipt.map(|receipt| receipt.id.to_string());
-    let id = if let AnyResource::Agent(agent) = &answer.body.resource {
-        agent.id.to_string()
-    } else {
-        String::new()
-    };
-    match guard::local(fields.get("then")) {
-        Some(then) => {
-            then.replace("{id}", &id) + &Fields::default().with("done", receipt.as_deref()).encode()
-        }
-        None => visit.address_with("done", receipt.as_deref()),
+        (Err(failure), _) => frame::around(visit, failure.status(), frame::sorry(&failure)).await,
     }
 }

@@ -6,7 +6,7 @@ use axum::{
     body::{Body, to_bytes},
     http::StatusCode,
 };
-use govledger_model::{Flaw, Refusal, Timestamp, limits};
+use govledger_model::{FieldError, Flaw, Refusal, Timestamp, limits};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -59,6 +59,11 @@ impl Fields {
         self.0.get(name).map(|value| value.trim())
     }
 
+    /// As they were sent.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (&**name, &**value))
+    }
+
     pub(crate) fn has(&self, name: &str) -> bool {
         self.0.contains_key(name)
     }
@@ -76,15 +81,30 @@ impl Fields {
         self.optional(name)?.ok_or_else(|| flawed(name, Flaw::Required))
     }
 
-    /// The first moment of the day in a date field, in UTC.
+    /// The first moment of the day in a date field.
     pub(crate) fn day_start(&self, name: &str) -> Result<Option<Timestamp>> {
-        let start = self.get(name).map(|date| format!("{date}T00:00:00Z").parse());
-        start.transpose().map_err(|flaw| flawed(name, flaw))
+        Ok(self.day(name)?.map(|(start, _)| start))
     }
 
     /// The first moment after that day.
     pub(crate) fn day_end(&self, name: &str) -> Result<Option<Timestamp>> {
-        Ok(self.day_start(name)?.map(|start| start.plus_seconds(DAY_SECONDS)))
+        Ok(self.day(name)?.map(|(_, end)| end))
+    }
+
+    /// Days are in the zone that the page shows its times in. That is UTC, unless the script sends how many minutes
+    /// the reader's zone is behind at the day's start and end. The two differ on the day that clocks change.
+    fn day(&self, name: &str) -> Result<Option<(Timestamp, Timestamp)>> {
+        let Some(date) = self.get(name) else { return Ok(None) };
+        let start: Timestamp = format!("{date}T00:00:00Z").parse().map_err(|flaw| flawed(name, flaw))?;
+        let zone = self.get(&format!("{name}_zone")).unwrap_or("0,0").split_once(',');
+        let shifted = |at: Timestamp, minutes: &str| {
+            let minutes = minutes.parse::<i64>().ok().filter(|minutes| (-1_440..=1_440).contains(minutes))?;
+            Some(Timestamp::from_micros(at.micros() + minutes * 60_000_000))
+        };
+        let day = zone.and_then(|(early, late)| {
+            shifted(start, early).zip(shifted(start.plus_seconds(DAY_SECONDS), late))
+        });
+        day.map(Some).ok_or_else(|| flawed(name, Flaw::Invalid))
     }
 
     /// A command's body, from the fields with these names.
@@ -111,6 +131,10 @@ impl Fields {
 
 pub(crate) fn flawed(field: &str, flaw: Flaw) -> Failure {
     Refusal::invalid(format!("/{field}"), flaw).into()
+}
+
+pub(crate) fn flawed_because(field: &str, flaw: Flaw, hint: &str) -> Failure {
+    Refusal::Invalid(vec![FieldError::new(format!("/{field}"), flaw).because(hint)]).into()
 }
 
 fn leave_out_nulls(value: &mut Value) {

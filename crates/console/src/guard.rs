@@ -19,8 +19,8 @@ pub(crate) const FORM_KEY: &str = "form_key";
 const HEADERS: [(HeaderName, &str); 5] = [
     (
         header::CONTENT_SECURITY_POLICY,
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; form-action 'self'; \
-         base-uri 'none'; frame-ancestors 'none'",
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+         form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     ),
     (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
     (header::REFERRER_POLICY, "same-origin"),
@@ -41,20 +41,33 @@ pub(crate) fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 
 /// The secret of the browser's session. Empty if it has none.
 pub(crate) fn session(headers: &HeaderMap) -> &str {
+    cookie_value(headers, COOKIE)
+}
+
+pub(crate) fn cookie_value<'a>(headers: &'a HeaderMap, wanted: &str) -> &'a str {
     let lines =
         headers.get_all(header::COOKIE).into_iter().filter_map(|line| str::from_utf8(line.as_bytes()).ok());
     let mut cookies =
         lines.flat_map(|line| line.split(';')).filter_map(|cookie| cookie.trim().split_once('='));
-    cookies.find(|(name, _)| *name == COOKIE).map_or("", |(_, secret)| secret)
+    cookies.find(|(name, _)| *name == wanted).map_or("", |(_, value)| value)
+}
+
+pub(crate) fn cookie(headers: &HeaderMap, secret: &str, seconds: u64) -> [(HeaderName, String); 1] {
+    set_cookie(headers, COOKIE, secret, seconds)
 }
 
 /// `Lax` lets a link in a chat open an approval. No GET changes anything.
-pub(crate) fn cookie(headers: &HeaderMap, secret: &str, seconds: u64) -> [(HeaderName, String); 1] {
+pub(crate) fn set_cookie(
+    headers: &HeaderMap,
+    name: &str,
+    value: &str,
+    seconds: u64,
+) -> [(HeaderName, String); 1] {
     let is_over_tls = text(headers, "origin").is_some_and(|origin| origin.starts_with("https://"));
     let secure = if is_over_tls { "; Secure" } else { "" };
     [(
         header::SET_COOKIE,
-        format!("{COOKIE}={secret}; Path={HOME}; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}"),
+        format!("{name}={value}; Path={HOME}; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}"),
     )]
 }
 
@@ -63,9 +76,14 @@ pub(crate) fn form_key(ledger: &Ledger, headers: &HeaderMap) -> blake3::Hash {
     blake3::keyed_hash(&ledger.server_key("console forms"), session(headers).as_bytes())
 }
 
-pub(crate) fn require_form_key(ledger: &Ledger, headers: &HeaderMap, fields: &Fields) -> Result<()> {
-    let sent = fields.get(FORM_KEY).and_then(|key| blake3::Hash::from_hex(key).ok());
-    if sent == Some(form_key(ledger, headers)) { Ok(()) } else { Err(foreign_form()) }
+pub(crate) fn has_form_key(ledger: &Ledger, headers: &HeaderMap, fields: &Fields) -> bool {
+    fields.get(FORM_KEY).and_then(|key| blake3::Hash::from_hex(key).ok()) == Some(form_key(ledger, headers))
+}
+
+/// For a form from the console's own origin that lacks this session's key. It comes back filled in.
+pub(crate) fn earlier_sign_in() -> Failure {
+    let detail = "This form is from an earlier sign-in. Check who is signed in now, and send it again.";
+    Failure::new(StatusCode::FORBIDDEN, "earlier_sign_in", detail)
 }
 
 /// Browsers send `Sec-Fetch-Site` only over TLS and to loopback, and `Origin` with every post.
@@ -89,6 +107,6 @@ pub(crate) fn local(address: Option<&str>) -> Option<&str> {
 }
 
 fn foreign_form() -> Failure {
-    let detail = "This form came from another site, or from an earlier sign-in. Nothing was changed.";
+    let detail = "This form came from another site. Nothing was changed.";
     Failure::new(StatusCode::FORBIDDEN, "foreign_form", detail)
 }

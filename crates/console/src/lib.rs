@@ -4,17 +4,22 @@
 //! `act`, which turns a posted form into a command. The ledger's rules decide it: the console decides nothing.
 //!
 //! A form posts to the page that it is on. If its command is refused, that page is shown again with the form
-//! as it was filled in, and with the refusal or the question for a step-up code inside it. `dispatch` does
-//! this once for all pages. `ui` has the parts that pages are made of, and `words` says things plainly.
+//! as it was filled in, and with the refusal or the question for a step-up code inside it. `dispatch` and
+//! `posting` do this once for all pages. A page asks the rules, through `offers`, whether to show a form, and
+//! `live` keeps it up to date. `ui` has the parts that pages are made of, and `words` says things plainly.
 
 mod assets;
 mod dispatch;
 mod failure;
 mod fields;
 mod guard;
+mod live;
+mod offers;
 mod pages;
+mod posting;
 mod router;
 mod sign_in;
+mod step_up;
 mod ui;
 mod visit;
 mod words;

@@ -6,6 +6,8 @@ pub(crate) mod agent;
 pub(crate) mod agents;
 pub(crate) mod approval;
 pub(crate) mod approvals;
+pub(crate) mod bulk;
+mod calls;
 pub(crate) mod grant;
 pub(crate) mod group;
 pub(crate) mod overview;
@@ -29,7 +31,7 @@ mod prelude {
         Access, Action, Agent, AgentFilter, Approval, ApprovalFilter, ApprovalId, ApprovalKind,
         ApprovalStatus, Authority, BillingMode, ChannelFilter, Class, Command, CreateGrant, Delegation,
         DelegationFilter, Digest, Effect, Flag, Flaw, Grant, GrantCapability, GrantFilter, Group,
-        GroupFilter, Holding, I1Entry, Kind, Level, Me, Member, Mode, Operator, OperatorMode, Order, Page,
+        GroupFilter, Holding, I1Entry, Kind, Level, Member, Mode, Operator, OperatorMode, Order, Page,
         Paging, Pattern, Policy, PolicyRule, PrincipalId, Problem, Rank, Receipt, ReceiptFilter, ReceiptId,
         ReceiptVerification, Refusal, RiskLevel, Ruling, Source, SourceKind, SpaceId, StandingApproval,
         StandingApprovalFilter, Status, SubjectKind, Suspension, SuspensionReason, Target, TargetKind, Text,
@@ -41,6 +43,8 @@ mod prelude {
     pub(super) use crate::{
         failure::Result,
         fields::Fields,
+        live::{Follows, region},
+        offers::{because, reasoned, sample},
         ui::*,
         visit::{Visit, first},
         words,

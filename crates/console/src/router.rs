@@ -12,11 +12,14 @@ use govledger_ledger::Ledger;
 use crate::{
     assets,
     dispatch::{self, Handlers},
-    guard,
+    guard, live,
     pages::{
-        access, account, agent, agents, approval, approvals, grant, group, no_such_form, overview, people,
-        person, place, policy, proof, receipt, receipts, rule, unknown,
+        access, account, agent, agents, approval, approvals,
+        bulk::{flags, handovers, reassign},
+        grant, group, no_such_form, overview, people, person, place, policy, proof, receipt, receipts, rule,
+        unknown,
     },
+    posting::Plan,
     sign_in,
 };
 
@@ -26,13 +29,13 @@ macro_rules! page {
     ($module:ident) => {
         serve(Handlers {
             show: |visit| Box::pin($module::show(visit)),
-            act: |visit, fields| Box::pin($module::act(visit, fields)),
+            act: |visit, fields| Box::pin(async { $module::act(visit, fields).await.map(Plan::from) }),
         })
     };
     ($module:ident, without forms) => {
         serve(Handlers {
             show: |visit| Box::pin($module::show(visit)),
-            act: |_, _| Box::pin(async { no_such_form() }),
+            act: |_, _| Box::pin(async { no_such_form().map(Plan::from) }),
         })
     };
 }
@@ -46,6 +49,8 @@ pub fn router(ledger: Ledger) -> Router {
         .route("/console/approvals", page!(approvals))
         .route("/console/approvals/{id}", page!(approval))
         .route("/console/agents", page!(agents, without forms))
+        .route("/console/agents/flags", page!(flags))
+        .route("/console/agents/handovers", page!(handovers))
         .route("/console/agents/{id}", page!(agent))
         .route("/console/access", page!(access))
         .route("/console/access/grant", page!(grant))
@@ -54,6 +59,7 @@ pub fn router(ledger: Ledger) -> Router {
         .route("/console/access/groups/{id}", page!(group))
         .route("/console/people", page!(people))
         .route("/console/people/{id}", page!(person))
+        .route("/console/people/{id}/agents", page!(reassign))
         .route("/console/policy", page!(policy))
         .route("/console/policy/rule", page!(rule))
         .route("/console/policy/rules/{id}", page!(rule))
@@ -61,6 +67,7 @@ pub fn router(ledger: Ledger) -> Router {
         .route("/console/receipts/{id}", page!(receipt, without forms))
         .route("/console/proofs/{id}", page!(proof, without forms))
         .route("/console/account", page!(account))
+        .route(live::FRAME_PATH, page!(live, without forms))
         .route("/console/{*unknown}", page!(unknown, without forms))
         .route(sign_in::PATH, get(sign_in::show).post(sign_in::submit))
         .route(sign_in::SIGN_OUT_PATH, post(sign_in::sign_out))

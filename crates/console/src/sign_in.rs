@@ -4,7 +4,7 @@ use axum::{
     Json,
     body::Body,
     extract::State,
-    http::{HeaderMap, Method, StatusCode, header, request::Parts},
+    http::{HeaderMap, StatusCode, header, request::Parts},
     response::{IntoResponse, Redirect, Response},
 };
 use govledger_ledger::{Ledger, Session, SessionKind};
@@ -53,18 +53,22 @@ pub(crate) async fn issue_link(State(ledger): State<Ledger>, headers: HeaderMap)
     }
 }
 
+/// The field that says where signing in leads.
+const ONWARD: &str = "onward";
+
 pub(crate) async fn show() -> Response {
-    page(StatusCode::OK, HOME, None)
+    page(StatusCode::OK, HOME, &Fields::default(), None)
 }
 
-/// In place of a page that needs a session. Signing in leads back to it.
-pub(crate) fn ask(request: &Parts) -> Response {
+/// In place of a page that needs a session. Signing in leads back to it, and to the form that was `posted`.
+pub(crate) fn ask(request: &Parts, posted: Option<&Fields>) -> Response {
     let address = request.uri.path_and_query().map_or(HOME, |address| address.as_str());
-    match request.method {
-        Method::POST => {
-            page(StatusCode::FORBIDDEN, address, Some("You are no longer signed in, so nothing was changed."))
+    match posted {
+        Some(fields) => {
+            let why = "You are no longer signed in, so nothing was changed. Sign in to get your form back.";
+            page(StatusCode::FORBIDDEN, address, fields, Some(why))
         }
-        _ => page(StatusCode::OK, address, None),
+        None => page(StatusCode::OK, address, &Fields::default(), None),
     }
 }
 
@@ -74,32 +78,32 @@ pub(crate) async fn submit(State(ledger): State<Ledger>, headers: HeaderMap, bod
         Err(failure) => return frame::failed(&failure),
     };
     let (then, secret) =
-        (guard::local(fields.get("then")).unwrap_or(HOME), fields.get("secret").unwrap_or_default());
+        (guard::local(fields.get(ONWARD)).unwrap_or(HOME), fields.get("secret").unwrap_or_default());
     match begin_session(&ledger, &headers, secret).await {
         Ok(session) => {
-            (guard::cookie(&headers, &session.secret, SessionKind::Cookie.seconds()), Redirect::to(then))
-                .into_response()
+            // A 307 posts the kept form again. It has no key of the new session, so it comes back filled in.
+            let onward = if fields.has("action") { Redirect::temporary(then) } else { Redirect::to(then) };
+            (guard::cookie(&headers, &session.secret, SessionKind::Cookie.seconds()), onward).into_response()
         }
         Err(failure) if failure.0.reason.as_deref() == Some(Refusal::TOKEN_EXPIRED) => {
-            page(failure.status(), then, Some(&failure.0.detail))
+            page(failure.status(), then, &fields, Some(&failure.0.detail))
         }
         Err(failure) if failure.is(&Refusal::Unauthenticated) => {
             let why = match secret.contains('#') {
                 true => "That link has been used, or has expired. Run “govledger console” for a new one.",
                 false => "That token does not work. It may be mistyped, revoked or expired.",
             };
-            page(failure.status(), then, Some(why))
+            page(failure.status(), then, &fields, Some(why))
         }
-        Err(failure) => page(failure.status(), then, Some(words::problem(&failure.0))),
+        Err(failure) => page(failure.status(), then, &fields, Some(words::problem(&failure.0))),
     }
 }
 
-pub(crate) async fn sign_out(State(ledger): State<Ledger>, headers: HeaderMap, body: Body) -> Response {
+/// It needs no form key, so that it also works from a tab that is older than the sign-in.
+pub(crate) async fn sign_out(State(ledger): State<Ledger>, headers: HeaderMap) -> Response {
     let ended = async {
-        let fields = Fields::receive(body).await?;
         guard::require_same_origin(&headers)?;
         if !guard::session(&headers).is_empty() {
-            guard::require_form_key(&ledger, &headers, &fields)?;
             ledger.end_session(guard::session(&headers)).await?;
         }
         Ok((guard::cookie(&headers, "", 0), Redirect::to(PATH)).into_response())
@@ -132,13 +136,15 @@ async fn session_for_token(ledger: &Ledger, token: &str, kind: SessionKind) -> R
     }
 }
 
-fn page(status: StatusCode, then: &str, problem: Option<&str>) -> Response {
+fn page(status: StatusCode, then: &str, kept: &Fields, problem: Option<&str>) -> Response {
+    let is_kept = |(name, _): &(&str, &str)| ![ONWARD, "secret", "code", guard::FORM_KEY].contains(name);
     let body = html! {
         @if let Some(problem) = problem {
             p.notice.bad role="alert" { (problem) }
         }
         form #sign-in method="post" action=(PATH) {
-            input type="hidden" name="then" value=(then);
+            input type="hidden" name=(ONWARD) value=(then);
+            @for (name, value) in kept.iter().filter(is_kept) { input type="hidden" name=(name) value=(value); }
             p #by-link hidden { "You have opened a sign-in link. Go on only if you asked for it yourself." }
             div #by-token .field {
                 label for="secret" { "Your token" }

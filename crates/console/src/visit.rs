@@ -2,7 +2,10 @@
 
 use std::{
     str::FromStr,
-    sync::atomic::{AtomicBool, Ordering},
+    sync::{
+        OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use axum::{extract::FromRequestParts, extract::Path, http::request::Parts};
@@ -13,9 +16,9 @@ use govledger_model::{
 
 use crate::{
     failure::{Failure, Result},
-    fields::{Fields, flawed},
+    fields::{Fields, flawed_because},
     guard,
-    ui::Names,
+    ui::{Names, news},
     words,
 };
 
@@ -37,6 +40,8 @@ pub(crate) struct Visit {
     pub(crate) attempt: Option<Attempt>,
     /// What the form that was posted has made, if that can be shown only this once.
     pub(crate) secret: Option<Secret>,
+    /// The query's cursor into a list that has no rows left there.
+    pub(crate) emptied_cursor: OnceLock<String>,
 }
 
 /// The part of an answer that the ledger gives only once.
@@ -77,25 +82,40 @@ impl Attempt {
 }
 
 impl Visit {
-    pub(crate) async fn begin(ledger: &Ledger, bearer: &Bearer, request: &mut Parts) -> Result<Self> {
+    /// `stepped_up_at` is when this sign-in last gave a code.
+    pub(crate) async fn begin(
+        ledger: &Ledger,
+        bearer: &Bearer,
+        request: &mut Parts,
+        stepped_up_at: Option<Timestamp>,
+    ) -> Result<Self> {
         let reading = ledger.read(bearer).await?;
         let overview = match reading.overview().map_err(Failure::from) {
             Err(failure) if failure.is(&Refusal::StepUpRequired) => None,
             overview => Some(overview?),
         };
+        let settings = if overview.is_some() { reading.settings().await? } else { Settings::default() };
+        let (mut me, now) = (reading.me().await?, ledger.now());
+        let own_until = stepped_up_at.map(|at| at.plus_seconds(settings.step_up_max_age_seconds));
+        me.step_up_fresh_until = me.step_up_fresh_until.min(own_until).filter(|until| now < *until);
         Ok(Self {
-            me: reading.me().await?,
-            settings: if overview.is_some() { reading.settings().await? } else { Settings::default() },
+            me,
+            settings,
             overview,
             reading,
-            now: ledger.now(),
+            now,
             id: Path::from_request_parts(request, &()).await.map(|Path(id)| id).unwrap_or_default(),
             path: request.uri.path().to_owned(),
             query: Fields::decode(request.uri.query().unwrap_or_default().as_bytes()),
             form_key: guard::form_key(ledger, &request.headers).to_string(),
             attempt: None,
             secret: None,
+            emptied_cursor: OnceLock::new(),
         })
+    }
+
+    pub(crate) fn answers_a_post(&self) -> bool {
+        self.attempt.is_some() || self.secret.is_some()
     }
 
     /// The id in the path.
@@ -107,7 +127,7 @@ impl Visit {
         principal.into() == Some(self.me.principal.id)
     }
 
-    /// This and the two below only choose what to offer. The rules decide what is done.
+    /// This and the one below choose a page's wording. [`Self::may`] says whether to offer a form.
     pub(crate) fn is_owner(&self) -> bool {
         self.overview.is_some_and(|overview| overview.rank == Rank::Owner)
     }
@@ -122,19 +142,26 @@ impl Visit {
 
     /// The minor units of an amount that was typed in the company's currency.
     pub(crate) fn amount_in(&self, fields: &Fields, name: &str) -> Result<Option<u64>> {
+        let currency = &self.settings.currency;
+        let example = words::money(125_050, currency);
+        let hint = format!("Write a number such as {example}, with no more decimals than that.");
         let read = |typed| {
-            words::minor_units(typed, &self.settings.currency).ok_or_else(|| flawed(name, Flaw::Invalid))
+            words::minor_units(typed, currency).ok_or_else(|| flawed_because(name, Flaw::Invalid, &hint))
         };
         fields.get(name).map(read).transpose()
     }
 
     /// This page's address, without the notice of what was last done.
     pub(crate) fn address(&self) -> String {
-        self.address_with("done", None)
+        self.address_with(news::DONE, None)
     }
 
     pub(crate) fn address_with(&self, name: &str, value: Option<&str>) -> String {
-        format!("{}{}", self.path, self.query.clone().with("done", None).with(name, value).encode())
+        format!(
+            "{}{}",
+            self.path,
+            self.query.clone().with(news::DONE, None).with(news::RESENT, None).with(name, value).encode()
+        )
     }
 
     /// The rows of a list that the query's `cursor` asks for.

@@ -9,7 +9,7 @@ pub(crate) use govledger_describe::{
 };
 use govledger_model::{Class, Level, RiskLevel};
 
-pub(crate) use self::refusals::{flaw, problem, problem_title, refused_because};
+pub(crate) use self::refusals::{PARTLY_DONE, flaw, problem, problem_title, refused_because};
 
 /// `Old billing mode` for `old_billing_mode`. An id is shown as a name, so `_id` goes.
 pub(crate) fn member(name: &str) -> String {

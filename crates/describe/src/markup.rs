@@ -3,26 +3,23 @@
 //! Markup is escaped by the template. What is left are characters that have no shape or that reorder their
 //! neighbours: each is replaced by a marked code, and the text is isolated from the direction around it.
 
-use govledger_model::{Text, is_hidden};
+use govledger_model::{Text, hidden_characters};
 use maud::{Markup, html};
 use serde_json::Value;
 
 /// Any text.
 pub fn exact(text: &str) -> Markup {
+    let mut start = 0;
     html! {
         bdi dir="ltr" {
-            @for run in text.split_inclusive(is_hidden) {
-                @match run.chars().next_back().filter(|last| is_hidden(*last)) {
-                    None => (run),
-                    Some(last) => {
-                        (run.trim_end_matches(last))
-                        @match last {
-                            '\n' => { mark.break title="Line break" { "↵" } br; }
-                            _ => mark title="A character that would not show" { (format!("U+{:04X}", u32::from(last))) },
-                        }
-                    }
+            @for (offset, hidden) in hidden_characters(text) {
+                (text[std::mem::replace(&mut start, offset + hidden.len_utf8())..offset])
+                @match hidden {
+                    '\n' => { mark.break title="Line break" { "↵" } br; }
+                    _ => mark title="A character that would not show" { (format!("U+{:04X}", u32::from(hidden))) },
                 }
             }
+            (text[start..])
         }
     }
 }
@@ -55,8 +52,7 @@ pub fn exact_json(value: &Value) -> Markup {
 
 /// Whether anything but line breaks and tabs is marked when the value is shown.
 pub fn hides_characters(value: &Value) -> bool {
-    let hides =
-        |text: &str| text.chars().any(|character| is_hidden(character) && !matches!(character, '\n' | '\t'));
+    let hides = |text: &str| hidden_characters(text).any(|(_, hidden)| !matches!(hidden, '\n' | '\t'));
     match value {
         Value::String(text) => hides(text),
         Value::Array(items) => items.iter().any(hides_characters),

@@ -85,9 +85,20 @@ fn with_whole_part(amount: u64, currency: &Currency, write: fn(u64) -> String) -
     }
 }
 
-/// The reverse of [`decimal`]. It takes no comma, which means thousands to some and decimals to others.
+/// The reverse of [`decimal`] and [`money`]. A comma is taken only where it cannot be meant as a decimal comma.
 pub fn minor_units(typed: &str, currency: &Currency) -> Option<u64> {
+    let typed = typed.strip_suffix(&**currency).map_or(typed, str::trim_end);
     let ((whole, fraction), digits) = (typed.split_once('.').unwrap_or((typed, "")), digits(currency));
+    if let Some((first, rest)) = whole.split_once(',') {
+        let is_grouped = (1..=3).contains(&first.len())
+            && !first.starts_with('0')
+            && rest.split(',').all(|group| group.len() == 3);
+        let could_be_decimals = digits >= 3 && !rest.contains(',') && !typed.contains('.');
+        if !is_grouped || could_be_decimals {
+            return None;
+        }
+    }
+    let whole = whole.replace(',', "");
     let all = format!("{whole}{fraction:0<digits$}");
     let is_plain =
         !whole.is_empty() && fraction.len() <= digits && all.bytes().all(|byte| byte.is_ascii_digit());
@@ -151,7 +162,7 @@ mod tests {
         ] {
             let currency = currency.parse().unwrap();
             assert_eq!((&*money(120_005, &currency), &*decimal(120_005, &currency)), (shown, typed));
-            assert_eq!(minor_units(typed, &currency), Some(120_005));
+            assert_eq!([typed, shown].map(|it| minor_units(it, &currency)), [Some(120_005); 2]);
         }
     }
 
@@ -169,7 +180,23 @@ mod tests {
     #[test]
     fn an_amount_that_could_be_misread_is_not_taken() {
         assert_eq!(minor_units("7.5", &Currency::default()), Some(750));
-        for typed in ["1,200", "1.200", "-1", "+1", ".", "1e3", "1.2.3", "90071992547409.92"] {
+        assert_eq!(minor_units("1,250", &Currency::default()), Some(125_000));
+        assert_eq!(minor_units("1,250", &"KWD".parse().unwrap()), None);
+        for typed in [
+            "12,50",
+            "0,125",
+            "1.250,00",
+            "1,25,000",
+            ",250",
+            "5 EUR",
+            "1.200",
+            "-1",
+            "+1",
+            ".",
+            "1e3",
+            "1.2.3",
+            "90071992547409.92",
+        ] {
             assert_eq!(minor_units(typed, &Currency::default()), None, "{typed}");
         }
     }

@@ -6,13 +6,15 @@ use std::sync::Arc;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use govledger_log::{Cosigned, SignedCheckpoint};
 use govledger_model::{
-    Company, CompanyId, FeedItem, Forbidden, KeySet, Kind, Page, Paging, Problem, Refusal, Seq, Timestamp,
+    AnyResource, Command, Company, CompanyId, FeedItem, Forbidden, KeySet, Kind, Page, Paging, Problem,
+    Refusal, Seq, Timestamp,
 };
 use govledger_rules::Credential;
 use govledger_store::Store;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
 
+use crate::auth::authenticator_label;
 use crate::auth::bearer::Authenticator;
 use crate::auth::sessions::Sessions;
 use crate::auth::{capabilities, data_folder};
@@ -286,12 +288,28 @@ impl Ledger {
     pub async fn execute(&self, bearer: &Bearer, submission: Submission) -> Result<Answer> {
         let Entry { company, queue, .. } = self.company_of(bearer).await?;
         let only_restricts = submission.command.operation().only_restricts;
+        let is_enrolment = matches!(submission.command, Command::EnrolTotp);
         let submitted = submit(Arc::clone(&company), &queue, bearer, submission);
+        if is_enrolment {
+            return Box::pin(async { Ok(self.with_label(bearer, submitted.await?).await) }).await;
+        }
         if !only_restricts {
             return submitted.await;
         }
         let is_no_model = |by: &Caller<'_>| by.principal().is_none_or(|it| it.kind != Kind::Model);
         Box::pin(company.insisting(bearer, is_no_model, submitted)).await
+    }
+
+    /// The secret is given only this once, so a failure to read the names must not cost it.
+    async fn with_label(&self, bearer: &Bearer, mut answer: Answer) -> Answer {
+        if let AnyResource::Enrolment(enrolment) = &mut answer.body.resource
+            && let Some(uri) = &mut enrolment.otpauth_uri
+            && let Ok(me) = async { self.read(bearer).await?.me().await }.await
+            && let Some(labelled) = authenticator_label::labelled(uri, &me)
+        {
+            *uri = labelled;
+        }
+        answer
     }
 
     /// Authenticates, and opens the company with every commit that any server has answered.

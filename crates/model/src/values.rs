@@ -1,6 +1,7 @@
 //! The small values that events, requests and answers are made of. Each checks its own form when parsed.
 
 mod digest;
+mod hidden;
 mod ids;
 mod strings;
 mod timestamp;
@@ -8,4 +9,4 @@ mod words;
 
 pub(crate) use self::strings::deserialize_parsed;
 pub(crate) use self::words::words;
-pub use self::{digest::*, ids::*, strings::*, timestamp::*, words::UnknownWord};
+pub use self::{digest::*, hidden::*, ids::*, strings::*, timestamp::*, words::UnknownWord};

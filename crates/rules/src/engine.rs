@@ -8,6 +8,7 @@ pub(crate) mod changes;
 pub(crate) mod decide;
 pub(crate) mod digests;
 pub(crate) mod draft;
+pub(crate) mod forecast;
 pub(crate) mod refusals;
 pub(crate) mod request;
 pub(crate) mod resources;

@@ -13,11 +13,15 @@ pub use self::{
         changes::Changes,
         decide::{calls_needed, decide, may_replay},
         digests::{canonical_json, token_hash},
+        forecast::{Consequences, consequences, needs_step_up, would_allow},
         refusals::aggregate,
         request::{Context, Credential, Keys, Request, Secret, Success, Supplied, Verdict},
         timers::{due, upgrade},
     },
-    topics::preview::{Language, Preview, preview},
+    topics::{
+        obstacles::Obstacle,
+        preview::{Language, Preview, preview},
+    },
 };
 
 /// What a rule returns: by default which resource to answer with, or else a refusal.

@@ -14,8 +14,8 @@ pub(crate) mod grants;
 pub(crate) mod i1;
 pub(crate) mod log;
 pub(crate) mod minted;
+pub(crate) mod obstacles;
 pub(crate) mod ownership;
-
 pub(crate) mod policy;
 pub(crate) mod preview;
 pub(crate) mod principals;

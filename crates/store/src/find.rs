@@ -113,12 +113,18 @@ impl Reader {
         Ok(lines)
     }
 
-    /// How many events with `after < seq <= through` are refusals, by the index alone.
-    pub async fn count_refusals(&self, company: Uuid, after: u64, through: u64) -> Result<u64> {
-        let sources = [Term::Decision(Decision::Deny.as_str()).into()];
+    /// How many events with `after < seq <= through` have this action and were allowed, by the index alone.
+    pub async fn count_allowed(
+        &self,
+        company: Uuid,
+        action: Action,
+        after: u64,
+        through: u64,
+    ) -> Result<u64> {
+        let sources = [Term::Action(action.as_str()).into(), Term::Decision(Decision::Allow.as_str()).into()];
         let (mut search, mut count) = (Search::new(self, company, &sources, (after, through), false), 0);
-        while let Some(refusals) = search.next().await? {
-            count += refusals.len() as u64;
+        while let Some(found) = search.next().await? {
+            count += found.len() as u64;
         }
         Ok(count)
     }

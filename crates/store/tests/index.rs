@@ -128,9 +128,9 @@ async fn check_lookups(store: &Store, log: &[Event], random: &mut StdRng) {
         view.all_of
     );
 
-    let refusals =
-        log[after as usize..through as usize].iter().filter(|event| event.decision() == Decision::Deny);
-    assert_eq!(store.count_refusals(COMPANY, after, through).await.unwrap(), refusals.count() as u64);
+    let is_alike = |event: &&Event| (event.action(), event.decision()) == (one.action(), Decision::Allow);
+    let alike = log[after as usize..through as usize].iter().filter(is_alike).count() as u64;
+    assert_eq!(store.count_allowed(COMPANY, one.action(), after, through).await.unwrap(), alike);
 
     let times = one.at.micros()..one.at.micros() + 40;
     let ranges =

@@ -1,5 +1,7 @@
 //! Access: the spaces and channels, who can trigger the agent of each, and the groups.
 
+use serde_json::json;
+
 use super::{grant, place, prelude::*};
 use crate::failure::if_permitted;
 
@@ -12,7 +14,7 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let (personal, groups) = (personal(visit).await?, groups(visit).await?);
     let lead = html! {
         span { "Agents operate in spaces and their channels. Whoever can trigger there can set that agent to work." }
-        @if visit.is_owner() { a.button.primary href=(grant::PATH) { "Grant access" } }
+        @if grant::may_grant(visit, Target::Instance)? { a.button.primary href=(grant::PATH) { "Grant access" } }
     };
     let body = html! { div.columns { div { (places) (everywhere) } div { (personal) (groups) } } };
     Ok(View::new("Access", lead, body))
@@ -55,9 +57,8 @@ async fn places(visit: &Visit) -> Result<Markup> {
     }
     let form = visit.form("space");
     let body = html! {
-        (rows(list, "There are no spaces yet that you can see."))
-        (visit.pager("spaces", &spaces.next_cursor))
-        @if visit.is_owner() { (form.drawer("New space", html! { (form.text("name", "Name").required()) }, primary("Create the space"))) }
+        (visit.list("spaces", list, &spaces.next_cursor, "There are no spaces yet that you can see."))
+        @if visit.may(Command::CreateSpace(sample(json!({"name": "?"}))?))? { (form.drawer("New space", html! { (form.text("name", "Name").required()) }, primary("Create the space"))) }
     };
     Ok(card("Spaces and channels", body))
 }
@@ -85,11 +86,22 @@ pub(super) async fn summary(
             }
         }
     };
-    Ok(row_to(place::address(target), html! { strong { (shown(name)) } }, detail, ""))
+    let obstacle = operator.effective_agent_id.map(|agent| visit.obstacle_to(agent)).transpose()?.flatten();
+    let detail = obstacle
+        .map_or(detail, |obstacle| html! { "Its agent cannot work. " (obstacle_in_words(obstacle, &names)) });
+    Ok(row_to(
+        place::address(target),
+        html! { strong { (shown(name)) } },
+        detail,
+        obstacle.map(obstacle_badge).unwrap_or_default(),
+    ))
 }
 
 async fn everywhere(visit: &Visit) -> Result<Markup> {
-    let if_none = "No grant covers the whole company. Owners need none: they can do everything.";
+    let if_none = match visit.sees_log() {
+        true => "No grant covers the whole company. Owners need none: they can do everything.",
+        false => "None that you can see.",
+    };
     Ok(card("Grants on the whole company", place::grants(visit, Target::Instance, if_none).await?))
 }
 
@@ -102,7 +114,7 @@ async fn personal(visit: &Visit) -> Result<Markup> {
     };
     let body = html! {
         p.quiet { "An agent on someone's own subscription may be triggered by that person alone." }
-        (rows(page.items.iter().map(entry), "No agent runs on one."))
+        (rows(page.items.iter().map(entry), if visit.sees_log() { "No agent runs on one." } else { "None that you can see." }))
         (visit.pager("personal", &page.next_cursor))
     };
     Ok(card("Personal subscriptions", body))
@@ -123,7 +135,7 @@ async fn groups(visit: &Visit) -> Result<Markup> {
     let body = html! {
         (rows(page.items.iter().map(entry), "There are no groups yet that you can see."))
         (visit.pager("groups", &page.next_cursor))
-        @if visit.is_owner() { (form.drawer("New group", html! { (form.text("name", "Name").required()) }, primary("Create the group"))) }
+        @if visit.may(Command::CreateGroup(sample(json!({"name": "?"}))?))? { (form.drawer("New group", html! { (form.text("name", "Name").required()) }, primary("Create the group"))) }
     };
     Ok(card("Groups", body))
 }

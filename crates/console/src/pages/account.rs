@@ -8,8 +8,6 @@ use crate::visit::Secret;
 
 /// The action of a form that only steps up. Every page takes it.
 pub(crate) const STEP_UP: &str = "step-up";
-/// Longer names would make the QR code too fine to scan.
-const LABEL_CHARS: usize = 20;
 
 pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let (me, confirming) = (&visit.me, visit.form(STEP_UP));
@@ -30,8 +28,8 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
         }
     };
     let authenticator = match enrolment {
-        Some(uri) => scan(&confirming, uri, me),
-        None => authenticator(visit),
+        Some(uri) => scan(&confirming, uri),
+        None => authenticator(visit)?,
     };
     let body =
         html! { div.narrow { (card("Authenticator app", authenticator)) (card("This sign-in", sign_in)) } };
@@ -56,32 +54,25 @@ pub(crate) fn unlock(visit: &Visit) -> View {
     )
 }
 
-fn authenticator(visit: &Visit) -> Markup {
+fn authenticator(visit: &Visit) -> Result<Markup> {
     let form = visit.form("enrol");
-    html! {
+    Ok(html! {
         p.quiet { "Changes of rights and risky approvals ask for a six-digit code from an app on your phone." }
-        @if visit.me.totp_enrolled {
+        @if !visit.may(Command::EnrolTotp)? {
+            p { "To set one up, sign in with a token that is meant for a person." }
+        } @else if visit.me.totp_enrolled {
             p { (badge(Tone::Good, "Set up")) }
             (form.drawer("Move to a new phone", html! { p { "The codes of your present app will stop working once you have entered one of the new." } }, danger("Replace it")))
         } @else {
             p { "Have the app open before you go on. The next page shows a QR code for it, only once." }
             (form.render(html! {}, primary("Set up an authenticator")))
         }
-    }
+    })
 }
 
-/// The same secret, under a label that means something in the app's list of accounts.
-fn labelled(uri: &str, me: &Me) -> Option<String> {
-    let brief =
-        |name: &Text| name.to_string().replace(':', " ").chars().take(LABEL_CHARS).collect::<String>();
-    let label = format!("{} at {}", brief(me.principal.name.as_ref()?), brief(me.company.name.as_ref()?));
-    let encoded = serde_urlencoded::to_string([("", label)]).ok()?.replace('+', "%20");
-    Some(format!("otpauth://totp/govledger:{}?{}", encoded.strip_prefix('=')?, uri.split_once('?')?.1))
-}
-
-fn scan(form: &Form<'_>, uri: &str, me: &Me) -> Markup {
+fn scan(form: &Form<'_>, uri: &str) -> Markup {
     let secret = uri.split(['?', '&']).find_map(|part| part.strip_prefix("secret=")).unwrap_or_default();
-    let code = QrCode::with_error_correction_level(labelled(uri, me).as_deref().unwrap_or(uri), EcLevel::M)
+    let code = QrCode::with_error_correction_level(uri, EcLevel::M)
         .map(|code| code.render::<svg::Color<'_>>().build());
     let picture = code.as_ref().ok().and_then(|document| document.get(document.find("<svg")?..));
     html! {

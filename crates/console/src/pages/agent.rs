@@ -8,9 +8,14 @@ use axum::response::{IntoResponse, Redirect};
 use govledger_model::FlagReason;
 use serde_json::json;
 
-use super::prelude::*;
+pub(super) use self::{
+    custody::{has_failed, how_it_failed},
+    delegations::{brief, card as delegations},
+};
+use super::{calls, prelude::*};
 
-pub(super) use self::delegations::card as delegations;
+/// How many of its calls one page lists.
+const CALLS: usize = 10;
 
 pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let agent = visit.reading.agent(visit.id()?).await?;
@@ -20,18 +25,38 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let suspension = visit.reading.suspension(agent.id).await?;
     let names = visit.names(&(&agent, &suspension)).await?;
     let (custody, delegations) = (custody::card(visit, &agent).await?, delegations(visit, agent.id).await?);
+    let calls = match visit.reading.rules()?.sees_calls_of(agent.id) {
+        true => card("What it did", calls::list(visit, Some(agent.id), CALLS).await?),
+        false => html! {},
+    };
     let is_model = agent.kind == Kind::Model;
+    let standing = match is_model && agent.status != Status::Deleted {
+        true => standing(visit, &agent, &suspension, &names)?,
+        false => html! {},
+    };
+    let billing = if is_model {
+        billing::card(visit, &agent, &names)?
+    } else {
+        html! {}
+    };
+    let (calls, custody) = (region("calls", calls), region("custody", custody));
     let body = html! {
         div.columns {
             div {
-                @if is_model && agent.status != Status::Deleted { (standing(visit, &agent, &suspension, &names)) }
-                (custody) (delegations)
+                // Whoever is asked to take it over reads what it may do, and then answers.
+                @if agent.transfer_id.is_none() { (calls) }
+                (region("permissions", delegations)) (custody)
+                @if agent.transfer_id.is_some() { (calls) }
             }
-            div { @if is_model { (billing::card(visit, &agent, &names)) } (about(&agent)) }
+            div { (region("standing", standing)) (region("billing", billing)) (about(visit, &agent)) }
         }
     };
-    let lead = html! { span { (if is_model { "AI agent" } else { "Service" }) } (badges(&agent)) };
-    Ok(View::of(&agent.name, lead, body))
+    let may_set_up = visit.may(Command::IssueToken(sample(json!({"principal_id": agent.id}))?))?;
+    let lead = html! {
+        span { (if is_model { "AI agent" } else { "Service" }) } (badges(&agent))
+        @if may_set_up { a.button href={ (address(agent.id)) "/setup" } { "Permissions and tokens" } }
+    };
+    Ok(View::of(&agent.name, lead, body).following(Follows::Calls))
 }
 
 pub(crate) async fn act(visit: &Visit, fields: &Fields) -> Result<Command> {
@@ -46,7 +71,10 @@ pub(crate) async fn act(visit: &Visit, fields: &Fields) -> Result<Command> {
         ("lift", _) => Command::Lift(id, fields.body(&["reason", "flag_id"])?),
         ("transfer", _) => {
             let mut body = to().await?;
-            body["effective_at"] = json!(fields.day_start("effective_at")?);
+            // Today has begun already, and means no wait.
+            let (start, end) = (fields.day_start("effective_at")?, fields.day_end("effective_at")?);
+            let is_today = start <= Some(visit.now) && Some(visit.now) < end;
+            body["effective_at"] = json!(start.filter(|_| !is_today));
             Command::RequestTransfer(id, fields.body_with(&["reason"], body)?)
         }
         ("reassign", _) => Command::ForceAssign(id, fields.body_with(&["reason"], to().await?)?),
@@ -93,7 +121,7 @@ pub(super) fn warning(warning: Warning) -> (&'static str, &'static str) {
         Warning::OwnerInactive => ("Unattended", "Someone else must take over"),
         Warning::BillingModeMismatch => ("Billing differs", "Its adapter reports other billing than is set"),
         Warning::TokenExpiring => {
-            ("Token expires soon", "Give a new token within 14 days, with “govledger token renew”")
+            ("Token expires soon", "Its last token ends within 14 days. Give a new one")
         }
         Warning::TokenMinterLeft => (
             "Token to replace",
@@ -134,32 +162,37 @@ pub(super) fn why_suspended(visit: &Visit, suspension: &Suspension, names: &Name
     }
 }
 
-fn standing(visit: &Visit, agent: &Agent, suspension: &Suspension, names: &Names) -> Markup {
-    let may_flag = visit.is_owner_or_admin() || visit.is(agent.owner_id);
-    html! {
-        section.card.alarm[suspension.suspended] {
+fn standing(visit: &Visit, agent: &Agent, suspension: &Suspension, names: &Names) -> Result<Markup> {
+    let may_flag = visit.may(Command::Flag(agent.id, because()?))?;
+    let may_lift = visit.may(Command::Lift(agent.id, because()?))?;
+    let (flagging, lifting) = (visit.form("flag"), visit.form("lift"));
+    let is_disabled = agent.status == Status::Disabled;
+    Ok(html! {
+        section.card.foremost.alarm[suspension.suspended].brief[may_flag && !suspension.suspended && !is_disabled] {
             @if suspension.suspended {
                 h2 { "Suspended: it can take no action" }
                 (why_suspended(visit, suspension, names))
+            } @else if is_disabled {
+                h2 { "Disabled: it can take no action" }
             } @else {
                 h2 { "Not suspended" }
-                p.quiet { "If it misbehaves, flag it. That stops it at once, until an owner lifts the flag." }
+                @if may_flag { p.quiet { "If it misbehaves, flag it. That stops it at once, until an owner lifts the flag." } }
             }
-            @if let Some(flag) = suspension.flag.as_ref().filter(|_| may_flag) {
-                @let form = visit.form("lift");
-                @let controls = html! { (form.hidden("flag_id", flag.id)) (form.reason().hint("Only an owner can lift a flag.")) };
-                (form.drawer("Lift the flag", controls, primary("Lift it")))
-                @let another = visit.form("flag");
-                (another.drawer("Add a reason", html! { (another.reason()) }, plain("Add it")))
+            @if let Some(flag) = &suspension.flag {
+                @if may_lift {
+                    (lifting.drawer("Lift the flag", html! { (lifting.hidden("flag_id", flag.id)) (lifting.reason()) }, primary("Lift it")))
+                } @else {
+                    p.hint { "Only an owner can lift a flag." }
+                }
+                @if may_flag { (flagging.drawer("Add a reason", html! { (flagging.reason()) }, plain("Add it"))) }
             } @else if may_flag {
-                @let form = visit.form("flag");
-                div.alarming { (form.drawer("Flag this agent", html! { (form.reason()) }, danger("Flag and suspend"))) }
+                div.alarming { (flagging.drawer("Flag this agent", html! { (flagging.reason()) }, danger("Flag and suspend"))) }
             }
         }
-    }
+    })
 }
 
-fn about(agent: &Agent) -> Markup {
+fn about(visit: &Visit, agent: &Agent) -> Markup {
     let body = html! {
         dl.facts.stacked {
             @if agent.role.is_some() { (fact("Role", shown(&agent.role))) }
@@ -169,9 +202,11 @@ fn about(agent: &Agent) -> Markup {
             (fact("Added", moment(agent.created_at)))
             (fact("Id", html! { code { (agent.id) } }))
         }
-        p.links {
-            a href={ "/console/receipts?actor_id=" (agent.id) } { "What it did" }
-            a href={ "/console/receipts?subject_id=" (agent.id) } { "What was done to it" }
+        @if visit.sees_log() {
+            p.links {
+                a href={ "/console/receipts?actor_id=" (agent.id) } { "All its receipts" }
+                a href={ "/console/receipts?subject_id=" (agent.id) } { "What was done to it" }
+            }
         }
     };
     card("About", body)

@@ -1,6 +1,8 @@
 //! The list of agents, and why each that is suspended is so.
 
-use super::{agent, prelude::*};
+use super::{agent, bulk, prelude::*};
+
+pub(super) const NEW_PATH: &str = "/console/agents/new";
 
 pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let shown_kind = visit.query.get("show");
@@ -15,10 +17,11 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let page = visit.reading.agents(&visit.paging("cursor", Order::Asc), &filter).await?;
     let if_none = match shown_kind.is_some() || filter.q.is_some() {
         true => html! { "No agent matches." },
-        false if visit.is_owner_or_admin() => html! { "There are no agents yet. " (how_to_add()) },
+        false if visit.is_owner_or_admin() => html! { "There are no agents yet." },
         false => html! { "There are no agents yet that you can see." },
     };
-    let (list, form) = (list(visit, &page.items, None, if_none).await?, visit.query_form());
+    let list = visit.list("cursor", entries(visit, &page.items, None).await?, &page.next_cursor, if_none);
+    let (form, attention) = (visit.query_form(), visit.reading.attention(0).await?);
     let kinds = [
         ("", "AI agents"),
         ("suspended", "Suspended"),
@@ -28,26 +31,27 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
     ];
     let body = html! {
         form.filters role="search" { (form.search("Name")) (form.select("show", "Show", kinds)) (plain("Search")) }
-        div.card { (list) (visit.pager("cursor", &page.next_cursor)) }
+        (region("list", html! {
+            @if attention.flagged > 1 && visit.is_owner() && filter.suspended.is_some() {
+                p.links { a href=(bulk::flags::PATH) { "Lift several flags at once" } }
+            }
+            div.card { (list) }
+        }))
     };
-    let lead = match visit.reading.attention(0).await?.models {
+    let lead = match attention.models {
         0 | 1 => "Every agent has one person who answers for it.".to_owned(),
         models => format!("{}, each with one person who answers for it.", words::count(models, "AI agent")),
     };
-    Ok(View::new("Agents", lead, body))
-}
-
-pub(super) fn how_to_add() -> Markup {
-    html! { "An engineer adds one with " code { "govledger agent create" } "." }
+    let lead = html! { span { (lead) } @if visit.is_owner() { a.button.primary href=(NEW_PATH) { "Add an agent" } } };
+    Ok(View::new("Agents", lead, body).following(Follows::Feed))
 }
 
 /// Agents as rows, which name who answers for them unless the page is that person's.
-pub(super) async fn list(
+pub(super) async fn entries(
     visit: &Visit,
     agents: &[Agent],
     page_of: Option<PrincipalId>,
-    if_none: Markup,
-) -> Result<Markup> {
+) -> Result<Vec<Markup>> {
     let mut suspensions = Vec::new();
     for agent in agents {
         suspensions.push(if agent.suspended {
@@ -72,5 +76,5 @@ pub(super) async fn list(
             agent::badges(agent),
         )
     };
-    Ok(rows(agents.iter().zip(&suspensions).map(entry), if_none))
+    Ok(agents.iter().zip(&suspensions).map(entry).collect())
 }

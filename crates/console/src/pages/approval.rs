@@ -6,7 +6,7 @@ mod request;
 use serde_json::json;
 
 use super::{approvals, prelude::*};
-use crate::{failure::if_permitted, fields::flawed};
+use crate::{failure::if_permitted, fields::flawed_because};
 
 pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let approval = visit.reading.approval(visit.id()?).await?;
@@ -14,39 +14,73 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
     for id in &approval.rule_ids {
         rules.extend(if_permitted(visit.reading.rule(*id).await)?.map(|it| it.rule));
     }
-    let people = (approval.requested_by, approval.decided_by, &approval.approvers, &approval.approved_by);
-    let names = visit.names(&(people, &rules)).await?;
+    let possible = visit
+        .reading
+        .rules()?
+        .possible_approvers(&approval)
+        .filter(|_| approval.status == ApprovalStatus::Pending);
+    let named = possible.as_ref().map(|(people, _)| &people[..people.len().min(LISTED)]);
+    let people =
+        (approval.requested_by, approval.decided_by, &approval.approvers, &approval.approved_by, named);
+    let mut names = visit.names(&(people, &rules)).await?;
+    let sees_requester = names.has(approval.requested_by.0);
+    names.learn(approval.requested_by, &approval.requester_name);
+    let obstacle = approvals::obstacle(visit, &approval)?;
     let lead = html! {
-        (approvals::status(approval.status)) (approvals::risk(approval.risk_level))
+        (obstacle.map_or_else(|| approvals::status(approval.status), obstacle_badge))
+        (approvals::risk(approval.risk_level))
         @if let Some(class) = approval.class { (badge(Tone::Plain, words::class(class))) }
         @if approval.required_authority.is_some() { (badge(Tone::Plain, "For an owner to decide")) }
     };
-    let is_pending = approval.status == ApprovalStatus::Pending;
-    let decision = if is_pending {
-        decision::pending(visit, &approval, &rules, &names)?
+    let warning = match obstacle {
+        Some(obstacle) => Some(
+            html! { strong { "The agent could not use an approval now. " } (obstacle_in_words(obstacle, &names)) },
+        ),
+        None => later_refusal(visit, &approval).await,
+    };
+    let next =
+        visit.reading.requests_to_approve(2).await?.into_iter().map(|it| it.id).find(|id| *id != approval.id);
+    let decision = decision::Decision { visit, approval: &approval, names: &names, possible, warning, next };
+    let decision = if approval.status == ApprovalStatus::Pending {
+        decision.pending(&rules)?
     } else {
-        let waiting = ApprovalFilter { status: Some(ApprovalStatus::Pending), ..Default::default() };
-        let next = visit.reading.approvals(&first(1), &waiting).await?.items.pop();
-        decision::outcome(&approval, next.map(|it| it.id), &names)
+        decision.outcome()
     };
     let body = html! {
         div.columns {
             div {
-                section.card { (request::contents(visit, &approval, &names)) }
+                (region("request", html! { section.card { (request::contents(visit, &approval, &names, sees_requester)) } }))
                 (request::paused_by(visit, &approval, &rules, &names))
             }
-            div.foremost[!is_pending] { (decision) }
+            div { (region("decision", decision)) }
         }
     };
-    Ok(View::new("Request for approval", lead, body))
+    Ok(View::new("Request for approval", lead, body).following(Follows::Feed))
+}
+
+/// Why the call would be refused if it came again now, for a reader who may ask that.
+async fn later_refusal(visit: &Visit, approval: &Approval) -> Option<Markup> {
+    let call = approval.presentation.as_ref()?.shown()?.call().filter(|_| approvals::is_open(approval))?;
+    let problem = visit.reading.evaluate(approval.requested_by, &call).await.ok()??;
+    (problem.code != Refusal::APPROVAL_REQUIRED).then(|| {
+        html! { strong { "As things stand, the call would be refused even with an approval. " } (words::problem(&problem)) }
+    })
 }
 
 /// The digests come from the form, and so from the page that the person read.
 pub(crate) async fn act(visit: &Visit, fields: &Fields) -> Result<Command> {
-    let remember = match fields.has("remember") && fields.get("decision") == Some(Ruling::Approved.as_str()) {
+    let is_approval = fields.get("decision") == Some(Ruling::Approved.as_str());
+    let lacks_day = || {
+        flawed_because(
+            "expires_at",
+            Flaw::Required,
+            "Give a last day, or empty the amount to approve only this call.",
+        )
+    };
+    let remember = match is_approval && (fields.has("max_amount") || fields.has("expires_at")) {
         true => json!({
             "max_amount": visit.amount_in(fields, "max_amount")?,
-            "expires_at": fields.day_end("expires_at")?.ok_or_else(|| flawed("expires_at", Flaw::Required))?,
+            "expires_at": fields.day_end("expires_at")?.ok_or_else(lacks_day)?,
         }),
         false => json!(null),
     };

@@ -1,19 +1,23 @@
 //! The list of requests, and the standing approvals.
 
-use govledger_model::{ExpiryReason, Presentation};
+mod standing;
+
+use govledger_describe::quantities::shortened;
+use govledger_ledger::Obstacle;
+use govledger_model::Presentation;
 
 use super::prelude::*;
 
 /// How much of a resource a list shows. Nothing is decided from a list.
-const RESOURCE_CHARS: usize = 80;
+pub(super) const RESOURCE_CHARS: usize = 80;
 
 pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let tab = visit.query.get("show").unwrap_or("waiting");
     let list = match tab {
-        "standing" => standing(visit, Validity::Active).await?,
-        "lapsed" => standing(visit, Validity::Expired).await?,
-        "all" => requests(visit, None, Order::Desc, "No agent has asked for approval yet.").await?,
-        _ => requests(visit, Some(ApprovalStatus::Pending), Order::Asc, "No request is waiting.").await?,
+        "standing" => standing::list(visit, Validity::Active).await?,
+        "lapsed" => standing::list(visit, Validity::Expired).await?,
+        "all" => requests(visit, None, "No agent has asked for approval yet.").await?,
+        _ => requests(visit, Some(ApprovalStatus::Pending), "No request is waiting.").await?,
     };
     let current = if tab == "lapsed" { "standing" } else { tab };
     let tabs =
@@ -22,7 +26,12 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
         @if tab == "standing" { p.links { a href="?show=lapsed" { "Show those that have expired" } } }
     };
     let lead = "Where the policy says so, an agent pauses until a person decides.";
-    Ok(View::new("Approvals", lead, html! { (tabs) div.card { (list) } (lapsed) }))
+    Ok(View::new(
+        "Approvals",
+        lead,
+        html! { (tabs) (region("list", html! { div.card { (list) } })) (lapsed) },
+    )
+    .following(Follows::Feed))
 }
 
 pub(crate) async fn act(_: &Visit, fields: &Fields) -> Result<Command> {
@@ -32,120 +41,82 @@ pub(crate) async fn act(_: &Visit, fields: &Fields) -> Result<Command> {
     }
 }
 
-async fn requests(
-    visit: &Visit,
-    status: Option<ApprovalStatus>,
-    order: Order,
-    if_none: &str,
-) -> Result<Markup> {
+pub(super) fn address(id: ApprovalId) -> String {
+    format!("/console/approvals/{id}")
+}
+
+/// Newest first, since an agent may be waiting for that one right now.
+async fn requests(visit: &Visit, status: Option<ApprovalStatus>, if_none: &str) -> Result<Markup> {
     let filter = ApprovalFilter { status, ..Default::default() };
-    let page = visit.reading.approvals(&visit.paging("cursor", order), &filter).await?;
-    let names = visit.names(&Vec::from_iter(page.items.iter().map(|it| it.requested_by))).await?;
-    Ok(html! {
-        (rows(page.items.iter().map(|approval| summary(visit, approval, &names)), if_none))
-        (visit.pager("cursor", &page.next_cursor))
-    })
+    let page = visit.reading.approvals(&visit.paging("cursor", Order::Desc), &filter).await?;
+    Ok(visit.list("cursor", summaries(visit, &page.items).await?, &page.next_cursor, if_none))
 }
 
-async fn standing(visit: &Visit, status: Validity) -> Result<Markup> {
-    let filter = StandingApprovalFilter { status: Some(status), ..Default::default() };
-    let page = visit.reading.standing_approvals(&visit.paging("cursor", Order::Desc), &filter).await?;
-    let (names, is_active) = (visit.names(&page).await?, status == Validity::Active);
-    let entry = |it: &StandingApproval| {
-        let form = visit.form_for("revoke", it.id);
-        let title = html! {
-            (names.link(it.agent_id)) (if is_active { " may use " } else { " could use " })
-            code { (exact(words::tool(&it.action_type))) }
-            @if let Some(most) = it.max_amount { " up to " (visit.money(most)) }
-        };
-        let detail = html! {
-            "On what " a href={ "/console/approvals/" (it.approval_id) } { "this request" } " named, "
-            (arguments(&it.free_arguments)) " · given by " (names.of(it.created_by))
-            @match it.expiry_reason {
-                Some(ExpiryReason::PolicyChanged) => " · ended because its rules changed",
-                None => { (if is_active { " · ends " } else { " · ended " }) (visit.relative(it.expires_at)) }
-            }
-        };
-        html! {
-            (row(title, detail, validity(it.status)))
-            @if is_active && visit.is_owner_or_admin() {
-                (form.drawer("Revoke", html! { (form.reason()) }, danger("Revoke this approval")))
-            }
-        }
-    };
-    let if_none = if is_active {
-        "There are none. An owner can make one while approving a call."
-    } else {
-        "None has expired."
-    };
-    Ok(html! { (rows(page.items.iter().map(entry), if_none)) (visit.pager("cursor", &page.next_cursor)) })
+pub(super) fn is_open(approval: &Approval) -> bool {
+    matches!(approval.status, ApprovalStatus::Pending | ApprovalStatus::Approved)
 }
 
-/// Which arguments a standing approval binds.
-fn arguments(free: &[String]) -> Markup {
-    html! {
-        @if free.iter().any(String::is_empty) {
-            "with any arguments"
-        } @else {
-            "with the same arguments"
-            @for (index, pointer) in free.iter().enumerate() {
-                (if index == 0 { " apart from " } else { ", " }) code { (exact(pointer)) }
-            }
-        }
-    }
+/// Why an open request could not be used now.
+pub(super) fn obstacle(visit: &Visit, approval: &Approval) -> Result<Option<Obstacle>> {
+    let rules = visit.reading.rules()?;
+    Ok(is_open(approval).then(|| rules.obstacle_to_request(approval)).flatten())
 }
 
 /// The first thing that a request acts on, cut short, and how many more there are.
-fn target(presentation: &Presentation) -> Option<String> {
+pub(super) fn target(presentation: &Presentation) -> Option<String> {
     let single =
         presentation.resource.iter().map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned));
     let listed = presentation.resources.iter().chain(&presentation.commands).flatten();
     let mut targets = single.chain(listed.map(ToString::to_string));
     let whole = targets.next()?.replace('\n', " ");
-    let cut = whole.char_indices().nth(RESOURCE_CHARS).map(|(end, _)| format!("{}…", &whole[..end]));
-    Some(match (cut.unwrap_or(whole), targets.count()) {
+    Some(match (shortened(&whole, RESOURCE_CHARS).into_owned(), targets.count()) {
         (shown, 0) => shown,
         (shown, more) => format!("{shown} and {more} more"),
     })
-}
-
-/// An approver who may not see the agent still gets its name with the request.
-pub(super) fn requester(approval: &Approval, names: &Names) -> Markup {
-    match approval.requester_name {
-        Some(_) => shown(&approval.requester_name),
-        None => names.of(approval.requested_by),
-    }
 }
 
 pub(super) fn has_approved(visit: &Visit, approval: &Approval) -> bool {
     approval.approved_by.iter().any(|approver| visit.is(*approver))
 }
 
-/// A request as one row.
-pub(super) fn summary(visit: &Visit, approval: &Approval, names: &Names) -> Markup {
+/// Each request as one row.
+pub(super) async fn summaries(visit: &Visit, approvals: &[Approval]) -> Result<Vec<Markup>> {
+    let mut names = visit.names(&Vec::from_iter(approvals.iter().map(|it| it.requested_by))).await?;
+    // An approver who may not see the agent still gets its name with the request.
+    approvals.iter().for_each(|it| names.learn(it.requested_by, &it.requester_name));
+    approvals.iter().map(|approval| summary(visit, approval, &names)).collect()
+}
+
+fn summary(visit: &Visit, approval: &Approval, names: &Names) -> Result<Markup> {
     let resource = approval.presentation.as_ref().and_then(|it| target(it.shown()?));
+    let obstacle = obstacle(visit, approval)?;
     let title = html! {
-        @match &approval.requester_name {
-            Some(name) => (avatar(approval.requested_by, Some(name))),
-            None => (names.avatar(approval.requested_by)),
-        }
-        strong { (requester(approval, names)) } " " (asks(approval)) " "
+        (names.avatar(approval.requested_by))
+        strong { (names.of(approval.requested_by)) } " " (asks(approval)) " "
         code { (exact(words::tool(&approval.action_type))) }
         @if let Some(amount) = amount(visit, approval) { " for " strong.amount { (amount) } }
     };
     let detail = html! {
         @if let Some(resource) = resource { (exact(&resource)) " · " }
         (visit.relative(approval.requested_at))
+        @if let Some(obstacle) = obstacle { div.obstacle { (obstacle_in_words(obstacle, names)) } }
     };
-    let aside = if approval.status == ApprovalStatus::Pending {
-        html! {
-            @if has_approved(visit, approval) { (badge(Tone::Good, "You approved")) }
+    let is_theirs = visit.reading.rules()?.is_to_approve(approval);
+    let aside = html! {
+        @if let Some(obstacle) = obstacle {
+            (obstacle_badge(obstacle))
+        } @else if approval.status == ApprovalStatus::Pending {
+            @if has_approved(visit, approval) {
+                (badge(Tone::Good, "You approved"))
+            } @else if !is_theirs {
+                (badge(Tone::Plain, if approval.required_authority.is_some() { "For an owner to decide" } else { "For others to decide" }))
+            }
             (risk(approval.risk_level))
+        } @else {
+            (status(approval.status))
         }
-    } else {
-        status(approval.status)
     };
-    row_to(format!("/console/approvals/{}", approval.id), title, detail, aside)
+    Ok(row_to(address(approval.id), title, detail, aside))
 }
 
 pub(super) fn asks(approval: &Approval) -> &'static str {

@@ -32,6 +32,16 @@ pub(crate) async fn act(visit: &Visit, fields: &Fields) -> Result<Command> {
     Ok(Command::CreateGrant(fields.body_with(&["reason"], body)?))
 }
 
+/// Whether the reader could grant anything at all there.
+pub(super) fn may_grant(visit: &Visit, target: Target) -> Result<bool> {
+    let (kind, subject) = (spell(target), visit.me.principal.id);
+    let least = json!({
+        "subject_kind": SubjectKind::User, "subject_id": subject, "level": Level::Read,
+        "target_kind": kind.split(':').next(), "target_id": target.id(),
+    });
+    visit.may(Command::CreateGrant(reasoned(least)?))
+}
+
 /// A target as the value of the field `where`.
 pub(super) fn spell(target: Target) -> String {
     match target {
@@ -66,14 +76,22 @@ async fn describe(visit: &Visit, problem: Option<&Problem>) -> Result<Markup> {
     let (subjects, all) = (visit.choices(SUBJECTS).await?, first(limits::PAGE_ITEMS));
     let spaces = visit.reading.spaces(&all).await?.items;
     let channels = visit.reading.channels(&all, &ChannelFilter::default()).await?.items;
+    let is_everywhere = may_grant(visit, Target::Instance)?;
     let text = |name: &Option<Text>| name.as_ref().map_or_else(|| "(erased)".to_owned(), Text::to_string);
     let mut places: Vec<_> =
-        spaces.iter().map(|space| (spell(Target::Space(space.id)), text(&space.name))).collect();
+        spaces.iter().map(|space| (Target::Space(space.id), text(&space.name))).collect();
     places.extend(channels.iter().map(|channel| {
         let space =
             spaces.iter().find(|space| space.id == channel.space_id).map(|space| text(&space.name) + " › ");
-        (spell(Target::Channel(channel.id)), space.unwrap_or_default() + &text(&channel.name))
+        (Target::Channel(channel.id), space.unwrap_or_default() + &text(&channel.name))
     }));
+    places.retain(|(target, _)| is_everywhere || may_grant(visit, *target).is_ok_and(|may| may));
+    if places.is_empty() && !is_everywhere && !visit.query.has("where") {
+        return Ok(
+            html! { div.card { p { "Only an owner can grant access, or someone who has been allowed to in a place." } } },
+        );
+    }
+    let mut places = Vec::from_iter(places.into_iter().map(|(target, name)| (spell(target), name)));
     places.sort_by_cached_key(|(_, name)| name.to_lowercase());
     // A place beyond the end of these lists is reached from its own page.
     let asked = visit
@@ -82,7 +100,7 @@ async fn describe(visit: &Visit, problem: Option<&Problem>) -> Result<Markup> {
         .filter(|asked| asked.contains(':') && places.iter().all(|(it, _)| it != asked));
     places.extend(asked.map(|asked| (asked.to_owned(), "The place that you came from".to_owned())));
     places.insert(0, (String::new(), "Choose a place".to_owned()));
-    places.push((spell(Target::Instance), "The whole company".to_owned()));
+    places.extend(is_everywhere.then(|| (spell(Target::Instance), "The whole company".to_owned())));
     let levels = [
         (Level::Read, "Read"),
         (Level::Write, "Read and write"),
@@ -91,11 +109,11 @@ async fn describe(visit: &Visit, problem: Option<&Problem>) -> Result<Markup> {
     let form = visit.query_form().flawed_by(problem);
     Ok(html! {
         form.card {
-            (form.picker("who", "Who", &subjects, "Choose someone").required())
+            (form.picker("who", "Who", &subjects, "Choose someone").required().standing_for("subject_id"))
             (form.select("where", "Where", places).required().hint("A grant on a space also covers its channels."))
             (form.select("level", "What they may do", levels).hint("An agent can at most write."))
             (form.checkbox("manage", "They may also grant access there, up to their own level", "yes"))
-            (form.date("expires_at", "Last day (optional, UTC)"))
+            (form.date("expires_at", "Last day (optional)"))
             @if let Some(problem) = problem { (refusal(problem)) }
             div.buttons { (primary("Preview")) }
         }

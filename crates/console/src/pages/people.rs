@@ -1,5 +1,7 @@
 //! The list of people, and adding one.
 
+use serde_json::json;
+
 use super::prelude::*;
 
 pub(super) const ROLES: [(Rank, &str); 3] = [
@@ -31,16 +33,23 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
     };
     let (search, form) = (visit.query_form(), visit.form("add"));
     let statuses = [("", "Everyone"), ("active", "Active"), ("disabled", "No longer active")];
+    let mut roles = Vec::new();
+    for (role, meaning) in ROLES {
+        if visit.may(Command::CreateAgent(sample(json!({"name": "?", "role": role}))?))? {
+            roles.push((role, meaning));
+        }
+    }
+    let may_add = !roles.is_empty();
     let controls = html! {
         (form.then("/console/people/{id}"))
         (form.text("name", "Name").required())
-        (form.select("role", "Role", ROLES).hint("Only an owner can add admins and owners."))
+        (form.select("role", "Role", roles).hint("Only an owner can add admins and owners."))
         (form.conflicts())
     };
     let body = html! {
-        @if visit.is_owner_or_admin() { div.narrow { (form.drawer("Add a person", controls, primary("Add them"))) } }
+        @if may_add { div.narrow { (form.drawer("Add a person", controls, primary("Add them"))) } }
         form.filters role="search" { (search.search("Name")) (search.select("status", "Show", statuses)) (plain("Search")) }
-        div.card { (rows(page.items.iter().map(entry), "Nobody matches.")) (visit.pager("cursor", &page.next_cursor)) }
+        div.card { (visit.list("cursor", page.items.iter().map(entry), &page.next_cursor, "Nobody matches.")) }
     };
     Ok(View::new(
         "People",

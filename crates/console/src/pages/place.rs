@@ -1,5 +1,6 @@
 //! One space or channel: who has which level there and why, its grants, and its operator.
 
+use govledger_ledger::Obstacle;
 use serde_json::json;
 
 use super::{access, grant, prelude::*};
@@ -18,7 +19,12 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let names = visit.names(&(&operator, space)).await?;
     let (who, operated) =
         (who(visit, target).await?, operated(visit, target, version, &operator, &names).await?);
-    let grants = grants(visit, target, "None was made on this place itself.").await?;
+    let grants = grants(
+        visit,
+        target,
+        if visit.sees_log() { "None was made on this place itself." } else { "None that you can see." },
+    )
+    .await?;
     let channels = if let Target::Space(id) = target {
         channels(visit, id).await?
     } else {
@@ -26,7 +32,9 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
     };
     let lead = html! {
         span { @if let Some(space) = space { "A channel in " a href=(address(Target::Space(space))) { (names.of(space)) } } @else { "A space" } }
-        a.button.primary href={ (grant::PATH) "?where=" (grant::spell(target)) } { "Grant access" }
+        @if grant::may_grant(visit, target)? {
+            a.button.primary href={ (grant::PATH) "?where=" (grant::spell(target)) } { "Grant access" }
+        }
     };
     let body = html! { div.columns { div { (who) (card("Grants made here", grants)) } div { (operated) (channels) } } };
     Ok(View::of(&name, lead, body))
@@ -87,16 +95,27 @@ pub(super) async fn grants(visit: &Visit, target: Target, if_none: &str) -> Resu
     let names = visit.names(&page).await?;
     let entry = |grant: &Grant| {
         let form = visit.form_for("revoke", grant.id);
+        // A suspended agent keeps its access, which is not what stops it.
+        let obstacle =
+            visit.obstacle_to(grant.subject_id.into())?.filter(|it| !matches!(it, Obstacle::Suspended(_)));
         let title = html! { strong { (names.of(grant.subject_id)) } @if grant.subject_kind == SubjectKind::Group { " (group)" } };
         let detail = html! {
             "Granted by " (names.actor(grant.created_by)) " " (visit.relative(grant.created_at))
             @if grant.reason.is_some() { ": " q { (shown(&grant.reason)) } }
             @if let Some(at) = grant.expires_at { " · ends " (visit.relative(at)) }
+            @if let Some(obstacle) = obstacle { div.obstacle { (obstacle_in_words(obstacle, &names)) } }
         };
         let aside = html! { @if !grant.capabilities.is_empty() { (badge(Tone::Plain, "Can grant")) } (level(grant.level)) };
-        html! { (row(title, detail, aside)) (form.drawer("Revoke", html! { (form.reason()) }, danger("Revoke this grant"))) }
+        let losers = if grant.subject_kind == SubjectKind::Group { "Its members lose" } else { "They lose" };
+        let controls =
+            html! { p { (losers) " this access, unless another grant gives it." } (form.reason()) };
+        Ok(html! {
+            (row(title, detail, obstacle.map_or(aside, obstacle_badge)))
+            @if visit.may(Command::RevokeGrant(grant.id, because()?))? { (form.drawer("Revoke", controls, danger("Revoke this grant"))) }
+        })
     };
-    Ok(html! { (rows(page.items.iter().map(entry), if_none)) (visit.pager("grants", &page.next_cursor)) })
+    let entries: Vec<_> = page.items.iter().map(entry).collect::<Result<_>>()?;
+    Ok(visit.list("grants", entries, &page.next_cursor, if_none))
 }
 
 pub(super) fn level(level: Level) -> Markup {
@@ -143,7 +162,7 @@ async fn who(visit: &Visit, target: Target) -> Result<Markup> {
             level(it.level),
         )
     };
-    let body = html! { (rows(page.items.iter().map(entry), "Nobody has access.")) (visit.pager("who", &page.next_cursor)) };
+    let body = visit.list("who", page.items.iter().map(entry), &page.next_cursor, "Nobody has access.");
     Ok(card("Who has access, and why", body))
 }
 
@@ -154,9 +173,19 @@ async fn operated(
     operator: &Operator,
     names: &Names,
 ) -> Result<Markup> {
-    let agents = if visit.is_owner() { Some(visit.choices(OPERATORS).await?) } else { None };
+    let none = reasoned(json!({"mode": OperatorMode::None}))?;
+    let may_change = visit.may(match target {
+        Target::Channel(id) => Command::SetChannelOperator(id, none),
+        _ => Command::SetSpaceOperator(visit.id()?, none),
+    })?;
+    let agents = if may_change { Some(visit.choices(OPERATORS).await?) } else { None };
     let current = operator.agent_id.map(|id| id.to_string());
-    let form = visit.form("operator").starting_with(Fields::default().with("agent_id", current.as_deref()));
+    let without_own = Some(operator.mode).filter(|mode| *mode != OperatorMode::Agent);
+    let present = Fields::default().with("agent_id", current.as_deref());
+    let form = visit
+        .form("operator")
+        .starting_with(present.with("otherwise", without_own.map(|mode| mode.as_str())));
+    let obstacle = operator.effective_agent_id.map(|agent| visit.obstacle_to(agent)).transpose()?.flatten();
     let otherwise =
         [(OperatorMode::Inherit, "The agent of its space"), (OperatorMode::None, "No agent at all")];
     let body = html! {
@@ -167,6 +196,7 @@ async fn operated(
                 span.quiet { "No agent operates here." }
             }
         }
+        @if let Some(obstacle) = obstacle { p.notice.warn { "It cannot work. " (obstacle_in_words(obstacle, names)) } }
         @if let Some(agents) = &agents {
             (form.drawer("Change the operator", html! {
                 (form.version(version))
@@ -191,9 +221,10 @@ async fn channels(visit: &Visit, space: SpaceId) -> Result<Markup> {
     }
     let form = visit.form("channel");
     let body = html! {
-        (rows(list, "This space has none."))
-        (visit.pager("channels", &page.next_cursor))
-        (form.drawer("New channel", html! { (form.text("name", "Name").required()) }, primary("Create the channel")))
+        (visit.list("channels", list, &page.next_cursor, "This space has none."))
+        @if visit.may(Command::CreateChannel(space, sample(json!({"name": "?"}))?))? {
+            (form.drawer("New channel", html! { (form.text("name", "Name").required()) }, primary("Create the channel")))
+        }
     };
     Ok(card("Channels", body))
 }

@@ -58,6 +58,7 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
 fn contents(visit: &Visit, receipt: &Receipt, names: &Names) -> Markup {
     html! {
         h2.request { (exact(&receipt.sentence)) }
+        @if receipt.text_missing { p.notice.warn { "Its text is not shown. It was erased, or it has been altered: a check tells which." } }
         dl.facts {
             (fact("When", moment(receipt.at)))
             @if let Some(minter) = receipt.token_minter_id { (fact("With a token from", names.of(minter))) }
@@ -128,6 +129,9 @@ fn checks(verification: &ReceiptVerification) -> Markup {
                 hashes(Some(&evidence.stored_hash), Some(&evidence.computed_hash))))
             (check(verification.previous_link_matches, "it follows the entry before it",
                 hashes(evidence.previous_hash.as_deref(), evidence.expected_previous_hash.as_deref())))
+            @if let Some(text_matches) = evidence.text_matches {
+                (check(text_matches, "its text is the one that was recorded", html! { "Names, reasons and arguments" }))
+            }
             @if let Some(chain) = &evidence.company_chain {
                 (check(chain.valid, "the whole log is unbroken", html! {
                     (words::count(chain.checked_count as usize, "event")) " checked"

@@ -1,15 +1,16 @@
 //! The list of receipts, newest first.
 
+use govledger_ledger::ReceiptRow;
 use govledger_model::EventOutcome;
 
 use super::prelude::*;
 
-const ACTORS: &[Among] = &[Among::People, Among::Models, Among::Services];
+const ACTORS: &[Among] = &[Among::People, Among::Models, Among::Services, Among::Inactive, Among::Deleted];
 
 pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let filter = filter(visit).await;
     let page = match &filter {
-        Ok(filter) => visit.reading.receipts(&visit.paging("cursor", Order::Desc), filter).await?,
+        Ok(filter) => visit.reading.receipt_rows(&visit.paging("cursor", Order::Desc), filter).await?,
         Err(_) => Page { items: Vec::new(), next_cursor: None },
     };
     let subject = filter.as_ref().ok().and_then(|filter| filter.subject_id);
@@ -25,8 +26,8 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
             @if visit.sees_log() { (form.picker("actor_id", "Who", &actors, "Anyone")) }
             (form.select("action", "What", actions))
             (form.select("outcome", "Outcome", [("", "Any".to_owned())].into_iter().chain(outcomes)))
-            (form.date("since", "From (UTC)"))
-            (form.date("until", "To (UTC)"))
+            (form.date("since", "From"))
+            (form.date("until", "To"))
             @if let Some(subject) = subject { (form.hidden("subject_id", subject)) }
             (plain("Filter"))
         }
@@ -40,16 +41,16 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
                 a href=(visit.path) { "Show all" }
             }
         }
-        div.card {
-            (rows(page.items.iter().map(summary), "No receipt matches."))
-            (visit.pager("cursor", &page.next_cursor))
-        }
+        (region("list", html! {
+            div.card { (visit.list("cursor", page.items.iter().map(summary), &page.next_cursor, "No receipt matches.")) }
+        }))
     };
     let lead = match visit.sees_log() {
         true => "Everything that was done or refused. Each entry can be proved.",
         false => "Everything that you did or were refused. Each entry can be proved.",
     };
-    Ok(View::new("Receipts", lead, body))
+    let is_newest = !visit.query.has("cursor") && !visit.query.has("until");
+    Ok(View::new("Receipts", lead, body).following(if is_newest { Follows::Calls } else { Follows::Frame }))
 }
 
 async fn filter(visit: &Visit) -> Result<ReceiptFilter> {
@@ -68,13 +69,20 @@ async fn filter(visit: &Visit) -> Result<ReceiptFilter> {
     })
 }
 
-fn summary(receipt: &Receipt) -> Markup {
-    row_to(
-        format!("/console/receipts/{}", receipt.id),
-        exact(&receipt.sentence),
-        moment(receipt.at),
-        outcome(receipt),
-    )
+fn summary(entry: &ReceiptRow) -> Markup {
+    let (receipt, aside) = match entry {
+        ReceiptRow::Sound(receipt) => (receipt, outcome(receipt)),
+        ReceiptRow::Altered(receipt) => (receipt, badge(Tone::Bad, "Altered")),
+        ReceiptRow::Unreadable(sequence) => {
+            let title = html! { "Entry " (words::number(*sequence)) " cannot be read" };
+            return row(
+                title,
+                "The stored log is damaged. Tell whoever runs this server.",
+                badge(Tone::Bad, "Damaged"),
+            );
+        }
+    };
+    row_to(format!("/console/receipts/{}", receipt.id), exact(&receipt.sentence), moment(receipt.at), aside)
 }
 
 pub(super) fn why_refused(receipt: &Receipt) -> Option<String> {

@@ -19,6 +19,9 @@ pub(crate) enum Among {
     Groups,
     Models,
     Services,
+    /// People and agents who have left or are disabled.
+    Inactive,
+    Deleted,
 }
 
 impl Among {
@@ -28,6 +31,8 @@ impl Among {
             Self::Groups => "Groups",
             Self::Models => "AI agents",
             Self::Services => "Services",
+            Self::Inactive => "No longer active",
+            Self::Deleted => "Deleted",
         }
     }
 }
@@ -48,6 +53,11 @@ impl Choices {
 
     pub(super) fn offers(&self, value: &str) -> bool {
         self.kinds.iter().flat_map(|(_, items)| items).any(|(id, _)| id.to_string() == value)
+    }
+
+    /// Any one of them, to ask the rules about.
+    pub(crate) fn any(&self) -> Option<Uuid> {
+        self.kinds.iter().flat_map(|(_, items)| items).map(|(id, _)| *id).next()
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -109,10 +119,12 @@ impl Visit {
     ) -> Result<Page<(Uuid, String)>> {
         let named =
             |id: Uuid, name: Option<Text>| (id, name.map_or_else(|| handle(id), |name| name.to_string()));
-        let kind = match among {
-            Among::People => Kind::Human,
-            Among::Models => Kind::Model,
-            Among::Services => Kind::Service,
+        let (kind, status) = match among {
+            Among::People => (Some(Kind::Human), Status::Active),
+            Among::Models => (Some(Kind::Model), Status::Active),
+            Among::Services => (Some(Kind::Service), Status::Active),
+            Among::Inactive => (None, Status::Disabled),
+            Among::Deleted => (None, Status::Deleted),
             Among::Groups => {
                 let Page { items, next_cursor } =
                     self.reading.groups(&first(limit), &GroupFilter::default()).await?;
@@ -122,12 +134,7 @@ impl Visit {
                 });
             }
         };
-        let filter = AgentFilter {
-            kind: Some(kind),
-            status: Some(Status::Active),
-            q: part.cloned(),
-            ..Default::default()
-        };
+        let filter = AgentFilter { kind, status: Some(status), q: part.cloned(), ..Default::default() };
         let Page { items, next_cursor } = self.reading.agents(&first(limit), &filter).await?;
         Ok(Page { items: items.into_iter().map(|it| named(it.id.0, it.name)).collect(), next_cursor })
     }

@@ -1,6 +1,7 @@
 //! Forms. One that was refused comes back as it was filled in, with the refusal inside it.
 
 mod controls;
+mod ticks;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -106,9 +107,12 @@ impl<'a> Form<'a> {
         self.hidden("then", address)
     }
 
-    /// Binds it to the version that the page showed.
+    /// Binds it to the version that the page showed. A form that comes back keeps its own, until it has been told of
+    /// the conflict.
     pub(crate) fn version(&self, version: u64) -> Markup {
-        self.hidden("version", version)
+        let unwarned = self.attempt.filter(|attempt| attempt.problem.code != Refusal::VersionConflict.code());
+        let sent = unwarned.and_then(|attempt| attempt.fields.optional("version").ok()?);
+        self.hidden("version", sent.unwrap_or(version))
     }
 
     pub(crate) fn hidden(&self, name: &str, value: impl ToString) -> Markup {

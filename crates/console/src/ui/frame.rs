@@ -4,14 +4,14 @@ use axum::{
     http::StatusCode,
     response::{Html, IntoResponse, Response},
 };
-use govledger_model::{Decision, Text};
+use govledger_model::Text;
 use maud::{DOCTYPE, Markup, Render, html};
 
-use super::{Icon, copyable, exact, named_flaw, refusal, shown};
+use super::{Icon, copyable, exact, named_flaw, news, refusal, shown};
 use crate::{
     assets::{ICON, SCRIPT, STYLE},
-    failure::{Failure, Result, if_permitted},
-    guard::FORM_KEY,
+    failure::{Failure, Result},
+    live::{self, Follows, region},
     router::HOME,
     sign_in::SIGN_OUT_PATH,
     visit::{Secret, Visit},
@@ -28,9 +28,6 @@ const SECTIONS: [(&str, &str, Icon); 7] = [
     ("/console/receipts", "Receipts", Icon::Receipts),
 ];
 
-/// How long a page announces the command that led to it.
-const NEWS_SECONDS: u64 = 300;
-
 /// What a page's `show` makes.
 pub(crate) enum View {
     Page {
@@ -38,6 +35,7 @@ pub(crate) enum View {
         /// Under the title.
         lead: Markup,
         body: Markup,
+        follows: Follows,
     },
     /// A file, or the way to another page.
     Other(Response),
@@ -45,7 +43,15 @@ pub(crate) enum View {
 
 impl View {
     pub(crate) fn new(title: impl ToString, lead: impl Render, body: Markup) -> Self {
-        Self::Page { title: title.to_string(), lead: lead.render(), body }
+        Self::Page { title: title.to_string(), lead: lead.render(), body, follows: Follows::Frame }
+    }
+
+    /// The same page, with its lead and its regions kept up to date.
+    pub(crate) fn following(mut self, what: Follows) -> Self {
+        if let Self::Page { lead, follows, .. } = &mut self {
+            (*lead, *follows) = (region("lead", &*lead), what);
+        }
+        self
     }
 
     /// The page of a thing whose name may have been erased.
@@ -55,19 +61,21 @@ impl View {
 }
 
 pub(crate) async fn around(visit: &Visit, status: StatusCode, view: View) -> Result<Response> {
-    let (title, lead, body) = match view {
-        View::Page { title, lead, body } => (title, lead, body),
+    let (title, lead, body, follows) = match view {
+        // Asked for again, it would lack the form as it was sent, or the secret.
+        View::Page { title, lead, body, .. } if visit.answers_a_post() => (title, lead, body, Follows::Frame),
+        View::Page { title, lead, body, follows } => (title, lead, body, follows),
         View::Other(response) => return Ok(response),
     };
     let section = SECTIONS
         .iter()
         .rfind(|(path, ..)| visit.path == *path || *path != HOME && visit.path.starts_with(path));
-    let news = news(visit).await?;
+    let news = news::notice(visit).await?;
     let page = html! {
         a.skip href="#main" { "Skip to the content" }
         (navigation(visit, section.map(|(path, ..)| *path)))
         main #main tabindex="-1" {
-            @if visit.me.company.oversight_vacant { (vacancy(visit)) }
+            (region("frame-banner", html! { @if visit.me.company.oversight_vacant { (vacancy(visit)) } }))
             (news)
             // Its form is gone from the page, as when someone else has decided meanwhile.
             @if let Some(attempt) = visit.attempt.as_ref().filter(|attempt| attempt.claim()) { (refusal(&attempt.problem)) }
@@ -81,8 +89,16 @@ pub(crate) async fn around(visit: &Visit, status: StatusCode, view: View) -> Res
             @if let Some(Secret::Token(token)) = &visit.secret { (new_token(token)) }
             (body)
         }
+        p #live-status role="status" {}
     };
-    Ok(document(status, &title, html! { body.signed-in { (page) } }))
+    let followed = if follows == Follows::Frame { live::FRAME_PATH.to_owned() } else { visit.address() };
+    let to_approve = visit.overview.map_or(0, |overview| overview.to_approve);
+    let body = html! {
+        body.signed-in data-follow=[visit.overview.map(|_| followed)] data-after=(visit.reading.sequence())
+            data-calls[follows == Follows::Calls] data-person=(visit.me.principal.id) data-waiting=(to_approve)
+            { (page) }
+    };
+    Ok(document(status, &if to_approve > 0 { format!("({to_approve}) {title}") } else { title }, body))
 }
 
 /// A page for someone who is not signed in.
@@ -132,7 +148,7 @@ fn document(status: StatusCode, title: &str, body: Markup) -> Response {
 }
 
 fn navigation(visit: &Visit, current: Option<&str>) -> Markup {
-    let pending = visit.overview.map_or(0, |overview| overview.pending_approvals);
+    let pending = visit.overview.map_or(0, |overview| overview.to_approve);
     html! {
         header.side {
             a.brand href=(HOME) { img src=(ICON.url()) alt=""; span { (shown(&visit.me.company.name)) } }
@@ -140,8 +156,10 @@ fn navigation(visit: &Visit, current: Option<&str>) -> Markup {
                 @for (path, name, icon) in SECTIONS {
                     a href=(path) aria-current=[(current == Some(path)).then_some("page")] {
                         (icon) (name)
-                        @if matches!(icon, Icon::Approvals) && pending > 0 {
-                            span.count { (words::number(pending as u64)) span.unseen { " waiting" } }
+                        @if matches!(icon, Icon::Approvals) {
+                            (region("frame-count", html! {
+                                @if pending > 0 { span.count { (words::number(pending as u64)) span.unseen { " waiting for you" } } }
+                            }))
                         }
                     }
                 }
@@ -149,7 +167,6 @@ fn navigation(visit: &Visit, current: Option<&str>) -> Markup {
             div.me {
                 a href="/console/account" { span.unseen { "Your account: " } (shown(&visit.me.principal.name)) }
                 form method="post" action=(SIGN_OUT_PATH) {
-                    input type="hidden" name=(FORM_KEY) value=(visit.form_key);
                     button.link { "Sign out" }
                 }
             }
@@ -170,28 +187,11 @@ fn vacancy(visit: &Visit) -> Markup {
     }
 }
 
-fn new_token(token: &str) -> Markup {
+pub(super) fn new_token(token: &str) -> Markup {
     html! {
         div.notice.good role="status" tabindex="-1" autofocus {
             (copyable("The new token", token))
             p { "It is shown only this once. Hand it over privately: whoever has it can act as that person." }
         }
     }
-}
-
-/// What the person has just done. It is read from the log, so no link can make a page claim it.
-async fn news(visit: &Visit) -> Result<Markup> {
-    let Ok(Some(id)) = visit.query.optional("done") else { return Ok(html! {}) };
-    let receipt = if_permitted(visit.reading.receipt(id).await)?.filter(|receipt| {
-        visit.is(receipt.actor_id)
-            && receipt.decision == Decision::Allow
-            && visit.now < receipt.at.plus_seconds(NEWS_SECONDS)
-    });
-    let Some(receipt) = receipt else { return Ok(html! {}) };
-    Ok(html! {
-        p.notice.good.news role="status" {
-            span { (exact(&receipt.sentence)) }
-            a href={ "/console/receipts/" (receipt.id) } { "Receipt" }
-        }
-    })
 }

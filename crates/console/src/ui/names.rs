@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use govledger_describe::handle;
-use govledger_model::PrincipalId;
+use govledger_model::{PrincipalId, Text};
 use maud::{Markup, html};
 use serde::Serialize;
 use serde_json::Value;
@@ -11,6 +11,9 @@ use uuid::Uuid;
 
 use super::exact;
 use crate::{failure::Result, visit::Visit};
+
+/// How many a list names.
+pub(crate) const LISTED: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct Names(BTreeMap<Uuid, String>);
@@ -44,6 +47,11 @@ pub(crate) fn avatar(id: PrincipalId, name: Option<impl ToString>) -> Markup {
 }
 
 impl Names {
+    /// Adds a name that came with a resource.
+    pub(crate) fn learn(&mut self, id: PrincipalId, name: &Option<Text>) {
+        self.0.extend(name.as_ref().map(|name| (id.0, name.to_string())));
+    }
+
     pub(crate) fn avatar(&self, id: PrincipalId) -> Markup {
         avatar(id, self.0.get(&id.0))
     }
@@ -76,12 +84,16 @@ impl Names {
 
     /// As in "Alex, Sam and 3 more".
     pub(crate) fn list(&self, ids: &[PrincipalId]) -> Markup {
-        self.list_and_more(ids, 0)
+        self.list_of(ids, LISTED, 0)
     }
 
     /// The same for a list that lacks so many.
     pub(crate) fn list_and_more(&self, ids: &[PrincipalId], unlisted_count: usize) -> Markup {
-        let (named, rest) = ids.split_at(ids.len().min(8));
+        self.list_of(ids, LISTED, unlisted_count)
+    }
+
+    pub(super) fn list_of(&self, ids: &[PrincipalId], most: usize, unlisted_count: usize) -> Markup {
+        let (named, rest) = ids.split_at(ids.len().min(most));
         html! {
             @for (index, id) in named.iter().enumerate() {
                 @if index + 1 == ids.len() && index > 0 { " and " } @else if index > 0 { ", " }

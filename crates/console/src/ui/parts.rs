@@ -106,7 +106,7 @@ pub(super) fn refusal_with<'a>(problem: &Problem, flaws: impl Iterator<Item = &'
         div.notice.bad role="alert" tabindex="-1" autofocus {
             p {
                 // After a failure of the store, nobody knows yet whether the command took effect.
-                @if problem.status < 500 { strong { "Not done. " } }
+                @if problem.status < 500 && problem.code != words::PARTLY_DONE { strong { "Not done. " } }
                 (words::problem(problem))
                 @if let Some(receipt) = problem.receipt {
                     " " a href={ "/console/receipts/" (receipt.id) } { "This refusal is on record." }
@@ -125,6 +125,21 @@ impl Visit {
 
     pub(crate) fn money(&self, amount: u64) -> String {
         words::money(amount, &self.settings.currency)
+    }
+
+    /// One page of a list, with the links to the others. A later page that has emptied gives way to the first.
+    pub(crate) fn list(
+        &self,
+        cursor: &str,
+        entries: impl IntoIterator<Item = Markup>,
+        next: &Option<String>,
+        if_none: impl Render,
+    ) -> Markup {
+        let entries = Vec::from_iter(entries);
+        if entries.is_empty() && next.is_none() && self.query.has(cursor) {
+            self.emptied_cursor.get_or_init(|| cursor.to_owned());
+        }
+        html! { (rows(entries, if_none)) (self.pager(cursor, next)) }
     }
 
     /// The links around the list whose place is in the query's `cursor`.

@@ -5,10 +5,25 @@ use maud::{Markup, html};
 use serde_json::{Value, json};
 
 use super::{Form, Names};
-use crate::fields::Fields;
+use crate::{fields::Fields, guard::FORM_KEY};
 
 /// Holds the ids of the agents that the page named, so that no other is ever switched.
 pub(crate) const FIELD: &str = "switch";
+
+/// Holds a digest of what the form said when those agents were named. With other values, others may conflict, or none.
+const BOUND_TO: &str = "switch_for";
+
+fn digest(fields: &Fields) -> String {
+    let incidental = [FIELD, BOUND_TO, FORM_KEY, "code", "once", "onward", "reason", "secret", "version"];
+    let values = incidental.into_iter().fold(fields.clone(), |fields, name| fields.with(name, None));
+    blake3::hash(values.encode().as_bytes()).to_string()
+}
+
+/// The agents that the person has agreed to switch, for the form as it now stands.
+pub(crate) fn ticked(fields: &Fields) -> Vec<&str> {
+    let is_current = fields.get(BOUND_TO).is_none_or(|bound_to| bound_to == digest(fields));
+    fields.get(FIELD).filter(|_| is_current).into_iter().flat_map(|ids| ids.split(',')).collect()
+}
 
 pub(crate) fn ids(conflicts: &[I1Conflict]) -> String {
     conflicts.iter().map(|conflict| conflict.agent_id.to_string()).collect::<Vec<_>>().join(",")
@@ -17,9 +32,8 @@ pub(crate) fn ids(conflicts: &[I1Conflict]) -> String {
 /// A body's `resolve_i1`.
 pub(crate) fn resolution(fields: &Fields) -> Value {
     let reason = fields.get("reason").unwrap_or("Others can now trigger it");
-    let resolve =
-        |ids: &str| json!({"switch_to_organization": Vec::from_iter(ids.split(',')), "reason": reason});
-    fields.get(FIELD).map(resolve).into()
+    let agents = Some(ticked(fields)).filter(|agents| !agents.is_empty());
+    agents.map(|agents| json!({"switch_to_organization": agents, "reason": reason})).into()
 }
 
 pub(crate) fn explain(conflicts: &[I1Conflict], names: &Names) -> Markup {
@@ -49,21 +63,19 @@ impl Form<'_> {
 
     /// The same, with the offer to switch. An offer that was taken outlasts a step-up.
     pub(crate) fn offer_switch(&self) -> Markup {
-        let conflicting = self.attempt.map(|attempt| ids(&attempt.problem.conflicts));
-        let mut agents: Vec<_> = self
-            .value(FIELD)
-            .into_iter()
-            .chain(conflicting.as_deref())
-            .flat_map(|ids| ids.split(','))
-            .collect();
+        let Some(attempt) = self.attempt else { return html! {} };
+        let conflicting = ids(&attempt.problem.conflicts);
+        let mut agents = Vec::from_iter(ticked(&attempt.fields).into_iter().chain(conflicting.split(',')));
         agents.retain(|id| !id.is_empty());
         agents.sort_unstable();
         agents.dedup();
+        let named = agents.iter().filter_map(|id| Some(attempt.names.text(id.parse().ok()?)));
+        let hint = format!("The company then pays for {}.", Vec::from_iter(named).join(", "));
         html! {
             (self.conflicts())
             @if !agents.is_empty() {
-                (self.checkbox(FIELD, "Switch to company billing in the same step", &agents.join(","))
-                    .hint("The company then pays for what they use."))
+                (self.hidden(BOUND_TO, digest(&attempt.fields)))
+                (self.checkbox(FIELD, "Switch to company billing in the same step", &agents.join(",")).hint(&hint))
             }
         }
     }

@@ -2,6 +2,9 @@
 
 use govledger_model::{Flaw, Problem};
 
+/// The code of a form of several commands, of which only some were carried out.
+pub(crate) const PARTLY_DONE: &str = "partly_done";
+
 pub(crate) fn problem(problem: &Problem) -> &str {
     refused_because(&problem.code, problem.reason.as_deref()).unwrap_or(&problem.detail)
 }
@@ -62,9 +65,6 @@ pub(crate) fn refused_because(code: &str, reason: Option<&str>) -> Option<&'stat
         ("transfer_not_pending", _) => "That handover is no longer open.",
         ("i1_violation", _) => "An agent on a personal subscription may be triggered by that person alone.",
         ("version_conflict", _) => "Someone else changed this meanwhile. Check what the page shows now.",
-        ("idempotency_key_reuse", _) => {
-            "This form was sent before, with other values. Check it and send it again."
-        }
         _ => return None,
     })
 }
@@ -76,8 +76,6 @@ pub(crate) fn flaw(flaw: Flaw) -> &'static str {
         Flaw::OutOfRange => "This is too early, too late or too large.",
         Flaw::Unknown => "Nobody has exactly this name.",
         Flaw::Duplicate => "Several have this name. Paste the id from the page of the one that you mean.",
-        Flaw::Invalid | Flaw::InexactNumber => {
-            "This cannot be used. Check its form, and that it has no hidden characters."
-        }
+        Flaw::Invalid | Flaw::InexactNumber => "This value cannot be used here.",
     }
 }

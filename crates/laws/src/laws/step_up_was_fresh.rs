@@ -49,8 +49,11 @@ fn is_grave(case: &Case<'_>, decided: &ApprovalDecided) -> bool {
     let Some(request) = case.state.approvals.open.get(&case.event.subject_as()) else { return false };
     let decider = case.caller.actor.id.unwrap_or_default();
     let mut shared = case.caller.minters.all().intersection(request.minters.all());
-    let may_be_one_person = case.state.version == Version::Two
-        && decided.decision == Ruling::Approved
+    let is_two = case.state.version == Version::Two;
+    if is_two && decided.decision == Ruling::Rejected {
+        return false;
+    }
+    let may_be_one_person = is_two
         && case.state.authenticators.confirmed.contains_key(&decider)
         && shared.any(|minter| *minter != decider && !case.is_owner(*minter));
     request.terms.class.is_some_and(v1::is_blocked) || may_be_one_person

@@ -3,6 +3,7 @@
 //! `bearer` checks a token's form and finds its company. Whether the token is live depends on that company's
 //! state, so the rules check it with each read and command, in `govledger_rules::Caller::new`.
 
+pub(crate) mod authenticator_label;
 pub(crate) mod bearer;
 pub(crate) mod capabilities;
 pub(crate) mod data_folder;

@@ -17,6 +17,7 @@ use crate::integrity::chain::Tip;
 use crate::integrity::verification::StoredEnds;
 use crate::read::current::Current;
 use crate::read::finished_work::RecentWork;
+use crate::read::tallies::Tallies;
 use crate::shared::Shared;
 use crate::sync::{Guarded, SingleFlight};
 use crate::{Bearer, Error, Result};
@@ -38,6 +39,7 @@ pub(crate) struct LoadedCompany {
     /// The latest commit that the writer knows. None while it is loading, stale or damaged.
     pub(crate) published: watch::Sender<Option<Arc<Tip>>>,
     pub(crate) recent: Guarded<RecentWork>,
+    pub(crate) tallies: Guarded<Tallies>,
     pub(crate) unstored_heartbeats: Guarded<HashMap<Uuid, i64>>,
     /// Checkpoints from witnesses that the log seems to lack, for the writer to look into.
     pub(crate) unreached_witnessed: Guarded<Vec<Anchor>>,
@@ -59,6 +61,7 @@ impl LoadedCompany {
             writer,
             published: watch::Sender::new(None),
             recent: Guarded::default(),
+            tallies: Guarded::default(),
             unstored_heartbeats: Guarded::default(),
             unreached_witnessed: Guarded::default(),
             next_resealing: Default::default(),

@@ -11,6 +11,7 @@ pub(crate) mod finished_work;
 pub(crate) mod loaded;
 pub(crate) mod paging;
 mod presence;
+pub(crate) mod tallies;
 pub(crate) mod texts;
 pub(crate) mod topics;
 mod views;

@@ -140,6 +140,8 @@ pub struct ReceiptEvidence {
     pub company_chain: Option<ChainEvidence>,
     /// In a quick verification: the event lies under the sealed root.
     pub inclusion_proof_valid: Option<bool>,
+    /// The stored text is the one that the event names. Absent if the event has none, or it was erased.
+    pub text_matches: Option<bool>,
 }
 
 /// A walk of the stored chain up to the sealed head.

@@ -5,6 +5,7 @@ use std::{fmt, marker::PhantomData, ops::Deref, str::FromStr};
 use serde::{Deserialize, Deserializer, Serialize, de};
 use utoipa::ToSchema;
 
+use super::is_deceptive;
 use crate::{Digest, Timestamp, words};
 
 words! {
@@ -140,22 +141,6 @@ impl Default for Currency {
 /// Whether a text has at most so many characters. One that is short in bytes is not counted.
 pub fn has_at_most(max_chars: usize, text: &str) -> bool {
     text.len() <= max_chars || text.chars().count() <= max_chars
-}
-
-/// Whether a character could make a line of text look like something that it is not.
-pub fn is_deceptive(character: char) -> bool {
-    character.is_control()
-        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// Whether a reader would miss a character, or be misled by it. Pages and terminals spell these out.
-pub fn is_hidden(character: char) -> bool {
-    // Letters, marks and symbols that are drawn as nothing or as a blank.
-    let is_blank = matches!(character, '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}'
-        | '\u{180b}'..='\u{180f}' | '\u{2800}' | '\u{3164}' | '\u{fe00}'..='\u{fe0f}' | '\u{ffa0}' | '\u{e0000}'..='\u{e0fff}');
-    // The standard library escapes what is not printable, and leaves accents alone if they follow a letter.
-    let is_unprintable = || String::from_iter(['a', character]).escape_debug().nth(1) == Some('\\');
-    is_deceptive(character) || is_blank || (!character.is_ascii() && is_unprintable())
 }
 
 fn one_line(text: &str) -> Result<&str, Flaw> {

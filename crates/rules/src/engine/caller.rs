@@ -16,7 +16,8 @@ pub struct Caller<'a> {
     pub state: &'a State,
     pub now: Timestamp,
     identity: Identity<'a>,
-    is_dry_run: bool,
+    /// For a question that records nothing: whether it counts as stepped up, whatever its token says.
+    assumed_step_up: Option<bool>,
     /// Whether it holds `ledger.read`. It is cached, because a list asks once for each item.
     reads_ledger: OnceLock<bool>,
 }
@@ -32,11 +33,15 @@ impl<'a> Caller<'a> {
     /// Authenticates. There is no default identity.
     pub fn new(state: &'a State, credential: &'a Credential, now: Timestamp) -> Result<Self, Refusal> {
         let identity = identify(state, credential, now).ok_or_else(|| why_unknown(state, credential, now))?;
-        Ok(Self { state, now, identity, is_dry_run: false, reads_ledger: OnceLock::new() })
+        Ok(Self { state, now, identity, assumed_step_up: None, reads_ledger: OnceLock::new() })
     }
 
     pub(crate) fn dry_run(self, is_dry_run: bool) -> Self {
-        Self { is_dry_run, ..self }
+        Self { assumed_step_up: is_dry_run.then_some(true), ..self }
+    }
+
+    pub(crate) fn without_step_up(self) -> Self {
+        Self { assumed_step_up: Some(false), ..self }
     }
 
     /// The same caller, in the state that its command has reached so far.
@@ -149,11 +154,11 @@ impl<'a> Caller<'a> {
     }
 
     pub(crate) fn require_step_up(&self) -> Ruled<()> {
-        if self.is_root() || self.is_dry_run || !self.state.settings().step_up_required {
+        if self.is_root() || self.assumed_step_up == Some(true) || !self.state.settings().step_up_required {
             return Ok(());
         }
         require(self.member()?.1.kind == TokenKind::Interactive, Forbidden::StepUpNotPossible)?;
-        require(self.fresh_until().is_some(), Refusal::StepUpRequired)
+        require(self.assumed_step_up.is_none() && self.fresh_until().is_some(), Refusal::StepUpRequired)
     }
 
     /// Until when its token counts as stepped up, if it does now.

@@ -113,7 +113,7 @@ fn admit(by: &Caller<'_>, command: &Command) -> Ruled<()> {
 }
 
 /// Hands each command to its rule.
-fn rule(by: &Caller<'_>, draft: &mut Draft<'_>, command: &Command) -> Ruled {
+pub(crate) fn rule(by: &Caller<'_>, draft: &mut Draft<'_>, command: &Command) -> Ruled {
     match command {
         Command::CreateCompany(body) => company::create(by, draft, body),
         Command::UpdateSettings(body) => company::update_settings(by, draft, body),

@@ -54,9 +54,23 @@ impl<'a> Caller<'a> {
         self.is(agent.id)
             || self.is(agent.owner_id)
             || self.sees_everything()
-            || self.state.ownership.transfer_of(agent.id).is_some_and(|it| self.is(it.to_owner_id))
+            || self.is_offered(agent.id)
             || (self.is(agent.created_by)
                 && (self.holds(Scope::AgentCreate) || self.holds(Scope::TokenIssue)))
+    }
+
+    fn is_offered(&self, agent: PrincipalId) -> bool {
+        self.state.ownership.transfer_of(agent).is_some_and(|it| self.is(it.to_owner_id))
+    }
+
+    /// Whether it sees all that a principal may do. Whoever is offered an agent must, before they answer for it.
+    pub fn sees_permissions_of(&self, principal: PrincipalId) -> bool {
+        self.is_party(principal) || self.is_offered(principal)
+    }
+
+    /// Whether it sees the calls of this agent.
+    pub fn sees_calls_of(&self, agent: PrincipalId) -> bool {
+        self.is_party(agent)
     }
 
     /// Whether it is this principal, answers for it, or sees everything.
@@ -114,6 +128,7 @@ impl<'a> Caller<'a> {
     /// A delegation is visible to its holder, and to the holders of the links above it.
     pub fn sees_delegation(&self, delegation: &Delegation) -> bool {
         self.is(delegation.created_by)
+            || self.sees_permissions_of(delegation.principal_id)
             || self.state.delegations.links(delegation).any(|link| self.is_party(link.principal_id))
     }
 
@@ -146,7 +161,7 @@ impl<'a> Caller<'a> {
 
     /// A standing approval is visible to its agent and its maker.
     pub fn sees_standing_approval(&self, standing: &StandingApproval) -> bool {
-        self.is_party(standing.agent_id) || self.is(standing.created_by)
+        self.sees_permissions_of(standing.agent_id) || self.is(standing.created_by)
     }
 
     /// A task is visible to its maker, its agent, and the scopes that change or dispatch it.

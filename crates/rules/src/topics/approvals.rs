@@ -59,8 +59,9 @@ pub(crate) fn decide(by: &Caller<'_>, draft: &mut Draft<'_>, id: ApprovalId, bod
     if body.remember.is_some() {
         by.require_owner()?;
     }
-    if approval.class.is_some_and(Class::is_blocked)
-        || (body.decision == Ruling::Approved && by.must_prove_presence(&approval))
+    // Saying no lets nothing happen, so it needs no code.
+    if body.decision == Ruling::Approved
+        && (approval.class.is_some_and(Class::is_blocked) || by.must_prove_presence(&approval))
     {
         by.require_step_up()?;
     }

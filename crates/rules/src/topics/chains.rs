@@ -37,6 +37,20 @@ pub(crate) fn names_action(state: &State, holder: PrincipalId, action: &str, now
     state.delegations.held_by(holder).any(|last| state.delegations.links(last).all(allows))
 }
 
+/// Whether a chain in force has a scope for this action and the budget for this amount, whatever its resources.
+pub(crate) fn could_allow(
+    state: &State,
+    holder: PrincipalId,
+    action: &str,
+    amount: u64,
+    now: Timestamp,
+) -> bool {
+    let allows =
+        |link: &Delegation| first_permitting(&link.scopes, action).is_some() && affords(link, amount);
+    let mut chains = state.delegations.held_by(holder);
+    chains.any(|last| state.delegations.links(last).all(allows) && state.is_in_force(last, now))
+}
+
 /// The oldest chain that allows a call and still has the budget for it.
 pub(crate) fn for_call<'a>(
     state: &'a State,

@@ -109,6 +109,9 @@ fn server_finding(walk: &ReceiptVerification) -> &'static str {
     match (walk.hash_matches, walk.previous_link_matches, walk.quick) {
         (false, ..) => "the server finds that the stored event does not have its hash",
         (_, false, _) => "the server finds that the event does not link to the one before it",
+        _ if walk.evidence.text_matches == Some(false) => {
+            "the server finds that the stored text is not the one which the event names"
+        }
         (.., true) => "the server finds that the event is not under its sealed root",
         (.., false) => "the server finds its stored chain broken",
     }

@@ -1,8 +1,10 @@
 //! Who pays for a model: as configured, and as the model itself reports.
 
+use serde_json::json;
+
 use crate::pages::prelude::*;
 
-pub(super) fn card(visit: &Visit, agent: &Agent, names: &Names) -> Markup {
+pub(super) fn card(visit: &Visit, agent: &Agent, names: &Names) -> Result<Markup> {
     let presence = agent.presence.as_ref();
     let configured = html! {
         @match agent.credential_holder_id {
@@ -27,13 +29,13 @@ pub(super) fn card(visit: &Visit, agent: &Agent, names: &Names) -> Markup {
     };
     let body = html! {
         dl.facts.stacked { (fact("As configured", configured)) (fact("As it reports", reported)) }
-        @if visit.is_owner() && agent.status != Status::Deleted { (switch(visit, agent)) }
+        (switch(visit, agent)?)
     };
-    crate::ui::card("Who pays", body)
+    Ok(crate::ui::card("Who pays", body))
 }
 
 /// A holder must be the only owner, so the one subscription to offer is the caller's.
-fn switch(visit: &Visit, agent: &Agent) -> Markup {
+fn switch(visit: &Visit, agent: &Agent) -> Result<Markup> {
     let form = visit.form("billing");
     let (title, mode, hint) = match agent.credential_holder_id {
         Some(_) => (
@@ -47,11 +49,16 @@ fn switch(visit: &Visit, agent: &Agent) -> Markup {
             "This works only if nobody but you can trigger it.",
         ),
     };
+    let holder = (mode == BillingMode::Personal).then_some(visit.me.principal.id);
+    let body = reasoned(json!({"billing_mode": mode, "credential_holder_id": holder}))?;
+    if !visit.may(Command::SetBillingMode(agent.id, body))? {
+        return Ok(html! {});
+    }
     let controls = html! {
         (form.hidden("billing_mode", mode))
-        @if mode == BillingMode::Personal { (form.hidden("credential_holder_id", visit.me.principal.id)) }
+        @if let Some(holder) = holder { (form.hidden("credential_holder_id", holder)) }
         (form.reason().hint(hint))
         (form.conflicts())
     };
-    form.drawer(title, controls, primary("Switch"))
+    Ok(form.drawer(title, controls, primary("Switch")))
 }

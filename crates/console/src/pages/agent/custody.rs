@@ -1,6 +1,9 @@
 //! Who answers for an agent, who did before, and handing it over.
 
-use crate::{failure::if_permitted, pages::prelude::*};
+use govledger_model::TransferFilter;
+use serde_json::json;
+
+use crate::{failure::if_permitted, pages::prelude::*, visit::ROWS};
 
 pub(super) async fn card(visit: &Visit, agent: &Agent) -> Result<Markup> {
     let history =
@@ -9,11 +12,18 @@ pub(super) async fn card(visit: &Visit, agent: &Agent) -> Result<Markup> {
         Some(id) => if_permitted(visit.reading.transfer(id).await)?,
         None => None,
     };
-    let names = visit.names(&(agent.owner_id, &history, &transfer)).await?;
-    let may_offer = visit.is(agent.owner_id) && transfer.is_none();
-    let people = match (may_offer || visit.is_owner_or_admin()) && agent.status != Status::Deleted {
+    let failed = failed_transfers(visit, agent.id).await?;
+    let names = visit.names(&(agent.owner_id, &history, &transfer, &failed)).await?;
+    let people = match visit.is(agent.owner_id) || visit.is_owner_or_admin() {
         true => visit.choices(&[Among::People]).await?.without(agent.owner_id),
         false => Choices::default(),
+    };
+    let (may_offer, may_assign) = match people.any().map(|person| json!({"to_owner_id": person})) {
+        Some(to) => (
+            visit.may(Command::RequestTransfer(agent.id, reasoned(to.clone())?))?,
+            visit.may(Command::ForceAssign(agent.id, reasoned(to)?))?,
+        ),
+        None => (false, false),
     };
     let body = html! {
         @if agent.warnings.contains(&Warning::OwnerInactive) {
@@ -21,21 +31,21 @@ pub(super) async fn card(visit: &Visit, agent: &Agent) -> Result<Markup> {
         }
         @if let Some(transfer) = &transfer { (in_flight(visit, transfer, &names)) }
         @if let Some(history) = &history {
-            ol.timeline { @for holding in &history.items { (entry(holding, &names)) } }
+            (timeline(&history.items, &failed, &names, visit.sees_log()))
             (visit.pager("custody", &history.next_cursor))
         } @else {
             p { (names.actor(agent.owner_id)) }
         }
         div.drawers {
-        @if may_offer && !people.is_empty() {
+        @if may_offer {
             @let form = visit.form("transfer");
             (form.drawer("Hand over", html! {
                 (form.picker("to_owner_id", "To", &people, "Choose a person").required().hint("Nothing changes until they accept."))
-                (form.date("effective_at", "Not before (optional, UTC)"))
+                (form.date("effective_at", "Not before (optional)"))
                 (form.reason())
             }, primary("Ask them to take over")))
         }
-        @if visit.is_owner_or_admin() && !people.is_empty() {
+        @if may_assign {
             @let form = visit.form("reassign");
             (form.drawer("Reassign without asking", html! {
                 (form.picker("to_owner_id", "To", &people, "Choose a person").required().hint("This takes effect at once."))
@@ -47,7 +57,45 @@ pub(super) async fn card(visit: &Visit, agent: &Agent) -> Result<Markup> {
     Ok(crate::ui::card("Who answers for it", body))
 }
 
-fn entry(holding: &Holding, names: &Names) -> Markup {
+/// The latest handovers that came to nothing. They stand on the first page of its history.
+async fn failed_transfers(visit: &Visit, agent: PrincipalId) -> Result<Vec<Transfer>> {
+    if visit.query.has("custody") {
+        return Ok(Vec::new());
+    }
+    let filter = TransferFilter { agent_id: Some(agent), ..Default::default() };
+    let page = visit.reading.transfers(&Paging { order: Some(Order::Desc), ..first(ROWS) }, &filter).await?;
+    Ok(page.items.into_iter().filter(has_failed).collect())
+}
+
+pub(crate) fn has_failed(transfer: &Transfer) -> bool {
+    matches!(transfer.status, TransferStatus::Rejected | TransferStatus::Cancelled | TransferStatus::Expired)
+}
+
+pub(crate) fn how_it_failed(transfer: &Transfer, names: &Names) -> Markup {
+    let to = names.of(transfer.to_owner_id);
+    html! {
+        @match transfer.status {
+            TransferStatus::Rejected => { (to) " declined to take it over" }
+            TransferStatus::Expired => { "The offer to " (to) " lapsed unanswered" }
+            _ => { "The offer to " (to) " was cancelled" }
+        }
+    }
+}
+
+/// Newest first.
+fn timeline(holdings: &[Holding], failed: &[Transfer], names: &Names, sees_log: bool) -> Markup {
+    let failure = |it: &Transfer| {
+        let at = it.resolved_at.unwrap_or(it.initiated_at);
+        let receipts = html! { @if sees_log { " · " a href={ "/console/receipts?subject_id=" (it.id) } { "Receipts" } } };
+        (at, html! { li { div.title { (how_it_failed(it, names)) } div.detail { (moment(at)) (receipts) } } })
+    };
+    let held = holdings.iter().map(|holding| (holding.from, entry(holding, names, sees_log)));
+    let mut entries = Vec::from_iter(failed.iter().map(failure).chain(held));
+    entries.sort_by_key(|(at, _)| std::cmp::Reverse(*at));
+    html! { ol.timeline { @for (_, entry) in entries { (entry) } } }
+}
+
+fn entry(holding: &Holding, names: &Names, sees_log: bool) -> Markup {
     html! {
         li.current[holding.until.is_none()] {
             div.title { strong { (names.link(holding.owner_id)) } @if holding.until.is_none() { " " (badge(Tone::Good, "Now")) } }
@@ -59,7 +107,7 @@ fn entry(holding: &Holding, names: &Names) -> Markup {
                 }
                 (moment(holding.from))
                 @if let Some(until) = holding.until { ", until " (moment(until)) }
-                " · " a href={ "/console/receipts/" (holding.receipt_id) } { "Receipt" }
+                @if sees_log { " · " a href={ "/console/receipts/" (holding.receipt_id) } { "Receipt" } }
             }
             @if holding.reason.is_some() { div.detail { q { (shown(&holding.reason)) } } }
         }

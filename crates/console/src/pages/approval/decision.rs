@@ -5,40 +5,137 @@ use govledger_policy::rule_mode;
 
 use crate::pages::{approvals, prelude::*, rule::terms};
 
-/// What the reader can do about a pending request that these rules paused.
-pub(super) fn pending(
-    visit: &Visit,
-    approval: &Approval,
-    rules: &[PolicyRule],
-    names: &Names,
-) -> Result<Markup> {
-    let approving = visit.reading.may_decide(approval, Ruling::Approved)?;
-    let may_reject = visit.reading.may_decide(approval, Ruling::Rejected)?.is_ok();
-    let has_approved = approvals::has_approved(visit, approval);
-    let may_approve = approving.is_ok() && !has_approved;
-    let may_remember = may_approve && can_stand(visit, approval, rules)?;
-    let body = html! {
-        dl.facts.stacked { (approvers(approval, names)) }
-        @if has_approved {
-            p.notice { "You have approved. It waits until more people have." }
-        } @else if let Err(refusal) = &approving {
-            p.notice { (words::problem(&refusal.problem())) @if may_reject { " You can reject it." } }
-        }
-        @if may_reject { (form(visit, approval, may_approve, may_remember)) }
-    };
-    Ok(card(if may_reject { "Your decision" } else { "Decision" }, body))
+pub(super) struct Decision<'a> {
+    pub(super) visit: &'a Visit,
+    pub(super) approval: &'a Approval,
+    pub(super) names: &'a Names,
+    /// Those whose approval would count, and whether they are enough, if the reader may know.
+    pub(super) possible: Option<(Vec<PrincipalId>, bool)>,
+    /// Why an approval would be of no use.
+    pub(super) warning: Option<Markup>,
+    /// Another request that waits for the reader.
+    pub(super) next: Option<ApprovalId>,
 }
 
-fn approvers(approval: &Approval, names: &Names) -> Markup {
-    let quorums = html! {
-        @for (index, quorum) in approval.quorums().iter().enumerate() {
-            @if index > 0 { ", and also " }
-            (terms::quorum(quorum, names))
+impl Decision<'_> {
+    /// What the reader can do about a pending request that these rules paused.
+    pub(super) fn pending(&self, paused_by: &[PolicyRule]) -> Result<Markup> {
+        let Self { visit, approval, .. } = *self;
+        let rules = visit.reading.rules()?;
+        let may_approve = rules.is_to_approve(approval);
+        let may_reject = rules.require_decider(approval, Ruling::Rejected).is_ok();
+        let may_remember = may_approve && can_stand(visit, approval, paused_by)?;
+        // The form comes before all that other people's decisions change, so that its buttons stay where they are.
+        let body = html! {
+            @if let Some(warning) = &self.warning { p.notice.warn { (warning) } }
+            @if approvals::has_approved(visit, approval) && !may_approve {
+                p.notice { "You have approved. It waits until more people have." }
+            } @else if let Err(refusal) = rules.require_decider(approval, Ruling::Approved) {
+                p.notice { (words::problem(&refusal.problem())) @if may_reject { " You can reject it." } }
+            }
+            @if may_reject { (self.form(may_approve, may_remember)) }
+            dl.facts.stacked { (self.approvers()) }
+            @if !may_approve && self.next.is_some() { div.buttons { (self.next_request()) } }
+        };
+        Ok(card(if may_reject { "Your decision" } else { "Decision" }, body))
+    }
+
+    pub(super) fn outcome(&self) -> Markup {
+        let Self { approval, names, .. } = *self;
+        let ruling = if approval.status == ApprovalStatus::Rejected { "Rejected by" } else { "Approved by" };
+        let body = html! {
+            @if let Some(warning) = &self.warning { p.notice.warn { (warning) } }
+            dl.facts {
+                @if !approval.approvers.is_empty() { (self.approvers()) }
+                @if let Some((by, at)) = approval.decided_by.zip(approval.decided_at) {
+                    (fact(ruling, html! { (names.link(by)) ", " (moment(at)) }))
+                }
+                @if approval.reason.is_some() { (fact("Reason", shown(&approval.reason))) }
+                @if approval.standing_approval_id.is_some() {
+                    (fact("Also given", html! { a href="/console/approvals?show=standing" { "A standing approval" } }))
+                }
+                @if let Some(at) = approval.consumed_at { (fact("Used", moment(at))) }
+                @match (approval.status, approval.expiry_reason) {
+                    (_, Some(ExpiryReason::PolicyChanged)) => {
+                        (fact("Expired", "The rules that decide this call have changed, so the agent must ask again."))
+                    }
+                    (ApprovalStatus::Expired, None) => (fact("Expired", moment(approval.expires_at))),
+                    (ApprovalStatus::Withdrawn, None) => (fact("Withdrawn", "Whoever asked no longer wants it.")),
+                    _ => {}
+                }
+            }
+            div.buttons {
+                (self.next_request())
+                a.button href={ "/console/receipts?subject_id=" (approval.id) } { "Its receipts" }
+            }
+        };
+        html! { section.card.foremost { h2 { "Outcome" } (body) } }
+    }
+
+    fn next_request(&self) -> Markup {
+        html! { @if let Some(next) = self.next { a.button.primary href=(approvals::address(next)) { "Next request" } } }
+    }
+
+    fn approvers(&self) -> Markup {
+        let Self { approval, names, .. } = *self;
+        let quorums = html! {
+            @for (index, quorum) in approval.quorums().iter().enumerate() {
+                @if index > 0 { ", and also " }
+                (terms::quorum(quorum, names))
+            }
+        };
+        html! {
+            (fact("Who must approve", quorums))
+            @if let Some((people, are_enough)) = &self.possible {
+                (fact("Who may decide", html! {
+                    (names.list(people))
+                    @if !are_enough { p.flaw { "Too few people can approve, so this cannot pass as things stand." } }
+                }))
+            }
+            @if !approval.approved_by.is_empty() { (fact("Who has approved", names.list(&approval.approved_by))) }
         }
-    };
-    html! {
-        (fact("Who must approve", quorums))
-        @if !approval.approved_by.is_empty() { (fact("Who has approved", names.list(&approval.approved_by))) }
+    }
+
+    fn form(&self, may_approve: bool, may_remember: bool) -> Markup {
+        let Self { visit, approval, names, .. } = *self;
+        let form = visit.form("decide");
+        let target = approval.presentation.as_ref().and_then(|it| approvals::target(it.shown()?));
+        let controls = html! {
+            (form.no_default("decision"))
+            (form.hidden("subject_digest", approval.subject_digest))
+            (form.hidden("request_digest", approval.request_digest))
+            (form.hidden("presentation_digest", approval.presentation_digest))
+            (form.hidden("presentation_revision", approval.presentation_revision))
+            (form.text("reason", "Reason (optional)").hint("The agent can read it."))
+            @if may_approve {
+                p.hint { "Approving lets exactly this call through, once" @if may_remember { ", unless you give a last day below" } "." }
+            }
+            @if may_remember {
+                details.more open[form.value("max_amount").or(form.value("expires_at")).is_some()] {
+                    summary { "Approve calls like this for a while" }
+                    p {
+                        "Until the last day, " (names.of(approval.requested_by)) " may then use "
+                        code { (exact(words::tool(&approval.action_type))) }
+                        @if let Some(target) = target { " on " strong { (exact(&target)) } }
+                        " any number of times without asking, with these same arguments"
+                        @if approval.amount.is_some() { " apart from the amount" } "."
+                    }
+                    div.pair {
+                        (form.date("expires_at", "Last day"))
+                        @if approval.amount.is_some() {
+                            (form.amount("max_amount", &format!("Up to, in {}", visit.settings.currency))
+                                .hint("For each call. If blank, this amount."))
+                        }
+                    }
+                }
+            }
+        };
+        let buttons = html! {
+            @if may_approve { button.primary.large name="decision" value=(Ruling::Approved) { "Approve" } }
+            // Saying no needs no code, even once the form asks for one.
+            button.wary.large name="decision" value=(Ruling::Rejected) formnovalidate { "Reject" }
+        };
+        form.render(controls, buttons)
     }
 }
 
@@ -56,69 +153,9 @@ fn can_stand(visit: &Visit, approval: &Approval, rules: &[PolicyRule]) -> Result
     let mut with_one_quorum = approval.clone();
     for quorum @ Quorum { count, .. } in approval.quorums() {
         with_one_quorum.approvers = vec![quorum];
-        if count > 1 || visit.reading.may_decide(&with_one_quorum, Ruling::Approved)?.is_err() {
+        if count > 1 || visit.reading.rules()?.require_decider(&with_one_quorum, Ruling::Approved).is_err() {
             return Ok(false);
         }
     }
     Ok(true)
-}
-
-fn form(visit: &Visit, approval: &Approval, may_approve: bool, may_remember: bool) -> Markup {
-    let form = visit.form("decide");
-    let controls = html! {
-        (form.no_default("decision"))
-        (form.hidden("subject_digest", approval.subject_digest))
-        (form.hidden("request_digest", approval.request_digest))
-        (form.hidden("presentation_digest", approval.presentation_digest))
-        (form.hidden("presentation_revision", approval.presentation_revision))
-        (form.text("reason", "Reason (optional)")
-            .hint("The agent can read it. Your decision holds for exactly the call that this page shows, once."))
-        @if may_remember {
-            details.more open[form.value("remember").is_some()] {
-                summary { "Approve calls like this for a while" }
-                (form.checkbox("remember", "Do not ask again for this agent, tool and target", "yes")
-                    .hint("It covers only calls with these same arguments, apart from the amount."))
-                div.pair {
-                    @if approval.amount.is_some() {
-                        (form.amount("max_amount", &format!("Up to, in {}", visit.settings.currency)).hint("If blank, this amount."))
-                    }
-                    (form.date("expires_at", "Last day (UTC)"))
-                }
-            }
-        }
-    };
-    let buttons = html! {
-        @if may_approve {
-            button.primary.large name="decision" value=(Ruling::Approved) disabled[approval.presentation.is_none()] { "Approve" }
-        }
-        button.wary.large name="decision" value=(Ruling::Rejected) { "Reject" }
-    };
-    form.render(controls, buttons)
-}
-
-pub(super) fn outcome(approval: &Approval, next: Option<ApprovalId>, names: &Names) -> Markup {
-    let ruling = if approval.status == ApprovalStatus::Rejected { "Rejected by" } else { "Approved by" };
-    let body = html! {
-        dl.facts {
-            @if !approval.approvers.is_empty() { (approvers(approval, names)) }
-            @if let Some((by, at)) = approval.decided_by.zip(approval.decided_at) {
-                (fact(ruling, html! { (names.link(by)) ", " (moment(at)) }))
-            }
-            @if approval.reason.is_some() { (fact("Reason", shown(&approval.reason))) }
-            @if let Some(at) = approval.consumed_at { (fact("Used", moment(at))) }
-            @match (approval.status, approval.expiry_reason) {
-                (_, Some(ExpiryReason::PolicyChanged)) => {
-                    (fact("Expired", "The rules that decide this call have changed, so the agent must ask again."))
-                }
-                (ApprovalStatus::Expired, None) => (fact("Expired", moment(approval.expires_at))),
-                (ApprovalStatus::Withdrawn, None) => (fact("Withdrawn", "Whoever asked no longer wants it.")),
-                _ => {}
-            }
-        }
-        div.buttons {
-            @if let Some(next) = next { a.button.primary href={ "/console/approvals/" (next) } { "Next request" } }
-            a.button href={ "/console/receipts?subject_id=" (approval.id) } { "Its receipts" }
-        }
-    };
-    card("Outcome", body)
 }

@@ -5,14 +5,10 @@ use serde_json::{Value, json};
 
 use crate::pages::{approvals, prelude::*, rule::terms};
 
-pub(super) fn contents(visit: &Visit, approval: &Approval, names: &Names) -> Markup {
+pub(super) fn contents(visit: &Visit, approval: &Approval, names: &Names, sees_requester: bool) -> Markup {
     html! {
         h2.request {
-            @if names.has(approval.requested_by.0) {
-                (names.link(approval.requested_by))
-            } @else {
-                (approvals::requester(approval, names))
-            }
+            @if sees_requester { (names.link(approval.requested_by)) } @else { (names.of(approval.requested_by)) }
             " " (approvals::asks(approval)) " " code { (exact(words::tool(&approval.action_type))) }
         }
         @if let Some(amount) = approvals::amount(visit, approval) { p.sum { (amount) } }
@@ -23,13 +19,9 @@ pub(super) fn contents(visit: &Visit, approval: &Approval, names: &Names) -> Mar
         dl.facts {
             @if approval.risk_domain.is_some() { (fact("Area", shown(&approval.risk_domain))) }
             (fact("Asked", html! { (moment(approval.requested_at)) }))
-            @if is_open(approval) { (fact("Expires", visit.relative(approval.expires_at))) }
+            @if approvals::is_open(approval) { (fact("Expires", visit.relative(approval.expires_at))) }
         }
     }
-}
-
-fn is_open(approval: &Approval) -> bool {
-    matches!(approval.status, ApprovalStatus::Pending | ApprovalStatus::Approved)
 }
 
 fn presented(presentation: &Presentation) -> Markup {
@@ -82,7 +74,7 @@ pub(super) fn paused_by(visit: &Visit, approval: &Approval, rules: &[PolicyRule]
         @if approval.rule_ids.len() == limits::NAMED_RULES {
             p.hint { "A request names only its first " (limits::NAMED_RULES) " rules." }
         }
-        @if !is_open(approval) { p.hint { "Rules are shown as they stand now." } }
+        @if !approvals::is_open(approval) { p.hint { "Rules are shown as they stand now." } }
     };
     html! { @if !approval.rule_ids.is_empty() { (card("Paused by", body)) } }
 }

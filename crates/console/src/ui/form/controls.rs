@@ -1,5 +1,6 @@
 //! A form's controls. Each has a label, and is tied to its hint and its flaw.
 
+use govledger_model::{FieldError, Flaw, is_deceptive};
 use maud::{Markup, Render, html};
 
 use super::Form;
@@ -101,6 +102,34 @@ impl<'a> Control<'a> {
     pub(crate) fn hint(self, hint: &'a str) -> Self {
         Self { hint: Some(hint), ..self }
     }
+
+    fn is_date(&self) -> bool {
+        matches!(self.kind, Kind::Input("date", _))
+    }
+
+    /// What is wrong with the value, where the server gives only a code.
+    fn cause(&self, flaw: &FieldError) -> Option<String> {
+        let (visit, typed) = (self.form.visit, self.form.value(self.name).filter(|_| flaw.hint.is_none())?);
+        Some(match flaw.code {
+            Flaw::OutOfRange if self.is_date() && *typed <= visit.now.to_string()[..10] => {
+                "This day has passed.".to_owned()
+            }
+            Flaw::OutOfRange if self.is_date() => "This day is too far ahead.".to_owned(),
+            Flaw::Invalid if self.is_date() => "Write the day as 2030-03-25.".to_owned(),
+            Flaw::TooLong if self.name == "reason" => {
+                format!(
+                    "This has {} characters, and may have {}.",
+                    typed.chars().count(),
+                    visit.settings.reason_max_chars
+                )
+            }
+            Flaw::Invalid => {
+                let hidden = typed.chars().find(|character| is_deceptive(*character))?;
+                format!("This holds the invisible character U+{:04X}. Type it afresh.", u32::from(hidden))
+            }
+            _ => return None,
+        })
+    }
 }
 
 impl Render for Control<'_> {
@@ -124,14 +153,18 @@ impl Render for Control<'_> {
         };
         html! {
             div.field.check[matches!(kind, Kind::Checkbox(_))] {
-                label for=(id) { (label) }
+                label for=(id) { (label) @if self.is_date() { span.utc { " (UTC)" } } }
                 @match kind {
                     Kind::Input(r#type, keyboard) => (input(r#type, *keyboard, None, None)),
                     Kind::Checkbox(own) => {
                         input id=(id) type="checkbox" name=(name) value=(own) checked[value == Some(own)]
                             required[*is_required] aria-describedby=[&notes];
                     }
-                    Kind::Select(options) => (select(html! { @for (own, label) in options { (option(own, label)) } })),
+                    Kind::Select(options) => (select(html! {
+                        // Without it the browser would choose the first, and saving would change the value.
+                        @if let Some(own) = value.filter(|own| options.iter().all(|(it, _)| it != own)) { (option(own, own)) }
+                        @for (own, label) in options { (option(own, label)) }
+                    })),
                     Kind::Picker(choices, nobody) if choices.is_partial => {
                         @let list = format!("{id}-names");
                         (input("text", None, Some(&list), Some(if *is_required { "Type a name" } else { nobody })))
@@ -150,7 +183,7 @@ impl Render for Control<'_> {
                 }
                 @if let Some(notes) = &notes {
                     div id=(notes) {
-                        @if let Some(flaw) = flaw { p.flaw { (flaw_in_words(flaw)) } }
+                        @if let Some(flaw) = flaw { p.flaw { (self.cause(flaw).map_or_else(|| flaw_in_words(flaw), |cause| html! { (cause) })) } }
                         @if let Some(hint) = hint { p.hint { (hint) } }
                     }
                 }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use govledger_model::{
-    Approval, ApprovalFilter, ApprovalId, ApprovalStatus, Page, Paging, Problem, Refusal, Ruling,
-    StandingApproval, StandingApprovalFilter, StandingApprovalId,
+    Approval, ApprovalFilter, ApprovalId, ApprovalStatus, Page, Paging, Problem, Refusal, StandingApproval,
+    StandingApprovalFilter, StandingApprovalId,
 };
 use govledger_projections::Record;
 use tokio::time::Instant;
@@ -68,9 +68,16 @@ impl Reading {
         self.fill_page(selection.map(|approval| viewer.show_approval(approval))).await
     }
 
-    /// Whether the caller may give this answer to an approval, step-up aside, or how it would be refused.
-    pub fn may_decide(&self, approval: &Approval, ruling: Ruling) -> Result<Result<(), Refusal>> {
-        Ok(self.viewer()?.require_decider(approval, ruling))
+    /// The newest of the requests that wait for the caller's own approval.
+    pub async fn requests_to_approve(&self, limit: usize) -> Result<Vec<Approval>> {
+        let viewer = self.viewer()?;
+        let own = viewer
+            .state
+            .approvals
+            .open()
+            .rev()
+            .filter(|it| viewer.sees_approval(it) && viewer.is_to_approve(it));
+        self.fill(Vec::from_iter(own.take(limit).map(|it| viewer.show_approval(it.clone())))).await
     }
 
     /// A standing approval.

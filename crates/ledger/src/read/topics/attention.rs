@@ -17,8 +17,10 @@ pub struct Overview {
     pub rank: Rank,
     /// Whether they see every receipt, and the log.
     pub sees_log: bool,
-    /// How many of the approvals that they see wait for a decision.
+    /// How many of the requests that they see wait for a decision, and could then be used.
     pub pending_approvals: usize,
+    /// How many of those wait for their own approval.
+    pub to_approve: usize,
 }
 
 /// The agents that the caller sees, and those among them that a person must look after.
@@ -47,13 +49,17 @@ impl Reading {
     pub fn overview(&self) -> Result<Overview> {
         let viewer = self.member()?;
         let is_pending = |approval: &&Approval| {
-            approval.status_at(self.now) == ApprovalStatus::Pending && viewer.sees_approval(approval)
+            approval.status_at(self.now) == ApprovalStatus::Pending
+                && viewer.sees_approval(approval)
+                && viewer.obstacle_to_request(approval).is_none()
         };
+        let pending = Vec::from_iter(viewer.state.approvals.open().filter(is_pending));
         let person = viewer.principal().filter(|caller| caller.is_active_person());
         Ok(Overview {
             rank: person.map_or(Rank::Member, |person| person.rank),
             sees_log: viewer.sees_log(),
-            pending_approvals: viewer.state.approvals.open().filter(is_pending).count(),
+            pending_approvals: pending.len(),
+            to_approve: pending.iter().filter(|it| viewer.is_to_approve(it)).count(),
         })
     }
 

@@ -1,6 +1,8 @@
 //! Delegations.
 
-use govledger_model::{Delegation, DelegationFilter, DelegationId, Page, Paging};
+use std::collections::BTreeMap;
+
+use govledger_model::{Delegation, DelegationFilter, DelegationId, Page, Paging, Validity};
 
 use crate::Result;
 use crate::read::paging::{Window, passes};
@@ -17,13 +19,20 @@ impl Reading {
     /// The delegations.
     pub async fn delegations(&self, paging: &Paging, filter: &DelegationFilter) -> Result<Page<Delegation>> {
         let (viewer, window) = (self.viewer()?, Window::new(paging)?);
-        let delegations = viewer.state.delegations.after(window.start()).filter(|link| {
+        let keep = |link: &&Delegation| {
             passes(filter.principal_id, link.principal_id)
                 && passes(filter.parent_id, link.parent_id)
                 && passes(filter.status, self.validity(link.status, link.expires_at))
                 && viewer.sees_delegation(link)
-        });
-        let selection = window.select(delegations.map(|link| (link.id, link)));
+        };
+        let all = &viewer.state.delegations;
+        let selection = match filter.principal_id.filter(|_| filter.status == Some(Validity::Active)) {
+            Some(holder) => {
+                let held = BTreeMap::from_iter(all.held_by(holder).filter(keep).map(|link| (link.id, link)));
+                window.select(held.into_iter())
+            }
+            None => window.select(all.after(window.start()).filter(keep).map(|link| (link.id, link))),
+        };
         self.fill_page(selection.map(|link| self.delegation_now(link))).await
     }
 

@@ -44,6 +44,26 @@ impl Reading {
         self.poll(after, paging::limit(query.limit)?, wait).await
     }
 
+    /// Returns once the feed has something for the caller after this event, or `wait` is over. With `any_event_within`,
+    /// it also returns that long after any other event, such as a tool call.
+    pub async fn await_change(
+        &self,
+        after: Seq,
+        wait: Duration,
+        any_event_within: Option<Duration>,
+    ) -> Result<()> {
+        let Some(within) = any_event_within else { return self.poll(after, 1, wait).await.map(drop) };
+        let moved = if after < self.sequence() {
+            Some(self.clone())
+        } else {
+            self.later(Instant::now() + wait).await?
+        };
+        match moved {
+            Some(reading) => reading.poll(after, 1, within).await.map(drop),
+            None => Ok(()),
+        }
+    }
+
     async fn poll(&self, mut after: Seq, limit: usize, wait: Duration) -> Result<Page<FeedItem>> {
         let (mut reading, deadline) = (self.clone(), Instant::now() + wait);
         loop {

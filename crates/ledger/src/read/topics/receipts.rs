@@ -1,7 +1,7 @@
 //! Receipts: events, read from the log and never from a view.
 
 use govledger_describe::Entry;
-use govledger_log::{Checkpoint, Proof, SignedCheckpoint};
+use govledger_log::{Checkpoint, Hash, Proof, SignedCheckpoint};
 use govledger_model::{
     Event, Fact, Page, Paging, PrincipalId, Receipt, ReceiptFilter, ReceiptId, Seq, TaskId, Timestamp,
     limits,
@@ -10,11 +10,22 @@ use govledger_model::{
 use govledger_store::{EventFilter, Line, ViewQuery};
 
 use crate::integrity::anchors::Anchor;
+use crate::integrity::hash_chain::parse_event;
 use crate::integrity::head::Head;
 use crate::read::descriptions::OnChangedText;
 use crate::read::paging::Window;
 use crate::read::{Reading, visible};
 use crate::{Result, read::paging::passes};
+
+/// An entry in a list of receipts.
+pub enum ReceiptRow {
+    /// Its event has the hash that is stored with it.
+    Sound(Receipt),
+    /// Its event can be read, and does not.
+    Altered(Receipt),
+    /// The event at this place cannot be read.
+    Unreadable(Seq),
+}
 
 impl Reading {
     /// A receipt.
@@ -24,6 +35,35 @@ impl Reading {
 
     /// The receipts: all for those who see the log, and their own for anyone else.
     pub async fn receipts(&self, paging: &Paging, filter: &ReceiptFilter) -> Result<Page<Receipt>> {
+        self.show_page(self.receipt_lines(paging, filter).await?).await
+    }
+
+    /// The same for people, to whom one unreadable event must not close the whole list.
+    pub async fn receipt_rows(&self, paging: &Paging, filter: &ReceiptFilter) -> Result<Page<ReceiptRow>> {
+        let Page { items: lines, next_cursor } = self.receipt_lines(paging, filter).await?;
+        let is_readable = |line: &Line| parse_event(line.seq, &line.body).is_ok();
+        let readable = Vec::from_iter(lines.iter().filter(|line| is_readable(line)).cloned());
+        let page = self.show_page(Page { items: readable, next_cursor }).await?;
+        let (mut receipts, mut items, sees_log) =
+            (page.items.into_iter().peekable(), Vec::new(), self.sees_log()?);
+        for line in &lines {
+            match receipts.next_if(|receipt| receipt.sequence == line.seq) {
+                Some(receipt) if line.hash == Hash::leaf(&line.body).0 => {
+                    items.push(ReceiptRow::Sound(receipt))
+                }
+                Some(receipt) => items.push(ReceiptRow::Altered(receipt)),
+                None => {
+                    items.extend((sees_log && !is_readable(line)).then_some(ReceiptRow::Unreadable(line.seq)))
+                }
+            }
+            if page.next_cursor == Some(line.seq.to_string()) {
+                break;
+            }
+        }
+        Ok(Page { items, next_cursor: page.next_cursor })
+    }
+
+    async fn receipt_lines(&self, paging: &Paging, filter: &ReceiptFilter) -> Result<Page<Line>> {
         let (window, own) = (Window::<Seq>::new(paging)?, self.only_own()?);
         if own.zip(filter.actor_id).is_some_and(|(own, asked)| own != asked) {
             return Ok(Page { items: Vec::new(), next_cursor: None });
@@ -49,8 +89,11 @@ impl Reading {
                 None => self.reader().find(self.company_id().0, &search, limit).await?,
             });
         }
-        let page = window.cut(lines.into_iter().map(|line| (line.seq, line)).collect()).into_whole_page();
-        let mut items = self.show_receipts(&page.items).await?;
+        Ok(window.cut(lines.into_iter().map(|line| (line.seq, line)).collect()).into_whole_page())
+    }
+
+    async fn show_page(&self, page: Page<Line>) -> Result<Page<Receipt>> {
+        let (mut items, own) = (self.show_receipts(&page.items).await?, self.only_own()?);
         let cut_at =
             items.last().filter(|_| items.len() < page.items.len()).map(|last| last.sequence.to_string());
         // A damaged event is found whoever it names.

@@ -6,12 +6,13 @@ use govledger_log::Hash;
 use govledger_model::{ChainEvidence, Event, ReceiptEvidence, ReceiptId, ReceiptVerification, Seq};
 use govledger_store::{Line, Parts};
 
+use crate::integrity::hash_chain::check_text;
 use crate::integrity::verification::Walk;
 use crate::read::Reading;
 use crate::{Error, Result};
 
 impl Reading {
-    /// Checks a receipt's hash and its link, and then the whole stored chain, or if `quick` only its Merkle proof.
+    /// Checks a receipt's hash, link and text, and then the whole stored chain, or if `quick` only its Merkle proof.
     pub async fn verify_receipt(&self, id: ReceiptId, quick: bool) -> Result<ReceiptVerification> {
         let line = self.receipt_line(id).await?;
         let computed = Hash::leaf(&line.body);
@@ -19,6 +20,7 @@ impl Reading {
         let expected_previous = self.hash_before(line.seq).await?;
         let (hash_matches, previous_link_matches) =
             (line.hash == computed.0, previous.is_some() && previous == expected_previous);
+        let text_matches = self.text_matches(&line).await?;
         let (company_chain, inclusion_proof_valid) = match quick {
             true => (None, Some(self.is_under_the_root(&line).await?)),
             false => (Some(self.company.walks.join(Box::pin(self.walk_chain())).await?), None),
@@ -27,7 +29,7 @@ impl Reading {
             company_chain.as_ref().map(|chain| chain.valid).or(inclusion_proof_valid) == Some(true);
         Ok(ReceiptVerification {
             schema: ReceiptVerification::SCHEMA.to_owned(),
-            verified: hash_matches && previous_link_matches && is_in_the_log,
+            verified: hash_matches && previous_link_matches && is_in_the_log && text_matches != Some(false),
             quick,
             hash_matches,
             previous_link_matches,
@@ -39,7 +41,27 @@ impl Reading {
                 expected_previous_hash: expected_previous.map(|hash| hash.to_string()),
                 company_chain,
                 inclusion_proof_valid,
+                text_matches,
             },
+        })
+    }
+
+    /// A text that is gone without an erasure does not match. A damaged company cannot tell the two apart.
+    async fn text_matches(&self, line: &Line) -> Result<Option<bool>> {
+        let named = Event::parse(&line.body).ok().and_then(|event| event.text);
+        let is_erased = self.state().ok().map(|state| state.is_erased(line.seq));
+        if named.is_none() || is_erased == Some(true) {
+            return Ok(None);
+        }
+        let mut stored = None;
+        self.reader().visit(self.company_id().0, &[line.seq], Parts::Text, |line| stored = line.text).await?;
+        Ok(match stored {
+            Some(text) => Some(check_text(line.seq, named, Some(&text)).is_ok()),
+            // An erasure may have been committed since this reading began.
+            None if is_erased.is_some() => {
+                (!Arc::clone(&self.company).current().await?.state().is_erased(line.seq)).then_some(false)
+            }
+            None => None,
         })
     }
 

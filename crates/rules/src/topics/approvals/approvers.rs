@@ -1,6 +1,8 @@
 //! Who may decide an approval, and when enough people have.
 
-use govledger_model::{Approval, Authority, Forbidden, PrincipalId, Quorum, Refusal, Ruling, TokenKind};
+use govledger_model::{
+    Approval, ApprovalStatus, Authority, Forbidden, PrincipalId, Quorum, Refusal, Ruling, TokenKind,
+};
 use govledger_projections::Principal;
 
 use crate::{Caller, require};
@@ -42,6 +44,30 @@ impl Caller<'_> {
             ruling == Ruling::Rejected || decider.is_owner() || can_prove_presence,
             Forbidden::TokenFromFormerOwner,
         )
+    }
+
+    /// Whether a pending request waits for the caller's own approval, and could then be used.
+    pub fn is_to_approve(&self, approval: &Approval) -> bool {
+        let is_news =
+            |id| !approval.approved_by.contains(&id) || self.are_enough_for(approval, &approval.approved_by);
+        approval.status_at(self.now) == ApprovalStatus::Pending
+            && self.require_decider(approval, Ruling::Approved).is_ok()
+            && self.id().is_some_and(is_news)
+            && self.obstacle_to_request(approval).is_none()
+    }
+
+    /// The people whose approval would count, and whether all of them together are enough. None for a caller who may
+    /// not learn the members of the groups that it names.
+    pub fn possible_approvers(&self, approval: &Approval) -> Option<(Vec<PrincipalId>, bool)> {
+        let quorums = approval.quorums();
+        let mut groups = quorums.iter().filter_map(|quorum| self.state.access.group(quorum.group_id?));
+        groups.all(|group| self.sees_group(group)).then_some(())?;
+        let counts = |id: &PrincipalId| {
+            *id != approval.requested_by && quorums.iter().any(|quorum| self.counts(*id, quorum, approval))
+        };
+        let people = Vec::from_iter(self.state.agents.people().map(|person| person.id).filter(counts));
+        let are_enough = self.are_enough_for(approval, &people);
+        Some((people, are_enough))
     }
 
     /// Whether only a code can show that a second person is there.

@@ -3,11 +3,11 @@
 use std::cell::LazyCell;
 
 use govledger_model::{
-    Approval, ApprovalKind, Digest, Ended, Fact, Refusal, Remember, StandingApproval,
+    Approval, ApprovalKind, Digest, Ended, Fact, Quorum, Refusal, Remember, StandingApproval,
     StandingApprovalCreated, StandingApprovalId, Text, Unusable, Validity,
 };
 use govledger_policy::{Call, Rule, Verdict};
-use govledger_projections::{ApprovedCall, Principal};
+use govledger_projections::ApprovedCall;
 use serde_json::Value;
 
 use super::envelope::ApprovalRequest;
@@ -66,6 +66,14 @@ pub(crate) fn revoke(by: &Caller<'_>, draft: &mut Draft<'_>, id: StandingApprova
     Ok(Reply::StandingApproval(id))
 }
 
+/// Whether a standing approval is live, and its maker is still an owner who meets these quorums alone.
+pub(crate) fn is_upheld(by: &Caller<'_>, standing: &StandingApproval, quorums: &[Quorum]) -> bool {
+    let stored = by.state.standing_approvals.get(standing.id);
+    stored.is_some_and(|it| is_live(it.status, it.expires_at, by.now))
+        && by.is_an_owner(standing.created_by)
+        && by.is_enough_alone(standing.created_by, quorums, standing.agent_id)
+}
+
 /// The standing approval that covers a paused call, whose resources have the digest `subject`.
 pub(crate) fn covering<'a>(
     by: &Caller<'a>,
@@ -75,8 +83,7 @@ pub(crate) fn covering<'a>(
     verdict: &Verdict<'_>,
 ) -> Option<(&'a StandingApproval, &'a ApprovedCall)> {
     let is_for_it = |(standing, approved): &(&StandingApproval, &ApprovedCall)| {
-        is_live(standing.status, standing.expires_at, by.now)
-            && (&*standing.action_type, standing.subject_digest) == (ask.action, subject)
+        (&*standing.action_type, standing.subject_digest) == (ask.action, subject)
             && ask.amount.map_or(approved.amount.is_none(), |amount| Some(amount) <= standing.max_amount)
     };
     let is_enough = |(standing, approved): &(&StandingApproval, &ApprovedCall)| {
@@ -88,8 +95,7 @@ pub(crate) fn covering<'a>(
         verdict.was_foreseen(standing.policy_revision, approved.class)
             && (approved.arguments_digest.is_none() || verdict.deciders.iter().all(is_known))
             && verdict.risk_level() <= standing.risk_level
-            && by.state.agents.get(standing.created_by).is_some_and(Principal::is_owner)
-            && by.is_enough_alone(standing.created_by, &verdict.quorums, ask.requester)
+            && is_upheld(by, standing, &verdict.quorums)
     };
     // The approved arguments were read from the stored text, where a digest stands for each secret.
     let masked = LazyCell::new(|| keys.masker(ask.requester).json(ask.arguments?));

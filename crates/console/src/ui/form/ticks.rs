@@ -1,0 +1,41 @@
+//! A list in which things are ticked, so that one form acts on many, and on none that it did not show.
+
+use govledger_model::Flaw;
+use maud::{Markup, html};
+use uuid::Uuid;
+
+use super::Form;
+use crate::{
+    failure::Result,
+    fields::{Fields, flawed, flawed_because},
+};
+
+const PREFIX: &str = "tick-";
+
+impl Form<'_> {
+    /// A row that is ticked at first. It sends two ids: its thing's, and one more that the command needs.
+    pub(crate) fn tick(&self, (id, other): (Uuid, Uuid), title: Markup, detail: Markup) -> Markup {
+        let name = format!("{PREFIX}{id}");
+        let is_ticked = self.attempt.is_none() || self.value(&name) == Some(&other.to_string());
+        html! {
+            div.field.check.tick {
+                label for=(name) { (title) }
+                input id=(name) type="checkbox" name=(name) value=(other) checked[is_ticked];
+                div.detail { (detail) }
+            }
+        }
+    }
+}
+
+impl Fields {
+    /// The ids of each ticked row.
+    pub(crate) fn ticked(&self, most: usize) -> Result<Vec<(Uuid, Uuid)>> {
+        let rows = self.iter().filter_map(|(name, other)| Some((name.strip_prefix(PREFIX)?, other)));
+        let ids: Option<Vec<_>> = rows.map(|(id, other)| id.parse().ok().zip(other.parse().ok())).collect();
+        match ids.ok_or_else(|| flawed("", Flaw::Invalid))? {
+            ids if ids.is_empty() => Err(flawed_because("", Flaw::Required, "Tick at least one.")),
+            ids if ids.len() > most => Err(flawed("", Flaw::TooLong)),
+            ids => Ok(ids),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! What a command would do, for a page that must say so before its button. Nothing is recorded.
+//!
+//! A forecast runs the command's own rule. It leaves out the check of I1, whose conflicts a form can resolve.
+
+use std::collections::BTreeSet;
+
+use govledger_model::{Event, Fact, PrincipalId, Refusal, TokenKind};
+
+use crate::engine::changes::Trial;
+use crate::engine::decide::{check_request, rule};
+use crate::engine::draft::Draft;
+use crate::topics::{approvals::standing, tokens};
+use crate::{Caller, Context, Request, Ruled};
+use govledger_projections::State;
+
+/// What ends with a command, beside the thing that it names.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Consequences {
+    /// Those who lose their last token.
+    pub locked_out: Vec<PrincipalId>,
+    /// Those who lose a token, and keep another.
+    pub losing_a_token: Vec<PrincipalId>,
+    pub losing_authenticator: Vec<PrincipalId>,
+    /// Those whose permissions were passed on to them, and stop working.
+    pub losing_permissions: Vec<PrincipalId>,
+    /// The agents whose standing approvals stop working.
+    pub losing_standing_approvals: Vec<PrincipalId>,
+    /// The agents that move to company billing.
+    pub switched: Vec<PrincipalId>,
+}
+
+/// Whether the caller could send this command, given a step-up where their token can make one.
+pub fn would_allow(state: &State, request: &Request<'_>, context: &Context<'_>) -> Ruled<()> {
+    events(&hopeful(state, request, context)?, request, context).map(drop)
+}
+
+/// Whether this command asks for a step-up, even if the caller's token has just made one.
+pub fn needs_step_up(state: &State, request: &Request<'_>, context: &Context<'_>) -> bool {
+    let outcome =
+        Caller::of(state, request, context).and_then(|by| events(&by.without_step_up(), request, context));
+    outcome.is_err_and(|refusal| refusal == Refusal::StepUpRequired)
+}
+
+/// Compares who can do what, before the command and after it.
+pub fn consequences(state: &State, request: &Request<'_>, context: &Context<'_>) -> Ruled<Consequences> {
+    let before = hopeful(state, request, context)?;
+    let events = events(&before, request, context)?;
+    let trial = Trial::of(state, &events);
+    let after = before.within(&trial.state);
+    let subjects = |is_it: fn(&Fact) -> bool| events.iter().filter(move |event| is_it(&event.fact));
+
+    let revoked = subjects(|fact| matches!(fact, Fact::TokenRevoke(_)));
+    let holders = distinct(revoked.filter_map(|it| Some(state.tokens.get(it.subject_as())?.principal_id)));
+    // A person's api token does not sign them in.
+    let strongest = |by: &Caller<'_>, holder| tokens::live(by, holder).map(|token| token.kind).max();
+    let (locked_out, losing_a_token) =
+        holders.into_iter().partition(|holder| strongest(&after, *holder) < strongest(&before, *holder));
+    let passed_on = state.delegations.after(None).filter(|link| link.parent_id.is_some());
+    let dying = passed_on.filter(|link| {
+        let works = |state: &State| {
+            state.delegations.get(link.id).is_some_and(|it| state.is_in_force(it, before.now))
+        };
+        works(state) && !works(&trial.state)
+    });
+    let lapsing = state.standing_approvals.live().filter(|(it, _)| {
+        let works = |by: &Caller<'_>| standing::is_upheld(by, it, &[]);
+        works(&before) && !works(&after)
+    });
+    let is_personal =
+        |state: &State, id| state.agents.get(id).is_some_and(|it| it.billing.holder().is_some());
+    Ok(Consequences {
+        locked_out,
+        losing_a_token,
+        losing_authenticator: distinct(
+            subjects(|fact| matches!(fact, Fact::TotpReset(_))).map(Event::subject_as),
+        ),
+        losing_permissions: distinct(dying.map(|link| link.principal_id)),
+        losing_standing_approvals: distinct(lapsing.map(|(it, _)| it.agent_id)),
+        switched: distinct(
+            state.agents.personal().map(|it| it.id).filter(|id| !is_personal(&trial.state, *id)),
+        ),
+    })
+}
+
+/// The caller, as it would be after a step-up if it can make one.
+fn hopeful<'a>(state: &'a State, request: &Request<'a>, context: &Context<'_>) -> Ruled<Caller<'a>> {
+    let by = Caller::of(state, request, context)?;
+    let can_step_up = by.member().is_ok_and(|(_, token)| token.kind == TokenKind::Interactive);
+    Ok(by.dry_run(can_step_up))
+}
+
+fn events(by: &Caller<'_>, request: &Request<'_>, context: &Context<'_>) -> Ruled<Vec<Event>> {
+    let mut draft = Draft::new(by.state, context, by.actor(), by.now).answering(request);
+    check_request(by, request.command)?;
+    rule(by, &mut draft, request.command)?;
+    Ok(draft.finish().map(|changes| changes.events).unwrap_or_default())
+}
+
+fn distinct(ids: impl Iterator<Item = PrincipalId>) -> Vec<PrincipalId> {
+    Vec::from_iter(BTreeSet::from_iter(ids))
+}

@@ -1,0 +1,44 @@
+//! No form is offered that must be refused.
+
+use serde_json::json;
+
+use super::{browser::Browser, refund, with_scout};
+use crate::harness::{World, grant};
+
+/// The forms that each person is offered on each page, by their actions.
+#[test]
+#[ignore = "needs Chromium"]
+fn each_role_is_offered_only_what_it_can_do() {
+    let world = World::example();
+    with_scout(world.admin("kim").person("noor").delegate("noor", &["ledger.read"]).owner("lee"));
+    world.group("team", &["alex"]).granted("wide", grant("group $team", "read", "instance"));
+    world.paused("scout", refund(100), "refund").flagged("pilot");
+    world.by_owner().post("/tokens", json!({"kind": "api"})).is(201).named("program");
+    let pages = [
+        ("", ["stop", "stop", "", "stop"]),
+        ("/approvals/$refund", ["decide", "decide", "", ""]),
+        (
+            "/agents/$scout",
+            [
+                "billing flag reassign revoke-delegation transfer",
+                "flag reassign revoke-delegation",
+                "",
+                "flag reassign revoke-delegation transfer",
+            ],
+        ),
+        ("/agents/flags", ["lift", "", "", "lift"]),
+        ("/access", ["group revoke space", "", "", "group space"]),
+        ("/access/groups/$team", ["add remove", "", "", ""]),
+        ("/people/$lee", ["deprovision revoke-token role token", "", "", "deprovision revoke-token role"]),
+        ("/account", ["enrol", "enrol", "enrol", ""]),
+    ];
+    let browser = Browser::new(&world);
+    let forms = "return [...new Set([...document.querySelectorAll('main [data-action]')].map((it) => it.dataset.action))].sort().join(' ')";
+    for (index, person) in ["morgan", "kim", "noor", "program"].into_iter().enumerate() {
+        browser.open("").sign_in(person);
+        for (page, offered) in pages {
+            assert_eq!(browser.open(page).run(forms), offered[index], "{person} on `{page}`");
+        }
+        browser.press("Sign out");
+    }
+}
