@@ -71,7 +71,8 @@ fn a_form_outlasts_its_sign_in() {
 #[test]
 #[ignore = "needs Chromium"]
 fn the_forms_for_a_role_and_an_operator_open_on_the_present_value() {
-    let world = World::example();
+    let world = World::new();
+    world.model("pilot").space("support", &["general"]).operates("$pilot", "/spaces/$support");
     world.owner("kim").principal("noor", json!({"role": "Engineer"}));
     world.set_operator("/channels/$general", with(because(), json!({"mode": "none"}))).is(200);
     let browser = Browser::of(&world, "morgan");

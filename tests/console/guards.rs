@@ -44,7 +44,7 @@ fn sign_in(world: &World, secret: &str) -> Option<String> {
 
 /// The key in the forms of this session, if it is signed in.
 fn form_key(world: &World, cookie: &str) -> Option<String> {
-    let page = send(world, "", &[("cookie", cookie)], None).text;
+    let page = send(world, "/account", &[("cookie", cookie)], None).text;
     Some(format!("form_key={}", page.split_once(r#"name="form_key" value=""#)?.1.split_once('"')?.0))
 }
 

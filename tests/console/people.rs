@@ -74,7 +74,7 @@ fn a_departure_and_a_promotion_first_list_who_loses_access() {
         ("sam", "kim", json!({"name": "Kim"})),
     ] {
         world.by_owner().post("/agents", body).is(201).named(name);
-        world.mint(minter, name, name);
+        world.mint(minter, name, &format!("of-{name}"));
     }
     let browser = Browser::of(&world, "morgan");
     let locked_out = |name: &str| format!("Locked out until they get a new token: {name}.");
@@ -91,8 +91,8 @@ fn a_departure_and_a_promotion_first_list_who_loses_access() {
     browser.open("/people/$robin").unfold("Deprovision").lacks("Others lose access too");
     browser.shows(&format!("If you tick this {}", locked_out("Scout"))).tick("Also revoke");
     browser.fill("Reason", "Moved abroad").press("Record that they have left");
-    world.by("scout").get("/me").is(401);
-    world.by("kim").get("/me").is(200);
+    world.by("of-scout").get("/me").is(401);
+    world.by("of-kim").get("/me").is(200);
 }
 
 #[test]

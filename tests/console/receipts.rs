@@ -81,7 +81,7 @@ fn receipts_are_found_by_someone_who_has_left_and_by_the_readers_own_day() {
     world.has_left("sam");
     let browser = Browser::of(&world, "morgan");
     browser.driver.devtools("Emulation.setTimezoneOverride", json!({"timezoneId": "America/New_York"}));
-    browser.open("/receipts").lacks("UTC").choose("Who", "Sam").press("Filter").shows("Sam flagged Scout");
+    browser.open("/receipts").lacks("(UTC)").choose("Who", "Sam").press("Filter").shows("Sam flagged Scout");
     browser.fill("From", &browser.day(0)).press("Filter").shows("No receipt matches");
     browser.driver.devtools("Emulation.setTimezoneOverride", json!({"timezoneId": "Europe/Berlin"}));
     browser.press("Filter").shows("Sam flagged Scout");

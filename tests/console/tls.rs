@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustls::{
     ServerConfig,
+    crypto::CryptoProvider,
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
 };
 use serde_json::json;
@@ -20,8 +21,10 @@ fn proxy(world: &World) -> String {
         "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=proxy -keyout key -out chain";
     Ran::of(Binary::new().program("openssl").args(make.split(' ')).current_dir(folder)).exits(0);
     let chain = CertificateDer::from_pem_file(folder.join("chain")).unwrap();
-    // The world's client has chosen the cryptography.
-    let config = ServerConfig::builder()
+    let provider = CryptoProvider::get_default().expect("the world's client has chosen one");
+    let config = ServerConfig::builder_with_provider(Arc::clone(provider))
+        .with_safe_default_protocol_versions()
+        .unwrap()
         .with_no_client_auth()
         .with_single_cert(vec![chain], PrivateKeyDer::from_pem_file(folder.join("key")).unwrap());
     let (acceptor, server) = (TlsAcceptor::from(Arc::new(config.unwrap())), world.url.replace("http://", ""));
