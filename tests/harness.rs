@@ -35,7 +35,7 @@ mod world;
 
 pub(crate) use self::{
     access::{grant, operator, personal, resolving},
-    binary::{Binary, Ran, Served, in_checkout, node_program, python},
+    binary::{Binary, Ran, Served, in_checkout, node_program, python, signal},
     company::{Company, OWNER},
     contract::{OPENAPI, operation, resolve},
     database::Database,

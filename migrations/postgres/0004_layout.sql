@@ -98,6 +98,7 @@ UPDATE view_groups SET members = NULL
 CREATE INDEX view_tokens_by_holder ON view_tokens (company_id, principal_id, id);
 CREATE INDEX view_tokens_by_minter ON view_tokens (company_id, original_minter_id, id);
 CREATE INDEX view_tokens_by_status ON view_tokens (company_id, status, id);
+CREATE INDEX view_tokens_by_expiry ON view_tokens (company_id, expires_at);
 CREATE INDEX view_transfers_by_giver ON view_transfers (company_id, from_owner_id, id);
 CREATE INDEX view_transfers_by_recipient ON view_transfers (company_id, to_owner_id, id);
 CREATE INDEX view_transfers_by_status ON view_transfers (company_id, status, id);

@@ -178,10 +178,146 @@ FROM logs JOIN actions ON key BETWEEN base AND base + 0xffffffffff;
 UPDATE view_groups SET members = NULL
     WHERE length(members) - length(replace(members, 'user_id', '')) > 1000 * length('user_id');
 
+-- To reach a column, SQLite reads all that come before it. No list reads a copy of text, so where one can be large
+-- the copies move to the end of the row.
+PRAGMA legacy_alter_table = ON;
+ALTER TABLE view_approvals RENAME TO old_view_approvals;
+ALTER TABLE view_tasks RENAME TO old_view_tasks;
+ALTER TABLE view_review_deliveries RENAME TO old_view_review_deliveries;
+ALTER TABLE view_run_events RENAME TO old_view_run_events;
+PRAGMA legacy_alter_table = OFF;
+
+CREATE TABLE view_approvals (
+    company_id            TEXT NOT NULL,
+    id                    TEXT NOT NULL,
+    kind                  TEXT,
+    status                TEXT,
+    action_type           TEXT,
+    class                 TEXT,
+    risk_level            TEXT,
+    risk_domain_seq       INTEGER,
+    subject_seq           INTEGER,
+    required_authority    TEXT,
+    amount                INTEGER,
+    has_resource          INTEGER,
+    run_id                TEXT,
+    policy_revision       INTEGER,
+    requested_by          TEXT,
+    requested_at          TEXT,
+    expires_at            TEXT,
+    subject_digest        TEXT,
+    request_digest        TEXT,
+    presentation_digest   TEXT,
+    presentation_revision INTEGER,
+    presentation_seq      INTEGER,
+    decision_contract     TEXT,
+    decided_by            TEXT,
+    decided_at            TEXT,
+    reason_seq            INTEGER,
+    consumed_at           TEXT,
+    standing_approval_id  TEXT,
+    rule_ids              TEXT,
+    approvers             TEXT,
+    approved_by           TEXT,
+    expiry_reason         TEXT,
+    risk_domain           TEXT,
+    subject               TEXT,
+    presentation          TEXT,
+    reason                TEXT,
+    PRIMARY KEY (company_id, id)
+);
+
+INSERT INTO view_approvals
+SELECT
+    company_id, id, kind, status, action_type, class, risk_level, risk_domain_seq, subject_seq, required_authority,
+    amount, has_resource, run_id, policy_revision, requested_by, requested_at, expires_at, subject_digest,
+    request_digest, presentation_digest, presentation_revision, presentation_seq, decision_contract, decided_by,
+    decided_at, reason_seq, consumed_at, standing_approval_id, rule_ids, approvers, approved_by, expiry_reason,
+    risk_domain, subject, presentation, reason
+FROM old_view_approvals;
+
+DROP TABLE old_view_approvals;
+
+CREATE INDEX view_approvals_by_status ON view_approvals (company_id, status, id);
+CREATE INDEX view_approvals_by_requester ON view_approvals (company_id, requested_by, id);
+
+CREATE TABLE view_tasks (
+    company_id          TEXT NOT NULL,
+    id                  TEXT NOT NULL,
+    title_seq           INTEGER,
+    context_seq         INTEGER,
+    state               TEXT,
+    agent_id            TEXT,
+    priority            INTEGER,
+    version             INTEGER,
+    aggregate_versions  TEXT,
+    terminal_generation INTEGER,
+    created_by          TEXT,
+    created_at          TEXT,
+    updated_at          TEXT,
+    title               TEXT,
+    context             TEXT,
+    PRIMARY KEY (company_id, id)
+);
+
+INSERT INTO view_tasks
+SELECT
+    company_id, id, title_seq, context_seq, state, agent_id, priority, version, aggregate_versions,
+    terminal_generation, created_by, created_at, updated_at, title, context
+FROM old_view_tasks;
+
+DROP TABLE old_view_tasks;
+
+CREATE INDEX view_tasks_by_agent ON view_tasks (company_id, agent_id, id);
+
+CREATE TABLE view_review_deliveries (
+    company_id   TEXT NOT NULL,
+    id           TEXT NOT NULL,
+    task_id      TEXT,
+    reviewer_id  TEXT,
+    summary_seq  INTEGER,
+    delivered_by TEXT,
+    delivered_at TEXT,
+    summary      TEXT,
+    PRIMARY KEY (company_id, id)
+);
+
+INSERT INTO view_review_deliveries
+SELECT
+    company_id, id, task_id, reviewer_id, summary_seq, delivered_by, delivered_at, summary
+FROM old_view_review_deliveries;
+
+DROP TABLE old_view_review_deliveries;
+
+CREATE INDEX view_review_deliveries_by_task ON view_review_deliveries (company_id, task_id, id);
+
+CREATE TABLE view_run_events (
+    company_id  TEXT NOT NULL,
+    id          TEXT NOT NULL,
+    run_id      TEXT,
+    type_seq    INTEGER,
+    payload_seq INTEGER,
+    recorded_by TEXT,
+    recorded_at TEXT,
+    type        TEXT,
+    payload     TEXT,
+    PRIMARY KEY (company_id, id)
+);
+
+INSERT INTO view_run_events
+SELECT
+    company_id, id, run_id, type_seq, payload_seq, recorded_by, recorded_at, type, payload
+FROM old_view_run_events;
+
+DROP TABLE old_view_run_events;
+
+CREATE INDEX view_run_events_by_run ON view_run_events (company_id, run_id, id);
+
 -- Each filter of a list has an index.
 CREATE INDEX view_tokens_by_holder ON view_tokens (company_id, principal_id, id);
 CREATE INDEX view_tokens_by_minter ON view_tokens (company_id, original_minter_id, id);
 CREATE INDEX view_tokens_by_status ON view_tokens (company_id, status, id);
+CREATE INDEX view_tokens_by_expiry ON view_tokens (company_id, expires_at);
 CREATE INDEX view_transfers_by_giver ON view_transfers (company_id, from_owner_id, id);
 CREATE INDEX view_transfers_by_recipient ON view_transfers (company_id, to_owner_id, id);
 CREATE INDEX view_transfers_by_status ON view_transfers (company_id, status, id);

@@ -28,6 +28,11 @@ impl State {
         self.company.sweep.is_some()
     }
 
+    /// The emergency stop whose flags have yet to be recorded. Its text has their reason.
+    pub fn unfinished_stop(&self) -> Option<Seq> {
+        self.company.sweep.filter(|sweep| !sweep.lifts).map(|sweep| sweep.seq)
+    }
+
     pub(crate) fn sweep_timers(&self) -> impl Iterator<Item = Timer> + '_ {
         self.company.sweep.into_iter().flat_map(|Sweep { lifts, after, .. }| {
             let timer = move |model: &Principal| match lifts {

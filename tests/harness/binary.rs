@@ -170,8 +170,7 @@ impl Served {
 
     /// Sends SIGTERM, and gives the exit code.
     pub(crate) fn terminate(&mut self) -> Option<i32> {
-        let kill = Command::new("sh").args(["-c", &format!("kill -TERM {}", self.pid())]).status();
-        assert!(kill.unwrap().success());
+        signal("TERM", self.pid());
         self.child.wait().unwrap().code()
     }
 
@@ -192,4 +191,9 @@ fn address_in(output: &str) -> Option<String> {
     let (_, rest) = output.split_once(LOOPBACK)?;
     let (port, _) = rest.split_once(|letter: char| !letter.is_ascii_digit())?;
     Some(format!("{LOOPBACK}{port}"))
+}
+
+/// Sends a process of the test's own a signal.
+pub(crate) fn signal(name: &str, pid: u32) {
+    Ran::of(Command::new("sh").args(["-c", &format!("kill -{name} {pid}")])).exits(0);
 }

@@ -21,9 +21,7 @@ impl Company {
 
     /// A series of the server's metrics, without its `govledger_`.
     pub(crate) fn metric(&self, series: &str) -> Option<u64> {
-        let (metrics, series) =
-            (self.without_token().under("").get("/metrics").text, format!("govledger_{series} "));
-        metrics.lines().find_map(|line| line.strip_prefix(&series)).map(|value| value.parse().unwrap())
+        self.without_token().metric(series)
     }
 
     pub(crate) fn export(&self) -> TempDir {

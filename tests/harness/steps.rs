@@ -190,6 +190,12 @@ impl Company {
 }
 
 impl<'a> Caller<'a> {
+    /// The value of a series of the server that it calls.
+    pub(crate) fn metric(self, series: &str) -> Option<u64> {
+        let (metrics, series) = (self.under("").get("/metrics").is(200).text, format!("govledger_{series} "));
+        metrics.lines().find_map(|line| line.strip_prefix(&series)).map(|value| value.parse().unwrap())
+    }
+
     /// Asks for approval of a native action.
     #[track_caller]
     pub(crate) fn ask(&self, payload: Value) -> Reply<'a> {

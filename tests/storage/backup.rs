@@ -259,6 +259,31 @@ fn so_does_an_unverified_backup_and_a_later_anchor_of_the_folder_stays() {
 }
 
 #[test]
+fn a_loss_on_a_fork_stops_the_company_also_where_the_folder_has_anchored_more() {
+    let mut world = scene(Database::new());
+    back_up(&world.database);
+    world.flagged("scout");
+    backs_up(&world.database, &[]).exits(0);
+    lose_disk(&mut world);
+    world.start();
+    world.by_root().post("/log/accept", json!({"reason": "Surely whole"})).is(200);
+    read_file(world.by("scout")).is(201);
+    backs_up(&world.database, &[]).exits(1);
+    let [flagged, forked] = listing(&folder(&world.database)).try_into().unwrap();
+
+    let _old = makes_room(&mut world);
+    for _ in 0..2 {
+        restores(&world.database, &forked, &[]).exits(1).says("do not extend the 7");
+    }
+    world.start();
+    read_file(world.by("scout")).fails(503, "ledger_rolled_back");
+
+    // The other branch lacks events too, so the anchor that it reaches must not vouch for it.
+    let _forked = makes_room(&mut world);
+    restores(&world.database, &flagged, &[]).exits(3).says("unanchored");
+}
+
+#[test]
 #[ignore = "needs PostgreSQL"]
 fn a_restored_database_is_new_to_every_folder_and_costs_an_anchored_one_nothing() {
     let mut world = scene(Database::postgres());

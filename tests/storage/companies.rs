@@ -32,7 +32,7 @@ fn one_server_handles_a_thousand_companies_on_ten_connections() {
             );
         }
     });
-    assert_eq!(metric(world.without_token(), "loaded_companies"), 1_001);
+    assert_eq!(world.metric("loaded_companies").unwrap(), 1_001);
     assert!(relay.made_count() <= 10, "{} connections", relay.made_count());
 
     world.config.unload_after = Duration::ZERO;
@@ -42,7 +42,7 @@ fn one_server_handles_a_thousand_companies_on_ten_connections() {
             world.with_token(token).get("/tasks").lists(json!([{"title": "Plan"}]));
         }
     });
-    eventually("all are unloaded", || metric(world.without_token(), "loaded_companies") == 0);
+    eventually("all are unloaded", || world.metric("loaded_companies").unwrap() == 0);
     assert!(relay.made_count() <= 20, "{} connections", relay.made_count());
     assert_eq!(std::fs::read_dir(world.database.data_dir().join("anchors")).unwrap().count(), 1_001);
 }

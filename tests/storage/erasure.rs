@@ -80,7 +80,7 @@ fn a_scrub_that_a_reader_prevents_is_done_once_it_has_gone_also_after_a_crash() 
             .is(201);
         world.flagged("scout");
         assert!(count_in_files(&world) > 1_000);
-        assert_eq!(metric(world.without_token(), "unscrubbed_erasures"), 1);
+        assert_eq!(world.metric("unscrubbed_erasures").unwrap(), 1);
         if crashes {
             world.crash();
             world.start();
@@ -88,7 +88,7 @@ fn a_scrub_that_a_reader_prevents_is_done_once_it_has_gone_also_after_a_crash() 
         writeln!(reader.stdin.take().unwrap()).unwrap();
         assert!(reader.wait().unwrap().success());
 
-        eventually("it is scrubbed", || metric(world.without_token(), "unscrubbed_erasures") == 0);
+        eventually("it is scrubbed", || world.metric("unscrubbed_erasures").unwrap() == 0);
         assert_eq!(count_in_files(&world), 0);
     }
 }
@@ -149,4 +149,36 @@ fn the_flag_of_a_model_that_was_made_during_a_stop_loses_its_copy_too() {
         .is(201);
     assert_eq!(lacking(), 1);
     is_sound(&world.database, &world);
+}
+
+#[test]
+fn erasing_any_copy_of_a_paused_call_takes_them_all_and_no_other_call() {
+    for (named, decision) in
+        [(0, "approved"), (1, "approved"), (2, "approved"), (3, "approved"), (3, "rejected")]
+    {
+        let world = scene(Database::new());
+        world.policy(json!([{"action": "tool:pay", "class": "write", "mode": "approval"}]));
+        let pay = |whom: &str| json!({"tool": "pay", "resource": whom, "arguments": {"to": whom}});
+        let send = || world.by("scout").call(pay(MARKER));
+        world.paused("scout", pay(MARKER), "payment");
+        let mut copies = vec![world.log_size() - 1, world.log_size()];
+        send().fails(403, "approval_required");
+        copies.push(world.log_size());
+        world.paused("scout", pay("Oslo"), "other").decide("morgan", "payment", decision).is(200);
+        send().is(if decision == "approved" { 201 } else { 403 });
+        copies.push(world.log_size());
+
+        let erasure = json!({"sequences": [copies[named]], "reason": "Asked for"});
+        for (path, sequences) in [
+            ("/erasures?dry_run=true", &copies[..]),
+            ("/erasures", &copies[..]),
+            ("/erasures", &copies[named..=named]),
+        ] {
+            assert_eq!(world.by_owner().post(path, erasure.clone())["sequences"], json!(sequences));
+        }
+        assert_eq!(tables_with_marker(&world), [""; 0]);
+        let texts = world.by_owner().get("/log/texts").is(200).text;
+        assert!(!texts.contains(MARKER) && texts.contains("Oslo"));
+        is_sound(&world.database, &world);
+    }
 }

@@ -6,7 +6,7 @@ use govledger_store::Fault;
 use serde_json::{Value, json};
 
 use super::rig::*;
-use crate::harness::{Database, TOKENS, World, because, eventually, grant, personal, race, with};
+use crate::harness::{Binary, Database, TOKENS, World, because, eventually, grant, personal, race, with};
 
 /// More than one command flags, and than one answer lists.
 const MANY: usize = 1_008;
@@ -48,6 +48,9 @@ fn a_large_stop_holds_from_its_one_event_on_and_a_crash_does_not_leave_a_model_o
 
     eventually("the flags follow unasked", || number(&world.database, flags) == MANY as u64 + 2);
     read_file(world.by("last")).fails(423, "agent_suspended");
+    let copies =
+        |world: &World| number(&world.database, "SELECT count(*) FROM view_flags WHERE reason = 'Zanzibar'");
+    assert_eq!(copies(&world), MANY as u64 + 1);
     world.shows("/agents/$last/suspension", json!({"flag": {"reason": "Zanzibar", "flagged_by": "$morgan"}}));
     world.shows("/agents/$scout/suspension", json!({"flag": {"reasons": [{}, {"reason": "Zanzibar"}]}}));
 
@@ -62,7 +65,14 @@ fn a_large_stop_holds_from_its_one_event_on_and_a_crash_does_not_leave_a_model_o
         .get("/flags?agent_id=$last")
         .lists(json!([{"reason": "Zanzibar", "lifted_by": "$morgan"}]));
     assert_eq!(number(&world.database, flags), 1);
+    is_sound(&world.database, &world);
+    world.stop();
+    operate(&world.database, &["rebuild"]).exits(0);
+    world.start();
+    assert_eq!(copies(&world), MANY as u64 + 1);
+
     world.by_owner().post("/erasures", json!({"sequences": [stopped_at], "reason": "Asked for"})).is(201);
+    assert_eq!(copies(&world), 0);
     world.by_owner().get("/flags?agent_id=$last").lists(json!([{"reason": null}]));
     is_sound(&world.database, &world);
     world.stop();
@@ -157,4 +167,34 @@ fn tokens_leave_memory_when_they_end_and_are_still_found_listed_and_revoked() {
     assert_eq!(ids("principal_id=$scout&order=desc"), all);
     world.by("sam").get(TOKENS).lists(json!([{"principal_id": "$sam"}]));
     is_sound(&world.database, &world);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_list_does_not_read_past_the_large_copies_of_text_in_its_rows() {
+    const COUNT: usize = 8;
+    let (binary, database) = (Binary::new(), Database::sqlite());
+    let mut served = binary.serve(&database, &[]);
+    let company = scene_at(&served.url, &database);
+    let large = json!({"text": "ab ".repeat(100_000)});
+    for number in 0..COUNT {
+        company.by("scout").ask(with(large.clone(), json!({"number": number}))).is(201);
+        company.by_owner().post("/tasks", json!({"title": "Task", "context": large})).is(201);
+    }
+    // A new server has nothing in its cache.
+    served.terminate();
+    let served = binary.serve(&database, &[]);
+    let owner = || company.by_owner().on(&served.url);
+    owner().get("/me").is(200);
+    let read_bytes = || {
+        let counters = std::fs::read_to_string(format!("/proc/{}/io", served.pid())).unwrap();
+        counters.lines().find_map(|line| line.strip_prefix("rchar: ")).unwrap().parse::<usize>().unwrap()
+    };
+    // A page needs each of its texts once, from its event.
+    for list in ["/approvals", "/tasks"] {
+        let before = read_bytes();
+        let page = owner().get(list).is(200);
+        let (read, sent) = (read_bytes() - before, page.text.len());
+        assert!(page.items().len() == COUNT && read < sent * 3 / 2, "{list} read {read} bytes for {sent}");
+    }
 }

@@ -41,7 +41,7 @@ fn a_backup_in_a_new_folder_lets_nobody_act_until_it_is_accepted_on_the_record()
     world.by_root().get("/log/checkpoint").fails(503, UNANCHORED);
     world.by_root().post("/log/accept?dry_run=true", because()).is(200);
     read_file(world.by("scout")).fails(503, UNANCHORED);
-    assert_eq!(metric(world.without_token(), "damaged_companies"), 1);
+    assert_eq!(world.metric("damaged_companies").unwrap(), 1);
     let report =
         operate(&world.database, &["drift", "--live", "--json", "--url", &world.url]).exits(3).json();
     assert_eq!(report["companies"][0]["unanchored"], true);

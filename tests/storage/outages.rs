@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::rig::*;
-use crate::harness::{Binary, Company, Database, Ran, Served, because, eventually, race};
+use crate::harness::{Binary, Company, Database, Served, because, eventually, race};
 
 /// `allowed` is the idempotency key of a call that was allowed before.
 #[track_caller]
@@ -108,18 +108,14 @@ fn with_a_full_disk_under_sqlite() {
     let mut command = binary.program("bash");
     command.args(["-c", script, Binary::PATH]).args(database.arguments());
     let mut served = Served::spawn(command);
-    let limit = |bytes: &str| {
-        Ran::of(
-            binary.program("prlimit").args([format!("--pid={}", served.pid()), format!("--fsize={bytes}:")]),
-        )
-        .exits(0)
-    };
+    let pid = served.pid();
+    let limit_files = |bytes: &str| limit(pid, &format!("--fsize={bytes}:")).exits(0);
     let company = scene_at(&served.url, &database);
     read_file(company.by("scout").idempotency_key("before")).is(201);
 
     // The disk fills in the middle of some commit, and then has no room at all.
     let used = database.data_dir().join("ledger.db-wal").metadata().unwrap().len();
-    limit(&(used + 500_001).to_string());
+    limit_files(&(used + 500_001).to_string());
     let write = |client| {
         Vec::from_iter(
             (0..500).map_while(|round| try_command(&company, &company.url, &format!("{client}-{round}"))),
@@ -127,10 +123,10 @@ fn with_a_full_disk_under_sqlite() {
     };
     let acknowledged = Vec::from_iter(race(8, write).into_iter().flatten());
     assert!((1..4_000).contains(&acknowledged.len()));
-    limit("0");
+    limit_files("0");
     authorizes_nothing(&company, "before");
     company.shows("/agents/$scout", json!({"name": "Scout"}));
-    limit("unlimited");
+    limit_files("unlimited");
 
     recovers(&company);
     holds_exactly(&company, &acknowledged);

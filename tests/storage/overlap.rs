@@ -24,7 +24,7 @@ fn overlap<'a>(
         tokio::task::block_in_place(|| released.recv().unwrap_err());
         fault
     });
-    let overlapped = || metric(world.without_token(), "overlapped_commands_total");
+    let overlapped = || world.metric("overlapped_commands_total").unwrap();
     let before = overlapped();
     thread::scope(|scope| {
         let first = scope.spawn(|| first().status);

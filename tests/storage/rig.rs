@@ -17,10 +17,11 @@ pub(super) use self::{
     backups::{back_up, lose_disk, lose_folder, put_back, restore},
     cluster::Cluster,
     faults::{Faults, is_commit, moves_head},
-    fleet::{Fleet, limit, signal},
+    fleet::{Fleet, limit},
     load::{Acknowledged, holds_exactly, holds_once, insist, try_command, under_load},
     relay::Relay,
 };
+pub(super) use crate::harness::signal;
 use crate::harness::{Binary, Caller, Company, Database, Ran, Reply, Server, World, block_on};
 
 pub(super) fn without_step_up() -> Value {
@@ -61,12 +62,6 @@ pub(super) fn may_read_file(caller: Caller<'_>) -> Reply<'_> {
 
 pub(super) fn readiness(company: &Company) -> u16 {
     company.without_token().under("").get("/readyz").status
-}
-
-/// The value of a metric without labels.
-pub(super) fn metric(caller: Caller<'_>, name: &str) -> u64 {
-    let (metrics, name) = (caller.under("").get("/metrics").is(200).text, format!("govledger_{name} "));
-    metrics.lines().find_map(|line| line.strip_prefix(&name)).unwrap().parse().unwrap()
 }
 
 /// The items of each page of a list, as the owner gets them. The path must have a query.

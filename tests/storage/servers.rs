@@ -21,7 +21,7 @@ fn thirty_two_clients_on_two_servers_write_one_chain() {
     let acknowledged = Vec::from_iter(race(32, write).into_iter().flatten());
 
     holds_exactly(&world, &acknowledged);
-    assert!(urls.iter().all(|url| metric(world.without_token().on(url), "head_conflicts_total") > 0));
+    assert!(urls.iter().all(|url| world.without_token().on(url).metric("head_conflicts_total").unwrap() > 0));
     assert_eq!(state_digest(world.by_root()), state_digest(world.by_root().on(&second.url)));
     is_sound(&world.database, &world);
 }
@@ -124,7 +124,7 @@ fn a_long_poll_on_one_server_gets_the_others_events() {
     thread::scope(|scope| {
         let polling = scope.spawn(|| world.by_owner().on(&second.url).get(&poll).items());
         eventually("it is polling", || {
-            metric(world.without_token().on(&second.url), "loaded_companies") == 1
+            world.without_token().on(&second.url).metric("loaded_companies").unwrap() == 1
         });
         thread::sleep(Duration::from_millis(300));
         let flag = world.by_owner().post("/agents/$scout/suspension", because()).is(201).sequence();

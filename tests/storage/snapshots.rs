@@ -135,7 +135,7 @@ fn an_idle_company_leaves_memory_and_comes_back_the_same() {
             &world.by("scout").call(json!({"tool": "read_file", "amount": 1})).is(201).string("id"),
         );
         let digest = state_digest(world.by_root());
-        eventually("it is unloaded", || metric(world.without_token(), "loaded_companies") == 0);
+        eventually("it is unloaded", || world.metric("loaded_companies").unwrap() == 0);
         assert_eq!(state_digest(world.by_root()), digest);
         world.by("scout").post("/actions/$action/settle", json!({"outcome": "succeeded"})).is(200);
     }

@@ -139,7 +139,7 @@ fn a_swapped_foreign_or_missing_event_stops_its_company_alone() {
             read_file(world.by("scout")).fails(503, "ledger_broken").string("detail").contains("event 4 ")
         );
         world.with_token(&other).get("/me").is(200);
-        assert_eq!(metric(world.without_token(), "damaged_companies"), 1);
+        assert_eq!(world.metric("damaged_companies").unwrap(), 1);
         is_broken_at(&world, &receipt, 4, &change);
         let report = world.audit_of(world.export().path());
         assert_eq!((report.verdict, report.first_bad_sequence), (Verdict::Broken, Some(4)), "{change}");

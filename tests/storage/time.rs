@@ -81,7 +81,7 @@ fn a_leap_of_the_clock_holds_the_timers_and_its_return_has_cost_nothing() {
         world.by_root().post("/log/clock-reset", because()).fails(503, "clock_fault");
         assert_eq!(readiness(&world), 200);
         // Three tokens, the approval and the session.
-        assert_eq!(metric(world.without_token(), "held_timers"), if leap > 0 { 5 } else { 0 });
+        assert_eq!(world.metric("held_timers").unwrap(), if leap > 0 { 5 } else { 0 });
         let flag = world.by_owner().post("/agents/$pilot/suspension", because()).is(201);
         flag.records(&["agent.flag"]).with_receipt(json!({"at": began.plus_seconds(2)}));
         world.clock.leap_seconds(-leap);
@@ -139,7 +139,7 @@ fn a_timer_is_recorded_unasked_when_idle_after_a_crash_and_when_unloaded() {
     awaits_expiries(&world, 2);
 
     set_timer(&world);
-    eventually("it is unloaded", || metric(world.without_token(), "loaded_companies") == 0);
+    eventually("it is unloaded", || world.metric("loaded_companies").unwrap() == 0);
     world.pass_seconds(60);
     awaits_expiries(&world, 3);
     is_sound(&world.database, &world);

@@ -64,14 +64,12 @@ impl DataDir {
         let company = match options.company_id {
             Some(company) => company,
             None => {
-                // A page leaves out a damaged company, so only the cursor can tell that there is no other.
-                let page = client.companies().limit(1).await?;
+                // A damaged company is not among the items, so only the cursor can tell that there is no other.
+                let page = client.companies().query("limit", 1).await?;
                 match (page.items.as_slice(), &page.next_cursor) {
                     ([only], None) => only.id,
                     _ => {
-                        return Err(usage(
-                            "pass `--company-id`: `govledger companies` lists them, and `govledger drift` the damaged ones",
-                        ));
+                        return Err(usage("pass `--company-id`: `govledger companies` lists them"));
                     }
                 }
             }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use govledger_log::{Cosigned, SignedCheckpoint};
 use govledger_model::{
-    Company, CompanyId, FeedItem, Forbidden, KeySet, Kind, Page, Paging, Problem, Refusal, Seq, Timestamp,
+    Company, CompanyId, CompanyPage, DamagedCompany, FeedItem, Forbidden, KeySet, Kind, Paging, Problem,
+    Refusal, Seq, Timestamp,
 };
 use govledger_rules::Credential;
 use govledger_store::Store;
@@ -112,7 +113,7 @@ impl Ledger {
         if let Err(error) = shared.anchors.write().await {
             tracing::error!(%error, "the last anchors were not written");
         }
-        if let Err(error) = shared.store.compact(u64::MAX).await {
+        if let Err(error) = shared.store.compact().await {
             tracing::error!(%error, "erased text may still be in the database's file");
         }
         shared.store.close().await;
@@ -313,21 +314,29 @@ impl Ledger {
         Ok(self.shared.store.companies().await?.into_iter().map(|(company, _)| company.into()).collect())
     }
 
-    /// The companies. One whose log does not verify has nothing that could be shown, and is left out. If that
+    /// The companies. One whose log does not verify has nothing that could be shown but its damage. If that
     /// is all of them, it fails, since an empty list would say that there are none.
-    pub async fn companies(&self, root_token: &str, paging: &Paging) -> Result<Page<Company>> {
+    pub async fn companies(&self, root_token: &str, paging: &Paging) -> Result<CompanyPage> {
         self.require_root(root_token)?;
         let ids = Window::new(paging)?
             .select(self.company_ids().await?.into_iter().map(|id| (id, id)))
             .into_whole_page();
-        let shown = stream::iter(ids.items).map(|id| self.undamaged_company(id)).buffered(LOADED_AT_ONCE);
+        let shown =
+            stream::iter(ids.items.clone()).map(|id| self.undamaged_company(id)).buffered(LOADED_AT_ONCE);
         let items: Vec<_> = shown.try_collect().await?;
         let is_whole_list = paging.cursor.is_none() && ids.next_cursor.is_none();
         if let Some(Err(damage)) = items.first().filter(|_| is_whole_list && items.iter().all(Result::is_err))
         {
             return Err(damage.clone().into());
         }
-        Ok(Page { items: items.into_iter().flatten().collect(), next_cursor: ids.next_cursor })
+        let mut page = CompanyPage { next_cursor: ids.next_cursor, ..CompanyPage::default() };
+        for (id, item) in ids.items.into_iter().zip(items) {
+            match item.map_err(|damage| Error::from(damage).problem()) {
+                Ok(company) => page.items.push(company),
+                Err(Problem { code, detail, .. }) => page.damaged.push(DamagedCompany { id, code, detail }),
+            }
+        }
+        Ok(page)
     }
 
     /// The next page of the whole feed, for webhooks: each item with the time of its event.

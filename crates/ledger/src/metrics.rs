@@ -134,7 +134,7 @@ impl Metrics {
             ),
             (
                 "expiring_tokens",
-                "Tokens that expire within 14 days and have no successor",
+                "Tokens without a successor, from 14 days before they expire until 14 days after",
                 &self.expiring_tokens,
             ),
             (

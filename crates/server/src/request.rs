@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use axum::{
     extract::{FromRequestParts, RawPathParams, Request},
-    http::request::Parts,
+    http::{HeaderValue, request::Parts},
 };
 use bytes::Bytes;
 use govledger_ledger::{Bearer, Ledger, Reading, Share};
@@ -70,7 +70,7 @@ impl ApiRequest {
 
     /// Who sent it, for when the request itself is gone.
     pub(crate) fn sender(&self) -> Sender {
-        Sender { token: self.token().ok().map(str::to_owned), company: self.company() }
+        Sender { authorization: self.authorization().cloned(), company: self.company() }
     }
 
     pub(crate) fn is_large(&self) -> bool {
@@ -138,12 +138,12 @@ impl ApiRequest {
 
 /// A request's token and company, not yet looked at.
 pub(crate) struct Sender {
-    token: Option<String>,
+    authorization: Option<HeaderValue>,
     company: Option<CompanyId>,
 }
 
 impl Sender {
     pub(crate) fn bearer(&self, ledger: &Ledger) -> Option<Bearer> {
-        ledger.identify(self.token.as_ref()?, self.company).ok()
+        ledger.identify(headers::bearer_token(self.authorization.as_ref()).ok()?, self.company).ok()
     }
 }

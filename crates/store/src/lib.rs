@@ -42,6 +42,7 @@ pub use anchor_requests::AnchorRequestRow;
 pub use backup::SQLITE_COPY;
 pub use cursors::CursorRow;
 pub use database::{Commit, Connection, Database, Dialect, Insert, Query, Statement};
+pub use erasure::Compaction;
 pub use error::{Error, Result};
 pub use events::{Chunk, Line, Parts};
 pub use faults::Fault;

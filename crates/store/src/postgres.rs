@@ -1,5 +1,6 @@
 //! PostgreSQL.
 
+mod authorities;
 mod copy;
 mod options;
 mod parameters;

@@ -3,7 +3,7 @@
 use govledger_model::view::Row;
 use uuid::Uuid;
 
-use crate::erasure::holders;
+use crate::erasure::Holders;
 use crate::index::push_tail;
 use crate::log_table::{LogKeys, LogTable};
 use crate::packing::{Packer, pack_text};
@@ -67,16 +67,18 @@ impl Rows {
     pub fn add_view(&mut self, row: Row, text: &impl Fn(u64, &str) -> Option<String>) {
         let row = ViewRow::new(row, text);
         debug_assert!(
-            row.sources().all(|seq| self.erasure_finds(row.id, seq)),
+            row.sources().all(|seq| self.erasure_finds(&row, seq)),
             "an erasure would miss a copy in {}",
             row.id
         );
         self.views.push(row);
     }
 
-    fn erasure_finds(&self, row: Uuid, seq: u64) -> bool {
+    fn erasure_finds(&self, row: &ViewRow, seq: u64) -> bool {
         let Ok(place) = self.events.binary_search_by_key(&seq, |line| line.seq) else { return true };
-        holders(&self.events[place].clone().unpacked(&self.packer)).contains(&row)
+        let mut holders = Holders::default();
+        holders.add(&self.events[place].clone().unpacked(&self.packer));
+        holders.in_view(row.table).is_none_or(|ids| ids.contains(&row.id))
     }
 
     /// The events that were added.

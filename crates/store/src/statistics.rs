@@ -8,9 +8,11 @@ use crate::{Query, Reader, Result};
 // `CROSS JOIN` has SQLite go through the companies, and search each one's part of the index.
 const APPROVALS: &str = "SELECT count(*), min(requested_at) FROM heads CROSS JOIN view_approvals \
                          WHERE view_approvals.company_id = heads.company_id AND status = 'pending'";
-const TOKENS: &str = "SELECT count(*) FROM (SELECT 1 FROM heads CROSS JOIN view_tokens \
-                      WHERE view_tokens.company_id = heads.company_id AND status = 'active' \
-                      GROUP BY view_tokens.company_id, principal_id, kind HAVING max(expires_at) <= $1) expiring";
+const TOKENS: &str = "SELECT count(*) FROM (SELECT 1 FROM heads CROSS JOIN view_tokens token CROSS JOIN view_agents holder \
+                      WHERE token.company_id = heads.company_id AND token.status IN ('active', 'expired') \
+                      AND expires_at > $1 AND holder.company_id = token.company_id AND holder.id = principal_id \
+                      AND holder.status = 'active' \
+                      GROUP BY token.company_id, principal_id, token.kind HAVING max(expires_at) <= $2) expiring";
 
 /// What the database holds now.
 #[derive(Clone, Copy, Debug)]
@@ -19,19 +21,21 @@ pub struct Statistics {
     pub pending_approvals: u64,
     /// When the oldest of them was asked for.
     pub oldest_requested_at: Option<Timestamp>,
-    /// The tokens that expire soon, and whose holder has no later one of their kind.
+    /// The tokens that expire soon or have lately, and whose active holder has no later one of their kind.
     pub expiring_tokens: u64,
     /// The size of the database, less its write-ahead log.
     pub stored_bytes: u64,
 }
 
 impl Reader {
-    /// The statistics, in which a token expires soon if it does by this time.
-    pub async fn statistics(&self, soon: Timestamp) -> Result<Statistics> {
+    /// The statistics, in which a token counts if it expires between these times.
+    pub async fn statistics(&self, lately: Timestamp, soon: Timestamp) -> Result<Statistics> {
         let read = |row: &mut Columns| Ok((row.count()?, row.text().parse().ok()));
         let (pending_approvals, oldest_requested_at) =
             self.one(Query::new(APPROVALS), read).await?.unwrap_or_default();
-        let expiring = self.one(Query::new(TOKENS).bind(soon.to_string()), Columns::count).await?;
+        let expiring = self
+            .one(Query::new(TOKENS).bind(lately.to_string()).bind(soon.to_string()), Columns::count)
+            .await?;
         Ok(Statistics {
             pending_approvals,
             oldest_requested_at,

@@ -17,10 +17,6 @@ use crate::harness::{Database, because, block_on, eventually};
 const ROLLED_BACK: &str = "ledger_rolled_back";
 
 impl Operator {
-    fn metric(&self, name: &str) -> u64 {
-        self.company.metric(name).unwrap()
-    }
-
     /// Copies the whole machine, has a flag cosigned, and goes back to the copy. Gives the size that was lost.
     fn loses_a_flag(&mut self, witness: &Witness) -> u64 {
         self.serves_with(&[witness]);
@@ -54,7 +50,10 @@ impl Operator {
     #[track_caller]
     fn is_stopped_until_resumed(&mut self, lost_size: u64) {
         self.company.by("scout").get("/me").fails(503, ROLLED_BACK);
-        assert!(self.metric("witnessed_losses_total") > 0 && self.metric("damaged_companies") == 1);
+        assert!(
+            self.company.metric("witnessed_losses_total").unwrap() > 0
+                && self.company.metric("damaged_companies").unwrap() == 1
+        );
         self.company.by_root().post("/log/accept", because()).fails(503, ROLLED_BACK);
         self.serves("");
         self.company.by("scout").get("/me").fails(503, ROLLED_BACK);
@@ -177,9 +176,11 @@ fn a_claim_without_the_logs_own_signature_stops_nothing() {
         block_on(async { drop(tokio::spawn(axum::serve(listener, liar).into_future())) });
 
         operator.serves(&format!("{key}@{url}"));
-        eventually("the claim is counted", || operator.metric("unproven_witness_claims_total") > 0);
+        eventually("the claim is counted", || {
+            operator.company.metric("unproven_witness_claims_total").unwrap() > 0
+        });
         operator.complains("shows no such checkpoint");
         operator.company.by_owner().get("/me").is(200);
-        assert_eq!(operator.metric("witnessed_losses_total"), 0);
+        assert_eq!(operator.company.metric("witnessed_losses_total").unwrap(), 0);
     }
 }

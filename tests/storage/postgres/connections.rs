@@ -118,6 +118,27 @@ impl Secured {
         self.both_refuse(&user, "sslmode=require", "certificate");
     }
 
+    /// `expired` and `middle` have the name and the key of `ours`. `stranger` has signed the second.
+    fn trusts_only_roots_that_are_valid(&self) {
+        for arguments in [
+            "x509 -in ours.crt -signkey ours.key -days -1 -out expired.crt",
+            "req -x509 -key ours.key -subj /CN=ours -CA stranger.crt -CAkey stranger.key -out middle.crt",
+        ] {
+            Ran::of(&mut self.cluster.command("openssl", arguments)).exits(0);
+        }
+        let trusting = |names: &[&str]| {
+            let read = |name| fs::read_to_string(self.cluster.path(&format!("{name}.crt"))).unwrap();
+            fs::write(self.cluster.path("roots.crt"), String::from_iter(names.iter().map(read))).unwrap();
+            "sslmode=verify-full&sslrootcert=@roots.crt"
+        };
+        for names in [&["expired"][..], &["middle"], &["expired", "stranger"]] {
+            self.both_refuse(&Binary::new(), trusting(names), "certificate");
+        }
+        for names in [["middle", "stranger"], ["expired", "ours"]] {
+            self.both_connect(&Binary::new(), trusting(&names));
+        }
+    }
+
     fn shows_a_client_certificate(&self) {
         let (user, identity) = (Binary::new(), "user=certified&sslcert=@client.crt&sslkey=@client.key");
         self.database.sql("CREATE ROLE certified LOGIN SUPERUSER");
@@ -134,6 +155,7 @@ impl Secured {
 fn tls_is_checked_as_psql_checks_it() {
     let mut secured = Secured::new();
     secured.checks_the_server();
+    secured.trusts_only_roots_that_are_valid();
     secured.shows_a_client_certificate();
 
     secured.database.url = Some(secured.url("sslmode=verify-full&sslrootcert=@ours.crt"));

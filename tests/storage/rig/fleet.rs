@@ -10,11 +10,6 @@ use crate::harness::{Binary, Company, Database, Ran, Served, eventually};
 /// The loader finds it, wherever a machine keeps its libraries.
 const FAKETIME: &str = "/usr/$LIB/faketime/libfaketimeMT.so.1";
 
-/// Sends a process of the test's own a signal.
-pub(crate) fn signal(name: &str, pid: u32) {
-    Ran::of(Command::new("sh").args(["-c", &format!("kill -{name} {pid}")])).exits(0);
-}
-
 /// Sets a soft limit of such a process, as in `--nofile=100:`.
 pub(crate) fn limit(pid: u32, option: &str) -> Ran {
     Ran::of(Command::new("prlimit").args([&format!("--pid={pid}"), option]))

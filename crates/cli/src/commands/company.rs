@@ -1,15 +1,16 @@
 //! `settings` and `companies`.
 
 use anyhow::Result;
-use govledger_model::UpdateSettings;
-use serde_json::Value;
+use govledger_model::{CompanyPage, DamagedCompany, UpdateSettings, limits};
+use serde_json::{Value, json};
 
 use crate::{
-    exit::usage,
+    exit::{Exit, FAILED, usage},
     options::Options,
-    output::WHOLE_ID,
+    output::{self, WHOLE_ID},
     session::{Limit, Session},
     storage::DataDir,
+    terminal::note,
 };
 
 #[derive(clap::Subcommand)]
@@ -54,8 +55,35 @@ pub(crate) struct Companies {
 impl Companies {
     pub(crate) async fn run(self, options: &Options) -> Result<()> {
         let root = self.folder.as_root(options)?;
-        // `--company-id` is used where nothing can be listed, so the ids are whole.
-        root.list(root.client.companies(), self.limit, &[WHOLE_ID, "name", "created_at", "oversight_vacant"])
-            .await
+        let CompanyPage { items, damaged, .. } = self.read(&root).await?;
+        let items = Vec::from_iter(items.iter().map(|company| json!(company)));
+        if options.json {
+            output::json(&json!({"items": items, "damaged": damaged}))?;
+        } else if !items.is_empty() {
+            // `--company-id` is used where nothing can be listed, so the ids are whole.
+            root.names().await.table(&items, &[WHOLE_ID, "name", "created_at", "oversight_vacant"])?;
+        } else if damaged.is_empty() {
+            note!("There are none.");
+        }
+        for DamagedCompany { id, code, detail } in &damaged {
+            note!("{id} is not served: {detail} ({code})");
+        }
+        if damaged.is_empty() { Ok(()) } else { Err(Exit::Quietly(FAILED).into()) }
+    }
+
+    /// The pages as one.
+    async fn read(&self, root: &Session<'_>) -> Result<CompanyPage> {
+        let (mut call, mut all) = (root.client.companies(), CompanyPage::default());
+        let mut wanted = self.limit.limit.map_or(usize::MAX, |limit| limit as usize);
+        loop {
+            let page = root.send(&call.clone().query("limit", wanted.min(limits::PAGE_ITEMS))).await?.value;
+            wanted = wanted.saturating_sub(page.items.len() + page.damaged.len());
+            all.items.extend(page.items);
+            all.damaged.extend(page.damaged);
+            match page.next_cursor.filter(|_| wanted > 0) {
+                Some(cursor) => call = call.query("cursor", cursor),
+                None => return Ok(all),
+            }
+        }
     }
 }

@@ -4,6 +4,7 @@ use govledger_log::Hash;
 use govledger_model::{Action, Seq};
 use govledger_store::Transaction;
 
+use crate::admin::absent_texts::AbsentTexts;
 use crate::auth::keys::Keys;
 use crate::integrity::chain::Chain;
 use crate::integrity::feed_seals::FeedSealer;
@@ -22,7 +23,7 @@ pub(super) struct Derivation<'a> {
     rows: Rows,
     open_texts: Texts,
     /// The stored events that lack a text which an erasure can take.
-    lacking_text: Vec<Seq>,
+    absent_texts: AbsentTexts,
 }
 
 impl<'a> Derivation<'a> {
@@ -34,7 +35,7 @@ impl<'a> Derivation<'a> {
             into,
             rows: Rows::new(keys.company),
             open_texts: Texts::default(),
-            lacking_text: Vec::new(),
+            absent_texts: AbsentTexts::default(),
         }
     }
 
@@ -44,10 +45,10 @@ impl<'a> Derivation<'a> {
 
     /// Takes an event that the database has already.
     pub(super) fn push_stored(&mut self, event: StoredEvent) -> Result<()> {
-        let is_erasable = event.link.event.action() != Action::ErasureCreate;
+        if event.link.event.action() != Action::ErasureCreate {
+            self.absent_texts.note(&event);
+        }
         let step = self.replay.apply(event.link)?;
-        self.lacking_text
-            .extend((is_erasable && step.text.is_some() && event.text.is_none()).then_some(step.seq));
         self.rows.stored.add_index(step.seq, &step.index);
         self.derive(step, event.text)
     }
@@ -64,7 +65,7 @@ impl<'a> Derivation<'a> {
         self.open_texts.add(step.seq, step.hash, text);
         self.rows.add_nodes(step.nodes);
         if self.replay.is_between_commands() {
-            self.rows.add_texts(&std::mem::take(&mut self.open_texts), &self.replay.chain.state);
+            self.rows.texts.extend(&self.open_texts.end_command(&self.replay.chain.state));
             self.rows.add_views(&step.records, view_rows(&step.records)?, step.previous_feed_id);
         }
         Ok(())
@@ -80,9 +81,7 @@ impl<'a> Derivation<'a> {
     /// The chain, if it has this trusted root. Only then may the transaction be committed.
     pub(super) fn finish(self, root: Hash) -> Result<Chain> {
         let chain = self.replay.finish(root)?;
-        match self.lacking_text.into_iter().find(|seq| !chain.state.is_erased(*seq)) {
-            Some(seq) => Err(Error::MissingText(seq)),
-            None => Ok(chain),
-        }
+        let lost = self.absent_texts.lost(|seq| chain.state.is_erased(seq)).next();
+        lost.map_or(Ok(chain), |seq| Err(Error::MissingText(seq)))
     }
 }

@@ -142,15 +142,13 @@ impl Maintenance {
         if !store.has_own_view_of_calls().await? {
             drift.compare(ACTIONS.name, WHOLE_ROW, "definition", "govledger's", "another");
         }
-        let (found, lacking_text) = (views.await??, std::mem::take(&mut pass.lacking_text));
-        let revived = Vec::from_iter(
-            pass.chain().state.erased().filter(|seq| lacking_text.binary_search(seq).is_err()),
-        );
+        let (found, absent_texts) = (views.await??, std::mem::take(&mut pass.absent_texts));
+        let revived = Vec::from_iter(pass.chain().state.erased().filter(|seq| !absent_texts.contains(*seq)));
         let report = |line: Line| drift.compare("events", line.seq, "text", "NULL", "erased text");
         store.visit(company.0, &revived, Parts::Text, report).await?;
         let suspects = pass.views.differences(found, &pass.chain().state, &mut drift);
         pass.reach(&pass.head(store).await?).await?;
-        for seq in lacking_text.iter().filter(|seq| !pass.chain().state.is_erased(**seq)) {
+        for seq in absent_texts.lost(|seq| pass.chain().state.is_erased(seq)) {
             drift.compare("events", seq, "text", "its text record", "NULL");
         }
         rows::compare(suspects, pass, &mut drift).await?;

@@ -35,7 +35,7 @@ pub async fn migrate(config: &Config, mut progress: impl FnMut(Progress) + Send)
     let migration = async {
         let done =
             store.migrate(|done_count, total_count| progress(Progress { done_count, total_count })).await?;
-        store.compact(u64::MAX).await?;
+        store.compact().await?;
         let broken_companies = done.broken_companies.into_iter().map(CompanyId::from).collect();
         Ok(Migration {
             version: done.version,

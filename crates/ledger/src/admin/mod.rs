@@ -1,6 +1,7 @@
 //! What an operator does to a database directly: migrating, backing up, looking for drift, rebuilding, importing and
 //! anchoring.
 
+mod absent_texts;
 mod anchor;
 mod backup;
 mod derive;

@@ -112,10 +112,12 @@ async fn load_suspect_companies(registry: &Arc<Registry>) -> Result<()> {
     let mut sizes = BTreeMap::from_iter(anchors.companies()?.into_iter().map(|id| (id, 0)));
     sizes.extend(store.companies().await?.into_iter().map(|(id, size)| (id.into(), size)));
     for (id, size) in sizes {
-        let is_suspect = match (registry.loaded(id), anchors.require(store, &master.for_company(id)).await) {
-            (Some(company), _) => company.latest().is_none(),
-            (None, Ok(anchor)) => anchor.is_some_and(|anchor| anchor.size > size),
-            (None, Err(error)) => matches!(error, Error::Damaged(_)),
+        let is_suspect = match registry.loaded(id) {
+            Some(company) => company.latest().is_none(),
+            None => match anchors.require(store, &master.for_company(id)).await {
+                Ok(anchor) => anchor.is_some_and(|anchor| anchor.size > size),
+                Err(error) => matches!(error, Error::Damaged(_)),
+            },
         };
         if is_suspect && let Err(error) = async { registry.load(id).await?.company.current().await }.await {
             tracing::debug!(company = %id, %error, "it is not served");
@@ -134,9 +136,8 @@ async fn probe_failing_store(registry: Arc<Registry>) -> Result<()> {
 
 /// A try holds up every commit, so after one that fails, as for want of room, it waits long.
 async fn compact(registry: Arc<Registry>) -> Result<()> {
-    let store = &registry.shared.store;
-    if store.needs_compaction().await?
-        && let Err(error) = store.compact(COMPACTED_BYTES).await
+    if let Some(due) = registry.shared.store.due_compaction().await?
+        && let Err(error) = due.run(COMPACTED_BYTES).await
     {
         tracing::error!(%error, "erased text may still be in the database's file; will retry in ten minutes");
         tokio::time::sleep(PRUNE_PERIOD).await;

@@ -41,7 +41,8 @@ impl Gauges {
 
 async fn measure(registry: &Registry) -> Result<()> {
     let (shared, metrics, now) = (&registry.shared, &registry.shared.metrics, registry.shared.now());
-    let found = shared.store.statistics(now.plus_seconds(limits::TOKEN_WARNING_SECONDS)).await?;
+    let lately = Timestamp::from_micros(now.micros() - limits::TOKEN_WARNING_SECONDS as i64 * 1_000_000);
+    let found = shared.store.statistics(lately, now.plus_seconds(limits::TOKEN_WARNING_SECONDS)).await?;
     let age = found.oldest_requested_at.map_or(0, |at| now.seconds().saturating_sub(at.seconds()));
     metrics.pending_approvals.set(found.pending_approvals as i64);
     metrics.oldest_pending_approval_seconds.set(age as i64);
@@ -49,7 +50,7 @@ async fn measure(registry: &Registry) -> Result<()> {
     metrics.stored_bytes.set(found.stored_bytes as i64);
     metrics
         .unscrubbed_erasures
-        .set((shared.store.needs_scrub() || shared.store.needs_compaction().await?).into());
+        .set((shared.store.needs_scrub() || shared.store.due_compaction().await?.is_some()).into());
 
     let overdue = Timestamp::from_micros(shared.config.clock.now().micros() - HELD_AFTER_MICROS);
     let held = |company: uuid::Uuid| {

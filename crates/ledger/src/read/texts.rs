@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bytes::Bytes;
 use govledger_log::Hash;
 use govledger_model::Seq;
+use govledger_projections::State;
 use govledger_store::Parts;
 use serde::Deserializer;
 use serde::de::{DeserializeOwned, IgnoredAny, MapAccess, Visitor};
@@ -30,6 +31,14 @@ impl Texts {
 
     pub(crate) fn extend(&mut self, more: &Self) {
         self.events.extend(more.events.iter().map(|(seq, event)| (*seq, event.clone())));
+    }
+
+    /// Takes the texts of a command that has led to this state. That of a large stop stays, for the flags that follow.
+    pub(crate) fn end_command(&mut self, state: &State) -> Self {
+        let ended = std::mem::take(self);
+        self.events
+            .extend(state.unfinished_stop().and_then(|seq| Some((seq, ended.events.get(&seq)?.clone()))));
+        ended
     }
 
     pub(crate) fn size_bytes(&self) -> usize {

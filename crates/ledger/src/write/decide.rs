@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use govledger_log::Origin;
-use govledger_model::{Command, Erase, IssueToken, Label, LogResumed, PrincipalId, Recover, Seq, TextField};
+use govledger_model::{Command, IssueToken, Label, LogResumed, PrincipalId, Recover, Seq, TextField};
 use govledger_projections::Record;
 use govledger_rules::Supplied;
 use govledger_store::Reader;
@@ -37,6 +37,18 @@ impl Decided {
         batch.refusals = refusals.clone();
         batch.set_clock(company.shared.clock.read());
         Ok(Self { base, batch, outcomes: Vec::new() })
+    }
+
+    /// Reads the reason that the flags of a large stop copy into their view. They must not fail for a damaged text.
+    async fn read_reason_of_stop(&mut self, company: &LoadedCompany, reader: &Reader) -> Result<()> {
+        let state = &self.base.chain.state;
+        let Some(stop) = state.unfinished_stop() else { return Ok(()) };
+        let tree = StoredTree { reader, company: company.id(), head: &self.base.head };
+        match tree.texts(&[stop], |seq| state.is_erased(seq)).await {
+            Err(Error::Damaged(damage)) => tracing::error!(%damage, "the flags of a stop lack its reason"),
+            texts => self.batch.extension.rows.texts.extend(&texts?),
+        }
+        Ok(())
     }
 
     /// Reads the stored answers of some commands, moves the batch on to the present, and records what has come due.
@@ -92,6 +104,7 @@ pub(crate) async fn decide(
     decided.batch.extension.rows.stored.follows_a_loss = loss.is_some();
     // After a loss, a stored answer can only be that of an earlier resumption, and would not end this one.
     if loss.is_none() {
+        decided.read_reason_of_stop(company, reader).await?;
         decided.prepare_for(commands, company, reader).await?;
     }
     let sources =
@@ -138,7 +151,7 @@ pub(crate) struct Pending<'a> {
 }
 
 enum Need<'a> {
-    /// Those of the person whom it erases.
+    /// Those that an erasure removes without listing them.
     Texts,
     Namesakes(&'a Label),
     NextEpoch,
@@ -149,7 +162,7 @@ impl<'a> Need<'a> {
     #[expect(clippy::wildcard_enum_match_arm, reason = "a rule that is not supplied what it needs refuses")]
     fn of(batch: &Batch, queued: &'a QueuedCommand, recalled: &[Record]) -> Option<Self> {
         match &queued.submission.command {
-            Command::Erase(Erase { principal_id: Some(_), .. }) => Some(Self::Texts),
+            Command::Erase(_) => Some(Self::Texts),
             Command::IssueToken(IssueToken { recover: Some(Recover { name: Some(name), .. }), .. })
                 if queued.bearer.is_root() =>
             {

@@ -98,7 +98,7 @@ impl Extension {
         let Encoded { events, kinds, changes, texts, receipt } = encoded;
         let records = changes.apply(&mut self.chain.state);
         let views = view_rows(&records).inspect_err(|error| self.failure = Some(error.clone()))?;
-        self.rows.add_texts(&texts, &self.chain.state);
+        self.rows.texts.extend(&texts);
         for EncodedEvent { seq, index, hash, body } in events {
             let text = texts.record(seq);
             self.size_bytes += body.len() + text.map_or(0, <[u8]>::len);

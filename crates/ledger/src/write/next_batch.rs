@@ -83,6 +83,10 @@ impl<'a> NextBatch<'a> {
         if commands.is_empty() {
             return Some(());
         }
+        // The flags of a large stop come first, and need its text from the store.
+        if batch.tip.chain.state.unfinished_stop().is_some() {
+            return None;
+        }
         let free =
             &commands[..commands.iter().position(|queued| batch.holds_up(queued)).unwrap_or(commands.len())];
         // An error shows again when the commands are decided after the commit.

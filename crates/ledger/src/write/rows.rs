@@ -3,7 +3,7 @@
 use govledger_log::{Hash, Node};
 use govledger_model::CompanyId;
 use govledger_model::view::Row;
-use govledger_projections::{Record, State};
+use govledger_projections::Record;
 use uuid::Uuid;
 
 use crate::integrity::feed_seals::FeedSealer;
@@ -19,7 +19,7 @@ pub(crate) fn view_rows(records: &[Record]) -> Result<Vec<Row>> {
 /// Rows that wait to be written together. They must be those of whole commands.
 pub(crate) struct Rows {
     pub(crate) stored: govledger_store::Rows,
-    /// The texts of these commands, from which the views take their copies.
+    /// The texts of these commands, and of the stop whose flags they are, from which the views take their copies.
     pub(crate) texts: Texts,
     /// The feed's rows, which are still to be sealed.
     feed: Vec<Row>,
@@ -35,14 +35,6 @@ impl Rows {
 
     pub(crate) fn add_nodes(&mut self, nodes: Vec<(Node, Hash)>) {
         self.stored.nodes.extend(nodes.into_iter().map(node_row));
-    }
-
-    /// Adds the texts of a command that has led to this state. The flags that follow a large emergency stop only
-    /// refer to its reason: an erasure could not find copies in so many later rows.
-    pub(crate) fn add_texts(&mut self, texts: &Texts, state: &State) {
-        if !state.is_sweeping() {
-            self.texts.extend(texts);
-        }
     }
 
     /// Adds the [`view_rows`] of a command, after its events and texts.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use govledger_model::{Command, Erase, Kind, Refusal};
+use govledger_model::{Command, Kind, Refusal};
 use govledger_rules::Supplied;
 use tokio::sync::oneshot;
 
@@ -107,11 +107,11 @@ async fn prepare(company: &Arc<LoadedCompany>, queued: &mut QueuedCommand) -> Re
     for id in command.names_work().filter(|id| current.state().open_work(*id).is_none()) {
         queued.recalled.extend(current.work(id).await?);
     }
-    if let Command::Erase(Erase { principal_id: Some(person), .. }) = command
+    if let Command::Erase(erase) = command
         && Batch::new(current.tip.chain.clone(), &company.keys, company.shared.now())?
             .would_allow(queued, &Supplied::Texts(Vec::new()))
     {
-        queued.text_search = Some(TextSearch::new(*person).read(current.tree(), current.state()).await?);
+        queued.text_search = Some(TextSearch::begin(erase, current.tree(), current.state()).await?);
     }
     queued.recalled_at = current.head().size;
     queued.idempotency_key = IdempotencyKey::of(&queued.submission, Some(&by), &company.keys)?;

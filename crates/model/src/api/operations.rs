@@ -36,7 +36,7 @@ macro_rules! with_operations {
 company {
 reads:
     /// List the companies, with the root token
-    custom companies() -> Page<Company> where Paging = get("/api/company/companies").under(Mount::Server);
+    custom companies() -> CompanyPage where Paging = get("/api/company/companies").under(Mount::Server);
     /// Read a company
     custom company(id: CompanyId) -> Company = get("").under(Mount::Company);
     /// Read the settings

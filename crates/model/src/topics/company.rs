@@ -108,6 +108,28 @@ pub struct NewCompany {
     pub verifier_key: String,
 }
 
+/// One page of the server's companies.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CompanyPage {
+    pub items: Vec<Company>,
+    /// The companies of this page that are not served, and so are not among its items.
+    #[serde(default)]
+    pub damaged: Vec<DamagedCompany>,
+    /// Pass it as `cursor` for the next page. Absent on the last.
+    pub next_cursor: Option<String>,
+}
+
+/// A company whose log is broken, rolled back or unanchored.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct DamagedCompany {
+    pub id: CompanyId,
+    /// The code of the 503 that its requests get.
+    pub code: String,
+    /// What is wrong, and what to do.
+    pub detail: String,
+}
+
 /// A company.
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -49,7 +49,7 @@ pub enum Supplied {
     VerifierKey(String),
     /// The next epoch of a resumed log.
     Resumption(LogResumed),
-    /// The events by or about the person whose text is to be erased.
+    /// The events by or about the person whose text is to be erased, or the other copies of the listed calls.
     Texts(Vec<Seq>),
     /// The people who have the name that a recovery gives, in any letter case.
     Namesakes(Vec<PrincipalId>),

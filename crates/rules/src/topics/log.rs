@@ -15,13 +15,15 @@ use crate::{Caller, Ruled, Supplied};
 /// So many sequences fit in one event.
 const SEQUENCES_PER_EVENT: usize = 3_000;
 
-/// An owner erases the text of some events, or of all that are by or about a person. Nothing brings it back.
+/// An owner erases the text of some events with its copies, or of all that are by or about a person. Nothing brings
+/// it back.
 pub(crate) fn erase(by: &Caller<'_>, draft: &mut Draft<'_>, body: &Erase) -> Ruled {
     body.principal_id.map(|id| by.agent(id)).transpose()?;
     by.require_owner()?;
     by.require_step_up()?;
-    let sequences = match (&body.sequences, draft.supplied()) {
-        (Some(sequences), _) | (None, Some(Supplied::Texts(sequences))) => sequences,
+    let (sequences, copies) = match (&body.sequences, draft.supplied()) {
+        (Some(listed), Some(Supplied::Texts(copies))) => (listed, &copies[..]),
+        (Some(sequences), _) | (None, Some(Supplied::Texts(sequences))) => (sequences, &[][..]),
         (None, _) => return Err(Refusal::invalid("/sequences", Flaw::Required)),
     };
     if let Some(index) = sequences.iter().position(|seq| !(1..=by.state.seq).contains(seq)) {
@@ -34,7 +36,7 @@ pub(crate) fn erase(by: &Caller<'_>, draft: &mut Draft<'_>, body: &Erase) -> Rul
         return Err(Refusal::Invalid(vec![flaw]));
     }
     let sequences = Vec::from_iter(BTreeSet::from_iter(
-        sequences.iter().copied().filter(|seq| !by.state.is_erasure(*seq)),
+        sequences.iter().chain(copies).copied().filter(|seq| !by.state.is_erasure(*seq)),
     ));
     for chunk in sequences.chunks(SEQUENCES_PER_EVENT).chain(sequences.is_empty().then_some(&[][..])) {
         let erased = Erased { sequences: chunk.to_vec(), principal_id: body.principal_id };

@@ -1,6 +1,6 @@
 //! The headers that the API reads.
 
-use axum::http::{HeaderName, header};
+use axum::http::{HeaderName, HeaderValue, header};
 use govledger_ledger::Language;
 use govledger_model::{Flaw, Refusal};
 
@@ -16,9 +16,13 @@ const NO_VERSION: u64 = u64::MAX;
 impl ApiRequest {
     /// The bearer token.
     pub(crate) fn token(&self) -> Result<&str> {
-        let credential = self.header(header::AUTHORIZATION).and_then(|text| text.split_once(' '));
-        let bearer = credential.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-        Ok(bearer.ok_or(Refusal::Unauthenticated)?.1.trim())
+        bearer_token(self.authorization())
+    }
+
+    /// The header that has the token, if it is sent once. A clone of it shares its bytes.
+    pub(super) fn authorization(&self) -> Option<&HeaderValue> {
+        let mut values = self.head.headers.get_all(header::AUTHORIZATION).iter();
+        values.next().filter(|_| values.next().is_none())
     }
 
     pub(crate) fn idempotency_key(&self) -> Result<Option<String>> {
@@ -54,6 +58,12 @@ impl ApiRequest {
         let first = values.next()?.to_str().ok();
         Some(first.filter(|_| values.next().is_none()).unwrap_or_default())
     }
+}
+
+pub(super) fn bearer_token(authorization: Option<&HeaderValue>) -> Result<&str> {
+    let credential = authorization.and_then(|value| value.to_str().ok()?.split_once(' '));
+    let bearer = credential.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+    Ok(bearer.ok_or(Refusal::Unauthenticated)?.1.trim())
 }
 
 /// The content of a string as RFC 8941 writes it, which is how the IETF's draft sends a key. Its parameters mean nothing.

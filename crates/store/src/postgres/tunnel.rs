@@ -15,13 +15,14 @@ use rustls::crypto::{self, WebPkiSupportedAlgorithms};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use rustls::{ClientConfig, DigitallySignedStruct, SignatureScheme};
 use sqlx::PgConnection;
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 
+use super::authorities::Authorities;
 use super::options::read;
 use super::parameters::refused;
 use crate::{Error, Result};
@@ -54,7 +55,7 @@ impl Tunnel {
         #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is what sqlx uses too")]
         let provider = crypto::ring::default_provider();
         let verifier = Verifier {
-            roots: read_roots(roots)?,
+            authorities: Authorities::new(parse_certificates("sslrootcert", &read("sslrootcert", roots)?)?)?,
             checks_name: matches!(mode, PgSslMode::VerifyFull),
             algorithms: provider.signature_verification_algorithms,
         };
@@ -143,14 +144,6 @@ async fn join(_: &PgConnectOptions, _: impl AsyncRead + AsyncWrite) -> Result<Pg
     ))
 }
 
-fn read_roots(path: &Path) -> Result<RootCertStore> {
-    let mut roots = RootCertStore::empty();
-    for certificate in parse_certificates("sslrootcert", &read("sslrootcert", path)?)? {
-        roots.add(certificate).map_err(|error| refused("sslrootcert", error))?;
-    }
-    Ok(roots)
-}
-
 fn parse_certificates(parameter: &'static str, pem: &[u8]) -> Result<Vec<CertificateDer<'static>>> {
     let certificates = CertificateDer::pem_slice_iter(pem).collect::<Result<Vec<_>, _>>().ok();
     let certificates = certificates.filter(|certificates| !certificates.is_empty());
@@ -160,7 +153,7 @@ fn parse_certificates(parameter: &'static str, pem: &[u8]) -> Result<Vec<Certifi
 /// rustls's own checks, of which only `verify-full` wants that of the name.
 #[derive(Debug)]
 struct Verifier {
-    roots: RootCertStore,
+    authorities: Authorities,
     checks_name: bool,
     algorithms: WebPkiSupportedAlgorithms,
 }
@@ -177,8 +170,8 @@ impl ServerCertVerifier for Verifier {
         let parsed = ParsedCertificate::try_from(certificate)?;
         verify_server_cert_signed_by_trust_anchor(
             &parsed,
-            &self.roots,
-            intermediates,
+            &self.authorities.roots_at(now)?,
+            &[intermediates, &self.authorities.intermediates].concat(),
             now,
             self.algorithms.all,
         )?;

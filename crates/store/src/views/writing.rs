@@ -12,7 +12,7 @@ use crate::{Dialect, Error, Insert, Kind, Query, Result, Rows, Transaction, Valu
 
 /// A row with its copies of text.
 pub(crate) struct ViewRow {
-    table: &'static Table,
+    pub(crate) table: &'static Table,
     pub(super) key: Uuid,
     pub(crate) id: Uuid,
     cells: Vec<Cell>,

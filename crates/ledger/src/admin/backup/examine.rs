@@ -8,12 +8,13 @@ use govledger_model::{CompanyId, Fact, Seq};
 use govledger_store::{Parts, Reader};
 use serde::Serialize;
 
+use crate::admin::absent_texts::AbsentTexts;
 use crate::auth::keys::Keys;
 use crate::integrity::anchors::Anchor;
 use crate::integrity::hash_chain::HashChain;
 use crate::integrity::head::Head;
 use crate::integrity::loading;
-use crate::integrity::stored_events::{StoredEvent, StoredEvents};
+use crate::integrity::stored_events::StoredEvents;
 use crate::{Damage, Error, Result};
 
 /// What a server on this data folder makes of a company.
@@ -122,7 +123,7 @@ struct Log {
     /// `migrate` can read and check.
     roots: BTreeMap<Seq, Hash>,
     /// The events whose text is absent, and which no erasure lists.
-    lacking_text: BTreeSet<Seq>,
+    lost_texts: Vec<Seq>,
 }
 
 impl Log {
@@ -134,23 +135,22 @@ impl Log {
     ) -> Result<Self> {
         let row = reader.head(keys.company.0).await?.ok_or(Error::UnknownCompany(keys.company))?;
         let mut log =
-            Self { head: Head::unseal(&row, keys)?, roots: BTreeMap::new(), lacking_text: BTreeSet::new() };
+            Self { head: Head::unseal(&row, keys)?, roots: BTreeMap::new(), lost_texts: Vec::new() };
         match reader.check_schema().await {
             Err(govledger_store::Error::OlderSchema { .. }) => return Ok(log),
             outcome => outcome?,
         };
         loading::check_nothing_follows(reader, keys, &row).await?;
-        let mut chain = HashChain::default();
+        let (mut chain, mut absent_texts, mut erased) =
+            (HashChain::default(), AbsentTexts::default(), BTreeSet::<Seq>::new());
         let mut events = StoredEvents::new(reader, keys.company, (0, row.size), Parts::All);
         while let Some(chunk) = events.next().await? {
             for event in chunk {
-                let StoredEvent { link, text, .. } = event?;
-                chain.append(&link)?;
-                if link.event.text.is_some() && text.is_none() {
-                    log.lacking_text.insert(link.event.seq);
-                }
-                if let Fact::ErasureCreate(erased) = &link.event.fact {
-                    erased.sequences.iter().for_each(|seq| _ = log.lacking_text.remove(seq));
+                let event = event?;
+                chain.append(&event.link)?;
+                absent_texts.note(&event);
+                if let Fact::ErasureCreate(erasure) = &event.link.event.fact {
+                    erased.extend(&erasure.sequences);
                 }
                 if stops.contains(&chain.size()) {
                     log.roots.insert(chain.size(), chain.frontier.root());
@@ -161,16 +161,17 @@ impl Log {
         if chain.frontier.root() != log.head.root {
             return Err(Damage::Broken { seq: row.size, check: "does not lead to the sealed root" }.into());
         }
+        log.lost_texts = absent_texts.lost(|seq| erased.contains(&seq)).collect();
         Ok(log)
     }
 
     fn judge(&self, own: &Result<Option<Anchor>, Damage>) -> (Standing, Option<String>) {
-        match (own, self.lacking_text.first()) {
+        match (own, self.lost_texts.first()) {
             (Ok(Some(anchor)), _) if !self.reaches(anchor) => {
                 (Standing::LostEvents, Some(anchor.missed_by(&self.head).to_string()))
             }
             (Ok(_) | Err(Damage::Unanchored), Some(first)) => {
-                let count = self.lacking_text.len();
+                let count = self.lost_texts.len();
                 let detail = format!("event {first} lacks its text though nobody erased it ({count} in all)");
                 (Standing::LostText, Some(detail))
             }

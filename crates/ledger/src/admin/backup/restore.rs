@@ -226,11 +226,17 @@ impl<P: FnMut(Progress) + Send> Run<P> {
                 format!("its {size} events do not extend the {} that a backup has anchored", missed.size);
             (finding.standing, finding.detail) = (Standing::LostEvents, Some(detail));
         }
-        if own.is_some_and(|own| missed == *own || missed.is_before(own)) {
+        // The folder's anchor is later, but on the log's own branch, so it would not keep the company from being served.
+        let is_on_a_fork = examined.reaches_own && !is_news;
+        if !is_on_a_fork && own.is_some_and(|own| missed == *own || missed.is_before(own)) {
             return Ok((finding, None));
         }
         finding.anchored_sequence = Some(missed.size);
-        let change = if own.is_none() || is_borrowed { AnchorChange::Borrow } else { AnchorChange::Advance };
+        let change = if own.is_none() || is_borrowed || is_on_a_fork {
+            AnchorChange::Borrow
+        } else {
+            AnchorChange::Advance
+        };
         Ok((finding, Some(change(missed))))
     }
 }
@@ -239,7 +245,7 @@ impl<P: FnMut(Progress) + Send> Run<P> {
 enum AnchorChange {
     /// The folder's own gives way to a backup's, which the log does not reach.
     Advance(Anchor),
-    /// The same where the folder has none of its own.
+    /// The same where the folder has none of its own, or one on another branch, whose events this one cannot vouch for.
     Borrow(Anchor),
     /// The log reaches a borrowed anchor, which must not vouch for it.
     GiveBack,

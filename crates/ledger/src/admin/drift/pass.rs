@@ -6,6 +6,7 @@ use govledger_store::{NodeRow, Parts, Reader, Store, Value};
 use super::Drift;
 use super::rows::ExpectedRows;
 use super::views::ViewDigests;
+use crate::admin::absent_texts::AbsentTexts;
 use crate::auth::keys::Keys;
 use crate::integrity::chain::Chain;
 use crate::integrity::head::Head;
@@ -28,8 +29,7 @@ pub(super) struct Pass<'a> {
     pub(super) rows: Option<ExpectedRows>,
     pub(super) index: IndexDigest,
     pub(super) nodes: Vec<NodeRow>,
-    /// The events that name a text which their row lacks, in order.
-    pub(super) lacking_text: Vec<Seq>,
+    pub(super) absent_texts: AbsentTexts,
     /// What is wrong with the rows of the events themselves.
     pub(super) drift: Drift,
 }
@@ -46,7 +46,7 @@ impl<'a> Pass<'a> {
             rows: None,
             index: IndexDigest::new(0, size),
             nodes: Vec::new(),
-            lacking_text: Vec::new(),
+            absent_texts: AbsentTexts::default(),
             drift: Drift::default(),
         }
     }
@@ -82,15 +82,16 @@ impl<'a> Pass<'a> {
         self.require(head)
     }
 
-    fn push(&mut self, StoredEvent { link, text, at }: StoredEvent) -> Result<()> {
+    fn push(&mut self, event: StoredEvent) -> Result<()> {
+        self.absent_texts.note(&event);
+        let StoredEvent { link, text, at } = event;
         let step = self.replay.apply(link)?;
         self.drift.compare("events", step.seq, "at", Value::from(step.index.at), at.into());
-        self.lacking_text.extend((step.text.is_some() && text.is_none()).then_some(step.seq));
         self.index.add(step.seq, &step.index);
         self.nodes.extend(step.nodes.into_iter().map(node_row));
         self.texts.add(step.seq, step.hash, text);
         if self.replay.is_between_commands() {
-            let texts = std::mem::take(&mut self.texts);
+            let texts = self.texts.end_command(&self.replay.chain.state);
             for row in view_rows(&step.records)? {
                 match &mut self.rows {
                     Some(rows) => rows.put(row, &texts),

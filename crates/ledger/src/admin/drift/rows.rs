@@ -96,8 +96,7 @@ pub(super) async fn compare(mut suspects: Vec<Suspect>, mut pass: Pass<'_>, drif
     pass.reach(&head).await?;
     suspects.retain(|suspect| expected(&pass, suspect) != digests.get(&suspect.place()).copied());
     // The replay cannot know a text that is new since the search began, and was erased after this head.
-    let is_unknown =
-        |seq| pass.lacking_text.binary_search(&seq).is_ok() && !pass.chain().state.is_erased(seq);
+    let is_unknown = |seq| pass.absent_texts.contains(seq) && !pass.chain().state.is_erased(seq);
     suspects.retain(|suspect| !pass.views.sources(suspect.table, suspect.key).any(is_unknown));
     drop(pass);
 
