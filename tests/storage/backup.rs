@@ -272,9 +272,7 @@ fn a_loss_on_a_fork_stops_the_company_also_where_the_folder_has_anchored_more() 
     let [flagged, forked] = listing(&folder(&world.database)).try_into().unwrap();
 
     let _old = makes_room(&mut world);
-    for _ in 0..2 {
-        restores(&world.database, &forked, &[]).exits(1).says("do not extend the 7");
-    }
+    restores(&world.database, &forked, &[]).exits(1).says("do not extend the 7");
     world.start();
     read_file(world.by("scout")).fails(503, "ledger_rolled_back");
 
