@@ -49,8 +49,8 @@ fn markup_in_names_reasons_and_arguments_is_shown_as_written() {
         browser.open(page).shows(MARKUP);
         assert_eq!(planted(), 0, "{page}");
     }
-    // As the agent's name, the resource, an argument's name and its value.
-    assert_eq!(browser.open("/approvals/$call").text().matches(MARKUP).count(), 4);
+    // As the agent's name, the resource, an argument's name and its value, and the one who is suspended.
+    assert_eq!(browser.open("/approvals/$call").text().matches(MARKUP).count(), 5);
     assert_eq!(planted(), 0);
     browser.open("/agents").fill("Name", MARKUP).press("Search");
     assert_eq!((browser.value("Name"), planted()), (MARKUP.to_owned(), json!(0)));
