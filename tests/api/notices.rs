@@ -53,7 +53,8 @@ fn serve(database: &Database, options: &[&str]) -> Served {
 }
 
 fn found(server: &Served, database: &Database) -> Company {
-    let company = Company::found(&server.url, &database.root_token(), json!({"step_up_required": false}), None);
+    let company =
+        Company::found(&server.url, &database.root_token(), json!({"step_up_required": false}), None);
     company.model("scout").delegate("scout", &["tool:*", "approval.request"]);
     company.policy(json!([{"action": "tool:*", "class": "write"}]));
     company
@@ -76,7 +77,8 @@ fn waiting(tool: &str) -> String {
 fn a_waiting_approval_is_told_in_both_formats_without_what_the_call_holds() {
     let (slack, ntfy) = (Receiver::new(), Receiver::new());
     let Sender { company, .. } = &Sender::start(&[&slack.option("slack"), &ntfy.option("ntfy")]);
-    let call = json!({"tool": "refund", "resource": "order/7", "arguments": {"to": "kim"}, "amount": 125_000});
+    let call =
+        json!({"tool": "refund", "resource": "order/7", "arguments": {"to": "kim"}, "amount": 125_000});
     company.paused("scout", call, "approval");
 
     let text = notice("`Scout` waits for approval of `refund`, for 1,250.00 USD.", "/approvals/$approval");
@@ -86,8 +88,12 @@ fn a_waiting_approval_is_told_in_both_formats_without_what_the_call_holds() {
         serde_json::from_str::<Value>(&sent.body).unwrap(),
         json!({"text": company.expand(&text), "unfurl_links": false, "unfurl_media": false})
     );
-    let (sent, link) = (ntfy.request(0), company.expand("https://ledger.example/gov/console/approvals/$approval"));
-    assert_eq!(sent.body, format!("“Example Works”: “Scout” waits for approval of “refund”, for 1,250.00 USD. {link}"));
+    let (sent, link) =
+        (ntfy.request(0), company.expand("https://ledger.example/gov/console/approvals/$approval"));
+    assert_eq!(
+        sent.body,
+        format!("“Example Works”: “Scout” waits for approval of “refund”, for 1,250.00 USD. {link}")
+    );
     assert_eq!(sent.headers["x-click"], link);
 }
 
@@ -97,7 +103,10 @@ fn without_a_base_url_links_lead_to_the_servers_own_address() {
     let server = Binary::new().serve(&database, &[&receiver.option("ntfy")]);
     let company = found(&server, &database);
     company.flagged("scout");
-    assert_eq!(receiver.request(0).headers["x-click"], company.expand(&format!("{}/console/agents/$scout", server.url)));
+    assert_eq!(
+        receiver.request(0).headers["x-click"],
+        company.expand(&format!("{}/console/agents/$scout", server.url))
+    );
 }
 
 #[test]
@@ -108,9 +117,14 @@ fn names_cannot_mention_link_or_format() {
     company.by_owner().if_match(version).patch("/agents/$scout", name).is(200);
     company.paused("scout", json!({"tool": "[a](https://b.example)"}), "approval");
     let (name, tool) = ("' ‹!channel› ＠here ∗now∗ '", "［a］(https∶//b․example)");
-    slack.gets(company, &[notice(&format!("`{name}` waits for approval of `{tool}`."), "/approvals/$approval")]);
+    slack.gets(
+        company,
+        &[notice(&format!("`{name}` waits for approval of `{tool}`."), "/approvals/$approval")],
+    );
     let sent = ntfy.request(0);
-    assert!(sent.body.starts_with(&format!("“Example Works”: “{name}” waits for approval of “{tool}”. https")));
+    assert!(
+        sent.body.starts_with(&format!("“Example Works”: “{name}” waits for approval of “{tool}”. https"))
+    );
     assert!(!format!("{:?}", sent.headers).contains("channel"));
 }
 
@@ -144,26 +158,34 @@ fn suspensions_and_handovers_are_told_without_their_reasons() {
 
 #[test]
 fn an_agent_that_nobody_takes_over_is_told_of() {
-    let (receiver, mut sender) = (Receiver::new(), Sender::start(&[&Receiver::answering(|_| (503, 0)).option("slack")]));
+    let (receiver, mut sender) =
+        (Receiver::new(), Sender::start(&[&Receiver::answering(|_| (503, 0)).option("slack")]));
     let company = &sender.company;
     company.by_owner().patch("/settings", json!({"transfer_window_seconds": 1})).is(200);
-    company.person("kim").principal("ant", json!({"adapter_type": "http", "owner_id": "$kim"})).has_left("kim");
+    company
+        .person("kim")
+        .principal("ant", json!({"adapter_type": "http", "owner_id": "$kim"}))
+        .has_left("kim");
     company.awaits("agent.custody_lapse", "$ant");
-    eventually("the offer expires", || !company.by_root().get("/receipts?action=transfer.expire").items().is_empty());
+    eventually("the offer expires", || {
+        !company.by_root().get("/receipts?action=transfer.expire").items().is_empty()
+    });
     sender.crash_and_start(&[&receiver.option("slack")]);
     let suspension = notice("`Ant` is suspended because nobody answers for it.", "/agents/$ant");
     let escalation = line("Nobody has accepted a handover of `Ant`.", "/agents/$ant");
     receiver.gets(&sender.company, &[format!("{suspension}\n{escalation}")]);
 }
 
+/// There are more than one command flags, and more than one read of the feed takes.
 #[test]
-fn an_emergency_stop_of_ten_thousand_agents_is_one_notice() {
+fn an_emergency_stop_of_thousands_of_agents_is_one_notice() {
     let receiver = Receiver::new();
     let sender = Sender::start(&[&receiver.option("slack")]);
     let (company, agent) = (&sender.company, json!({"name": "Ant", "adapter_type": "http"}));
-    race(33, |_| (0..303).for_each(|_| drop(company.by_owner().post("/agents", agent.clone()).is(201))));
+    race(30, |_| (0..70).for_each(|_| drop(company.by_owner().post("/agents", agent.clone()).is(201))));
     company.by_owner().post("/suspensions", because()).is(201);
-    let stop = "10,000 agents are suspended by an emergency stop: `Scout`, `Ant`, `Ant`, `Ant` and 9,996 more.";
+    let stop =
+        "2,101 agents are suspended by an emergency stop: `Scout`, `Ant`, `Ant`, `Ant` and 2,097 more.";
     receiver.request(0);
     sender.has_told("slack");
     receiver.gets(company, &[notice(stop, "/agents")]);

@@ -37,7 +37,12 @@ impl Followers {
         for name in webhooks.iter().map(|webhook| &webhook.subscription.name) {
             ensure!(names.insert(name), "two webhooks are named `{name}`: write each as NAME=URL");
         }
-        let mut metrics = Metrics { clock: ledger.clock(), webhooks: Vec::new(), notices: Vec::new(), witnesses: Vec::new() };
+        let mut metrics = Metrics {
+            clock: ledger.clock(),
+            webhooks: Vec::new(),
+            notices: Vec::new(),
+            witnesses: Vec::new(),
+        };
         for webhook in webhooks {
             let subscription = webhook.subscription.clone();
             tasks.spawn(webhook.open(ledger.clone()).await?);

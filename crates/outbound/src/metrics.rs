@@ -29,7 +29,9 @@ impl Collector for Metrics {
             }
             fmt::Result::Ok(())
         };
-        for (label, lags) in [("webhook", &self.webhooks), ("notice", &self.notices), ("witness", &self.witnesses)] {
+        for (label, lags) in
+            [("webhook", &self.webhooks), ("notice", &self.notices), ("witness", &self.witnesses)]
+        {
             gauge(label, lags, "lag_events", "Events that it has yet to take.", &|it| Some(it.events))?;
             let help = "The age of the oldest event that it has yet to take.";
             gauge(label, lags, "lag_seconds", help, &|it| Some(it.waiting_since.map_or(0, age)))?;

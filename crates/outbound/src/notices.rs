@@ -80,7 +80,11 @@ struct Endpoint {
 
 impl NoticeReceiver {
     /// Opens the cursors, and gives the work of sending.
-    pub(crate) async fn open(self, ledger: Ledger, console: Option<String>) -> Result<impl Future<Output = ()>> {
+    pub(crate) async fn open(
+        self,
+        ledger: Ledger,
+        console: Option<String>,
+    ) -> Result<impl Future<Output = ()>> {
         let Self { subscription, format, peer } = self;
         let (name, cursor) = (subscription.name.clone(), subscription.cursor());
         ledger.cursors(&cursor).open(|company| subscription.follows(company)).await?;
@@ -90,9 +94,11 @@ impl NoticeReceiver {
             tracing::warn!("the notices of `{name}` have no links: give the server a base URL");
         }
         let asked_pause_end = Mutex::new(Instant::now());
-        let endpoint = Arc::new(Endpoint { ledger: ledger.clone(), format, peer, console, cursor, asked_pause_end });
-        let notifiers =
-            follow(ledger, move |company| subscription.follows(company).then(|| Notifier::new(&endpoint, company)));
+        let endpoint =
+            Arc::new(Endpoint { ledger: ledger.clone(), format, peer, console, cursor, asked_pause_end });
+        let notifiers = follow(ledger, move |company| {
+            subscription.follows(company).then(|| Notifier::new(&endpoint, company))
+        });
         Ok(notifiers.instrument(tracing::warn_span!("notice", name)))
     }
 }

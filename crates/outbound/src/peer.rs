@@ -6,7 +6,10 @@ use anyhow::{Context, Result, anyhow};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use govledger_client::{
     Http, Method, Transport,
-    reqwest::{Request, Response, Url, header::{AUTHORIZATION, HeaderValue}},
+    reqwest::{
+        Request, Response, Url,
+        header::{AUTHORIZATION, HeaderValue},
+    },
 };
 use percent_encoding::percent_decode_str;
 

@@ -80,8 +80,9 @@ impl Webhook {
             cursor,
             gone: gone.clone(),
         });
-        let couriers =
-            follow(ledger, move |company| subscription.follows(company).then(|| Courier::new(&endpoint, company)));
+        let couriers = follow(ledger, move |company| {
+            subscription.follows(company).then(|| Courier::new(&endpoint, company))
+        });
         let deliveries = async move {
             gone.run_until_cancelled(couriers).await;
             tracing::error!(

@@ -51,7 +51,8 @@ impl Store {
 
     /// Gives a lease another end, unless someone else has taken it since.
     pub async fn move_lease(&self, company: Uuid, name: &str, from: u64, to: u64) -> Result<()> {
-        let query = Query::new("UPDATE cursors SET seq = $4 WHERE company_id = $1 AND name = $2 AND seq = $3");
+        let query =
+            Query::new("UPDATE cursors SET seq = $4 WHERE company_id = $1 AND name = $2 AND seq = $3");
         self.write(query.bind(company).bind(name).bind(from).bind(to)).await.map(drop)
     }
 

@@ -76,8 +76,12 @@ fn a_receiver_that_fails_holds_back_no_other_and_is_tried_again_when_it_asks() {
     let stalled = Receiver::answering(|earlier| (if earlier == 0 { STALL } else { 200 }, 0));
     let limited = Receiver::answering(|earlier| if earlier == 0 { (429, 3) } else { (200, 0) });
     let (gone, healthy) = (Receiver::answering(|_| (404, 0)), Receiver::new());
-    let options =
-        [stalled.option("slack-stalled"), limited.option("slack-limited"), gone.option("slack-gone"), healthy.option("slack")];
+    let options = [
+        stalled.option("slack-stalled"),
+        limited.option("slack-limited"),
+        gone.option("slack-gone"),
+        healthy.option("slack"),
+    ];
     let mut sender = Sender::start(&options.each_ref().map(String::as_str));
     healthy.gets(&sender.pauses("pay").company, &[waiting("pay")]);
     limited.gets(&sender.company, &[waiting("pay"), waiting("pay")]);
@@ -87,7 +91,9 @@ fn a_receiver_that_fails_holds_back_no_other_and_is_tried_again_when_it_asks() {
 
     let lag = |name| sender.company.metric(&format!("notice_lag_events{{notice=\"{name}\"}}"));
     // The request, and the refusal of its call.
-    eventually("only one lags", || ["slack", "slack-stalled", "slack-gone"].map(lag) == [Some(0), Some(0), Some(2)]);
+    eventually("only one lags", || {
+        ["slack", "slack-stalled", "slack-gone"].map(lag) == [Some(0), Some(0), Some(2)]
+    });
     assert_eq!(sender.server.terminate(), Some(0));
 }
 

@@ -72,7 +72,8 @@ impl Receiver {
     /// Those that have come in Slack's format, with `$name` for each id.
     pub(super) fn texts(&self, company: &Company) -> Vec<String> {
         let text = |request: &Request| {
-            company.abbreviate(serde_json::from_str::<Value>(&request.body).unwrap()["text"].as_str().unwrap())
+            company
+                .abbreviate(serde_json::from_str::<Value>(&request.body).unwrap()["text"].as_str().unwrap())
         };
         self.requests.lock().unwrap().iter().map(text).collect()
     }

@@ -28,9 +28,11 @@ fn expiring(name: &str, at: Timestamp) -> String {
 #[test]
 fn a_token_is_told_once_across_restarts_and_not_while_it_has_a_replacement() {
     let (database, receiver) = (Database::new(), Receiver::new());
-    let clock = ManualClock::at(Timestamp::from_micros(SystemClock.now().micros() - 80 * DAY as i64 * 1_000_000));
+    let clock =
+        ManualClock::at(Timestamp::from_micros(SystemClock.now().micros() - 80 * DAY as i64 * 1_000_000));
     let past = Server::start(Config { clock: Arc::new(clock.clone()), ..database.config() });
-    let mut company = Company::found(&past.url, &database.root_token(), json!({"step_up_required": false}), Some(clock));
+    let mut company =
+        Company::found(&past.url, &database.root_token(), json!({"step_up_required": false}), Some(clock));
     let at = company.model("scout").model("ant").in_seconds(90 * DAY);
     mint(&company, "ant", "replacement", 200 * DAY);
     past.stop();
@@ -62,15 +64,21 @@ fn a_token_is_told_when_its_time_comes_though_the_company_is_idle_and_out_of_mem
     let (mut world, receiver) = (World::without_step_up(), Receiver::new());
     world.config.unload_after = Duration::from_secs(1);
     world.restart();
-    let [_, week, month] = [("Hour", 3_600), ("Week", 7 * DAY), ("Month", 30 * DAY)].map(|(name, seconds)| {
-        let holder = name.to_lowercase();
-        world.by_owner().post("/agents", json!({"name": name, "adapter_type": "http"})).is(201).named(&holder);
-        mint(&world, &holder, &format!("{holder}-token"), seconds)
-    });
+    let [_, week, month] =
+        [("Hour", 3_600), ("Week", 7 * DAY), ("Month", 30 * DAY)].map(|(name, seconds)| {
+            let holder = name.to_lowercase();
+            world
+                .by_owner()
+                .post("/agents", json!({"name": name, "adapter_type": "http"}))
+                .is(201)
+                .named(&holder);
+            mint(&world, &holder, &format!("{holder}-token"), seconds)
+        });
     let receivers = vec![format!("slack={}", receiver.url).parse().unwrap()];
     let notices = Notices::new(receivers, Some("https://ledger.example/gov")).unwrap();
     world.pass_seconds(3_000);
-    let _followers = block_on(Followers::start(world.ledger(), Vec::new(), notices, Vec::new(), Duration::MAX)).unwrap();
+    let _followers =
+        block_on(Followers::start(world.ledger(), Vec::new(), notices, Vec::new(), Duration::MAX)).unwrap();
     let is_unloaded = || world.metric("loaded_companies") == Some(0);
     eventually("the company leaves memory", is_unloaded);
     world.pass_seconds(4 * DAY);

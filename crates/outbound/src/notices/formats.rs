@@ -41,7 +41,10 @@ impl Format {
             Self::Slack => url.parse(),
             Self::Ntfy => {
                 let url = web_url(url)?;
-                ensure!(!url.path().ends_with('/'), "the URL must end with a topic, as in https://ntfy.sh/TOPIC");
+                ensure!(
+                    !url.path().ends_with('/'),
+                    "the URL must end with a topic, as in https://ntfy.sh/TOPIC"
+                );
                 Peer::with_login(url)
             }
         }
@@ -68,7 +71,8 @@ impl Format {
                 Message { headers: vec![("content-type", "application/json")], body }
             }
             Self::Ntfy => {
-                let mut headers = vec![("content-type", "text/plain; charset=utf-8"), ("x-title", "govledger")];
+                let mut headers =
+                    vec![("content-type", "text/plain; charset=utf-8"), ("x-title", "govledger")];
                 headers.extend(lines.first().and_then(|line| Some(("x-click", line.link.as_deref()?))));
                 let mut body = text(|link| format!(" {link}"));
                 body.truncate(body.floor_char_boundary(NTFY_BYTES));

@@ -46,7 +46,9 @@ mod tests {
 
     #[test]
     fn ordinary_names_stay_as_they_are() {
-        for name in ["send_email", "mcp__github__create_pull_request", "Acme, Inc.", "Zoë O'Neil (東京)", "a/b-c"] {
+        for name in
+            ["send_email", "mcp__github__create_pull_request", "Acme, Inc.", "Zoë O'Neil (東京)", "a/b-c"]
+        {
             assert_eq!(inert(name), name);
         }
     }

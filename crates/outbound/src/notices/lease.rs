@@ -31,7 +31,8 @@ impl<'a> Lease<'a> {
             return Ok(Some(lease));
         }
         // One that ends later than any could was taken by a clock that had leapt.
-        let (until, held) = (from_now(length)?, from_now(Duration::ZERO)?..from_now(LONGEST_ASKED_PAUSE + length)?);
+        let (until, held) =
+            (from_now(length)?, from_now(Duration::ZERO)?..from_now(LONGEST_ASKED_PAUSE + length)?);
         let is_taken = store.take_lease(company.0, &lease.name, until, held).await?;
         Ok(is_taken.then_some(Self { until: Some(until), ..lease }))
     }

@@ -67,7 +67,8 @@ impl Notifier {
 
     async fn told(&self) -> Result<Told> {
         let Endpoint { ledger, cursor, .. } = &*self.endpoint;
-        let (seq, tokens) = (ledger.cursors(cursor).get(self.company).await?, ledger.cursors(&self.token_cursor));
+        let (seq, tokens) =
+            (ledger.cursors(cursor).get(self.company).await?, ledger.cursors(&self.token_cursor));
         let tokens_until = Timestamp::from_micros(tokens.get(self.company).await?.try_into()?);
         if tokens_until > ledger.now().plus_seconds(SKEW_SECONDS) {
             tokens.reset(self.company).await?;
@@ -77,8 +78,13 @@ impl Notifier {
     }
 
     async fn store(&mut self) -> Result<()> {
-        let (Endpoint { ledger, cursor, .. }, Some(told)) = (&*self.endpoint, self.unstored) else { return Ok(()) };
-        ledger.cursors(&self.token_cursor).advance(self.company, told.tokens_until.micros().try_into()?).await?;
+        let (Endpoint { ledger, cursor, .. }, Some(told)) = (&*self.endpoint, self.unstored) else {
+            return Ok(());
+        };
+        ledger
+            .cursors(&self.token_cursor)
+            .advance(self.company, told.tokens_until.micros().try_into()?)
+            .await?;
         ledger.cursors(cursor).advance(self.company, told.seq).await?;
         self.unstored = None;
         Ok(())
@@ -98,7 +104,8 @@ impl Notifier {
             news.tokens.extend(expiring.tokens);
             (after.tokens_until, sweep_at) = (expiring.latest.unwrap_or(before.tokens_until), expiring.next);
         }
-        let lines = Sentences { reading: &reading, format: *format, console: console.as_deref() }.of(&news).await?;
+        let lines =
+            Sentences { reading: &reading, format: *format, console: console.as_deref() }.of(&news).await?;
         drop(reading);
 
         // So the lag counts from the oldest event that is still to be told, and no retry reads what came before it.
@@ -106,7 +113,9 @@ impl Notifier {
         if untold > before.seq {
             ledger.cursors(cursor).advance(company, untold).await?;
         }
-        if lines.is_empty() || self.send_in_turn(&lines, Told { seq: untold.max(before.seq), ..before }, after).await? {
+        if lines.is_empty()
+            || self.send_in_turn(&lines, Told { seq: untold.max(before.seq), ..before }, after).await?
+        {
             (self.settled_size, self.sweep_at) = (after.seq, sweep_at);
         }
         Ok(())
@@ -115,7 +124,8 @@ impl Notifier {
     /// Sends the lines that lead from one place to another. False if another server has the turn, or has just had it.
     async fn send_in_turn(&mut self, lines: &[Line], from: Told, to: Told) -> Result<bool> {
         let endpoint = Arc::clone(&self.endpoint);
-        let Some(lease) = Lease::take(endpoint.ledger.store(), self.company, &endpoint.cursor, LEASE).await? else {
+        let Some(lease) = Lease::take(endpoint.ledger.store(), self.company, &endpoint.cursor, LEASE).await?
+        else {
             self.pause_end = Instant::now() + REST;
             return Ok(false);
         };

@@ -42,7 +42,8 @@ impl Sentences<'_> {
         let Some(first) = approvals.values().next() else { return Ok(None) };
         let who = self.names(BTreeSet::from_iter(approvals.values().map(|it| it.requested_by))).await?;
         Ok(Some(if approvals.len() == 1 {
-            let (what, amount) = (self.format.quote(tool(&first.action_type)), self.reading.amount_asked(first).await?);
+            let (what, amount) =
+                (self.format.quote(tool(&first.action_type)), self.reading.amount_asked(first).await?);
             let amount = amount.map(|(amount, currency)| format!(", for {}", money(amount, &currency)));
             let sentence = format!("{who} waits for approval of {what}{}.", amount.unwrap_or_default());
             self.line(sentence, &format!("/approvals/{}", first.id))
@@ -74,7 +75,10 @@ impl Sentences<'_> {
         let Some(first) = offers.values().next() else { return Ok(None) };
         let to = self.names(BTreeSet::from_iter(offers.values().map(|it| it.to_owner_id))).await?;
         Ok(Some(if offers.len() == 1 {
-            let sentence = format!("The handover of {} waits for {to} to accept it.", self.names([first.agent_id]).await?);
+            let sentence = format!(
+                "The handover of {} waits for {to} to accept it.",
+                self.names([first.agent_id]).await?
+            );
             self.line(sentence, &format!("/agents/{}", first.agent_id))
         } else {
             // The overview lists the offers to whoever opens it.
@@ -95,7 +99,7 @@ impl Sentences<'_> {
         let who = self.names(BTreeSet::from_iter(tokens.iter().map(|it| it.principal_id))).await?;
         let when = moment(first.expires_at);
         Ok(Some(if tokens.len() == 1 {
-            // The page of a person who holds an api token is where their address under `agents` leads.
+            // A person may hold an api token too, and the console then redirects to their page.
             let folder = if first.kind == TokenKind::Interactive { "people" } else { "agents" };
             let sentence = format!("The last {} token of {who} expires on {when}.", first.kind);
             self.line(sentence, &format!("/{folder}/{}", first.principal_id))

@@ -44,7 +44,8 @@ impl<T: Clone + Send + Sync + 'static> TypedValueParser for SecretParser<T> {
 
     fn parse_ref(&self, command: &Command, option: Option<&Arg>, value: &OsStr) -> Result<T, clap::Error> {
         let option = option.and_then(Arg::get_long).unwrap_or_default();
-        let refuse = |cause| command.clone().error(ErrorKind::ValueValidation, format!("`--{option}`: {cause}"));
+        let refuse =
+            |cause| command.clone().error(ErrorKind::ValueValidation, format!("`--{option}`: {cause}"));
         self.0(&value.to_string_lossy()).map_err(refuse)
     }
 }
@@ -53,7 +54,8 @@ impl FollowerOptions {
     pub(super) async fn start(&self, ledger: &Ledger, base_url: Option<&str>) -> Result<Followers> {
         let mut webhooks = self.webhook.clone();
         Webhook::set_types(&mut webhooks, &self.webhook_types).map_err(crate::exit::usage)?;
-        let notices = Notices::new(self.notify.clone(), base_url).map_err(|error| crate::exit::usage(format_args!("{error:#}")))?;
+        let notices = Notices::new(self.notify.clone(), base_url)
+            .map_err(|error| crate::exit::usage(format_args!("{error:#}")))?;
         let refresh = Duration::from_secs(self.witness_refresh);
         Followers::start(ledger, webhooks, notices, self.witness.clone(), refresh).await
     }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use govledger_model::{
-    Action, Approval, ApprovalId, ApprovalStatus, Currency, Decision, Fact, FeedItem, FeedType, PrincipalId, Seq,
-    Status, SuspensionReason, Timestamp, Token, TokenKind, Transfer, TransferId, TransferStatus, limits,
+    Action, Approval, ApprovalId, ApprovalStatus, Currency, Decision, Fact, FeedItem, FeedType, PrincipalId,
+    Seq, Status, SuspensionReason, Timestamp, Token, TokenKind, Transfer, TransferId, TransferStatus, limits,
 };
 use govledger_projections::{Principal, Record, State};
 use govledger_store::EventFilter;
@@ -117,7 +117,8 @@ impl Reading {
     /// The tokens that were passed over until `near_by` for a later one, which an event after `after` has revoked.
     async fn tokens_left_by_revocation(&self, after: Seq, near_by: Timestamp) -> Result<Vec<(Seq, Token)>> {
         let (action, decision) = (Some(Action::TokenRevoke), Some(Decision::Allow));
-        let filter = EventFilter { action, decision, after, through: self.sequence(), ..EventFilter::default() };
+        let filter =
+            EventFilter { action, decision, after, through: self.sequence(), ..EventFilter::default() };
         let lines = self.reader().find(self.company_id().0, &filter, limits::PAGE_ITEMS).await?;
         let mut near = if lines.is_empty() { BTreeMap::new() } else { self.last_tokens()? };
         near.retain(|_, (near_at, _)| *near_at <= near_by);
@@ -156,7 +157,8 @@ impl News {
             }
             FeedType::AgentSuspended => {
                 let model = present(item.resource.id.into())?;
-                let reason = state.suspension_reasons(model).find(|it| item.payload["reason_code"] == it.as_str());
+                let reason =
+                    state.suspension_reasons(model).find(|it| item.payload["reason_code"] == it.as_str());
                 let by = match reason? {
                     SuspensionReason::Flagged if model.has_flag_of_stop() => SuspendedBy::EmergencyStop,
                     SuspensionReason::Flagged => SuspendedBy::Flag,
@@ -168,7 +170,8 @@ impl News {
             }
             FeedType::TransferRequested => {
                 let offer = state.ownership.transfer(item.resource.id.into())?;
-                (offer.status == TransferStatus::Pending).then(|| _ = self.offers.insert(offer.id, Arc::clone(offer)))
+                (offer.status == TransferStatus::Pending)
+                    .then(|| _ = self.offers.insert(offer.id, Arc::clone(offer)))
             }
             FeedType::TransferEscalated => {
                 let parties = item.parties();
