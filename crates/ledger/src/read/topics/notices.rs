@@ -18,6 +18,9 @@ use crate::read::views::{CHUNK_ROWS, resource};
 /// A token that is minted for no longer than this is meant to end soon.
 const SHORT_LIFE_SECONDS: u64 = 86_400;
 
+/// Each active holder's last live token of each kind, with the time from which it is near its expiry.
+type LastTokens<'a> = BTreeMap<(PrincipalId, TokenKind), (Timestamp, &'a Token)>;
+
 /// What has come to need a person since some event, and still does. It holds no more than state does.
 #[derive(Clone, Debug, Default)]
 pub struct News {
@@ -101,8 +104,7 @@ impl Reading {
         Ok(self.currency_at(seq).await?.map(|currency| (amount, currency)))
     }
 
-    /// Each active holder's last live token of each kind, with the time from which it is near its expiry.
-    fn last_tokens(&self) -> Result<BTreeMap<(PrincipalId, TokenKind), (Timestamp, &Token)>> {
+    fn last_tokens(&self) -> Result<LastTokens<'_>> {
         let (state, mut last) = (self.state()?, BTreeMap::<_, &Token>::new());
         for token in state.tokens.after(None).filter(|token| self.now.is_before(token.expires_at)) {
             let known = last.entry((token.principal_id, token.kind)).or_insert(token);
