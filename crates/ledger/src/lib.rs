@@ -62,5 +62,6 @@ pub use read::tallies::Tally;
 pub use read::topics::attention::{Attention, Overview};
 pub use read::topics::latest_calls::{LatestCall, Sequel};
 pub use read::topics::receipts::ReceiptRow;
+pub use read::topics::notices::{ExpiringTokens, News, SuspendedBy};
 pub use read::topics::volume::Volume;
 pub use write::submission::{Answer, Submission};

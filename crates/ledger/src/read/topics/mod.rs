@@ -11,6 +11,7 @@ mod feed;
 mod forecast;
 pub(crate) mod latest_calls;
 mod log;
+pub(crate) mod notices;
 mod ownership;
 mod policy;
 mod principals;
