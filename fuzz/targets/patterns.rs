@@ -23,11 +23,11 @@ fn whole_policy(mut rules: Vec<PolicyRule>, call: &CallTool) {
     rules.retain(|rule| flaws(rule).is_empty());
     for rule in &rules {
         assert_eq!(&serde_json::from_value::<PolicyRule>(json!(rule)).unwrap(), rule);
-        assert!(!rule_in_words(rule, &|id| id.to_string()).is_empty());
+        assert!(!rule_in_words(rule, &|id| id.to_string(), &Default::default()).is_empty());
     }
     let policy = PolicyState::new(1, &rules, &[]);
     findings(&policy.rules, &Vec::from_iter(policy.rules.iter().map(|rule| rule.id())));
-    policy.explain(&Call::new(agent(), call), Timestamp::MIN);
+    policy.explain(&Call::new(agent(), call), Timestamp::MIN, &Default::default());
     let forward = outcome(&rules, call);
     rules.reverse();
     assert_eq!(outcome(&rules, call), forward, "the order of rules matters");

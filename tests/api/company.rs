@@ -94,3 +94,41 @@ fn metrics_count_requests_and_events_and_name_nobody() {
     }
     assert_eq!(world.abbreviate(&metrics), metrics);
 }
+
+#[test]
+fn the_currency_cannot_change_while_amounts_are_in_force() {
+    let world = World::without_step_up();
+    let (owner, yen) = (world.by_owner(), || json!({"currency": "JPY"}));
+    let is_kept_by = |cause: &str| {
+        let detail = owner.patch("/settings", yen()).fails(409, "conflict").string("detail");
+        assert!(detail.contains(cause), "{detail}");
+        owner.patch("/settings", json!({"currency": "USD", "presence_timeout_seconds": 120})).is(200);
+    };
+    let rule =
+        |members| json!([crate::harness::with(json!({"action": "tool:refund", "class": "write"}), members)]);
+    world.model("scout").policy(rule(json!({"approval_above": 9_000})));
+    is_kept_by("a rule");
+    world.policy(rule(json!({"limits": [{"amount": 9_000, "per": "day"}]})));
+    is_kept_by("a rule");
+    world.policy(rule(json!({"limits": [{"calls": 9, "per": "day"}]})));
+
+    let budget = json!({"principal_id": "$scout", "scopes": ["tool:*"], "budget": 9_000, "reason": "Work"});
+    owner.post("/delegations", budget).is(201).named("budget");
+    is_kept_by("a delegation");
+    owner.post("/delegations/$budget/revoke", json!({"reason": "We move to Japan"})).is(200);
+
+    let call = json!({"tool": "refund", "resource": "order/1", "amount": 9_000});
+    world.delegate("scout", &["tool:*"]).paused("scout", call.clone(), "refund");
+    is_kept_by("a request");
+    let remember = json!({"remember": {"expires_at": world.in_seconds(600)}});
+    owner
+        .post(
+            "/approvals/$refund/decision",
+            crate::harness::with(world.decision("refund", "approved"), remember),
+        )
+        .is(200);
+    world.by("scout").call(call).is(201);
+    is_kept_by("a standing approval");
+    world.pass_seconds(601);
+    owner.patch("/settings", yen()).is(200).has(yen());
+}

@@ -1,12 +1,17 @@
 //! Reading and changing the policy.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     browser::{BACKSPACE, Browser, PHONE},
     refund,
 };
 use crate::harness::{World, with};
+
+/// The names of the fields that are marked as flawed.
+pub(super) fn marked(browser: &Browser<'_>) -> Value {
+    browser.run("return [...document.querySelectorAll('[aria-invalid]')].map((it) => it.name)")
+}
 
 #[test]
 #[ignore = "needs Chromium"]
@@ -16,7 +21,8 @@ fn an_owner_adds_edits_and_removes_a_rule() {
     let browser = Browser::of(&world, "morgan");
     browser.press("Policy").shows("read_* Reads data Allowed").press("Add a rule").fill("Tool", "refund");
     browser.choose("What it does", "Changes data").choose("When an agent calls it", "It goes ahead");
-    browser.fill("Ask above", "1,000").press("Save the rule").shows("This cannot be used");
+    browser.fill("Ask above", "much").press("Save the rule");
+    assert_eq!(marked(&browser), json!(["approval_above"]));
     browser.fill("Ask above", "100").press("Save the rule").shows("Approval above 100.00 USD");
     world.by("scout").call(refund(10_000)).is(201);
     world.by("scout").call(refund(10_001)).fails(403, "approval_required");
@@ -25,7 +31,7 @@ fn an_owner_adds_edits_and_removes_a_rule() {
     browser.shows("`approval_above` would do nothing").fill("Ask above", BACKSPACE).press("Save the rule");
     world.by("scout").call(refund(1)).fails(403, "policy_denied");
     world.pass_seconds(600);
-    browser.press("refund").unfold("Remove this rule").press("Remove it").shows("Confirm that it is you");
+    browser.press("refund").press("Remove this rule").press("Remove it").shows("Confirm that it is you");
     browser.enter_code("morgan").enter().shows("Morgan changed the policy");
     world.by("scout").call(refund(1)).fails(403, "no_mutation_policy");
     browser.unfold("Observe an agent").choose("Agent", "Scout").press("Observe it");
@@ -34,21 +40,146 @@ fn an_owner_adds_edits_and_removes_a_rule() {
 
 #[test]
 #[ignore = "needs Chromium"]
-fn an_edit_never_undoes_a_change_that_its_page_did_not_show() {
+fn two_owners_edit_different_rules_and_both_are_saved() {
+    let world = World::new();
+    world.owner("robin");
+    for tool in ["refund", "fax"] {
+        let rule = json!({"action": format!("tool:{tool}"), "class": "write"});
+        world.by_owner().post("/policies/rules", rule).is(201).named(tool);
+    }
+    let (morgan, robin) = (Browser::of(&world, "morgan"), Browser::of(&world, "robin"));
+    morgan.open("/policy/rules/$refund").fill("Name", "refunds");
+    robin
+        .open("/policy/rules/$fax")
+        .fill("Name", "faxes")
+        .press("Save the rule")
+        .shows("Robin changed the policy");
+    morgan.press("Save the rule").shows("Morgan changed the policy");
+    world.shows("/policies", json!({"rules": [{}, {"name": "refunds"}, {"name": "faxes"}]}));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_conflict_returns_the_filled_form_and_shows_what_the_other_saved() {
     let world = World::new();
     let rule = json!({"action": "tool:refund", "class": "write"});
     world.by_owner().post("/policies/rules", rule.clone()).is(201).named("rule");
     let browser = Browser::of(&world, "morgan");
     browser.open("/policy/rules/$rule").fill("Name", "refunds");
     world.by_owner().put("/policies/rules/$rule", with(rule, json!({"amount_from": "/cents"}))).is(200);
-    world.changes_nothing(|| browser.press("Save the rule")).shows("Someone else changed this meanwhile");
-    browser.shows("the amount is /cents");
 
-    // A change to another rule is no conflict.
-    world.by_owner().post("/policies/rules", json!({"action": "tool:wipe", "class": "delete"})).is(201);
+    // Neither a preview nor a typing error counts as having seen the change.
+    browser.press("Preview").fill("Only on", "a/***").press("Save the rule").fill("Only on", "order/*");
+    world.changes_nothing(|| browser.press("Save the rule")).shows("Someone else changed this meanwhile");
+    browser.shows(
+        "Saving again replaces it with what your form says. refund Changes data · the amount is /cents",
+    );
+    assert_eq!([browser.value("Name"), browser.value("Only on")], ["refunds", "order/*"]);
+    browser.press("Save the rule").shows("Morgan changed the policy");
+    world.shows(
+        "/policies/rules/$rule",
+        json!({"name": "refunds", "resource": "order/*", "amount_from": null}),
+    );
+
+    browser.open("/policy/rules/$rule").fill("Name", "returns");
+    world.by_owner().delete("/policies/rules/$rule").is(200);
+    world.changes_nothing(|| browser.press("Save the rule")).shows("Someone else removed this rule");
     browser.press("Save the rule");
-    let rules = json!([{}, {"name": "refunds", "amount_from": "/cents"}, {"action": "tool:wipe"}]);
-    world.shows("/policies", json!({"rules": rules}));
+    world.shows("/policies", json!({"rules": [{}, {"name": "returns", "resource": "order/*"}]}));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn conditions_limits_and_approvers_are_set_in_the_form() {
+    let world = World::new();
+    world.model("scout").delegate("scout", &["tool:*"]).person("kim").group("finance", &["morgan", "kim"]);
+    let browser = Browser::of(&world, "morgan");
+    browser.resize(PHONE).open("/policy/rule").fill("Tool", "refund").choose("What it does", "Changes data");
+    browser
+        .choose("When an agent calls it", "It goes ahead")
+        .fill("Ask above", "50")
+        .fill("The amount is in", "cents");
+    browser.unfold("Conditions").fill("Argument", "to").choose("Test", "is one of").fill("Value", "card, 7");
+    world.changes_nothing(|| browser.press("Add another condition")).lacks("Not done");
+    let fill = |name: &str, text: &str| {
+        browser.run(&format!("document.querySelector('[name={name}]').focus()"));
+        browser.driver.press_keys(text);
+    };
+    fill("when-1-argument", "mail");
+    browser.choose("Test", "is at the domains").fill("Value", "kim@a.example");
+    browser.unfold("Limits").fill("At most", "100").choose("Counted in", "USD").choose("Per", "month");
+    browser
+        .choose("Beyond that", "Ask a person")
+        .unfold("Approvers")
+        .choose("Members of the group", "Finance");
+    browser.choose("How many must approve", "2").press("Save the rule").shows("Write a host alone");
+    assert_eq!(marked(&browser), json!(["when-1-value"]));
+    fill("when-1-value", &format!("\u{e010}{}a.example", BACKSPACE.repeat(13)));
+    browser.enter().shows("Nothing of 100.00 USD per month is used").press("refund").shows("Edit a rule");
+    let rule = json!({
+        "amount_from": "/cents", "approval_above": 5_000, "approvers": {"group_id": "$finance", "count": 2},
+        "when": [{"argument": "/to", "in": ["card", 7]}, {"argument": "/mail", "domains": ["a.example"]}],
+        "limits": [{"amount": 10_000, "per": "month", "beyond": "approval"}],
+    });
+    world.shows("/policies", json!({"rules": [{}, rule]}));
+
+    let arguments = json!({"to": "card", "mail": "kim@a.example", "cents": 3_000});
+    world.by("scout").call(json!({"tool": "refund", "arguments": arguments})).is(201);
+    browser.open("/policy").shows("Scout: 30.00 USD of 100.00 USD per month used");
+
+    // A flaw keeps its row when the rows before it are emptied.
+    browser.press("refund").fill("Argument", BACKSPACE).fill("Value", BACKSPACE).fill("Argument", "a.b");
+    browser.press("Save the rule").shows("Write `/a/b`");
+    assert_eq!(marked(&browser), json!(["when-1-argument"]));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_pattern_that_cannot_mean_what_was_typed_is_marked_with_its_cause() {
+    let world = World::new();
+    world.model("scout").delegate("scout", &["tool:*"]);
+    let browser = Browser::of(&world, "morgan");
+    let is_refused = |button: &str, field: &str, cause: &str| {
+        world.changes_nothing(|| browser.press(button)).shows(cause);
+        assert_eq!(marked(&browser), json!([field]));
+    };
+    browser.open("/policy/rule").fill("Tool", "send email").choose("What it does", "Reads data");
+    browser.choose("When an agent calls it", "It goes ahead");
+    is_refused("Save the rule", "tool", "a tool's name has no space");
+    browser.fill("Tool", "*.txt");
+    is_refused("Preview", "tool", "names files");
+    browser.fill("Tool", "open").fill("Only on", "*.txt");
+    is_refused("Save the rule", "resource", "would permit no file in a folder");
+    browser
+        .fill("Only on", "./*.txt")
+        .unfold("Conditions")
+        .fill("Argument", "file")
+        .choose("Test", "matches")
+        .fill("Value", "*.txt");
+    is_refused("Save the rule", "when-0-value", "would permit no file in a folder");
+
+    // Both spellings that it offers do what it says.
+    browser.fill("Value", "**/*.txt").press("Save the rule");
+    let open = |resource: &str| {
+        world
+            .by("scout")
+            .call(json!({"tool": "open", "resource": resource, "arguments": {"file": "a/b/c.txt"}}))
+    };
+    open("a.txt").is(201);
+    open("docs/a.txt").fails(403, "no_mutation_policy");
+
+    browser.open("/agents/new").fill("Name", "Clerk").fill("Tools that need", "fax, send email");
+    is_refused("Add the agent", "ask", "a tool's name has no space");
+    browser.fill("Tools that need", "fax").unfold("Bounds").fill("Only on", "docs/*, *.txt");
+    is_refused("Add the agent", "resources", "would permit no file in a folder");
+    browser
+        .open("/agents/$scout/setup")
+        .unfold("Give a further permission")
+        .fill("Tools", "*.txt")
+        .fill("Reason", "Work");
+    is_refused("Give the permission", "scopes", "names files");
+    browser.fill("Tools", "open").fill("Only on", "~/notes/*");
+    is_refused("Give the permission", "resources", "The server knows no home folder");
 }
 
 #[test]
@@ -104,8 +235,6 @@ fn a_refused_rule_says_what_to_write_instead() {
     let limited = json!({"action": "tool:search", "class": "read", "limits": [{"calls": 5, "per": "day"}]});
     world.by_owner().post("/policies/rules", limited).is(201).named("limited");
     let browser = Browser::of(&world, "morgan");
-    let flaws =
-        || browser.run("return [...document.querySelectorAll('[aria-invalid]')].map((it) => it.name)");
     browser.open("/policy/rule").fill("Name", "no keys").fill("Tool", "Read(./.env)");
     browser.choose("What it does", "Reads data").choose("When an agent calls it", "It is refused");
     browser
@@ -114,13 +243,13 @@ fn a_refused_rule_says_what_to_write_instead() {
         .press("Save the rule")
         .shows("**/.ssh/*")
         .shows("tool:Read");
-    assert_eq!(flaws(), json!(["tool", "resource"]));
+    assert_eq!(marked(&browser), json!(["tool", "resource"]));
     browser.fill("Tool", "Read").fill("Only on", "**/.ssh/*").press("Save the rule");
     browser.shows("no keys Read Reads data · only on **/.ssh/* Final Forbidden");
 
-    // The form has no control for the limits.
     browser.open("/policy/rules/$limited").choose("When an agent calls it", "It is refused");
     world.changes_nothing(|| browser.press("Save the rule")).shows("`limits` would do nothing");
+    assert_eq!(marked(&browser), json!(["limits-0-most"]));
 }
 
 #[test]

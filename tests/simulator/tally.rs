@@ -13,6 +13,7 @@ type Case = (&'static str, fn(&Fact) -> bool);
 /// What the count of an action does not show.
 const CASES: &[Case] = &[
     ("a call decided on a secret", |it| matches!(it, Fact::ToolCall(call) if call.decided_on_secret)),
+    ("another currency", |it| matches!(it, Fact::SettingsUpdate(new) if &*new.settings.currency != "USD")),
     ("an overrun", |it| matches!(it, Fact::ActionSettle(settled) if settled.overrun.is_some())),
     (
         "a corrected overrun",
@@ -57,6 +58,7 @@ const CASES: &[Case] = &[
 
 /// The commands that share their action with another.
 const COMMANDS: [&str; 4] = ["AddRule", "SetRule", "RemoveRule", "SetUpAgent"];
+const KEPT_CURRENCY: &str = "a currency kept by amounts";
 const REFUSALS: [&str; 7] = [
     "policy_denied",
     "no_mutation_policy",
@@ -97,6 +99,9 @@ impl Tally {
             *self.cases.entry(command).or_default() += 1;
         }
         if let Err(problem) = answer {
+            if matches!(sent.submission.command, Command::UpdateSettings(_)) && problem.code == "conflict" {
+                *self.cases.entry(KEPT_CURRENCY).or_default() += 1;
+            }
             let reason = problem.reason.clone().filter(|_| problem.status != 409);
             *self.refusals.entry(reason.unwrap_or(problem.code.clone())).or_default() += 1;
         }
@@ -128,7 +133,7 @@ impl Tally {
 
     /// The cases, commands and refusals that never came about.
     pub(super) fn unseen(&self) -> Vec<&'static str> {
-        let all = CASES.iter().map(|(case, _)| *case).chain(COMMANDS).chain(REFUSALS);
+        let all = CASES.iter().map(|(case, _)| *case).chain(COMMANDS).chain(REFUSALS).chain([KEPT_CURRENCY]);
         all.filter(|it| !self.cases.contains_key(it) && !self.refusals.contains_key(*it)).collect()
     }
 

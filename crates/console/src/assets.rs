@@ -17,7 +17,8 @@ pub(crate) const STYLE: Asset = Asset {
     text: concat!(
         include_str!("../assets/frame.css"),
         include_str!("../assets/forms.css"),
-        include_str!("../assets/parts.css")
+        include_str!("../assets/parts.css"),
+        include_str!("../assets/policy.css")
     ),
 };
 pub(crate) const SCRIPT: Asset = Asset {

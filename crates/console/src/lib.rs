@@ -12,6 +12,7 @@ mod dispatch;
 mod failure;
 mod fields;
 mod guard;
+mod origin;
 mod pages;
 mod router;
 mod sign_in;

@@ -3,12 +3,15 @@
 pub(crate) mod access;
 pub(crate) mod account;
 pub(crate) mod agent;
+pub(crate) mod agent_setup;
 pub(crate) mod agents;
 pub(crate) mod approval;
 pub(crate) mod approvals;
 pub(crate) mod grant;
 pub(crate) mod group;
+pub(crate) mod new_agent;
 pub(crate) mod overview;
+mod patterns;
 pub(crate) mod people;
 pub(crate) mod person;
 pub(crate) mod place;

@@ -17,6 +17,10 @@ use crate::{
         access, account, agent, agents, approval, approvals, grant, group, no_such_form, overview, people,
         person, place, policy, proof, receipt, receipts, rule, unknown,
     },
+    pages::{
+        agent_setup, new_agent,
+        policy::{observed, try_call},
+    },
     sign_in,
 };
 
@@ -46,7 +50,9 @@ pub fn router(ledger: Ledger) -> Router {
         .route("/console/approvals", page!(approvals))
         .route("/console/approvals/{id}", page!(approval))
         .route("/console/agents", page!(agents, without forms))
+        .route("/console/agents/new", page!(new_agent))
         .route("/console/agents/{id}", page!(agent))
+        .route("/console/agents/{id}/setup", page!(agent_setup))
         .route("/console/access", page!(access))
         .route("/console/access/grant", page!(grant))
         .route("/console/access/spaces/{id}", page!(place))
@@ -55,6 +61,8 @@ pub fn router(ledger: Ledger) -> Router {
         .route("/console/people", page!(people))
         .route("/console/people/{id}", page!(person))
         .route("/console/policy", page!(policy))
+        .route("/console/policy/observed/{id}", page!(observed))
+        .route("/console/policy/try", page!(try_call, without forms))
         .route("/console/policy/rule", page!(rule))
         .route("/console/policy/rules/{id}", page!(rule))
         .route("/console/receipts", page!(receipts, without forms))

@@ -29,6 +29,8 @@ pub(crate) struct Visit {
     pub(crate) overview: Option<Overview>,
     pub(crate) settings: Settings,
     pub(crate) now: Timestamp,
+    /// Where the browser reaches this server, as `https://ledger.example.com`.
+    pub(crate) origin: String,
     pub(crate) path: String,
     id: String,
     pub(crate) query: Fields,
@@ -43,6 +45,8 @@ pub(crate) struct Visit {
 pub(crate) enum Secret {
     Token(String),
     OtpauthUri(String),
+    /// Its token has no secret if the form was sent before.
+    NewAgent(Box<govledger_model::AgentSetup>),
 }
 
 impl Secret {
@@ -51,6 +55,7 @@ impl Secret {
         match resource {
             AnyResource::Token(token) => token.token.clone().map(Self::Token),
             AnyResource::Agent(successor) => successor.token.clone().map(Self::Token),
+            AnyResource::AgentSetup(setup) => Some(Self::NewAgent(setup.clone().into())),
             AnyResource::Enrolment(enrolment) => enrolment.otpauth_uri.clone().map(Self::OtpauthUri),
             _ => None,
         }
@@ -90,6 +95,7 @@ impl Visit {
             reading,
             now: ledger.now(),
             id: Path::from_request_parts(request, &()).await.map(|Path(id)| id).unwrap_or_default(),
+            origin: crate::origin::of(request),
             path: request.uri.path().to_owned(),
             query: Fields::decode(request.uri.query().unwrap_or_default().as_bytes()),
             form_key: guard::form_key(ledger, &request.headers).to_string(),

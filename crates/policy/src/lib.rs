@@ -25,6 +25,8 @@ pub use self::{
         name::Name,
         permit::{Permit, cover, first_permitting},
         rule::{Rule, own_mode, rule_mode},
-        words::{condition_in_words, limit_in_words, quorum_in_words, rule_in_words, rule_label},
+        words::{
+            condition_in_words, limit_in_words, quorum_in_words, rule_in_words, rule_label, usage_in_words,
+        },
     },
 };

@@ -17,7 +17,10 @@ pub use self::{
         request::{Context, Credential, Keys, Request, Secret, Success, Supplied, Verdict},
         timers::{due, upgrade},
     },
-    topics::preview::{Language, Preview, preview},
+    topics::{
+        policy::review::{LimitUsage, Remark, RuleEdit, Trial},
+        preview::{Language, Preview, preview},
+    },
 };
 
 /// What a rule returns: by default which resource to answer with, or else a refusal.

@@ -69,7 +69,7 @@ pub(crate) fn commands(world: &World) -> Vec<Command<'_>> {
     let (none, reason, named) = (|| Value::Null, |members| with(because(), members), || json!({"name": "New"}));
     let call = || json!({"tool": "read_file", "resource": "notes", "arguments": {"path": ["a"]}});
     let table = [
-        (&owner, "PATCH", "/settings", json!({"currency": "EUR"})),
+        (&owner, "PATCH", "/settings", json!({"presence_timeout_seconds": 120})),
         (&owner, "POST", "/me/step-up", json!({"code": world.code("morgan")})),
         (&sam, "POST", "/me/totp", none()),
         (&owner, "DELETE", "/agents/$sam/totp", none()),

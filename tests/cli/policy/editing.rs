@@ -43,7 +43,7 @@ fn every_member_has_an_option_and_shows_in_words() {
     morgan.does(REFUNDS);
     assert_eq!(
         row(&morgan.does("policy show"), "refunds"),
-        "refunds tool:refund write allow, final /cents 10 20 calls per minute, an amount of 500 per month \
+        "refunds tool:refund write allow, final /cents 0.10 USD 20 calls per minute, 5.00 USD per month \
          (then ask) 2 members of Finance"
     );
     let added = morgan.json(

@@ -64,13 +64,13 @@ fn explain_says_which_rule_decides_and_what_else_stands_in_the_way() {
     explain(&format!("{public} --mention /secrets/key")).says("where it mentions");
     explain(&format!("{public} --opaque")).says("it is paused").says("could not read the call whole");
     explain("sh --command 'rm -r x'").says("No policy rule permits `sh` on `rm -r x`");
-    explain("pay --amount 60").says("Must approve: 2 members of Finance").says("30 used of an amount of 100");
+    explain("pay --amount 60").says("Must approve: 2 members of Finance").says("0.30 USD used of 1.00 USD");
     morgan.does(&format!("policy explain --agent idle {public}")).says("is allowed").says("no delegation");
     assert_eq!(scout.json("policy explain --agent me pay --amount 71")["outcome"], "limit_exceeded");
 
     // The rule keeps what it has counted, as it would after `set`.
     morgan.saves("p", morgan.opens("p").replace("amount = 100", "amount = 40"));
-    explain("pay --amount 11 --file p").says("it is refused").says("30 used of an amount of 40");
+    explain("pay --amount 11 --file p").says("it is refused").says("0.30 USD used of 0.40 USD");
     let idle = morgan.json("policy explain --agent idle pay --amount 11 --file p");
     assert_eq!((&idle["outcome"], &idle["refusal"]), (&json!("allow"), &json!("delegation_required")));
     morgan

@@ -58,7 +58,7 @@ fn each_call_is_judged_once_from_a_server_or_an_export() {
         .says("1 call of mail by Scout: paused for an owner or admin → allowed")
         .says("A person rejected 1 of them")
         .says("→ paused for 2 members of Finance")
-        .says("amount 7")
+        .says("amount 0.07 USD")
         .says("7 would differ (1 looser, 5 stricter, 1 with other approvers)");
     let lines = morgan.types("policy test after --all --json").exits(1).stdout;
     let calls = Vec::from_iter(lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()));

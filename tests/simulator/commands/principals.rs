@@ -47,6 +47,7 @@ fn settings(dice: &Dice<'_>) -> Choice {
     let settings = json!({
         "step_up_required": dice.maybe(40, dice.chance(75)), "step_up_max_age_seconds": dice.maybe(40, dice.one([60, 300, 3_600])),
         "transfer_window_seconds": dice.maybe(40, dice.one([60, 3_600])), "approval_ttl_seconds": dice.maybe(40, dice.one([120, 86_400])),
+        "currency": dice.maybe(50, dice.one(["JPY", "EUR", "USD"])),
     });
     Some((dice.owner()?, Command::UpdateSettings(body(settings))))
 }

@@ -142,11 +142,11 @@ impl<'a> Rows<'a> {
     }
 
     pub(super) fn policy(&self) -> Vec<Value> {
-        let policy = self.state.policy.to_policy();
+        let (policy, currency) = (self.state.policy.to_policy(), &self.state.settings().currency);
         let rules = policy
             .rules
             .iter()
-            .map(|rule| row(rule, json!({"says": rule_in_words(rule, &|id| self.label(id))})));
+            .map(|rule| row(rule, json!({"says": rule_in_words(rule, &|id| self.label(id), currency)})));
         let observed = policy.observe_agent_ids.iter().map(|id| {
             let says = format!("observe {}: allow and mark its calls that no rule permits", self.label(id.0));
             json!({"id": id, "agent_id": id, "observed": true, "says": says})

@@ -112,3 +112,31 @@ fn a_limit_may_pause_and_then_no_standing_approval_is_enough() {
     log.by("scout", approved(counted("action", Some(31)))).is_lawful();
     log.by("scout", covered(counted("action", Some(31)))).breaks(LAW, "more than a standing approval");
 }
+
+#[test]
+fn the_currency_stays_while_amounts_are_in_force() {
+    let to_yen = || settings(json!({"currency": "JPY"}));
+    let breaks = |log: Log| {
+        log.by("morgan", to_yen()).breaks(govledger_audit::Law::ActorHadAuthority, "changes the currency")
+    };
+    let unbudgeted = |members: Value| {
+        let log = ruled(&[rule(1, "approval", members)]).by("morgan", bare("delegation.revoke", "tools"));
+        log.by("morgan", delegation("free", "scout", &["tool:*"]))
+    };
+    let plain = unbudgeted(json!({"limits": [{"calls": 5, "per": "day"}]}));
+    plain.by("morgan", to_yen()).is_lawful();
+    breaks(ruled(&[]));
+    breaks(unbudgeted(json!({"approval_above": 9_000})));
+    breaks(unbudgeted(json!({"limits": [{"amount": 9_000, "per": "day"}]})));
+
+    let request = paused_by(&[1], json!({})).with(json!({"amount": 9_000, "delegation_chain": ["$free"]}));
+    let asked = unbudgeted(json!({})).by("scout", request);
+    breaks(asked.clone());
+    asked.by("morgan", decision("rejected")).by("morgan", to_yen()).is_lawful();
+    let remembered =
+        asked.by("morgan", [standing().with(json!({"max_amount": 9_000})), decision("approved")]);
+    breaks(remembered.by("scout", bare("approval.withdraw", "approval")));
+
+    ruled(&[]).by("morgan", settings(json!({"approval_ttl_seconds": 600}))).is_lawful();
+    Log::acme_under(1).by("morgan", to_yen()).is_lawful();
+}

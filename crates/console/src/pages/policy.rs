@@ -1,41 +1,29 @@
 //! The policy: its rules in words, and the agents that are only observed.
 
-use govledger_model::SetPolicy;
+pub(crate) mod observed;
+pub(crate) mod try_call;
 
 use super::{
     prelude::*,
-    rule::{self, terms},
+    rule::{self, remarks::Remarks, terms, usage},
 };
-use crate::{fields::flawed, visit::ROWS};
+use crate::visit::ROWS;
+
+pub(crate) use self::observed::act;
 
 pub(super) const PATH: &str = "/console/policy";
 
 pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let policy = visit.reading.policy().await?;
-    let (rules, observed) = (rules(visit, &policy).await?, observed(visit, &policy).await?);
+    let (rules, observed) = (rules(visit, &policy).await?, observed::list(visit, &policy).await?);
     let lead = html! {
         span { "Which tools agents may use, and when a person must approve. This is revision " (policy.revision) "." }
-        @if visit.is_owner() { a.button.primary href=(rule::NEW_PATH) { "Add a rule" } }
+        div.buttons {
+            a.button href=(try_call::PATH) { "Try a call" }
+            @if visit.is_owner() { a.button.primary href=(rule::NEW_PATH) { "Add a rule" } }
+        }
     };
     Ok(View::new("Policy", lead, html! { div.columns { div { (rules) } div { (precedence()) (observed) } } }))
-}
-
-pub(crate) async fn act(visit: &Visit, fields: &Fields) -> Result<Command> {
-    // The form must name the revision that it showed, or it could undo a change that its sender never saw.
-    fields.required::<u64>("version")?;
-    let Policy { rules, observe_agent_ids: mut observed, .. } = visit.reading.policy().await?;
-    let agent: PrincipalId = match fields.action() {
-        "observe" => visit
-            .chosen(fields, "agent_id", &[Among::Models])
-            .await?
-            .ok_or_else(|| flawed("agent_id", Flaw::Required))?
-            .into(),
-        "enforce" => fields.required("item")?,
-        _ => return no_such_form(),
-    };
-    observed.retain(|other| *other != agent);
-    observed.extend((fields.action() == "observe").then_some(agent));
-    Ok(Command::SetPolicy(SetPolicy { rules, observe_agent_ids: Some(observed) }))
 }
 
 /// The rows that the query's `cursor` asks for, and the cursor of the next page.
@@ -56,7 +44,12 @@ async fn rules(visit: &Visit, policy: &Policy) -> Result<Markup> {
     let found: Vec<_> = policy.rules.iter().rev().filter(is_sought).collect();
     let (page, next) = page_of(visit, "cursor", &found)?;
     let (names, form) = (visit.names(&page).await?, visit.query_form());
-    let entries = page.iter().map(|rule| terms::summary(visit, rule, &names, visit.is_owner()));
+    let remarks = Remarks::on(visit, page.iter().filter_map(|rule| rule.id).collect()).await?;
+    let mut entries = Vec::new();
+    for rule in page {
+        let usage = usage::meters(visit, rule, 1).await?;
+        entries.push(html! { (terms::summary(visit, rule, &names, true)) div.under-rule { (remarks.of(rule.id)) (usage) } });
+    }
     let body = html! {
         @if policy.rules.len() > ROWS || sought.is_some() {
             form.filters role="search" { (form.search("Name, tool or target")) (plain("Search")) }
@@ -64,6 +57,7 @@ async fn rules(visit: &Visit, policy: &Policy) -> Result<Markup> {
         }
         (rows(entries, if sought.is_some() { "No rule matches." } else { "There are no rules." }))
         (visit.pager("cursor", &next))
+        @if policy.partial { p.hint { "Rules for agents that you do not see are left out." } }
     };
     Ok(card("Rules", body))
 }
@@ -77,28 +71,4 @@ fn precedence() -> Markup {
         }
     };
     card("Which rule decides", body)
-}
-
-async fn observed(visit: &Visit, policy: &Policy) -> Result<Markup> {
-    let (page, next) = page_of(visit, "observed", &policy.observe_agent_ids)?;
-    let names = visit.names(&page).await?;
-    let agents = if visit.is_owner() { visit.choices(&[Among::Models]).await? } else { Choices::default() };
-    let entry = |agent: &PrincipalId| {
-        let form = visit.form_for("enforce", *agent);
-        let controls =
-            html! { (form.version(policy.revision)) p { "Its calls that no rule permits will be refused." } };
-        html! {
-            (row(html! { strong { (names.link(*agent)) } }, "", ""))
-            @if visit.is_owner() { (form.drawer("Stop observing", controls, primary("Enforce the policy"))) }
-        }
-    };
-    let form = visit.form("observe");
-    let controls = html! { (form.version(policy.revision)) (form.picker("agent_id", "Agent", &agents, "Choose an agent").required()) };
-    let body = html! {
-        p.quiet { "For these, a call that no rule permits or forbids goes ahead and is only noted. It shows which rules a new agent needs." }
-        (rows(page.iter().map(entry), "No agent is observed."))
-        (visit.pager("observed", &next))
-        @if !agents.is_empty() { (form.drawer("Observe an agent", controls, primary("Observe it"))) }
-    };
-    Ok(card("Observed agents", body))
 }

@@ -78,7 +78,7 @@ pub(crate) async fn around(visit: &Visit, status: StatusCode, view: View) -> Res
                 h1 { (exact(&title)) }
                 div.lead { (lead) }
             }
-            @if let Some(Secret::Token(token)) = &visit.secret { (new_token(token)) }
+            @if let Some(Secret::Token(token)) = visit.secret.as_ref().filter(|_| !visit.path.ends_with("/setup")) { (new_token(token)) }
             (body)
         }
     };

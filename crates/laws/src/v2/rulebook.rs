@@ -40,7 +40,7 @@ impl Rulebook {
         self.rules.get(&id)
     }
 
-    pub(super) fn all(&self) -> impl Iterator<Item = &Rule> {
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Rule> {
         self.rules.values()
     }
 

@@ -123,6 +123,13 @@ fn relations<'a>(
         };
         return vec![(kind, wide, format!("{effect}: {} is stricter, and {why}.", rule_label(wide)))];
     }
+    if let Some(other) = around.iter().find(|other| !does_more && asks_sooner(other, rule)) {
+        let detail = format!(
+            "has no effect: {} matches the same calls, and asks from a lower amount.",
+            rule_label(other)
+        );
+        return vec![(FindingKind::Dead, other, detail)];
+    }
     for wide in around.iter().filter(|wide| loosens(rule, wide)).take(3) {
         found.push((FindingKind::Exception, *wide, format!("is an exception to {}.", rule_label(wide))));
     }
@@ -157,6 +164,17 @@ fn relations<'a>(
         found.push((FindingKind::Overruled, other, detail));
     }
     found
+}
+
+/// Whether both allow the same calls, and `one` pauses all that `other` does, for the same people.
+fn asks_sooner(one: &Rule, other: &Rule) -> bool {
+    let is_lower = one.approval_above.is_some_and(|own| other.approval_above.is_none_or(|above| own < above));
+    (one.agent_id, &one.action, &one.resource, &one.when)
+        == (other.agent_id, &other.action, &other.resource, &other.when)
+        && [one, other].iter().all(|rule| own_mode(rule) == Mode::Allow)
+        && is_lower
+        && !other.is_final()
+        && (other.approval_above.is_none() || (one.quorum() == other.quorum() && one.risk() >= other.risk()))
 }
 
 /// Whether some call matches both, as far as one's patterns cover the other's. Conditions are taken to hold.

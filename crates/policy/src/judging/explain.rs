@@ -2,7 +2,8 @@
 
 use std::cmp::Reverse;
 
-use govledger_model::{Explanation, Mode, PolicyOutcome, RuleMatch, Timestamp, limits};
+use govledger_describe::quantities::money;
+use govledger_model::{Currency, Explanation, Mode, PolicyOutcome, RuleMatch, Timestamp, limits};
 
 use super::call::Call;
 use super::precedence::{Match, Part, Standing};
@@ -10,16 +11,15 @@ use super::state::PolicyState;
 use super::verdict::{Stop, Verdict};
 use crate::matching::Fit;
 use crate::matching::rule::{Rule, own_mode, rule_mode};
-use crate::matching::words::{capitalized, limit_in_words, quoted, rule_label};
+use crate::matching::words::{capitalized, limit_in_words, quoted, rule_label, usage_in_words};
 
 impl PolicyState {
     /// Says which rules match a call, which of them gave way, and why.
-    pub fn explain(&self, call: &Call<'_>, now: Timestamp) -> Explanation {
+    pub fn explain(&self, call: &Call<'_>, now: Timestamp, currency: &Currency) -> Explanation {
         let verdict = &self.judge(call, now);
-        let by_name = verdict
-            .parts
-            .iter()
-            .flat_map(|part| part.matches.iter().map(move |it| verdict.explain_match(call, part, *it)));
+        let by_name = verdict.parts.iter().flat_map(|part| {
+            part.matches.iter().map(move |it| verdict.explain_match(call, part, *it, currency))
+        });
         let suspects = verdict.pauses.iter().filter(|(_, stop)| matches!(stop, Stop::Opaque));
         let suspects = suspects.map(|(rule, stop)| RuleMatch {
             rule: rule.source.clone(),
@@ -27,11 +27,11 @@ impl PolicyState {
             mode: Mode::Approval,
             gave_way_to: None,
             decides: verdict.outcome == PolicyOutcome::Approval,
-            detail: format!("It {}.", verdict.effect(call, rule, stop)),
+            detail: format!("It {}.", verdict.effect(call, rule, stop, currency)),
         });
         Explanation {
             outcome: verdict.outcome,
-            detail: verdict.in_words(call),
+            detail: verdict.in_words(call, currency),
             rule_ids: verdict.rule_ids(),
             class: verdict.class(),
             amount: verdict.amount,
@@ -65,7 +65,7 @@ fn subject(call: &Call<'_>, part: &Part<'_>) -> String {
 
 impl<'p> Verdict<'p> {
     /// One sentence: which rule did what to which resource.
-    pub fn in_words(&self, call: &Call<'_>) -> String {
+    pub fn in_words(&self, call: &Call<'_>, currency: &Currency) -> String {
         if self.parts.is_empty() {
             return "The call names too much to be held against every rule that could match it. Split it into smaller calls.".to_owned();
         }
@@ -73,7 +73,11 @@ impl<'p> Verdict<'p> {
         if let Some((rule, stop)) =
             self.deciding_stops().iter().min_by_key(|(rule, _)| Reverse(rule.quorum().count))
         {
-            return format!("{} {}.", capitalized(&rule_label(rule)), self.effect(call, rule, stop));
+            return format!(
+                "{} {}.",
+                capitalized(&rule_label(rule)),
+                self.effect(call, rule, stop, currency)
+            );
         }
         match (self.parts.iter().find(|part| !part.is_permitted()), self.deciders.first()) {
             (Some(part), _) if self.would_deny => {
@@ -97,7 +101,7 @@ impl<'p> Verdict<'p> {
     }
 
     /// What a rule does to the call, without the rule's name.
-    fn effect(&self, call: &Call<'_>, rule: &Rule, stop: &Stop) -> String {
+    fn effect(&self, call: &Call<'_>, rule: &Rule, stop: &Stop, currency: &Currency) -> String {
         let tool = quoted(&call.sent.tool);
         match stop {
             Stop::Mode(index) => {
@@ -110,7 +114,11 @@ impl<'p> Verdict<'p> {
                     _ if part.name.is_none() && rule.resource.is_some() => {
                         ", because the call names no resource".to_owned()
                     }
-                    (Some(threshold), Some(amount)) => format!(", because {amount} is above {threshold}"),
+                    (Some(threshold), Some(amount)) => format!(
+                        ", because {} is above {}",
+                        money(amount, currency),
+                        money(threshold, currency)
+                    ),
                     (Some(_), None) => ", because the call has no amount".to_owned(),
                     (None, _) => String::new(),
                 };
@@ -125,13 +133,20 @@ impl<'p> Verdict<'p> {
                 format!("pauses {tool}, because it limits the amount and the call has none")
             }
             Stop::Limit(used) => {
-                let limit = limit_in_words(&used.limit);
-                format!("limits {tool} to {limit}, and {} is used until {}", used.used, used.resets_at)
+                let limit = limit_in_words(&used.limit, currency);
+                let spent = usage_in_words(&used.limit, used.used, currency);
+                format!("limits {tool} to {limit}, and {spent} is used until {}", used.resets_at)
             }
         }
     }
 
-    fn explain_match(&self, call: &Call<'_>, part: &Part<'p>, matched: Match<'p>) -> RuleMatch {
+    fn explain_match(
+        &self,
+        call: &Call<'_>,
+        part: &Part<'p>,
+        matched: Match<'p>,
+        currency: &Currency,
+    ) -> RuleMatch {
         let (rule, standing) = (matched.rule, part.standing(matched, self.known_amount));
         let is_own = |(own, stop): &&(&Rule, Stop)| match stop {
             Stop::Mode(index) => own.id() == rule.id() && std::ptr::eq(&self.parts[*index], part),
@@ -147,7 +162,7 @@ impl<'p> Verdict<'p> {
             matches!((part.standing(**other, self.known_amount), standing), (Standing::Holds(other), Standing::Holds(own)) if other > own)
         });
         let mut detail = match (stop, standing, stricter) {
-            (Some((_, stop)), ..) => format!("It {}.", self.effect(call, rule, stop)),
+            (Some((_, stop)), ..) => format!("It {}.", self.effect(call, rule, stop, currency)),
             _ if allows => format!("It allows {}.", subject(call, part)),
             (_, Standing::Unmatched, _) => {
                 "It matches only widely. To allow, case, scheme and folders must match exactly.".to_owned()

@@ -90,6 +90,16 @@ impl PolicyState {
         }
     }
 
+    /// The same policy with nothing used yet.
+    pub fn uncounted(self) -> Self {
+        Self { usage: Usage::default(), ..self }
+    }
+
+    /// The agents of which a rule has ever counted a call.
+    pub fn counted_agents(&self, rule: RuleId) -> impl Iterator<Item = PrincipalId> + '_ {
+        self.usage.agents(rule)
+    }
+
     /// What an agent has used of each of a rule's limits.
     pub fn limits_used<'a>(
         &'a self,

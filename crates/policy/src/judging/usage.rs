@@ -29,6 +29,10 @@ impl Usage {
         if limit.calls.is_some() { count.calls } else { count.amount }
     }
 
+    pub(super) fn agents(&self, rule: RuleId) -> impl Iterator<Item = PrincipalId> + '_ {
+        self.0.get(&rule).into_iter().flat_map(OrdMap::keys).copied()
+    }
+
     pub(super) fn count(&mut self, rule: RuleId, agent: PrincipalId, amount: u64, now: Timestamp) {
         let counts = Arc::make_mut(self.0.entry(rule).or_default().entry(agent).or_default());
         for (count, per) in counts.iter_mut().zip(Period::ALL) {

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use govledger_model::{
-    Authority, Beyond, Class, Grounds, LimitUse, Mode, PolicyOutcome, Quorum, RiskLevel, RuleId, Timestamp,
-    limits,
+    Authority, Beyond, Class, Currency, Grounds, LimitUse, Mode, PolicyOutcome, Quorum, RiskLevel, RuleId,
+    Timestamp, limits,
 };
 use serde_json::Value;
 
@@ -281,7 +281,7 @@ impl<'p> Verdict<'p> {
     }
 
     /// The rules that stop the call, with a sentence about the first.
-    pub fn grounds(&self, call: &Call<'_>) -> Grounds {
-        Grounds { rule_ids: self.rule_ids(), words: self.in_words(call) }
+    pub fn grounds(&self, call: &Call<'_>, currency: &Currency) -> Grounds {
+        Grounds { rule_ids: self.rule_ids(), words: self.in_words(call, currency) }
     }
 }

@@ -1,6 +1,7 @@
 //! Rules in words, for refusals, the command line and the console.
 
-use govledger_model::{Beyond, Condition, Limit, Mode, PolicyRule, Quorum, is_hidden};
+use govledger_describe::quantities::money;
+use govledger_model::{Beyond, Condition, Currency, Limit, Mode, PolicyRule, Quorum, is_hidden};
 use serde_json::Value;
 use uuid::Uuid;
 
@@ -35,7 +36,7 @@ pub fn rule_label(rule: &PolicyRule) -> String {
 }
 
 /// All that a rule says but its name, as one line. `name_of` names an agent or a group.
-pub fn rule_in_words(rule: &PolicyRule, name_of: &dyn Fn(Uuid) -> String) -> String {
+pub fn rule_in_words(rule: &PolicyRule, name_of: &dyn Fn(Uuid) -> String, currency: &Currency) -> String {
     let verb = match own_mode(rule) {
         Mode::Allow => "allow",
         Mode::Approval => "ask before",
@@ -53,13 +54,13 @@ pub fn rule_in_words(rule: &PolicyRule, name_of: &dyn Fn(Uuid) -> String) -> Str
     let clauses = [
         (rule.is_final == Some(true)).then(|| "with no exception".to_owned()),
         rule.amount_from.as_ref().map(|argument| format!("the amount is `{argument}`")),
-        rule.approval_above.map(|amount| format!("ask above {amount}")),
+        rule.approval_above.map(|amount| format!("ask above {}", money(amount, currency))),
         (quorum != Quorum::of_one(None)).then(|| format!("decided by {}", quorum_in_words(&quorum, name_of))),
         rule.risk_level.map(|risk| format!("{risk} risk")),
     ];
     let limits = rule.limits.iter().flatten().map(|limit| {
         let beyond = if limit.beyond == Some(Beyond::Approval) { "ask beyond" } else { "at most" };
-        format!("{beyond} {}", limit_in_words(limit))
+        format!("{beyond} {}", limit_in_words(limit, currency))
     });
     words.extend(clauses.into_iter().flatten().chain(limits).map(|clause| format!("; {clause}")));
     words
@@ -84,12 +85,17 @@ pub fn condition_in_words(condition: &Condition) -> String {
 }
 
 /// As "20 calls per minute".
-pub fn limit_in_words(limit: &Limit) -> String {
+pub fn limit_in_words(limit: &Limit, currency: &Currency) -> String {
     match limit.calls {
         Some(1) => format!("1 call per {}", limit.per),
         Some(calls) => format!("{calls} calls per {}", limit.per),
-        None => format!("an amount of {} per {}", limit.amount.unwrap_or_default(), limit.per),
+        None => format!("{} per {}", money(limit.amount.unwrap_or_default(), currency), limit.per),
     }
+}
+
+/// So much of a limit: a number of calls, or money.
+pub fn usage_in_words(limit: &Limit, used: u64, currency: &Currency) -> String {
+    if limit.calls.is_some() { used.to_string() } else { money(used, currency) }
 }
 
 /// As "2 members of finance". `name_of` names a group.

@@ -1,6 +1,7 @@
 //! Changing the policy. What a policy makes of a call is the business of `govledger_policy`.
 
 mod reports;
+pub(crate) mod review;
 
 use std::collections::BTreeSet;
 

@@ -135,12 +135,13 @@ fn judge<'a>(state: &'a State, call: &Call<'_>, now: Timestamp) -> Ruled<(Author
     // The budget goes by the amount that the policy finds, but a missing delegation is the first thing to tell.
     let verdict = state.policy.judge(call, now);
     let authority = chains::for_call(state, call, verdict.amount, now)?;
+    let grounds = || verdict.grounds(call, &state.settings().currency);
     match verdict.outcome {
         PolicyOutcome::Allow | PolicyOutcome::Approval => Ok((authority, verdict)),
-        PolicyOutcome::Deny => Err(Refusal::PolicyDenied(verdict.grounds(call))),
-        PolicyOutcome::NoRule => Err(Refusal::NoMutationPolicy(verdict.grounds(call))),
+        PolicyOutcome::Deny => Err(Refusal::PolicyDenied(grounds())),
+        PolicyOutcome::NoRule => Err(Refusal::NoMutationPolicy(grounds())),
         PolicyOutcome::LimitExceeded => {
-            Err(Refusal::LimitExceeded(verdict.grounds(call), verdict.resets_at().unwrap_or(now)))
+            Err(Refusal::LimitExceeded(grounds(), verdict.resets_at().unwrap_or(now)))
         }
     }
 }
@@ -174,7 +175,7 @@ fn pause(
     };
     let id = draft.new_id();
     draft.record_masked(id, Fact::ApprovalRequest(requested), text);
-    Err(Refusal::ApprovalRequired(id, verdict.grounds(call)))
+    Err(Refusal::ApprovalRequired(id, verdict.grounds(call, &by.state.settings().currency)))
 }
 
 /// Masks the text of a call that may go ahead, which must be stored whole. Returns whether it had a secret.
@@ -246,9 +247,10 @@ impl Caller<'_> {
         let call = &Call::new(agent.id, sent);
         let (_, verdict) = judge(self.state, call, self.now)?;
         match clearance::find(self, keys, call, &verdict, None)? {
-            Clearance::Lacking => {
-                Err(Refusal::ApprovalRequired(ApprovalId::default(), verdict.grounds(call)))
-            }
+            Clearance::Lacking => Err(Refusal::ApprovalRequired(
+                ApprovalId::default(),
+                verdict.grounds(call, &self.state.settings().currency),
+            )),
             Clearance::Unneeded | Clearance::Approved(..) | Clearance::Standing(..) => Ok(()),
         }
     }

@@ -1,10 +1,10 @@
-//! The names that a policy file may use for agents and groups.
+//! The names that a policy file may use for agents and groups, and the currency of its amounts.
 
 use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 use govledger_client::Client;
-use govledger_model::{PolicyRule, Quorum, Text};
+use govledger_model::{Currency, PolicyRule, Quorum, Text};
 use govledger_policy::{quorum_in_words, rule_in_words};
 use uuid::Uuid;
 
@@ -13,6 +13,7 @@ use crate::output::listed;
 pub(super) struct Directory {
     pub agents: Register,
     pub groups: Register,
+    pub currency: Currency,
 }
 
 /// The names of one kind of thing. As on the command line, letter case does not count.
@@ -23,8 +24,12 @@ pub(super) struct Register {
 }
 
 impl Directory {
-    pub(super) fn new(agents: HashMap<Uuid, String>, groups: HashMap<Uuid, String>) -> Self {
-        Self { agents: Register::new("agent", agents), groups: Register::new("group", groups) }
+    pub(super) fn new(
+        agents: HashMap<Uuid, String>,
+        groups: HashMap<Uuid, String>,
+        currency: Currency,
+    ) -> Self {
+        Self { agents: Register::new("agent", agents), groups: Register::new("group", groups), currency }
     }
 
     /// Every page is read, since a name is only unique if no other page has it.
@@ -34,6 +39,7 @@ impl Directory {
         Ok(Self::new(
             agents.into_iter().filter_map(|agent| named(agent.id.0, agent.name)).collect(),
             groups.into_iter().filter_map(|group| named(group.id.0, group.name)).collect(),
+            client.settings().await?.value.currency,
         ))
     }
 
@@ -49,7 +55,7 @@ impl Directory {
 
     /// All that a rule says but its name.
     pub(super) fn words(&self, rule: &PolicyRule) -> String {
-        rule_in_words(rule, &|id| self.name(id))
+        rule_in_words(rule, &|id| self.name(id), &self.currency)
     }
 
     /// The same after its name, if it has one.

@@ -3,15 +3,12 @@
 use std::{path::PathBuf, time::SystemTime};
 
 use anyhow::Result;
-use govledger_model::{ExplainCall, Explanation, Fact, PolicyOutcome, RuleId, Timestamp};
-use govledger_policy::{Call, PolicyState, limit_in_words, rule_label};
+use govledger_describe::quantities::money;
+use govledger_model::{Currency, ExplainCall, Explanation, Fact, PolicyOutcome, RuleId, Timestamp};
+use govledger_policy::{Call, PolicyState, limit_in_words, rule_label, usage_in_words};
+use govledger_policy_tools::counted_since;
 
-use super::{
-    directory::Directory,
-    file::PolicyFile,
-    history::{Log, counted_since},
-    trial,
-};
+use super::{directory::Directory, file::PolicyFile, history::Log, trial};
 use crate::{
     commands::call::Request,
     output::{self, to_the_second},
@@ -44,7 +41,8 @@ impl Explain {
         if let Some(path) = &self.file {
             let file = PolicyFile::read(path, &directory)?;
             let refusal = explanation.refusal.filter(|code| !OF_THE_POLICY.contains(&code.as_str()));
-            explanation = Explanation { refusal, ..under_file(session, &file, &asked).await? };
+            explanation =
+                Explanation { refusal, ..under_file(session, &file, &asked, &directory.currency).await? };
         }
         if session.options.json {
             return output::json(&explanation);
@@ -63,14 +61,19 @@ impl Explain {
 }
 
 /// What the server would say just after `policy set`: a rule that is in force keeps its counts, and a new one has none.
-async fn under_file(session: &Session<'_>, file: &PolicyFile, asked: &ExplainCall) -> Result<Explanation> {
+async fn under_file(
+    session: &Session<'_>,
+    file: &PolicyFile,
+    asked: &ExplainCall,
+    currency: &Currency,
+) -> Result<Explanation> {
     let before = trial::in_force(session.client.policy().await?.value);
     let (mut state, call) = (trial::after(before.clone(), file)?, Call::new(asked.agent_id, &asked.call));
     let now = Timestamp::from(SystemTime::now());
     if state.judge(&call, now).counted_by().iter().any(|rule| before.rules.get(*rule).is_some()) {
         count_from_log(&mut state, &Log::Server(session.client.clone()), now).await?;
     }
-    Ok(state.explain(&call, now))
+    Ok(state.explain(&call, now, currency))
 }
 
 async fn count_from_log(state: &mut PolicyState, log: &Log, now: Timestamp) -> Result<()> {
@@ -96,7 +99,10 @@ fn print(explanation: &Explanation, directory: &Directory) -> Result<()> {
         PolicyOutcome::LimitExceeded | PolicyOutcome::NoRule | PolicyOutcome::Deny => "refused",
     };
     say!("By the policy, it is {outcome}. {}", explanation.detail)?;
-    explanation.amount.iter().try_for_each(|amount| say!("Amount: {amount}"))?;
+    explanation
+        .amount
+        .iter()
+        .try_for_each(|amount| say!("Amount: {}", money(*amount, &directory.currency)))?;
     if !explanation.approvers.is_empty() {
         say!("Must approve: {}", directory.approvers(&explanation.approvers))?;
     }
@@ -105,8 +111,9 @@ fn print(explanation: &Explanation, directory: &Directory) -> Result<()> {
         found.map_or_else(|| format!("the rule {id}"), |matched| rule_label(&matched.rule))
     };
     for it in &explanation.limits {
-        let (limit, until) = (limit_in_words(&it.limit), to_the_second(it.resets_at));
-        say!("Limit: {} used of {limit}, until {until}, by {}", it.used, label(it.rule_id))?;
+        let (limit, until) = (limit_in_words(&it.limit, &directory.currency), to_the_second(it.resets_at));
+        let used = usage_in_words(&it.limit, it.used, &directory.currency);
+        say!("Limit: {used} used of {limit}, until {until}, by {}", label(it.rule_id))?;
     }
     for (index, matched) in explanation.matches.iter().enumerate() {
         if index == 0 || explanation.matches[index - 1].on != matched.on {

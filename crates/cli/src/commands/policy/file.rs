@@ -1,7 +1,6 @@
 //! A policy file, in TOML or JSON.
 
 mod layout;
-mod shape;
 pub(super) mod writing;
 
 use std::{
@@ -12,9 +11,10 @@ use std::{
 
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use govledger_model::{PolicyRule, Problem, SetPolicy, limits};
+use govledger_policy_tools::Shape;
 use tempfile::NamedTempFile;
 
-use self::{layout::Layout, shape::Shape};
+use self::layout::Layout;
 use super::directory::Directory;
 use crate::{
     exit::{Flawed, problem_of},
@@ -69,7 +69,9 @@ impl PolicyFile {
         for (index, rule) in shape.rules.into_iter().flatten().enumerate() {
             let blame =
                 |(member, error): (_, Error)| error.context(file.place_of_member(index, None, member));
-            file.policy.rules.extend(rule.resolved(directory).map_err(blame)?);
+            let resolved =
+                rule.resolved(|name| directory.agents.find(name), |name| directory.groups.find(name));
+            file.policy.rules.extend(resolved.map_err(blame)?);
             file.origins.resize(file.policy.rules.len(), index);
             ensure!(file.origins.len() <= limits::RULES, "{} has more than 20,000 rules", file.name());
         }

@@ -1,6 +1,5 @@
 //! The log as a stream of events, from a server or from an export.
 
-pub(super) mod calls;
 mod export;
 mod server;
 
@@ -75,12 +74,6 @@ impl Log {
             Self::Export(folder) => export::walk(folder, visit),
         }
     }
-}
-
-/// The start of the longest period that holds `time`, among the policy's limits. Earlier calls do not bear on it.
-pub(super) fn counted_since(policy: &PolicyState, time: Timestamp) -> Timestamp {
-    let limits = policy.rules.iter().flat_map(|rule| rule.limits.iter().flatten());
-    limits.map(|limit| time.period(limit.per).start).min().unwrap_or(time)
 }
 
 /// The event of a line, once its text record is known to be its own.

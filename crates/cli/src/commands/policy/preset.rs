@@ -8,13 +8,13 @@ use std::{
 use anyhow::{Context, Error, Result, ensure};
 use govledger_client::Client;
 use govledger_model::PolicyRule;
+use govledger_policy_tools::preset::{self, Folders};
 
 use super::{directory::Directory, file::PolicyFile};
 use crate::{profile, terminal};
 
 /// The name of the one preset that is built in.
 pub(super) const CODING: &str = "coding";
-const CODING_TEXT: &str = include_str!("preset/coding.toml");
 
 pub(crate) struct Preset {
     file: PolicyFile,
@@ -22,7 +22,7 @@ pub(crate) struct Preset {
 }
 
 pub(super) fn print() -> Result<()> {
-    terminal::write(CODING_TEXT.as_bytes())
+    terminal::write(preset::CODING.as_bytes())
 }
 
 impl Preset {
@@ -30,7 +30,7 @@ impl Preset {
     pub(crate) async fn load(client: &Client, name: &Path, project: &Path) -> Result<Self> {
         let directory = Directory::fetch(client).await?;
         let mut file = match name == Path::new(CODING) {
-            true => PolicyFile::of_text(name, CODING_TEXT.to_owned(), &directory)?,
+            true => PolicyFile::of_text(name, preset::CODING.to_owned(), &directory)?,
             false => PolicyFile::read(name, &directory).context("a preset is `coding`, or a policy file")?,
         };
         let (home, logins) = (env::home_dir().context("there is no home folder")?, profile::folder()?);
@@ -40,16 +40,9 @@ impl Preset {
             "`{}` holds your whole home folder: name the project's own folder with `--project`",
             project.display()
         );
-        for (placeholder, folder) in [("{project}", project), ("{home}", &home), ("{logins}", &logins)] {
-            let folders = spellings(folder)?;
-            file.replace_rules(|rule| {
-                let Some(pattern) = rule.resource.as_ref().filter(|it| it.contains(placeholder)) else {
-                    return Ok(vec![rule.clone()]);
-                };
-                let filled = folders.iter().map(|folder| pattern.replace(placeholder, folder).parse());
-                filled.map(|resource| Ok(PolicyRule { resource: Some(resource?), ..rule.clone() })).collect()
-            })?;
-        }
+        let folders =
+            Folders { project: spellings(project)?, home: spellings(&home)?, logins: spellings(&logins)? };
+        file.replace_rules(|rule| folders.fill(rule))?;
         Ok(Self { file, directory })
     }
 

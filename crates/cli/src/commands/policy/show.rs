@@ -1,6 +1,7 @@
 //! `policy show`.
 
 use anyhow::Result;
+use govledger_describe::quantities::money;
 use govledger_model::{Beyond, PolicyRule, Quorum};
 use govledger_policy::{condition_in_words, limit_in_words, own_mode};
 
@@ -44,7 +45,8 @@ fn row(rule: &PolicyRule, directory: &Directory) -> [String; COLUMNS.len()] {
         ..Quorum::of_one(rule.required_authority)
     };
     let limits = rule.limits.iter().flatten().map(|limit| {
-        limit_in_words(limit) + if limit.beyond == Some(Beyond::Approval) { " (then ask)" } else { "" }
+        limit_in_words(limit, &directory.currency)
+            + if limit.beyond == Some(Beyond::Approval) { " (then ask)" } else { "" }
     });
     [
         listed(&rule.name),
@@ -55,7 +57,7 @@ fn row(rule: &PolicyRule, directory: &Directory) -> [String; COLUMNS.len()] {
         listed(&rule.resource),
         Vec::from_iter(rule.when.iter().flatten().map(condition_in_words)).join(" and "),
         listed(&rule.amount_from),
-        listed(rule.approval_above),
+        listed(rule.approval_above.map(|amount| money(amount, &directory.currency))),
         listed(limits),
         listed(rule.risk_level),
         listed((quorum != Quorum::of_one(None)).then(|| directory.approvers(&[quorum]))),

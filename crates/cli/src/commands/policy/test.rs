@@ -1,16 +1,16 @@
 //! `policy test`: what would have happened to the recorded calls under another policy.
 
-mod report;
-mod simulation;
+mod printing;
 
 use std::path::PathBuf;
 
 use anyhow::{Error, Result, anyhow};
+use govledger_policy_tools::Backtest;
 
-use self::{report::Report, simulation::Simulation};
+use self::printing::Printer;
 use super::{
     file::PolicyFile,
-    history::{History, Source, counted_since},
+    history::{History, Source},
     trial,
 };
 use crate::{
@@ -58,14 +58,18 @@ impl Test {
             }
             policy = trial::after(policy, &file)?;
         }
-        let from = counted_since(&policy, since);
-        let mut simulation = Simulation::new(policy, in_force, since, upgraded_at);
-        let mut report = Report::new(&directory, since, options.json, self.all);
-        log.walk(from, |event, text| simulation.step(event, text, &mut report)).await?;
+        let mut backtest = Backtest::new(policy, in_force, since, upgraded_at, directory.currency.clone());
+        let printer = Printer { directory: &directory, since, as_json: options.json, lists_all: self.all };
+        log.walk(backtest.begins_at(), |event, text| {
+            let call = backtest.step(event, text).filter(|_| self.all);
+            call.iter().try_for_each(|(kind, example)| printer.print_call(kind, example))
+        })
+        .await?;
+        let report = backtest.report;
         if report.replayed == 0 && report.not_replayed.total() > 0 {
             return Err(anyhow!("no call could be replayed: {}", report.not_replayed));
         }
-        report.print()?;
+        printer.print(&report)?;
         Ok(report.differing.total)
     }
 }

@@ -56,7 +56,7 @@ pub(crate) fn summary(visit: &Visit, rule: &PolicyRule, names: &Names, leads_to_
         }
     };
     match id.filter(|_| leads_to_editor) {
-        Some(id) => row_to(format!("/console/policy/rules/{id}"), title, terms, outcome),
+        Some(id) => row_to(super::address(id), title, terms, outcome),
         None => row(title, terms, outcome),
     }
 }
@@ -96,9 +96,6 @@ fn condition(condition: &Condition) -> Markup {
 fn limit(visit: &Visit, limit: &Limit) -> Markup {
     html! {
         (if limit.beyond == Some(Beyond::Approval) { "approval beyond " } else { "at most " })
-        @match limit.amount {
-            Some(amount) => { (visit.money(amount)) " per " (limit.per) }
-            None => (limit_in_words(limit)),
-        }
+        (limit_in_words(limit, &visit.settings.currency))
     }
 }

@@ -13,6 +13,7 @@ use crate::{
     require,
     state::Ids,
     v1::{Ordered, are_in_bounds, is_live},
+    version::Version,
 };
 
 /// Takes the event's own id and those that it gives out. No id ever names two things, of whatever kinds.
@@ -54,6 +55,12 @@ fn check_precondition(case: &Case<'_>, precondition: Precondition<'_>) -> Holds 
         }
         Precondition::ValidSettings { settings, no_change } => {
             require(are_in_bounds(settings), "a setting is out of its bounds")?;
+            let is_new_currency =
+                case.state.version == Version::Two && settings.currency != case.state.settings.currency;
+            require(
+                !is_new_currency || !has_amounts(case),
+                "it changes the currency while amounts are in force",
+            )?;
             require(
                 !no_change || *settings == case.state.settings,
                 "it says that nothing changed, and states other settings",
@@ -131,4 +138,24 @@ fn is_still_live(case: &Case<'_>, ended: AlreadyEnded) -> bool {
             state.approvals.standing.get(&event.subject_as()).is_some_and(|it| now < it.terms.expires_at)
         }
     }
+}
+
+/// Whether a rule, a delegation or an approval holds an amount, which another currency would give another worth.
+fn has_amounts(case: &Case<'_>) -> bool {
+    let (state, now) = (case.state, case.now);
+    state
+        .rulebook
+        .all()
+        .any(|it| it.terms.approval_above.is_some() || it.limits().iter().any(|it| it.amount.is_some()))
+        || state
+            .delegations
+            .links
+            .values()
+            .any(|it| it.terms.budget.is_some() && is_live(now, it.terms.expires_at))
+        || state
+            .approvals
+            .standing
+            .values()
+            .any(|it| it.terms.max_amount.is_some() && now < it.terms.expires_at)
+        || state.approvals.open.values().any(|it| it.terms.amount.is_some() && now < it.terms.expires_at)
 }

@@ -10,6 +10,7 @@ mod delegations;
 mod feed;
 mod log;
 mod ownership;
+pub(crate) mod past_calls;
 mod policy;
 mod principals;
 mod receipts;

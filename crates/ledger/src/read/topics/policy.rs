@@ -1,6 +1,7 @@
 //! The policy, and questions about it.
 
 use govledger_model::{ExplainCall, Explanation, Policy, PolicyCheck, Rule, RuleId, SetPolicy, ToolNames};
+use govledger_rules::{LimitUsage, Remark};
 
 use crate::Result;
 use crate::read::Reading;
@@ -20,6 +21,17 @@ impl Reading {
     pub async fn check_policy(&self, wanted: SetPolicy) -> Result<PolicyCheck> {
         let reading = self.clone();
         tokio::task::spawn_blocking(move || Ok(reading.member()?.check_policy(&wanted)?)).await?
+    }
+
+    /// What is worth knowing about these rules, and about those that match all that one of them does.
+    pub async fn rule_remarks(&self, ids: Vec<RuleId>) -> Result<Vec<Remark>> {
+        let reading = self.clone();
+        tokio::task::spawn_blocking(move || Ok(reading.member()?.remarks(&ids))).await?
+    }
+
+    /// What is used of each of a rule's limits.
+    pub fn limit_usage(&self, id: RuleId) -> Result<Vec<LimitUsage>> {
+        Ok(self.member()?.limit_usage(id)?)
     }
 
     /// Which rules match a call, and which decide it.

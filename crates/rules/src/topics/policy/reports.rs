@@ -4,7 +4,7 @@ use govledger_model::{
     ExplainCall, Explanation, Finding, FindingKind, Forbidden, Kind, PolicyCheck, PolicyRule, Refusal,
     RuleId, SetPolicy, Status, ToolNames, limits,
 };
-use govledger_policy::{Call, Change, findings, rule_label};
+use govledger_policy::{Call, Change, PolicyState, findings, rule_label};
 
 use super::validated;
 use crate::{Caller, Keys, require, topics::chains};
@@ -20,16 +20,7 @@ impl Caller<'_> {
         });
         let after = validated(self, &change, &|index| format!("/rules/{index}"))?;
 
-        let mut findings = findings(&after.rules, &ids);
-        findings.extend(wanted.rules.iter().enumerate().filter_map(|(index, rule)| {
-            let (kind, remark) = self.remark_on_people(rule)?;
-            Some(Finding {
-                kind,
-                rule: index,
-                other: None,
-                detail: format!("In {}, {remark}", rule_label(rule)),
-            })
-        }));
+        let mut findings = self.findings(&after, &ids);
         // A preset makes hundreds of exceptions, which must not crowd out a fault.
         findings.sort_by_key(|it| (it.kind != FindingKind::Dead, it.kind != FindingKind::Doubtful));
         findings.truncate(limits::LIST_ITEMS);
@@ -47,6 +38,22 @@ impl Caller<'_> {
             unobserved: change.unobserved,
             findings,
         })
+    }
+
+    /// What is worth knowing about the rules with these ids. A finding names rules by their place in `ids`.
+    pub(super) fn findings(&self, policy: &PolicyState, ids: &[RuleId]) -> Vec<Finding> {
+        let mut findings = findings(&policy.rules, ids);
+        findings.extend(ids.iter().enumerate().filter_map(|(index, id)| {
+            let rule = policy.rules.get(*id)?;
+            let (kind, remark) = self.remark_on_people(rule)?;
+            Some(Finding {
+                kind,
+                rule: index,
+                other: None,
+                detail: format!("In {}, {remark}", rule_label(rule)),
+            })
+        }));
+        findings
     }
 
     /// Whether the rule's agent can make no call, or its approvers are too few to decide one.
@@ -79,7 +86,8 @@ impl Caller<'_> {
         require(self.is_party(agent.id), Forbidden::NotAParty)?;
         let refusal =
             self.would_authorize(keys, agent, &asked.call).err().map(|refusal| refusal.code().to_owned());
-        Ok(Explanation { refusal, ..self.state.policy.explain(&Call::new(agent.id, &asked.call), self.now) })
+        let (call, currency) = (Call::new(agent.id, &asked.call), &self.state.settings().currency);
+        Ok(Explanation { refusal, ..self.state.policy.explain(&call, self.now, currency) })
     }
 
     /// Those tools of which the caller's delegations and the policy leave some call possible. A flag, a budget and a

@@ -42,7 +42,9 @@ pub(super) fn find(
         }
         usable => usable,
     };
-    let pending = |approval: &Approval| Refusal::ApprovalRequired(approval.id, verdict.grounds(call));
+    let pending = |approval: &Approval| {
+        Refusal::ApprovalRequired(approval.id, verdict.grounds(call, &by.state.settings().currency))
+    };
     if let Some(named) = named {
         return match usable(named) {
             Ok(()) if by.may_be_approver_of(named) => Err(Refusal::SelfApproval),

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use govledger_audit::read_entries;
-use govledger_model::{Event, Fact, Seq, TextField, TextRecord, Timestamp};
+use govledger_model::{Currency, Event, Fact, Seq, TextField, TextRecord, Timestamp};
 use govledger_policy::PolicyState;
 use uuid::Uuid;
 
@@ -19,13 +19,15 @@ pub(super) fn history(folder: PathBuf, since: Timestamp) -> Result<History> {
     govledger_audit::History::open(&folder, Progress::new("Checking").follower(), drop)
         .with_context(|| format!("cannot use the export `{}`", folder.display()))?;
     let (mut agents, mut groups) = (HashMap::new(), HashMap::new());
-    let (mut policy, mut upgraded_at) = (PolicyState::default(), 0);
+    let (mut policy, mut upgraded_at, mut currency) = (PolicyState::default(), 0, Currency::default());
     walk(&folder, |event, text| {
         match &event.fact {
             Fact::CompanyCreate(created) => {
                 policy = PolicyState::new(1, &created.policy_rules, &[]);
                 upgraded_at = if created.rules_version == 1 { Seq::MAX } else { 0 };
+                currency = created.settings.currency.clone();
             }
+            Fact::SettingsUpdate(updated) => currency = updated.settings.currency.clone(),
             Fact::LogUpgrade(_) => upgraded_at = upgraded_at.min(event.seq),
             Fact::PolicySet(set) if !set.no_change => policy.apply(set),
             Fact::AgentCreate(created) if !created.no_change => rename(&mut agents, event, text),
@@ -41,7 +43,7 @@ pub(super) fn history(folder: PathBuf, since: Timestamp) -> Result<History> {
     Ok(History {
         log: Log::Export(folder),
         since,
-        directory: Directory::new(agents, groups),
+        directory: Directory::new(agents, groups, currency),
         policy,
         upgraded_at,
     })

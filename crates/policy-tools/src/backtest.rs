@@ -1,19 +1,29 @@
 //! Judges recorded calls anew, in their order, and keeps the counts that their limits would have had.
 
+pub(crate) mod report;
+
 use std::collections::{HashMap, VecDeque};
 
-use anyhow::Result;
 use govledger_model::{
-    Action, ActionId, ApprovalId, CallTool, Event, Fact, PolicyOutcome, PrincipalId, RuleId, Ruling, Seq,
-    Timestamp, limits,
+    Action, ActionId, ApprovalId, CallTool, Currency, Event, Fact, PolicyOutcome, PrincipalId, RuleId,
+    Ruling, Seq, Timestamp, limits,
 };
 use govledger_policy::{Call, PolicyState, Verdict};
 
-use super::report::{Difference, Direction, GroupIndex, Report};
-use crate::commands::policy::history::calls::{Recorded, aggregated};
+use self::report::{Difference, Direction, Example, GroupIndex, Kind, Report};
+use crate::recorded::{Recorded, aggregated};
+
+/// The start of the longest period that holds `time`, among the policy's limits. Earlier calls do not bear on it.
+pub fn counted_since(policy: &PolicyState, time: Timestamp) -> Timestamp {
+    let limits = policy.rules.iter().flat_map(|rule| rule.limits.iter().flatten());
+    limits.map(|limit| time.period(limit.per).start).min().unwrap_or(time)
+}
 
 /// Its memory follows the open approvals and the last day's counted calls, and not the length of the log.
-pub(super) struct Simulation {
+pub struct Backtest {
+    /// What it has found so far.
+    pub report: Report,
+    currency: Currency,
     policy: PolicyState,
     /// The policy in force, if another is tested. It counts nothing.
     in_force: Option<PolicyState>,
@@ -42,34 +52,43 @@ struct Paused {
     group: Option<GroupIndex>,
 }
 
-impl Simulation {
-    pub(super) fn new(
+impl Backtest {
+    /// The events before `upgraded_at` are of rules version 1, whose refusals do not record an amount.
+    pub fn new(
         policy: PolicyState,
         in_force: Option<PolicyState>,
         since: Timestamp,
         upgraded_at: Seq,
+        currency: Currency,
     ) -> Self {
-        let (paused, charges, deadlines) = Default::default();
-        Self { policy, in_force, since, upgraded_at, paused, charges, deadlines }
+        let (report, paused, charges, deadlines) = Default::default();
+        let (policy, in_force) = (policy.uncounted(), in_force.map(PolicyState::uncounted));
+        Self { report, currency, policy, in_force, since, upgraded_at, paused, charges, deadlines }
     }
 
-    pub(super) fn step(&mut self, event: &Event, text: Option<&[u8]>, report: &mut Report<'_>) -> Result<()> {
+    /// The time of the first event that it needs.
+    pub fn begins_at(&self) -> Timestamp {
+        counted_since(&self.policy, self.since)
+    }
+
+    /// Takes the next event, with its text record. Gives its call if that would have ended otherwise.
+    pub fn step(&mut self, event: &Event, text: Option<&[u8]>) -> Option<(Kind, Example)> {
         match &event.fact {
             Fact::ToolCall(called) => {
                 let charge = match called.approval_id.and_then(|id| self.paused.remove(&id)) {
-                    Some(paused) => self.use_approval(event, text, paused, report)?,
-                    None => self.judge(event, text, report)?.charge,
+                    Some(paused) => self.use_approval(event, text, paused),
+                    None => self.judge(event, text).charge,
                 };
                 charge.into_iter().for_each(|charge| self.go_ahead(event, charge));
             }
             Fact::ApprovalRequest(_) => {
-                let paused = self.judge(event, text, report)?;
+                let paused = self.judge(event, text);
                 self.paused.insert(event.subject_as(), paused);
             }
-            Fact::Refused(Action::ToolCall, _) => _ = self.judge(event, text, report)?,
+            Fact::Refused(Action::ToolCall, _) => _ = self.judge(event, text),
             Fact::ApprovalDecide(decided) if decided.decision == Ruling::Rejected => {
                 let group = self.paused.remove(&event.subject_as()).and_then(|paused| paused.group);
-                group.into_iter().for_each(|group| report.count_rejection(group));
+                group.into_iter().for_each(|group| self.report.count_rejection(group));
             }
             Fact::ApprovalExpire(_) | Fact::ApprovalWithdraw(_) => {
                 _ = self.paused.remove(&event.subject_as())
@@ -90,27 +109,27 @@ impl Simulation {
                 }
             }
             _ if event.at < self.since => {}
-            _ => report.not_replayed.aggregated += aggregated(event).map(|it| it.count).sum::<u64>(),
+            _ => self.report.not_replayed.aggregated += aggregated(event).map(|it| it.count).sum::<u64>(),
         }
-        Ok(())
+        self.report.latest.take()
     }
 
     /// Judges the event's call, if it has one. One that would be allowed is counted at once.
-    fn judge(&mut self, event: &Event, text: Option<&[u8]>, report: &mut Report<'_>) -> Result<Paused> {
+    fn judge(&mut self, event: &Event, text: Option<&[u8]>) -> Paused {
         let (mut judged, is_reported) =
             (Paused { charge: None, differs: false, group: None }, event.at >= self.since);
-        let Some(was) = Recorded::of(event, text) else { return Ok(judged) };
+        let Some(was) = Recorded::of(event, text) else { return judged };
         let Some(sent) = &was.call else {
-            report.not_replayed.text_missing += u64::from(is_reported);
-            return Ok(judged);
+            self.report.not_replayed.text_missing += u64::from(is_reported);
+            return judged;
         };
         let call = Call::new(was.agent, sent);
         let verdict = self.policy.judge(&call, event.at);
         if self.turns_on_a_lost_amount(event, &was, sent, &verdict) {
-            report.not_replayed.amount_missing += u64::from(is_reported);
-            return Ok(judged);
+            self.report.not_replayed.amount_missing += u64::from(is_reported);
+            return judged;
         }
-        report.replayed += u64::from(is_reported);
+        self.report.replayed += u64::from(is_reported);
         let present = self.in_force.as_ref().map(|policy| policy.judge(&call, event.at));
         let has_stood =
             matches!(&event.fact, Fact::ToolCall(called) if called.standing_approval_id.is_some());
@@ -128,14 +147,15 @@ impl Simulation {
                     && (direction != Direction::Looser || it.counted_by().is_empty())
             });
             judged.differs = true;
-            judged.group = report.add(&Difference {
+            judged.group = self.report.add(&Difference {
                 event,
                 was: &was,
                 call: &call,
                 verdict: &verdict,
                 direction,
                 is_so_already,
-            })?;
+                currency: &self.currency,
+            });
         }
         let (outcome, rules, amount) = (verdict.outcome, verdict.counted_by(), verdict.amount);
         if outcome <= PolicyOutcome::Approval && !rules.is_empty() {
@@ -143,39 +163,34 @@ impl Simulation {
             counted_at.into_iter().for_each(|at| self.policy.count(&rules, was.agent, amount, at));
             judged.charge = Some(Charge { rules, agent: was.agent, amount, counted_at });
         }
-        Ok(judged)
+        judged
     }
 
     /// An approved call meets its limits once more when it is used, and others may have used them up meanwhile.
-    fn use_approval(
-        &self,
-        event: &Event,
-        text: Option<&[u8]>,
-        paused: Paused,
-        report: &mut Report<'_>,
-    ) -> Result<Option<Charge>> {
+    fn use_approval(&mut self, event: &Event, text: Option<&[u8]>, paused: Paused) -> Option<Charge> {
         let is_uncounted = paused.charge.as_ref().is_some_and(|charge| charge.counted_at.is_none());
         let Some(was @ Recorded { call: Some(sent), .. }) =
             &Recorded::of(event, text).filter(|_| is_uncounted)
         else {
-            return Ok(paused.charge);
+            return paused.charge;
         };
         let call = Call::new(was.agent, sent);
         let verdict = self.policy.judge(&call, event.at);
         if verdict.outcome != PolicyOutcome::LimitExceeded {
-            return Ok(paused.charge);
+            return paused.charge;
         }
         if !paused.differs && event.at >= self.since {
-            report.add(&Difference {
+            self.report.add(&Difference {
                 event,
                 was,
                 call: &call,
                 verdict: &verdict,
                 direction: Direction::Stricter,
                 is_so_already: false,
-            })?;
+                currency: &self.currency,
+            });
         }
-        Ok(None)
+        None
     }
 
     /// Whether the call's amount was not recorded, and the verdict would be another with a small one.
@@ -225,7 +240,6 @@ mod tests {
     use uuid::Uuid;
 
     use super::*;
-    use crate::commands::policy::directory::Directory;
 
     fn refusal(seq: Seq, action: &str) -> Event {
         let data = json!({"code": "no_mutation_policy", "refusal": "tool_denied", "action_type": action});
@@ -250,12 +264,11 @@ mod tests {
             {"action": "tool:pay", "class": "write", "approval_above": 5}, {"action": "tool:get", "class": "read"},
         ]);
         let policy = PolicyState::new(1, &from_value::<Vec<_>>(rules).unwrap(), &[]);
-        let directory = Directory::new(HashMap::new(), HashMap::new());
-        let mut simulation = Simulation::new(policy, None, Timestamp::MIN, 3);
-        let mut report = Report::new(&directory, Timestamp::MIN, false, false);
+        let mut backtest = Backtest::new(policy, None, Timestamp::MIN, 3, Currency::default());
         for event in [refusal(1, "tool:pay"), refusal(2, "tool:get"), refusal(4, "tool:pay")] {
-            simulation.step(&event, None, &mut report).unwrap();
+            backtest.step(&event, None);
         }
+        let report = backtest.report;
         assert_eq!((report.not_replayed.amount_missing, report.replayed, report.differing.total), (1, 2, 2));
     }
 }

@@ -8,12 +8,12 @@ use govledger_model::{
     RiskLevel, RuleId, limits,
 };
 use serde::{Deserialize, de};
+use uuid::Uuid;
 
-use crate::commands::policy::directory::Directory;
-
+/// A policy file.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Shape {
+pub struct Shape {
     pub revision: Option<u64>,
     #[serde(default)]
     pub partial: bool,
@@ -29,7 +29,7 @@ fn list_or_null<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec
 /// It repeats `PolicyRule`, since serde cannot refuse a misspelt key beside a flattened struct.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a rule")]
-pub(super) struct WrittenRule {
+pub struct WrittenRule {
     name: Option<Label>,
     action: OneOrMore,
     class: Class,
@@ -88,10 +88,14 @@ impl<'de> Deserialize<'de> for OneOrMore {
 
 impl WrittenRule {
     /// A rule for each action and resource, with ids in place of names. An error comes with its member.
-    pub(super) fn resolved(self, directory: &Directory) -> Result<Vec<PolicyRule>, (&'static str, Error)> {
-        let agent = self.agent.map(|name| directory.agents.find(&name)).transpose();
+    pub fn resolved(
+        self,
+        find_agent: impl Fn(&str) -> Result<Uuid, Error>,
+        find_group: impl Fn(&str) -> Result<Uuid, Error>,
+    ) -> Result<Vec<PolicyRule>, (&'static str, Error)> {
+        let agent = self.agent.map(|name| find_agent(&name)).transpose();
         let approvers = self.approvers.map(|WrittenApprovers { group, accountable_owner, count }| {
-            let group = group.map(|name| directory.groups.find(&name)).transpose();
+            let group = group.map(|name| find_group(&name)).transpose();
             group.map(|group| Approvers { group_id: group.map(Into::into), accountable_owner, count })
         });
         let actions = self.action.0;

@@ -6,7 +6,7 @@ use govledger_model::{
 };
 
 /// A call that the policy judged.
-pub(in crate::commands::policy) struct Recorded {
+pub struct Recorded {
     pub agent: PrincipalId,
     /// None if its text is erased or left out of the export, or is not all that the policy went by.
     pub call: Option<CallTool>,
@@ -19,7 +19,7 @@ pub(in crate::commands::policy) struct Recorded {
 
 impl Recorded {
     /// The call of an event. The refusals of a paused call are none: the request for its approval stands for them.
-    pub(in crate::commands::policy) fn of(event: &Event, text: Option<&[u8]>) -> Option<Self> {
+    pub fn of(event: &Event, text: Option<&[u8]>) -> Option<Self> {
         let record = || match (event.text, text) {
             (None, _) => Some(TextRecord::default()),
             (Some(_), text) => {
@@ -70,7 +70,7 @@ impl Recorded {
 }
 
 /// The policy's refusals that came too fast to be recorded singly, of which this event has only the number.
-pub(in crate::commands::policy) fn aggregated(event: &Event) -> impl Iterator<Item = &RefusalCount> {
+pub fn aggregated(event: &Event) -> impl Iterator<Item = &RefusalCount> {
     let counts = match &event.fact {
         Fact::RefusalAggregate(RefusalsAggregated { counts }) | Fact::Refused(_, Refused { counts, .. }) => {
             &counts[..]
