@@ -64,7 +64,7 @@ fn a_new_agent_gets_its_rules_and_token_and_the_commands_work_as_typed() {
             .with_token(&token)
             .call(json!({"tool": tool, "resource": resource, "arguments": {"cents": cents}}))
     };
-    world.with_token(&token).get("/me").has(json!({"principal": {"owner_id": "$alex"}}));
+    world.with_token(&token).get("/me").has(json!({"owner_id": "$alex"}));
     call("refund", "kim's/1", 8_000).is(201);
     call("refund", "kim's/1", 1).fails(403, "budget_exceeded");
     call("send_email", "kim's/1", 0).fails(403, "approval_required");
