@@ -8,12 +8,16 @@ use super::{
 };
 use crate::harness::{Binary, Company, Database, Served, World, eventually, grant, race};
 
-const PAGES: [(&str, &str); 20] = [
+const PAGES: [(&str, &str); 24] = [
     ("", "Overview"),
     ("/approvals", "Approvals"),
     ("/approvals/$refund", "Request for approval"),
     ("/agents", "Agents"),
     ("/agents/$scout", "Scout"),
+    ("/agents/new", "Add an agent"),
+    ("/agents/new?kind=coding", "Add an agent"),
+    ("/agents/$scout/setup", "Set up Scout"),
+    ("/policy/try", "Try a call"),
     ("/agents/flags", "Lift flags"),
     ("/agents/handovers", "Handovers"),
     ("/people/$morgan/agents", "Reassign agents"),

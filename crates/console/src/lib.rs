@@ -15,6 +15,7 @@ mod fields;
 mod guard;
 mod live;
 mod offers;
+mod origin;
 mod pages;
 mod posting;
 mod router;

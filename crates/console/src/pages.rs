@@ -3,6 +3,7 @@
 pub(crate) mod access;
 pub(crate) mod account;
 pub(crate) mod agent;
+pub(crate) mod agent_setup;
 pub(crate) mod agents;
 pub(crate) mod approval;
 pub(crate) mod approvals;
@@ -10,7 +11,9 @@ pub(crate) mod bulk;
 mod calls;
 pub(crate) mod grant;
 pub(crate) mod group;
+pub(crate) mod new_agent;
 pub(crate) mod overview;
+mod patterns;
 pub(crate) mod people;
 pub(crate) mod person;
 pub(crate) mod place;

@@ -14,10 +14,11 @@ use crate::{
     dispatch::{self, Handlers},
     guard, live,
     pages::{
-        access, account, agent, agents, approval, approvals,
+        access, account, agent, agent_setup, agents, approval, approvals,
         bulk::{flags, handovers, reassign},
-        grant, group, no_such_form, overview, people, person, place, policy, proof, receipt, receipts, rule,
-        unknown,
+        grant, group, new_agent, no_such_form, overview, people, person, place,
+        policy::{self, observed, try_call},
+        proof, receipt, receipts, rule, unknown,
     },
     posting::Plan,
     sign_in,
@@ -51,7 +52,9 @@ pub fn router(ledger: Ledger) -> Router {
         .route("/console/agents", page!(agents, without forms))
         .route("/console/agents/flags", page!(flags))
         .route("/console/agents/handovers", page!(handovers))
+        .route("/console/agents/new", page!(new_agent))
         .route("/console/agents/{id}", page!(agent))
+        .route("/console/agents/{id}/setup", page!(agent_setup))
         .route("/console/access", page!(access))
         .route("/console/access/grant", page!(grant))
         .route("/console/access/spaces/{id}", page!(place))
@@ -61,6 +64,8 @@ pub fn router(ledger: Ledger) -> Router {
         .route("/console/people/{id}", page!(person))
         .route("/console/people/{id}/agents", page!(reassign))
         .route("/console/policy", page!(policy))
+        .route("/console/policy/observed/{id}", page!(observed))
+        .route("/console/policy/try", page!(try_call, without forms))
         .route("/console/policy/rule", page!(rule))
         .route("/console/policy/rules/{id}", page!(rule))
         .route("/console/receipts", page!(receipts, without forms))

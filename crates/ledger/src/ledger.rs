@@ -6,8 +6,8 @@ use std::sync::Arc;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use govledger_log::{Cosigned, SignedCheckpoint};
 use govledger_model::{
-    AnyResource, Command, Company, CompanyId, CompanyPage, DamagedCompany, FeedItem, Forbidden, KeySet, Kind, Paging, Problem,
-    Refusal, Seq, Timestamp,
+    AnyResource, Command, Company, CompanyId, CompanyPage, DamagedCompany, FeedItem, Forbidden, KeySet, Kind,
+    Paging, Problem, Refusal, Seq, Timestamp,
 };
 use govledger_rules::Credential;
 use govledger_store::Store;

@@ -20,6 +20,7 @@ pub use self::{
     },
     topics::{
         obstacles::Obstacle,
+        policy::review::{LimitUsage, Remark, RuleEdit, Trial},
         preview::{Language, Preview, preview},
     },
 };

@@ -12,7 +12,7 @@ pub(super) use self::{
     custody::{has_failed, how_it_failed},
     delegations::{brief, card as delegations},
 };
-use super::{calls, prelude::*};
+use super::{agent_setup, calls, prelude::*};
 
 /// How many of its calls one page lists.
 const CALLS: usize = 10;
@@ -54,7 +54,7 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let may_set_up = visit.may(Command::IssueToken(sample(json!({"principal_id": agent.id}))?))?;
     let lead = html! {
         span { (if is_model { "AI agent" } else { "Service" }) } (badges(&agent))
-        @if may_set_up { a.button href={ (address(agent.id)) "/setup" } { "Permissions and tokens" } }
+        @if may_set_up { a.button href=(agent_setup::address(agent.id)) { "Permissions and tokens" } }
     };
     Ok(View::of(&agent.name, lead, body).following(Follows::Calls))
 }

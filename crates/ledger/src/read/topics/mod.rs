@@ -13,6 +13,7 @@ pub(crate) mod latest_calls;
 mod log;
 pub(crate) mod notices;
 mod ownership;
+pub(crate) mod past_calls;
 mod policy;
 mod principals;
 pub(crate) mod receipts;
