@@ -11,6 +11,7 @@ mod delegations;
 mod erasure;
 mod feed;
 mod i1;
+mod notices;
 mod ownership;
 mod policy;
 mod principals;

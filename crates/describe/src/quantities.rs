@@ -8,7 +8,7 @@ const MONTHS: [&str; 12] =
     ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 
 /// So many items of a list are named.
-const LISTED_ITEMS: usize = 4;
+pub const LISTED_ITEMS: usize = 4;
 
 /// As in "a, b and c", or "a, b, c, d and 7 more".
 pub fn listed(items: impl IntoIterator<Item = impl Display>) -> String {

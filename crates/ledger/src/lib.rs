@@ -59,5 +59,6 @@ pub use ledger::Ledger;
 pub use quotas::Share;
 pub use read::Reading;
 pub use read::topics::attention::{Attention, Overview};
+pub use read::topics::notices::{ExpiringTokens, News, SuspendedBy};
 pub use read::topics::volume::Volume;
 pub use write::submission::{Answer, Submission};

@@ -3,6 +3,7 @@
 use std::{collections::HashMap, fmt, sync::Arc, time::Duration};
 
 use anyhow::Result;
+use govledger_client::reqwest::{Response, header::RETRY_AFTER};
 use govledger_ledger::Ledger;
 use govledger_model::{CompanyId, Seq};
 use tokio::{
@@ -13,7 +14,7 @@ use tokio::{
 use tracing::Instrument;
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
-const LONGEST_ASKED_PAUSE: Duration = Duration::from_secs(3_600);
+pub(crate) const LONGEST_ASKED_PAUSE: Duration = Duration::from_secs(3_600);
 const COMPANIES_AT_ONCE: usize = 8;
 
 /// Work that keeps up with one company's log, such as delivering webhooks.
@@ -41,6 +42,21 @@ pub(crate) enum Progress {
 /// Attached to the error of a step, when the other side has sent `Retry-After`.
 #[derive(Debug)]
 pub(crate) struct RetryAfter(pub(crate) Duration);
+
+impl RetryAfter {
+    /// The failure, with the seconds that its response asks for.
+    pub(crate) fn attach(failure: anyhow::Error, response: &Response) -> anyhow::Error {
+        match response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok()) {
+            Some(seconds) => failure.context(Self(Duration::from_secs(seconds))),
+            None => failure,
+        }
+    }
+
+    /// How long a failure asks to wait, within the limit.
+    pub(crate) fn of(failure: &anyhow::Error) -> Duration {
+        failure.downcast_ref().map_or(Duration::ZERO, |Self(asked)| LONGEST_ASKED_PAUSE.min(*asked))
+    }
+}
 
 impl fmt::Display for RetryAfter {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -85,8 +101,7 @@ async fn keep_up<F: Follower>(mut follower: F, mut sizes: watch::Receiver<Seq>, 
                 Ok(Progress::CaughtUp) => break,
                 Ok(Progress::Behind) => pause = FIRST_PAUSE,
                 Err(error) => {
-                    let asked = error.downcast_ref().map(|RetryAfter(asked)| LONGEST_ASKED_PAUSE.min(*asked));
-                    let wait = jittered(pause).max(asked.unwrap_or_default());
+                    let wait = jittered(pause).max(RetryAfter::of(&error));
                     tracing::warn!("{error:#}; trying again in {wait:.1?}");
                     sleep(wait).await;
                     pause = F::LONGEST_PAUSE.min(pause * 2);

@@ -1,12 +1,14 @@
-//! What a server sends to other services: [`webhooks`], and checkpoints for a [`witness`] to cosign.
+//! What a server sends to other services: [`webhooks`], [`notices`] for people, and checkpoints for a [`witness`] to cosign.
 //!
-//! Both follow the log after its commits, so a slow or failing receiver never holds up a command.
+//! All follow the log after its commits, so a slow or failing receiver never holds up a command.
 
 mod followers;
 mod following;
 mod lag;
 mod metrics;
+pub mod notices;
 mod peer;
+mod subscription;
 pub mod webhooks;
 pub mod witness;
 

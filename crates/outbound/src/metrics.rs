@@ -1,4 +1,4 @@
-//! What the followers tell Prometheus: a series for each webhook and witness, and none for a company.
+//! What the followers tell Prometheus: a series for each receiver and witness, and none for a company.
 
 use std::{fmt, sync::Arc};
 
@@ -12,6 +12,7 @@ use crate::lag::{Lag, Totals};
 pub(crate) struct Metrics {
     pub(crate) clock: Arc<SteadyClock>,
     pub(crate) webhooks: Vec<Arc<Lag>>,
+    pub(crate) notices: Vec<Arc<Lag>>,
     pub(crate) witnesses: Vec<Arc<Lag>>,
 }
 
@@ -28,7 +29,9 @@ impl Collector for Metrics {
             }
             fmt::Result::Ok(())
         };
-        for (label, lags) in [("webhook", &self.webhooks), ("witness", &self.witnesses)] {
+        for (label, lags) in
+            [("webhook", &self.webhooks), ("notice", &self.notices), ("witness", &self.witnesses)]
+        {
             gauge(label, lags, "lag_events", "Events that it has yet to take.", &|it| Some(it.events))?;
             let help = "The age of the oldest event that it has yet to take.";
             gauge(label, lags, "lag_seconds", help, &|it| Some(it.waiting_since.map_or(0, age)))?;

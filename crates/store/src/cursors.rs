@@ -1,4 +1,6 @@
-//! The `cursors` table: how far each named follower of a log has come.
+//! The `cursors` table: how far each named follower of a log has come, and which server has its turn.
+
+use std::ops::Range;
 
 use uuid::Uuid;
 
@@ -37,6 +39,21 @@ impl Store {
     /// Moves a cursor forward. One that is already further stays where it is.
     pub async fn advance_cursor(&self, company: Uuid, name: &str, cursor: CursorRow) -> Result<()> {
         self.write(cursor.put(company, name).then(" WHERE cursors.seq < excluded.seq")).await.map(drop)
+    }
+
+    /// Uses a row as a lease, whose `seq` is the time at which it ends. It is taken unless it ends within `held`. Of
+    /// several callers, on any servers, at most one gets true.
+    pub async fn take_lease(&self, company: Uuid, name: &str, until: u64, held: Range<u64>) -> Result<bool> {
+        let put = CursorRow { seq: until, seal: Vec::new() }.put(company, name);
+        let query = put.then(" WHERE cursors.seq < $5 OR cursors.seq >= $6 RETURNING 1");
+        Ok(self.write(query.bind(held.start).bind(held.end)).await? == 1)
+    }
+
+    /// Gives a lease another end, unless someone else has taken it since.
+    pub async fn move_lease(&self, company: Uuid, name: &str, from: u64, to: u64) -> Result<()> {
+        let query =
+            Query::new("UPDATE cursors SET seq = $4 WHERE company_id = $1 AND name = $2 AND seq = $3");
+        self.write(query.bind(company).bind(name).bind(from).bind(to)).await.map(drop)
     }
 
     /// Sets a cursor, wherever it is.

@@ -31,7 +31,9 @@ fn an_idle_log_is_cosigned_again_and_leaves_memory_all_the_same() {
     let witness = Witness::following(&world.verifier_key, "witness.example");
     let remote = format!("{}@{}", witness.key, witness.served.url).parse().unwrap();
     let refresh = Duration::from_millis(200);
-    let _followers = block_on(Followers::start(world.ledger(), Vec::new(), vec![remote], refresh)).unwrap();
+    let _followers =
+        block_on(Followers::start(world.ledger(), Vec::new(), Default::default(), vec![remote], refresh))
+            .unwrap();
     let cosigned_at = || {
         let kept = block_on(world.ledger().cosigned(world.id("company").parse().unwrap())).unwrap();
         kept.latest().map(|it| it.cosigned_at(&witness.key).unwrap())

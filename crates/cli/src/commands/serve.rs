@@ -46,7 +46,9 @@ impl Serve {
         let signal = termination()?;
         let api = govledger_server::Options { base_url: self.base_url.clone() };
         let server = Server::open(&self.listen, self.config(), api).await?;
-        let followers = self.followers.start(&server.ledger).await?;
+        let own_url = (!server.address.ip().is_unspecified()).then(|| server.url());
+        let followers =
+            self.followers.start(&server.ledger, self.base_url.clone().or(own_url).as_deref()).await?;
         let is_empty = server.ledger.store().companies().await?.is_empty();
         self.greet(&server, is_empty)?;
         let signal = async move {

@@ -1,4 +1,4 @@
-//! How far each webhook has come, under a seal, so that the database cannot make one skip a delivery.
+//! How far each receiver has come, under a seal, so that the database cannot make one skip a delivery.
 //!
 //! A cursor that is changed or deleted goes back to the start of the log: deliveries come at least once.
 
@@ -47,8 +47,7 @@ impl Cursors<'_> {
             Some(stored) if self.is_sealed(company, &stored) => Ok(stored.seq),
             Some(_) => {
                 tracing::error!(%company, "the cursor of `{}` was changed, so it starts over", self.name);
-                self.store.set_cursor(company.0, self.name, self.sealed(company, 0)).await?;
-                Ok(0)
+                self.reset(company).await.map(|()| 0)
             }
         }
     }
@@ -62,6 +61,11 @@ impl Cursors<'_> {
     /// Moves a cursor forward. One that another server has moved further stays where it is.
     pub async fn advance(&self, company: CompanyId, seq: Seq) -> Result<()> {
         Ok(self.store.advance_cursor(company.0, self.name, self.sealed(company, seq)).await?)
+    }
+
+    /// Moves a cursor back to the start.
+    pub async fn reset(&self, company: CompanyId) -> Result<()> {
+        Ok(self.store.set_cursor(company.0, self.name, self.sealed(company, 0)).await?)
     }
 
     fn seal(&self, company: CompanyId, seq: Seq) -> blake3::Hash {

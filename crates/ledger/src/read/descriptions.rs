@@ -101,6 +101,14 @@ impl Reading {
         Ok(made)
     }
 
+    /// The company's currency at an event.
+    pub(super) async fn currency_at(&self, seq: Seq) -> Result<Option<Currency>> {
+        let (wanted, mut directory) = (Wanted::default(), Directory::default());
+        wanted.currency(seq);
+        self.look_up(wanted, &mut directory, &mut false).await?;
+        Ok(directory.currency(seq).cloned())
+    }
+
     /// The lines with their texts. An erased one is left out, even if the store has it back.
     async fn entries(&self, lines: &[Line], on_changed_text: OnChangedText) -> Result<Vec<Entry>> {
         let events =

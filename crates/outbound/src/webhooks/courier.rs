@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Result, anyhow};
-use govledger_client::reqwest::{StatusCode, header::RETRY_AFTER};
+use govledger_client::reqwest::StatusCode;
 use govledger_describe::Ocsf;
 use govledger_model::{CompanyId, Seq, Timestamp};
 use serde_json::{Value, json};
@@ -112,10 +112,7 @@ impl Courier {
             _ => {}
         }
         let failure = anyhow!("{receiver} answered {} to event {sequence}", response.status());
-        Err(match response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok()) {
-            Some(seconds) => failure.context(RetryAfter(Duration::from_secs(seconds))),
-            None => failure,
-        })
+        Err(RetryAfter::attach(failure, &response))
     }
 }
 

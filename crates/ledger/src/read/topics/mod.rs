@@ -9,6 +9,7 @@ mod company;
 mod delegations;
 mod feed;
 mod log;
+pub(crate) mod notices;
 mod ownership;
 mod policy;
 mod principals;
