@@ -136,7 +136,7 @@ async fn made(visit: &Visit, setup: &AgentSetup, is_coding: bool) -> Result<View
     };
     Ok(View::new(
         format!("{} is added", names.text(agent.id.0)),
-        html! { "Its token ends " (visit.relative(token.expires_at)) "." },
+        html! { span { "Its token ends " (visit.relative(token.expires_at)) "." } },
         body,
     ))
 }

@@ -71,7 +71,7 @@ fn need(
     let title = html! { code { (exact(tool)) } " " (words::count(evidence.calls as usize, "call")) };
     let detail = html! {
         div {
-            "The last " (visit.relative(evidence.last_at))
+            "Last called " (visit.relative(evidence.last_at))
             @for (index, name) in evidence.examples.iter().enumerate() { (if index == 0 { " · for example on " } else { ", " }) code { (exact(name)) } }
         }
         div { (rule::remarks::sentence(remark)) }

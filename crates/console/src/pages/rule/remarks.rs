@@ -24,7 +24,7 @@ impl Remarks {
                     FindingKind::Doubtful => (Tone::Warn, "Check this", "See that rule"),
                     FindingKind::Exception => (Tone::Plain, "Exception", "See that rule"),
                 };
-                p {
+                p.beaten[is_beaten(&remark)] {
                     (badge(tone, label)) " " (sentence(&remark.detail))
                     @if let Some(other) = remark.other_id { " " a href=(super::address(other)) { (link) } }
                 }
