@@ -51,6 +51,11 @@ pub(super) fn upkeep(dice: &Dice<'_>, clock: Timestamp) -> Vec<(Sender, Command)
             principals::succession(dice).filter(|_| dice.chance(60)).or_else(|| principals::recovery(dice)),
         );
     }
+    // Soon there are amounts in force for good, and those keep the currency.
+    if state.policy.revision == 1 && dice.chance(60) {
+        let to_yen = Command::UpdateSettings(body(json!({"currency": "JPY"})));
+        chosen.extend(dice.owner().map(|owner| (owner, to_yen)));
+    }
     chosen.extend((0..2).filter_map(|_| principals::equip(dice)));
     chosen.extend(principals::upkeep(dice));
     for person in state.agents.owners().chain(state.agents.admins()) {

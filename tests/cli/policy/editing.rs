@@ -28,7 +28,7 @@ fn the_policy_is_edited_a_rule_at_a_time() {
     morgan.does(add).says("There is already");
     refund(10).exits(0).says("under the rule for `tool:refund`");
     refund(11).exits(1).says("approval_required");
-    assert_eq!(row(&morgan.does("policy show"), "refund"), "tool:refund write allow 10 an owner");
+    assert_eq!(row(&morgan.does("policy show"), "refund"), "tool:refund write allow 0.10 USD an owner");
     morgan.types("policy remove refund --agent scout --confirm").exits(1).says("no such rule");
     let removed = morgan.json("policy remove refund --confirm");
     assert_eq!(removed["rules"].as_array().unwrap().len(), 1);
