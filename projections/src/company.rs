@@ -46,6 +46,9 @@ pub(crate) fn create(state: &mut State, event: &Event, created: &CompanyCreated)
 }
 
 pub(crate) fn update_settings(state: &mut State, updated: &SettingsUpdated) {
+    if updated.settings.currency != state.settings().currency {
+        state.policy.forget_amounts();
+    }
     Arc::make_mut(&mut state.company).settings = updated.settings.clone();
 }
 

@@ -131,4 +131,9 @@ fn the_currency_cannot_change_while_amounts_are_in_force() {
     is_kept_by("a standing approval");
     world.pass_seconds(601);
     owner.patch("/settings", yen()).is(200).has(yen());
+
+    // The 90.00 USD that the rule has counted are no 9,000 JPY.
+    let mut limited = owner.get("/policies")["rules"][0].clone();
+    (limited["limits"], limited["mode"]) = (json!([{"amount": 5_000, "per": "month"}]), json!("allow"));
+    world.policy(json!([limited])).by("scout").call(json!({"tool": "refund", "amount": 5_000})).is(201);
 }

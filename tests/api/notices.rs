@@ -98,6 +98,18 @@ fn a_waiting_approval_is_told_in_both_formats_without_what_the_call_holds() {
 }
 
 #[test]
+fn an_amount_that_is_an_argument_is_not_told() {
+    let slack = Receiver::new();
+    let Sender { company, .. } = &Sender::start(&[&slack.option("slack")]);
+    company.policy(json!([{"action": "tool:refund", "class": "write", "amount_from": "/cents"}]));
+    company.paused("scout", json!({"tool": "refund", "arguments": {"cents": 4_242}}), "refund");
+    assert_eq!(
+        serde_json::from_str::<Value>(&slack.request(0).body).unwrap()["text"],
+        company.expand(&waiting("refund"))
+    );
+}
+
+#[test]
 fn without_a_base_url_links_lead_to_the_servers_own_address() {
     let (receiver, database) = (Receiver::new(), Database::new());
     let server = Binary::new().serve(&database, &[&receiver.option("ntfy")]);

@@ -148,7 +148,7 @@ fn a_payment_is_rejected_without_a_code_even_after_the_form_has_asked_for_one() 
     world.pass_seconds(600);
     let browser = Browser::of(&world, "morgan");
     browser.open("/approvals/$refund").press("Approve").shows("Confirm that it is you");
-    browser.press("Reject").shows("Rejected by Morgan");
+    browser.fill("Code from your authenticator app", "12").press("Reject").shows("Rejected by Morgan");
 }
 
 #[test]

@@ -56,3 +56,18 @@ fn many_handovers_are_accepted_at_once() {
     browser.press("Accept the ticked").shows("and 58 more like it").lacks("Kim has left");
     assert_eq!(count(&world, "owner_id=$sam"), 59);
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn an_agent_that_was_taken_over_meanwhile_is_not_reassigned() {
+    let world = World::new();
+    world.person("alex").person("robin").model("scout").model("writer");
+    let browser = Browser::of(&world, "morgan");
+    browser.open("/people/$morgan/agents").choose("To", "Alex").fill("Reason", "Alex takes over");
+    let to_robin = json!({"to_owner_id": "$robin", "reason": "Robin knows it"});
+    world.by_owner().post("/agents/$writer/ownership/force-assign", to_robin).is(201);
+    browser.press("Reassign the ticked").shows("It was done for 1 of 2");
+    world
+        .shows("/agents/$scout", json!({"owner_id": "$alex"}))
+        .shows("/agents/$writer", json!({"owner_id": "$robin"}));
+}

@@ -52,6 +52,13 @@ fn a_permission_that_was_passed_on_ends_with_its_giver_and_the_form_says_so_firs
         .open("/agents/$writer")
         .shows("Alex is no longer active. Ended");
     world.by("writer").call(email("Hello")).fails(403, "delegation_required");
+    browser
+        .open("/people/$alex")
+        .unfold("They are back")
+        .shows("that had ended: Writer.")
+        .press("Make them active");
+    browser.unfold("Revoke").shows(loss).fill("Reason", "Enough").press("Revoke these permissions");
+    browser.open("/agents/$writer").shows("The permission that it was passed on from has ended. Ended");
 }
 
 #[test]
@@ -71,6 +78,10 @@ fn a_standing_approval_ends_with_its_makers_rank() {
     browser.choose("Role", "Admin").press("Change it").open("/approvals?show=standing");
     browser.shows("Scout could use refund").shows("Robin gave it, and is no longer an owner").shows("Ended");
     world.by("scout").call(refund(50)).fails(403, "approval_required");
+    browser
+        .open("/people/$robin")
+        .unfold("Make them an owner")
+        .shows("standing approvals that had ended: Scout.");
 }
 
 #[test]
@@ -81,4 +92,19 @@ fn a_leavers_grant_and_a_suspended_operator_are_marked() {
     let browser = Browser::of(&world, "morgan");
     browser.open("/access").shows("Its agent cannot work. Pilot is suspended.").lacks("can trigger Pilot");
     browser.open("/people/$alex").shows("Grants In ").lacks("Can trigger").shows("Ended");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_request_beyond_the_budget_and_one_that_is_erased_are_marked() {
+    let world = World::new();
+    world.model("scout").policy(json!([{"action": "tool:*", "class": "write", "approval_above": 500}]));
+    let budget = json!({"principal_id": "$scout", "scopes": ["tool:*"], "budget": 1_000});
+    world.by_owner().post("/delegations", with(because(), budget)).is(201);
+    world.paused("scout", refund(900), "large").by("scout").call(refund(400)).is(201);
+    world.paused("scout", refund(550), "erased");
+    world.by_owner().post("/erasures", with(because(), json!({"sequences": [world.log_size()]}))).is(201);
+    let browser = Browser::of(&world, "morgan");
+    browser.shows("Nothing needs you").open("/approvals").shows("left of the agent's budget. On hold");
+    browser.shows("What was asked has been erased. Ended");
 }

@@ -127,3 +127,16 @@ fn a_refused_value_is_marked_with_its_cause() {
         assert!(browser.press("Flag and suspend").flaw("Reason").contains(cause), "{cause}");
     }
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_form_whose_answer_was_lost_is_still_the_same_form_when_it_comes_back() {
+    let world = World::new();
+    world.admin("sam");
+    let browser = Browser::of(&world, "sam");
+    browser.open("/people").unfold("Add a person").fill("Name", "Kim");
+    send_unanswered(&browser, "add");
+    world.pass_seconds(12 * 3_600);
+    browser.press("Add them").sign_in("sam").shows("from an earlier sign-in");
+    world.changes_nothing(|| browser.press("Add them")).shows("carried out already");
+}

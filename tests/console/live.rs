@@ -127,3 +127,24 @@ fn without_the_script_a_request_is_decided_and_days_are_in_utc() {
     let midnight = world.in_seconds(86_400).to_string()[..10].to_owned() + "T00:00:00.000000Z";
     world.by_owner().get("/standing-approvals").lists(json!([{"expires_at": midnight}]));
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_form_that_came_back_stays_while_the_count_goes_on_until_someone_else_signs_in() {
+    let world = World::new();
+    with_scout(world.admin("sam"));
+    world.paused("scout", refund(1), "refund");
+    world.pass_seconds(600);
+    let browser = Browser::of(&world, "morgan");
+    browser.open("/approvals/$refund").press("Approve");
+    world.paused("scout", refund(2), "other");
+    browser.comes_to_show("Approvals 2").shows("Confirm that it is you").lacks("out of date");
+
+    let sign_in = "await fetch('/console/sign-in', {method: 'POST', body: new URLSearchParams({secret: arguments[0]})})";
+    browser.driver.run(sign_in, json!([world.token("sam")])).unwrap();
+    world.paused("scout", refund(3), "third");
+    eventually("the page notices", || {
+        world.model("another");
+        browser.text().contains("Someone else has signed in here")
+    });
+}

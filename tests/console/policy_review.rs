@@ -188,3 +188,28 @@ fn an_observed_agents_needs_are_listed_by_tool_until_each_has_a_rule() {
     browser.press("Observe it").open("/policy").press("What it needs").shows("Tools without a rule");
     call("scout", "refund", "order/2").is(201);
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_preview_lays_to_an_edit_just_what_differs_from_the_policy_in_force() {
+    let world = World::without_step_up();
+    world.model("scout").delegate("scout", &["tool:*"]);
+    let add = |name: &str, rule| _ = world.by_owner().post("/policies/rules", rule).is(201).named(name);
+    add("all", json!({"action": "tool:*", "class": "read"}));
+    for tool in ["search", "search", "search", "wire"] {
+        world.by("scout").call(json!({"tool": tool})).is(201);
+    }
+    add("limit", json!({"action": "tool:search", "class": "read", "limits": [{"calls": 1, "per": "month"}]}));
+    add("ban", json!({"action": "tool:wire", "class": "read", "mode": "deny"}));
+    let browser = Browser::of(&world, "morgan");
+    browser.open("/policy/rules/$all").press("Preview").shows("Of 4 calls, none would");
+    browser.open("/policy/rules/$ban").press("Remove this rule").shows("Of 4 calls, 1 would");
+    browser.shows("Denied → allowed").shows("Looser");
+
+    world.by_owner().patch("/settings", json!({"currency": "JPY"})).is(200);
+    browser
+        .open("/policy/rules/$all")
+        .press("Preview")
+        .shows("only a part")
+        .shows("There is no call to judge");
+}

@@ -276,9 +276,11 @@ fn a_loss_on_a_fork_stops_the_company_also_where_the_folder_has_anchored_more() 
     world.start();
     read_file(world.by("scout")).fails(503, "ledger_rolled_back");
 
-    // The other branch lacks events too, so the anchor that it reaches must not vouch for it.
+    // The other branch lacks events too, as the folder's own anchor still shows.
     let _forked = makes_room(&mut world);
-    restores(&world.database, &flagged, &[]).exits(3).says("unanchored");
+    restores(&world.database, &flagged, &[]).exits(1).says("its 7 events do not extend");
+    world.start();
+    read_file(world.by("scout")).fails(503, "ledger_rolled_back");
 }
 
 #[test]

@@ -153,9 +153,14 @@ fn the_flag_of_a_model_that_was_made_during_a_stop_loses_its_copy_too() {
 
 #[test]
 fn erasing_any_copy_of_a_paused_call_takes_them_all_and_no_other_call() {
-    for (named, decision) in
-        [(0, "approved"), (1, "approved"), (2, "approved"), (3, "approved"), (3, "rejected")]
-    {
+    for (named, decision) in [
+        (0, "approved"),
+        (1, "approved"),
+        (2, "approved"),
+        (3, "approved"),
+        (3, "rejected"),
+        (0, "withdrawn"),
+    ] {
         let world = scene(Database::new());
         world.policy(json!([{"action": "tool:pay", "class": "write", "mode": "approval"}]));
         let pay = |whom: &str| json!({"tool": "pay", "resource": whom, "arguments": {"to": whom}});
@@ -164,8 +169,15 @@ fn erasing_any_copy_of_a_paused_call_takes_them_all_and_no_other_call() {
         let mut copies = vec![world.log_size() - 1, world.log_size()];
         send().fails(403, "approval_required");
         copies.push(world.log_size());
-        world.paused("scout", pay("Oslo"), "other").decide("morgan", "payment", decision).is(200);
-        send().is(if decision == "approved" { 201 } else { 403 });
+        world.paused("scout", pay("Oslo"), "other");
+        if decision == "withdrawn" {
+            world.by("scout").post("/approvals/$payment/withdraw", json!({})).is(200);
+            let retry = crate::harness::with(pay(MARKER), json!({"approval_id": "$payment"}));
+            world.by("scout").call(retry).fails(409, "approval_not_usable");
+        } else {
+            world.decide("morgan", "payment", decision).is(200);
+            send().is(if decision == "approved" { 201 } else { 403 });
+        }
         copies.push(world.log_size());
 
         let erasure = json!({"sequences": [copies[named]], "reason": "Asked for"});

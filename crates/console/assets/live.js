@@ -1,6 +1,7 @@
 
 // Keeps the page up to date. `live.rs` has the server's half.
 
+const FRAME = "/console/frame";
 const CONTROLS = "a, button, summary, input, select, textarea, label";
 const FIELDS = "input:not([type=hidden]), select, textarea";
 const page = document.body.dataset;
@@ -66,7 +67,7 @@ function showWaiting() {
 }
 
 /** Takes what is new in a page that was fetched again. Returns whether to go on following. */
-function take(fetched, isWhole) {
+function take(fetched, isSeen) {
   const { person, after, waiting: count } = fetched.body.dataset;
   if (person !== page.person) {
     trouble = person ? "Someone else has signed in here. Reload this page." : "You are signed out, so this page is out of date.";
@@ -76,7 +77,7 @@ function take(fetched, isWhole) {
   trouble = "";
   for (const [name, shown] of sources) {
     const newer = regions.get(name);
-    if (!newer && isWhole) trouble = "This page is out of date. Reload it.";
+    if (!newer && isSeen && page.follow !== FRAME) trouble = "This page is out of date. Reload it.";
     if (!newer) continue;
     const source = sourceOf(newer);
     // That "2 minutes ago" has become "3 minutes ago" is not worth telling.
@@ -85,7 +86,7 @@ function take(fetched, isWhole) {
     if (source === shown) waiting.delete(name);
     else waiting.set(name, { newer: document.adoptNode(newer), source, isNews: timeless(source) !== timeless(shown) });
   }
-  if (isWhole) page.after = after;
+  if (isSeen) page.after = after;
   document.title = (count > 0 ? `(${count}) ` : "") + plainTitle;
   return true;
 }
@@ -103,7 +104,7 @@ async function follow() {
     request = new AbortController();
     try {
       const signal = AbortSignal.any([request.signal, AbortSignal.timeout(40_000)]);
-      const response = await fetch(isSeen ? page.follow : "/console/frame", { headers, signal });
+      const response = await fetch(isSeen ? page.follow : FRAME, { headers, signal });
       if (response.status >= 429) throw new Error(response.statusText);
       goesOn = take(new DOMParser().parseFromString(await response.text(), "text/html"), isSeen);
       failures = 0;

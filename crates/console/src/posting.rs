@@ -20,12 +20,13 @@ use crate::{
 
 pub(crate) type Act = for<'a> fn(&'a Visit, &'a Fields) -> BoxFuture<'a, Result<Plan>>;
 
-/// The commands of a form: most often one, or else one for each thing that was ticked.
-pub(crate) struct Plan(pub(crate) Vec<Command>);
+/// The commands of a form: most often one, or else one for each thing that was ticked. Each of those may name
+/// the version that its row showed.
+pub(crate) struct Plan(pub(crate) Vec<(Command, Option<u64>)>);
 
 impl From<Command> for Plan {
     fn from(command: Command) -> Self {
-        Self(vec![command])
+        Self(vec![(command, None)])
     }
 }
 
@@ -85,14 +86,22 @@ impl Posting<'_> {
         {
             return Ok(earlier);
         }
-        let (Plan(commands), if_match) = (plan?, self.fields.optional("version")?);
-        self.require_own_step_up(&commands, if_match).await?;
+        let (Plan(mut commands), version) = (plan?, self.fields.optional("version")?);
+        commands.iter_mut().for_each(|(_, if_match)| *if_match = if_match.or(version));
+        // The rules take any fresh step-up of the token. Here it must be this sign-in's own.
+        let ignores_step_up =
+            self.visit.me.step_up_fresh_until.is_none() && !self.use_code(&commands).await?;
 
         let (all_count, mut outcome, mut failures) = (commands.len(), None::<Outcome>, Vec::new());
-        for (index, command) in commands.into_iter().enumerate() {
+        for (index, (command, if_match)) in commands.into_iter().enumerate() {
             let idempotency_key = Some(format!("console-{form_id}-{index}"));
-            let submission =
-                Submission { correlation_id: form_id, idempotency_key, if_match, ..command.into() };
+            let submission = Submission {
+                correlation_id: form_id,
+                idempotency_key,
+                if_match,
+                ignores_step_up,
+                ..command.into()
+            };
             match self.ledger.execute(self.bearer, submission).await.map_err(Failure::from) {
                 Ok(answer) if answer.replayed && outcome.is_some() => {}
                 Ok(answer) => outcome = Some(Outcome::of(&answer)),
@@ -149,20 +158,15 @@ impl Posting<'_> {
         }))
     }
 
-    /// The rules take any fresh step-up of the token. Here it must be this sign-in's own.
-    async fn require_own_step_up(&mut self, commands: &[Command], if_match: Option<u64>) -> Result<()> {
-        if self.visit.me.step_up_fresh_until.is_some() {
-            return Ok(());
-        }
-        if self.fields.has("code") {
-            return self.step_up().await.map(drop);
-        }
-        for command in commands {
-            if self.visit.reading.needs_step_up(command, if_match)? {
-                return Err(Refusal::StepUpRequired.into());
+    /// Whether it has stepped up. A code is left alone where none is needed, as for a rejection.
+    async fn use_code(&mut self, commands: &[(Command, Option<u64>)]) -> Result<bool> {
+        let has_code = self.fields.has("code");
+        for (command, if_match) in commands.iter().filter(|_| has_code) {
+            if !self.visit.reading.needs_no_step_up(command, *if_match)? {
+                return self.step_up().await.map(|_| true);
             }
         }
-        Ok(())
+        Ok(false)
     }
 
     async fn step_up(&mut self) -> Result<Outcome> {

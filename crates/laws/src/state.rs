@@ -99,7 +99,12 @@ impl State {
                 self.adopt(created.rules_version);
             }
             Fact::LogUpgrade(upgraded) => self.adopt(upgraded.rules_version),
-            Fact::SettingsUpdate(updated) if !updated.no_change => *settings = updated.settings.clone(),
+            Fact::SettingsUpdate(updated) if !updated.no_change => {
+                if updated.settings.currency != settings.currency {
+                    rulebook.usage.forget_amounts();
+                }
+                *settings = updated.settings.clone();
+            }
             Fact::PolicySet(set) if !set.no_change && *version == Version::Two => {
                 policy.revision = set.revision;
                 rulebook.change(set);

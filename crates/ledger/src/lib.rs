@@ -61,7 +61,7 @@ pub use read::Reading;
 pub use read::tallies::Tally;
 pub use read::topics::attention::{Attention, Overview};
 pub use read::topics::latest_calls::{LatestCall, Sequel};
-pub use read::topics::notices::{ExpiringTokens, News, SuspendedBy};
+pub use read::topics::notices::{ExpiringTokens, FeedScan, News, SuspendedBy};
 pub use read::topics::past_calls::{EditPreview, ObservedCalls, Suggestion};
 pub use read::topics::receipts::ReceiptRow;
 pub use read::topics::volume::Volume;

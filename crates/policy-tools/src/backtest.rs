@@ -5,8 +5,8 @@ pub(crate) mod report;
 use std::collections::{HashMap, VecDeque};
 
 use govledger_model::{
-    Action, ActionId, ApprovalId, CallTool, Currency, Event, Fact, PolicyOutcome, PrincipalId, RuleId,
-    Ruling, Seq, Timestamp, limits,
+    Action, ActionId, ApprovalId, CallTool, Currency, Event, Fact, PolicyOutcome, PrincipalId, Quorum,
+    RuleId, Ruling, Seq, Timestamp, limits,
 };
 use govledger_policy::{Call, PolicyState, Verdict};
 
@@ -25,8 +25,12 @@ pub struct Backtest {
     pub report: Report,
     currency: Currency,
     policy: PolicyState,
-    /// The policy in force, if another is tested. It counts nothing.
-    in_force: Option<PolicyState>,
+    /// The same test of the policy in force, if another is tested.
+    in_force: Option<Box<Self>>,
+    /// How it has judged the call of the latest event.
+    judged: Option<Judgement>,
+    /// Whether a call differs also where only the policy in force would have ended it otherwise than it did end.
+    reports_reversals: bool,
     /// Calls before this only fill the counts.
     since: Timestamp,
     upgraded_at: Seq,
@@ -34,6 +38,23 @@ pub struct Backtest {
     charges: HashMap<ActionId, Charge>,
     /// The keys of `charges`, oldest first, each with the time from which it can no longer be settled.
     deadlines: VecDeque<(Timestamp, ActionId)>,
+}
+
+#[derive(Clone, PartialEq)]
+struct Judgement {
+    outcome: PolicyOutcome,
+    quorums: Vec<Quorum>,
+    needs_own_approval: bool,
+}
+
+impl Judgement {
+    fn of(verdict: &Verdict<'_>) -> Self {
+        Self {
+            outcome: verdict.outcome,
+            quorums: verdict.quorums.clone(),
+            needs_own_approval: verdict.needs_own_approval(),
+        }
+    }
 }
 
 /// What a call takes of limits if it goes ahead.
@@ -62,17 +83,42 @@ impl Backtest {
         currency: Currency,
     ) -> Self {
         let (report, paused, charges, deadlines) = Default::default();
-        let (policy, in_force) = (policy.uncounted(), in_force.map(PolicyState::uncounted));
-        Self { report, currency, policy, in_force, since, upgraded_at, paused, charges, deadlines }
+        let in_force = in_force.map(|it| Box::new(Self::new(it, None, since, upgraded_at, currency.clone())));
+        let (policy, judged, reports_reversals) = (policy.uncounted(), None, false);
+        Self {
+            report,
+            currency,
+            policy,
+            in_force,
+            judged,
+            reports_reversals,
+            since,
+            upgraded_at,
+            paused,
+            charges,
+            deadlines,
+        }
+    }
+
+    /// For the preview of an edit, which must also show that it undoes a rule that is newer than a call.
+    pub fn reporting_reversals(self) -> Self {
+        Self { reports_reversals: true, ..self }
     }
 
     /// The time of the first event that it needs.
     pub fn begins_at(&self) -> Timestamp {
-        counted_since(&self.policy, self.since)
+        let own = counted_since(&self.policy, self.since);
+        self.in_force.as_ref().map_or(own, |in_force| in_force.begins_at().min(own))
+    }
+
+    fn present(&self) -> Option<&Judgement> {
+        self.in_force.as_ref()?.judged.as_ref()
     }
 
     /// Takes the next event, with its text record. Gives its call if that would have ended otherwise.
     pub fn step(&mut self, event: &Event, text: Option<&[u8]>) -> Option<(Kind, Example)> {
+        self.in_force.iter_mut().for_each(|in_force| _ = in_force.step(event, text));
+        self.judged = None;
         match &event.fact {
             Fact::ToolCall(called) => {
                 let charge = match called.approval_id.and_then(|id| self.paused.remove(&id)) {
@@ -130,26 +176,26 @@ impl Backtest {
             return judged;
         }
         self.report.replayed += u64::from(is_reported);
-        let present = self.in_force.as_ref().map(|policy| policy.judge(&call, event.at));
+        let present = self.present().cloned();
+        self.judged = Some(Judgement::of(&verdict));
         let has_stood =
             matches!(&event.fact, Fact::ToolCall(called) if called.standing_approval_id.is_some());
         // The event of a call under a standing approval does not say who could approve it. The policy in force does.
         let needs_more = has_stood
             && (verdict.needs_own_approval()
                 || present.as_ref().is_some_and(|it| it.quorums != verdict.quorums));
-        if let Some(direction) = direction(&was, &verdict)
-            .or(needs_more.then_some(Direction::OtherApprovers))
-            .filter(|_| is_reported)
-        {
-            let is_so_already = present.is_some_and(|it| {
-                (it.outcome, &it.quorums) == (verdict.outcome, &verdict.quorums)
-                    && !verdict.needs_own_approval()
-                    && (direction != Direction::Looser || it.counted_by().is_empty())
-            });
+        let from_the_past = direction(&was, &verdict).or(needs_more.then_some(Direction::OtherApprovers));
+        let as_now = present
+            .as_ref()
+            .filter(|_| self.reports_reversals && from_the_past.is_none())
+            .map(|now| Recorded { outcome: now.outcome, quorums: now.quorums.clone(), call: None, ..was });
+        let from_now = || direction(as_now.as_ref()?, &verdict);
+        if let Some(direction) = from_the_past.or_else(from_now).filter(|_| is_reported) {
+            let is_so_already = present == self.judged;
             judged.differs = true;
             judged.group = self.report.add(&Difference {
                 event,
-                was: &was,
+                was: as_now.as_ref().unwrap_or(&was),
                 call: &call,
                 verdict: &verdict,
                 direction,
@@ -179,14 +225,16 @@ impl Backtest {
         if verdict.outcome != PolicyOutcome::LimitExceeded {
             return paused.charge;
         }
+        self.judged = Some(Judgement::of(&verdict));
         if !paused.differs && event.at >= self.since {
+            let is_so_already = self.present() == self.judged.as_ref();
             self.report.add(&Difference {
                 event,
                 was,
                 call: &call,
                 verdict: &verdict,
                 direction: Direction::Stricter,
-                is_so_already: false,
+                is_so_already,
                 currency: &self.currency,
             });
         }

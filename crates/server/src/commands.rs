@@ -64,6 +64,7 @@ pub(crate) async fn execute(
 /// The command, with what the query and the headers say about it.
 pub(crate) fn submission(request: &ApiRequest, command: Command) -> Result<Submission> {
     Ok(Submission {
+        ignores_step_up: false,
         command,
         correlation_id: request.correlation_id,
         idempotency_key: request.idempotency_key()?,

@@ -13,7 +13,11 @@ pub(super) async fn list(visit: &Visit, agent: Option<PrincipalId>, limit: usize
     let entries = page.items.iter().map(|call| entry(visit, call, agent.is_none()));
     Ok(match agent {
         Some(_) => visit.list("calls", entries, &page.next_cursor, "It has made no call yet."),
-        None => rows(entries, "No agent has made a call yet."),
+        None if visit.sees_log() => rows(entries, "No agent has made a call yet."),
+        None => html! {
+            (rows(entries, "None that you can see."))
+            p.hint { "Of the agents that you answer for, the newest " (LatestCall::OWN_AGENTS) " at most." }
+        },
     })
 }
 
@@ -37,7 +41,7 @@ fn entry(visit: &Visit, LatestCall { activity, sequel }: &LatestCall, names_agen
             @if call.resources.len() > 1 { " and " (call.resources.len() - 1) " more" }
             " · "
         } @else if call.text_missing {
-            "Its text is erased · "
+            "Its text is erased or altered · "
         }
         (visit.relative(activity.at))
         @if let Some(code) = activity.deny_reason.as_deref().filter(|_| activity.outcome == EventOutcome::Refused) {

@@ -53,6 +53,7 @@ pub(crate) async fn consequences(
         ("Left without their authenticator", &it.losing_authenticator),
         ("Left without permissions that were passed on to them", &it.losing_permissions),
         ("Left without standing approvals", &it.losing_standing_approvals),
+        ("Given back permissions or standing approvals that had ended", &it.revived),
         ("Moved to company billing", &it.switched),
     ];
     let others = |ids: &[PrincipalId]| Vec::from_iter(ids.iter().copied().filter(|id| Some(*id) != obvious));

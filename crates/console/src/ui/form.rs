@@ -79,7 +79,8 @@ impl<'a> Form<'a> {
             form method="post" action=(self.visit.address()) data-action=(self.action) {
                 (self.hidden(FORM_KEY, &self.visit.form_key))
                 (self.hidden("action", self.action))
-                (self.hidden("once", Uuid::now_v7()))
+                // One that comes back stays the same form, since it may have been carried out with its answer lost.
+                (self.hidden("once", self.attempt.and_then(|it| it.fields.optional("once").ok()?).unwrap_or_else(Uuid::now_v7)))
                 @if let Some(item) = self.item { (self.hidden("item", item)) }
                 (controls)
                 @if let Some(attempt) = attempt.filter(|_| self.asks_for_a_code()) {

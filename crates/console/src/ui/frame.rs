@@ -70,7 +70,8 @@ pub(crate) async fn around(visit: &Visit, status: StatusCode, view: View) -> Res
     let section = SECTIONS
         .iter()
         .rfind(|(path, ..)| visit.path == *path || *path != HOME && visit.path.starts_with(path));
-    let news = news::notice(visit).await?;
+    // A page must not fail for its notice, least of all one that shows a secret.
+    let news = news::notice(visit).await.unwrap_or_default();
     let page = html! {
         a.skip href="#main" { "Skip to the content" }
         (navigation(visit, section.map(|(path, ..)| *path)))

@@ -1,4 +1,4 @@
-//! What the person has just done. It is read from the log, so no link can make a page claim it.
+//! What the person has just done. It is read from the log, so no link can make a page claim a deed of theirs.
 
 use axum::{http::StatusCode, response::Response};
 use govledger_ledger::{Bearer, Ledger};

@@ -86,6 +86,11 @@ impl Usage {
         }
     }
 
+    /// For a change of the currency.
+    pub(crate) fn forget_amounts(&mut self) {
+        self.0.values_mut().flat_map(BTreeMap::values_mut).flatten().for_each(|count| count.amount = 0);
+    }
+
     pub(super) fn forget(&mut self, rule: RuleId) {
         self.0.remove(&rule);
     }

@@ -24,6 +24,9 @@ pub(crate) struct FolderState {
     /// The checkpoints that a restore took from backups as anchors, for companies that had none. They only refuse.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) borrowed_anchors: BTreeMap<CompanyId, String>,
+    /// The folder's own checkpoints that gave way to those, being on another branch. Each restore is held against them.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) displaced_anchors: BTreeMap<CompanyId, String>,
     /// Set from meeting a database that may be a backup, until its seeds are confirmed or retired.
     pub(crate) doubts_seeds: bool,
     /// Where the root token and each webhook's secret come from.

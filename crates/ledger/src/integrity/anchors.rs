@@ -203,6 +203,17 @@ impl Anchors {
         })
     }
 
+    /// Keeps an anchor of the folder's own that is about to give way to one on another branch.
+    pub(crate) fn displace(&self, keys: &Keys, anchor: &Anchor) -> Result<()> {
+        let checkpoint = anchor.checkpoint(keys)?.to_string();
+        self.state.change(|state| _ = state.displaced_anchors.insert(keys.company, checkpoint))
+    }
+
+    pub(crate) fn displaced(&self, keys: &Keys) -> Result<Option<Anchor>> {
+        let kept = self.state.read()?.and_then(|mut state| state.displaced_anchors.remove(&keys.company));
+        Ok(kept.and_then(|text| Anchor::verified(&SignedCheckpoint::parse(text.as_bytes()).ok()?, keys)))
+    }
+
     /// Removes a borrowed anchor, which leaves the company unanchored.
     pub(crate) fn give_back(&self, company: CompanyId) -> Result<()> {
         files::remove(&self.folder.join(company.to_string()))?;

@@ -308,5 +308,13 @@ impl Batch {
 fn request<'a>(queued: &'a QueuedCommand, recalled: &'a [Record], supplied: &'a Supplied) -> Request<'a> {
     let (submission, credential) = (&queued.submission, &*queued.bearer.credential);
     let (command, dry_run, if_match) = (&submission.command, submission.dry_run, submission.if_match);
-    Request { command, credential, dry_run, if_match, recalled, supplied }
+    Request {
+        command,
+        credential,
+        dry_run,
+        ignores_step_up: queued.submission.ignores_step_up,
+        if_match,
+        recalled,
+        supplied,
+    }
 }

@@ -20,12 +20,21 @@ pub struct Submission {
     pub if_match: Option<u64>,
     /// Run the rules, and record nothing.
     pub dry_run: bool,
+    /// The sender's token does not count as stepped up, since another holder of it gave the code.
+    pub ignores_step_up: bool,
 }
 
 impl From<Command> for Submission {
     fn from(command: Command) -> Self {
         let correlation_id = uuid::Uuid::now_v7().into();
-        Self { command, correlation_id, idempotency_key: None, if_match: None, dry_run: false }
+        Self {
+            command,
+            correlation_id,
+            idempotency_key: None,
+            if_match: None,
+            dry_run: false,
+            ignores_step_up: false,
+        }
     }
 }
 

@@ -35,7 +35,8 @@ fn is_spelling(character: char, (before, after): (Option<char>, Option<char>)) -
     match character {
         '\u{fe0e}' | '\u{fe0f}' => is_pictograph(before) || is_keycap,
         '\u{200d}' if after.is_some_and(is_pictograph) => is_pictograph(before) || before == '\u{fe0f}',
-        '\u{200c}' | '\u{200d}' => is_between(is_arabic_letter) || is_virama(before),
+        '\u{200c}' => is_between(is_arabic_letter) || is_virama(before),
+        '\u{200d}' => is_virama(before),
         _ => false,
     }
 }
@@ -76,6 +77,7 @@ mod tests {
         let odd = [
             "pay\u{200c}pal",
             "a\u{fe0f}",
+            "عل\u{200d}ی",
             "1\u{fe0f}0",
             "\u{200d}🙂",
             "🙂\u{fe0f}\u{fe0f}",

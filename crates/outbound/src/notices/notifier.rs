@@ -9,6 +9,7 @@ use std::{
 };
 
 use anyhow::{Result, anyhow};
+use govledger_ledger::FeedScan;
 use govledger_model::{CompanyId, Seq, Timestamp};
 
 use super::{
@@ -50,6 +51,7 @@ pub(super) struct Notifier {
     /// Kept until the cursors have it, so that a database which takes no writes causes no repeats.
     unstored: Option<Told>,
     pause_end: Instant,
+    scan: FeedScan,
 }
 
 impl Notifier {
@@ -62,6 +64,7 @@ impl Notifier {
             sweep_at: Some(Timestamp::MIN),
             unstored: None,
             pause_end: Instant::now(),
+            scan: FeedScan::default(),
         }
     }
 
@@ -96,7 +99,7 @@ impl Notifier {
         let Endpoint { ledger, cursor, format, console, .. } = &*endpoint;
         let before = self.told().await?;
         let reading = ledger.read(&ledger.root(company)).await?;
-        let mut news = reading.news(before.seq, before.tokens_until).await?;
+        let mut news = reading.news(before.seq, before.tokens_until, &mut self.scan).await?;
         let mut after = Told { seq: reading.sequence(), ..before };
         let mut sweep_at = self.sweep_at.into_iter().chain([ledger.now().plus_seconds(SWEEP_SECONDS)]).min();
         if sweeps {

@@ -90,6 +90,11 @@ impl PolicyState {
         }
     }
 
+    /// Forgets the amounts that limits have counted, which were in another currency. The calls stay counted.
+    pub fn forget_amounts(&mut self) {
+        self.usage.forget_amounts();
+    }
+
     /// The same policy with nothing used yet.
     pub fn uncounted(self) -> Self {
         Self { usage: Usage::default(), ..self }

@@ -52,6 +52,17 @@ impl Usage {
         }
     }
 
+    pub(super) fn forget_amounts(&mut self) {
+        let emptied = |agents: &OrdMap<PrincipalId, Arc<Counts>>| {
+            OrdMap::from_iter(
+                agents
+                    .iter()
+                    .map(|(agent, counts)| (*agent, Arc::new(counts.map(|it| Count { amount: 0, ..it })))),
+            )
+        };
+        self.0 = self.0.iter().map(|(rule, agents)| (*rule, emptied(agents))).collect();
+    }
+
     pub(super) fn forget(&mut self, rule: RuleId) {
         self.0.remove(&rule);
     }

@@ -16,7 +16,7 @@ pub struct Caller<'a> {
     pub state: &'a State,
     pub now: Timestamp,
     identity: Identity<'a>,
-    /// For a question that records nothing: whether it counts as stepped up, whatever its token says.
+    /// Whether it counts as stepped up, whatever its token says.
     assumed_step_up: Option<bool>,
     /// Whether it holds `ledger.read`. It is cached, because a list asks once for each item.
     reads_ledger: OnceLock<bool>,

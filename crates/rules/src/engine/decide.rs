@@ -201,6 +201,11 @@ impl<'a> Caller<'a> {
         let goes_back =
             matches!((request.command, request.credential), (Command::ResetClock(_), Credential::Root));
         let now = if goes_back { context.clock } else { context.clock.max(state.at) };
-        Ok(Self::new(state, request.credential, now)?.dry_run(request.dry_run))
+        let by = Self::new(state, request.credential, now)?;
+        Ok(if request.ignores_step_up && !request.dry_run {
+            by.without_step_up()
+        } else {
+            by.dry_run(request.dry_run)
+        })
     }
 }

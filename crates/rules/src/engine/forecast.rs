@@ -4,16 +4,16 @@
 
 use std::collections::BTreeSet;
 
-use govledger_model::{Event, Fact, PrincipalId, Refusal, TokenKind};
+use govledger_model::{Event, Fact, PrincipalId, TokenKind, Validity};
+use govledger_projections::State;
 
 use crate::engine::changes::Trial;
 use crate::engine::decide::{check_request, rule};
 use crate::engine::draft::Draft;
 use crate::topics::{approvals::standing, tokens};
 use crate::{Caller, Context, Request, Ruled};
-use govledger_projections::State;
 
-/// What ends with a command, beside the thing that it names.
+/// What ends or comes back with a command, beside the thing that it names.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Consequences {
     /// Those who lose their last token.
@@ -25,6 +25,8 @@ pub struct Consequences {
     pub losing_permissions: Vec<PrincipalId>,
     /// The agents whose standing approvals stop working.
     pub losing_standing_approvals: Vec<PrincipalId>,
+    /// Those whose passed-on permissions or standing approvals had stopped working, and work again.
+    pub revived: Vec<PrincipalId>,
     /// The agents that move to company billing.
     pub switched: Vec<PrincipalId>,
 }
@@ -34,11 +36,9 @@ pub fn would_allow(state: &State, request: &Request<'_>, context: &Context<'_>) 
     events(&hopeful(state, request, context)?, request, context).map(drop)
 }
 
-/// Whether this command asks for a step-up, even if the caller's token has just made one.
-pub fn needs_step_up(state: &State, request: &Request<'_>, context: &Context<'_>) -> bool {
-    let outcome =
-        Caller::of(state, request, context).and_then(|by| events(&by.without_step_up(), request, context));
-    outcome.is_err_and(|refusal| refusal == Refusal::StepUpRequired)
+/// Whether this command would be carried out with no step-up at all.
+pub fn needs_no_step_up(state: &State, request: &Request<'_>, context: &Context<'_>) -> bool {
+    Caller::of(state, request, context).and_then(|by| events(&by.without_step_up(), request, context)).is_ok()
 }
 
 /// Compares who can do what, before the command and after it.
@@ -55,17 +55,37 @@ pub fn consequences(state: &State, request: &Request<'_>, context: &Context<'_>)
     let strongest = |by: &Caller<'_>, holder| tokens::live(by, holder).map(|token| token.kind).max();
     let (locked_out, losing_a_token) =
         holders.into_iter().partition(|holder| strongest(&after, *holder) < strongest(&before, *holder));
-    let passed_on = state.delegations.after(None).filter(|link| link.parent_id.is_some());
-    let dying = passed_on.filter(|link| {
-        let works = |state: &State| {
-            state.delegations.get(link.id).is_some_and(|it| state.is_in_force(it, before.now))
-        };
-        works(state) && !works(&trial.state)
+    // A page asks this for each of its rows, so the whole company is searched only where that can find something.
+    let changes_a_principal = subjects(|fact| {
+        matches!(
+            fact,
+            Fact::AgentUpdate(_) | Fact::AgentDeprovision(_) | Fact::AgentDelete(_) | Fact::OwnerAdd(_)
+        )
     });
-    let lapsing = state.standing_approvals.live().filter(|(it, _)| {
-        let works = |by: &Caller<'_>| standing::is_upheld(by, it, &[]);
-        works(&before) && !works(&after)
-    });
+    let changes_a_principal = changes_a_principal.count() > 0;
+    let cuts_a_chain =
+        changes_a_principal || subjects(|fact| matches!(fact, Fact::DelegationRevoke(_))).count() > 0;
+    let links = cuts_a_chain.then(|| state.delegations.after(None)).into_iter().flatten();
+    let passed_on =
+        links.filter(|link| link.parent_id.is_some() && link.status == Validity::Active).map(|link| {
+            let works = |state: &State| {
+                state.delegations.get(link.id).is_some_and(|it| state.is_in_force(it, before.now))
+            };
+            (link.principal_id, [works(state), works(&trial.state)])
+        });
+    let standing =
+        changes_a_principal.then(|| state.standing_approvals.live()).into_iter().flatten().map(|(it, _)| {
+            let works = |by: &Caller<'_>| {
+                standing::is_upheld(by, it, &[]) && by.obstacle_to_principal(it.agent_id).is_none()
+            };
+            (it.agent_id, [works(&before), works(&after)])
+        });
+    let (passed_on, standing) = (Vec::from_iter(passed_on), Vec::from_iter(standing));
+    let whose = |lists: &[&Vec<(PrincipalId, [bool; 2])>], change| {
+        distinct(
+            lists.iter().copied().flatten().filter(|(_, works)| *works == change).map(|(holder, _)| *holder),
+        )
+    };
     let is_personal =
         |state: &State, id| state.agents.get(id).is_some_and(|it| it.billing.holder().is_some());
     Ok(Consequences {
@@ -74,8 +94,9 @@ pub fn consequences(state: &State, request: &Request<'_>, context: &Context<'_>)
         losing_authenticator: distinct(
             subjects(|fact| matches!(fact, Fact::TotpReset(_))).map(Event::subject_as),
         ),
-        losing_permissions: distinct(dying.map(|link| link.principal_id)),
-        losing_standing_approvals: distinct(lapsing.map(|(it, _)| it.agent_id)),
+        losing_permissions: whose(&[&passed_on], [true, false]),
+        losing_standing_approvals: whose(&[&standing], [true, false]),
+        revived: whose(&[&passed_on, &standing], [false, true]),
         switched: distinct(
             state.agents.personal().map(|it| it.id).filter(|id| !is_personal(&trial.state, *id)),
         ),

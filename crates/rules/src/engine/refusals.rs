@@ -4,7 +4,7 @@ use std::io;
 
 use govledger_model::{
     Action, Actor, ActorKind, CallTool, Command, Digest, Fact, Refusal, RefusalCount, RefusalKind, Refused,
-    TextRecord, Truncated, limits,
+    TextRecord, Truncated, Unusable, limits,
 };
 use govledger_policy::Call;
 use govledger_projections::State;
@@ -12,6 +12,7 @@ use serde_json::{Map, Value, json};
 use sha2::{Digest as _, Sha256};
 
 use crate::engine::draft::{Draft, NO_SUBJECT};
+use crate::topics::approvals;
 use crate::{Caller, Changes, Context};
 
 /// So many conflicts fit in the event of a refusal. Its answer lists more.
@@ -38,11 +39,16 @@ pub(crate) fn record(
     problem.conflicts.truncate(RECORDED_CONFLICTS);
     let (amount, sent_amount) =
         (call.and_then(|call| amount_of(by, call)), call.and_then(|call| call.amount));
+    // A refused retry has a copy of the approval's call, which an erasure must be able to find.
+    let retried = call.and_then(|call| call.approval_id).filter(|id| {
+        *refusal != Refusal::ApprovalNotUsable(Unusable::RequestMismatch)
+            && approvals::find(by, &draft, *id).is_ok_and(|approval| by.is(approval.requested_by))
+    });
     let refused = Refused {
         cause: problem.reason,
         reason_code: problem.reason_code,
         action_type: call.map(|call| call.tool.as_tool_action()),
-        approval_id: problem.approval_id,
+        approval_id: problem.approval_id.or(retried),
         amount,
         amount_from_arguments: amount != sent_amount,
         sent_amount: sent_amount.filter(|_| amount != sent_amount),

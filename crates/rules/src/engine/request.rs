@@ -64,6 +64,8 @@ pub struct Request<'a> {
     pub credential: &'a Credential,
     /// Nothing will be recorded, so no step-up is needed.
     pub dry_run: bool,
+    /// The token does not count as stepped up, whatever it says.
+    pub ignores_step_up: bool,
     /// The version that the caller last read.
     pub if_match: Option<u64>,
     /// The finished work that the command names.
@@ -75,7 +77,15 @@ impl<'a> Request<'a> {
     /// A request with nothing but a command and a credential.
     pub fn new(command: &'a Command, credential: &'a Credential) -> Self {
         const NOTHING: &Supplied = &Supplied::Nothing;
-        Self { command, credential, dry_run: false, if_match: None, recalled: &[], supplied: NOTHING }
+        Self {
+            command,
+            credential,
+            dry_run: false,
+            ignores_step_up: false,
+            if_match: None,
+            recalled: &[],
+            supplied: NOTHING,
+        }
     }
 }
 

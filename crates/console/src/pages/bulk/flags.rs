@@ -34,8 +34,8 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
 }
 
 pub(crate) async fn act(_: &Visit, fields: &Fields) -> Result<Plan> {
-    let lift = |(agent, flag): (uuid::Uuid, _)| {
-        Ok(Command::Lift(agent.into(), fields.body_with(&["reason"], json!({"flag_id": flag}))?))
+    let lift = |(agent, flag): (uuid::Uuid, uuid::Uuid)| {
+        Ok((Command::Lift(agent.into(), fields.body_with(&["reason"], json!({"flag_id": flag}))?), None))
     };
     fields.ticked(MOST)?.into_iter().map(lift).collect::<Result<_>>().map(Plan)
 }

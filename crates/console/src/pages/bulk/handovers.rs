@@ -50,5 +50,5 @@ pub(crate) async fn act(_: &Visit, fields: &Fields) -> Result<Plan> {
         Some("decline") => Ok(Command::RejectTransfer(agent.into(), offer.into(), fields.body(&["reason"])?)),
         _ => no_such_form(),
     };
-    fields.ticked(MOST)?.into_iter().map(answer).collect::<Result<_>>().map(Plan)
+    fields.ticked(MOST)?.into_iter().map(|row| Ok((answer(row)?, None))).collect::<Result<_>>().map(Plan)
 }

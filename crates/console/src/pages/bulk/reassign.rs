@@ -17,7 +17,7 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
     for (it, to) in theirs.items.iter().zip(people.any().iter().cycle()) {
         if visit.may(Command::ForceAssign(it.id, reasoned(json!({"to_owner_id": to}))?))? {
             ticks.push(form.tick(
-                (it.id.0, person.id.0),
+                (it.id.0, it.version),
                 html! { strong { (shown(&it.name)) } },
                 agent::badges(it),
             ));
@@ -42,8 +42,9 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
 
 pub(crate) async fn act(visit: &Visit, fields: &Fields) -> Result<Plan> {
     let to = json!({"to_owner_id": visit.chosen(fields, "to_owner_id", &[Among::People]).await?});
-    let assign = |(agent, _): (uuid::Uuid, _)| {
-        Ok(Command::ForceAssign(agent.into(), fields.body_with(&["reason"], to.clone())?))
+    // By its version, an agent that someone else has taken over meanwhile stays with them.
+    let assign = |(agent, version): (uuid::Uuid, u64)| {
+        Ok((Command::ForceAssign(agent.into(), fields.body_with(&["reason"], to.clone())?), Some(version)))
     };
     fields.ticked(MOST)?.into_iter().map(assign).collect::<Result<_>>().map(Plan)
 }

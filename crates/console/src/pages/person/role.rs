@@ -12,13 +12,9 @@ pub(super) async fn card(visit: &Visit, person: &Agent) -> Result<Markup> {
             (change(visit, person).await?)
             (promotion(visit, person).await?)
         },
-        Status::Disabled | Status::Deleted => html! {
-            p.quiet { "They cannot sign in or act." }
-            @if visit.may(Command::UpdateAgent(person.id, sample(json!({"status": Status::Active}))?))? {
-                @let form = visit.form("enable");
-                (form.drawer("They are back", html! { p { "They will need a new token." } (form.conflicts()) }, primary("Make them active")))
-            }
-        },
+        Status::Disabled | Status::Deleted => {
+            html! { p.quiet { "They cannot sign in or act." } (comeback(visit, person).await?) }
+        }
     };
     Ok(crate::ui::card("Role", body))
 }
@@ -58,7 +54,7 @@ async fn promotion(visit: &Visit, person: &Agent) -> Result<Markup> {
     else {
         return Ok(html! {});
     };
-    let title = "An owner keeps nothing that came from someone who is no owner";
+    let title = "If you make them an owner";
     let (ending, form) = (consequences(visit, title, &ending, None).await?, visit.form("owner"));
     let controls = html! {
         (ending)
@@ -66,4 +62,16 @@ async fn promotion(visit: &Visit, person: &Agent) -> Result<Markup> {
         (form.offer_switch())
     };
     Ok(form.drawer("Make them an owner", controls, primary("Make owner")))
+}
+
+async fn comeback(visit: &Visit, person: &Agent) -> Result<Markup> {
+    let command = Command::UpdateAgent(person.id, sample(json!({"status": Status::Active}))?);
+    let Some(effects) = visit.consequences(command)? else { return Ok(html! {}) };
+    let form = visit.form("enable");
+    let controls = html! {
+        p { "They get back their role, and the groups, grants and permissions that are not revoked. They will need a new token." }
+        (consequences(visit, "If they are back", &effects, Some(person.id)).await?)
+        (form.conflicts())
+    };
+    Ok(form.drawer("They are back", controls, primary("Make them active")))
 }

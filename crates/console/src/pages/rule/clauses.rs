@@ -190,6 +190,8 @@ pub(super) fn read_conditions(
     before: Option<&PolicyRule>,
     permits: bool,
 ) -> Result<Option<Vec<Condition>>> {
+    // A pattern that was good enough to stop calls may be too wide to let them through.
+    let before = before.filter(|_| !permits || fields.get("mode") == shown.get("mode"));
     CONDITIONS.read(fields, shown, before.and_then(|rule| rule.when.as_ref()), |row| {
         let [argument, value, test] = ["argument", "value", "test"].map(|part| CONDITIONS.field(row, part));
         let required = |name: &str| fields.get(name).ok_or_else(|| flawed(name, Flaw::Required));

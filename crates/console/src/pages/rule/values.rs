@@ -46,7 +46,7 @@ pub(super) async fn read(visit: &Visit, fields: &Fields, before: Option<PolicyRu
         None => fields.get("resource").map(|typed| patterns::pattern("resource", typed)).transpose()?,
     };
     let permits = fields.get("mode") == Some(Mode::Allow.as_str());
-    if let Some(target) = resource.as_ref().filter(|_| permits && kept(&["resource"]).is_none()) {
+    if let Some(target) = resource.as_ref().filter(|_| permits && kept(&["resource", "mode"]).is_none()) {
         patterns::require_plain_permit("resource", target)?;
     }
     let amount_from = match kept(&["amount_from"]) {

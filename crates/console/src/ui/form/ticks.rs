@@ -1,5 +1,7 @@
 //! A list in which things are ticked, so that one form acts on many, and on none that it did not show.
 
+use std::str::FromStr;
+
 use govledger_model::Flaw;
 use maud::{Markup, html};
 use uuid::Uuid;
@@ -13,10 +15,10 @@ use crate::{
 const PREFIX: &str = "tick-";
 
 impl Form<'_> {
-    /// A row that is ticked at first. It sends two ids: its thing's, and one more that the command needs.
-    pub(crate) fn tick(&self, (id, other): (Uuid, Uuid), title: Markup, detail: Markup) -> Markup {
-        let name = format!("{PREFIX}{id}");
-        let is_ticked = self.attempt.is_none() || self.value(&name) == Some(&other.to_string());
+    /// A row that is ticked at first. It sends its thing's id, and one more value that the command needs.
+    pub(crate) fn tick(&self, (id, other): (Uuid, impl ToString), title: Markup, detail: Markup) -> Markup {
+        let (name, other) = (format!("{PREFIX}{id}"), other.to_string());
+        let is_ticked = self.attempt.is_none() || self.value(&name) == Some(&other);
         html! {
             div.field.check.tick {
                 label for=(name) { (title) }
@@ -28,8 +30,8 @@ impl Form<'_> {
 }
 
 impl Fields {
-    /// The ids of each ticked row.
-    pub(crate) fn ticked(&self, most: usize) -> Result<Vec<(Uuid, Uuid)>> {
+    /// What each ticked row has sent.
+    pub(crate) fn ticked<T: FromStr>(&self, most: usize) -> Result<Vec<(Uuid, T)>> {
         let rows = self.iter().filter_map(|(name, other)| Some((name.strip_prefix(PREFIX)?, other)));
         let ids: Option<Vec<_>> = rows.map(|(id, other)| id.parse().ok().zip(other.parse().ok())).collect();
         match ids.ok_or_else(|| flawed("", Flaw::Invalid))? {

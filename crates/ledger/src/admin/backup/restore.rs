@@ -183,7 +183,8 @@ impl<P: FnMut(Progress) + Send> Run<P> {
         for (keys, change) in changes {
             match change {
                 AnchorChange::Advance(anchor) => self.anchors.note(keys.company, anchor),
-                AnchorChange::Borrow(anchor) => {
+                AnchorChange::Borrow { anchor, displaced } => {
+                    displaced.map(|own| self.anchors.displace(&keys, &own)).transpose()?;
                     self.anchors.borrow(&keys, &anchor)?;
                     self.anchors.note(keys.company, anchor);
                 }
@@ -199,7 +200,8 @@ impl<P: FnMut(Progress) + Send> Run<P> {
         let own = self.anchors.read(keys).await.and_then(|own| Ok(Some(own.ok_or(Damage::Unanchored)?)));
         let of_backup = self.of_backup.get(&company);
         let of_backups = of_backup.into_iter().chain(self.of_later.get(&company).into_iter().flatten());
-        let expected = Expected::new(own, of_backups.cloned().collect())?;
+        let expected =
+            Expected::new(own, of_backups.cloned().chain(self.anchors.displaced(keys)?).collect())?;
         let examined = examine(reader, keys, &expected, &mut self.progress).await?;
         let (mut finding, own) = (examined.finding, expected.own());
         let is_broken = finding.standing == Standing::Broken;
@@ -233,11 +235,11 @@ impl<P: FnMut(Progress) + Send> Run<P> {
         }
         finding.anchored_sequence = Some(missed.size);
         let change = if own.is_none() || is_borrowed || is_on_a_fork {
-            AnchorChange::Borrow
+            AnchorChange::Borrow { anchor: missed, displaced: own.filter(|_| is_on_a_fork).cloned() }
         } else {
-            AnchorChange::Advance
+            AnchorChange::Advance(missed)
         };
-        Ok((finding, Some(change(missed))))
+        Ok((finding, Some(change)))
     }
 }
 
@@ -246,7 +248,7 @@ enum AnchorChange {
     /// The folder's own gives way to a backup's, which the log does not reach.
     Advance(Anchor),
     /// The same where the folder has none of its own, or one on another branch, whose events this one cannot vouch for.
-    Borrow(Anchor),
+    Borrow { anchor: Anchor, displaced: Option<Anchor> },
     /// The log reaches a borrowed anchor, which must not vouch for it.
     GiveBack,
 }

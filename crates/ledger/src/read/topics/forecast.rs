@@ -19,9 +19,9 @@ impl Reading {
         self.forecast(command, None, govledger_rules::would_allow)
     }
 
-    /// Whether a command asks for a step-up, even if the caller's token has just made one.
-    pub fn needs_step_up(&self, command: &Command, if_match: Option<u64>) -> Result<bool> {
-        self.forecast(command, if_match, govledger_rules::needs_step_up)
+    /// Whether a command would be carried out with no step-up at all.
+    pub fn needs_no_step_up(&self, command: &Command, if_match: Option<u64>) -> Result<bool> {
+        self.forecast(command, if_match, govledger_rules::needs_no_step_up)
     }
 
     /// What else would end with a command, or how it would be refused.

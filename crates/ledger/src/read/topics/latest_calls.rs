@@ -12,15 +12,17 @@ use crate::read::descriptions::OnChangedText;
 use crate::read::paging::Window;
 use crate::{Error, Result};
 
-/// Someone who does not see the log gets the calls of the newest so many agents that they answer for.
-const OWN_AGENTS: usize = 25;
-
 /// A tool call.
 pub struct LatestCall {
     /// As it was recorded.
     pub activity: Activity,
     /// What has happened to it since.
     pub sequel: Option<Sequel>,
+}
+
+impl LatestCall {
+    /// Someone who does not see the log gets the calls of the newest so many agents that they answer for.
+    pub const OWN_AGENTS: usize = 25;
 }
 
 /// Where a call stands now.
@@ -46,7 +48,7 @@ impl Reading {
             None if !viewer.sees_log() => {
                 let own =
                     Vec::from_iter(viewer.id().into_iter().flat_map(|id| viewer.state.agents.owned_by(id)));
-                Vec::from_iter(own.iter().rev().take(OWN_AGENTS).map(|agent| Some(agent.id)))
+                Vec::from_iter(own.iter().rev().take(LatestCall::OWN_AGENTS).map(|agent| Some(agent.id)))
             }
             agent => vec![agent],
         };

@@ -38,6 +38,16 @@ pub struct News {
     pub tokens: Vec<Token>,
 }
 
+/// How far the feed has been read, and its items that were still news. A receiver can fail for weeks, and each retry
+/// then reads only what is new.
+#[derive(Default)]
+pub struct FeedScan {
+    after: Seq,
+    through: Seq,
+    /// The latest of each type, resource and reason.
+    items: BTreeMap<(&'static str, uuid::Uuid, String), FeedItem>,
+}
+
 /// A reason for a suspension, with the emergency stop apart from other flags.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum SuspendedBy {
@@ -59,21 +69,31 @@ pub struct ExpiringTokens {
 
 impl Reading {
     /// The news after an event. `tokens_after` is the time that [`Self::expiring_tokens`] is asked from.
-    pub async fn news(&self, after: Seq, tokens_after: Timestamp) -> Result<News> {
+    pub async fn news(&self, after: Seq, tokens_after: Timestamp, scan: &mut FeedScan) -> Result<News> {
         self.require_log_reader()?;
-        let (mut news, mut last_id) = (News::default(), FeedItem::id(after, u64::MAX));
-        let mut goes_on = after < self.sequence();
+        if !(scan.after..=scan.through).contains(&after) || scan.through > self.sequence() {
+            *scan = FeedScan { after, through: after, ..FeedScan::default() };
+        }
+        let (state, mut last_id) = (self.state()?, FeedItem::id(scan.through, u64::MAX));
+        let mut goes_on = scan.through < self.sequence();
         while goes_on {
             let rows = self.current()?.feed_rows(last_id, CHUNK_ROWS).await?;
             goes_on = rows.len() == CHUNK_ROWS;
             for row in rows {
                 let item: FeedItem = resource(row)?;
                 last_id = item.id;
-                if news.add(&item, self.state()?, self.now).is_some() {
-                    news.first.get_or_insert(item.sequence);
+                if News::default().add(&item, state, self.now).is_some() {
+                    scan.items.insert(
+                        (item.r#type.as_str(), item.resource.id, item.payload["reason_code"].to_string()),
+                        item,
+                    );
                 }
             }
         }
+        let mut news = News::default();
+        (scan.after, scan.through) = (after, self.sequence());
+        scan.items.retain(|_, item| item.sequence > after && news.add(item, state, self.now).is_some());
+        news.first = scan.items.values().map(|item| item.sequence).min();
         for (seq, token) in self.tokens_left_by_revocation(after, tokens_after).await? {
             news.first = Some(news.first.map_or(seq, |first| first.min(seq)));
             news.tokens.push(token);
@@ -96,11 +116,15 @@ impl Reading {
         Ok(expiring)
     }
 
-    /// The amount that an open approval asks for, in the currency of its request.
+    /// The amount that an open approval asks for, in the currency of its request, unless it is one of the arguments.
     pub async fn amount_asked(&self, approval: &Approval) -> Result<Option<(u64, Currency)>> {
         self.require_log_reader()?;
         let requested = approval.presentation.as_ref().and_then(|text| text.seq());
         let Some((amount, seq)) = approval.amount.zip(requested) else { return Ok(None) };
+        let presentation = self.fill(approval.clone()).await?.presentation;
+        if presentation.as_ref().and_then(|it| it.shown()).is_none_or(|it| it.amount_from_arguments) {
+            return Ok(None);
+        }
         Ok(self.currency_at(seq).await?.map(|currency| (amount, currency)))
     }
 
@@ -119,22 +143,25 @@ impl Reading {
     /// The tokens that were passed over until `near_by` for a later one, which an event after `after` has revoked.
     async fn tokens_left_by_revocation(&self, after: Seq, near_by: Timestamp) -> Result<Vec<(Seq, Token)>> {
         let (action, decision) = (Some(Action::TokenRevoke), Some(Decision::Allow));
-        let filter =
+        let mut filter =
             EventFilter { action, decision, after, through: self.sequence(), ..EventFilter::default() };
-        let lines = self.reader().find(self.company_id().0, &filter, limits::PAGE_ITEMS).await?;
+        let mut lines = self.reader().find(self.company_id().0, &filter, limits::PAGE_ITEMS).await?;
         let mut near = if lines.is_empty() { BTreeMap::new() } else { self.last_tokens()? };
         near.retain(|_, (near_at, _)| *near_at <= near_by);
         let mut left = Vec::new();
-        for line in lines {
-            let event = parse_event(line.seq, &line.body)?;
-            if !near.is_empty()
-                && matches!(&event.fact, Fact::TokenRevoke(ended) if !ended.no_change)
-                && let Some(Record::Token(revoked)) = self.work(event.subject_as()).await?
-                && let key = (revoked.principal_id, revoked.kind)
-                && near.get(&key).is_some_and(|(_, last)| last.expires_at < revoked.expires_at)
-            {
-                left.extend(near.remove(&key).map(|(_, last)| (line.seq, last.clone())));
+        while let Some(last) = lines.last().filter(|_| !near.is_empty()) {
+            filter.after = last.seq;
+            for line in &lines {
+                let event = parse_event(line.seq, &line.body)?;
+                if matches!(&event.fact, Fact::TokenRevoke(ended) if !ended.no_change)
+                    && let Some(Record::Token(revoked)) = self.work(event.subject_as()).await?
+                    && let key = (revoked.principal_id, revoked.kind)
+                    && near.get(&key).is_some_and(|(_, last)| last.expires_at < revoked.expires_at)
+                {
+                    left.extend(near.remove(&key).map(|(_, last)| (line.seq, last.clone())));
+                }
             }
+            lines = self.reader().find(self.company_id().0, &filter, limits::PAGE_ITEMS).await?;
         }
         Ok(left)
     }

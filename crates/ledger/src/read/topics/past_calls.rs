@@ -54,19 +54,35 @@ impl Reading {
     pub async fn preview_edit(&self, edit: &RuleEdit, since: Timestamp) -> Result<EditPreview> {
         let (_turn, size, state) = (self.turn_to_read().await?, self.sequence(), self.state()?);
         let trial = aside(|| Ok::<_, crate::Error>(self.member()?.try_edit(edit)?))?;
-        let (in_force, currency) = (Some(state.policy.clone()), state.settings().currency.clone());
-        let mut backtest =
-            Backtest::new(trial.policy.clone(), in_force, since, self.upgraded_at().await?, currency);
+        let (upgraded_at, currency) = (self.upgraded_at().await?, &state.settings().currency);
+        let fresh = || {
+            Backtest::new(
+                trial.policy.clone(),
+                Some(state.policy.clone()),
+                since,
+                upgraded_at,
+                currency.clone(),
+            )
+            .reporting_reversals()
+        };
+        let mut backtest = fresh();
         let ranges = self.ranges_between(Some(backtest.begins_at()), None, size).await?;
         let wanted_after = ranges.first().map_or(size, |(after, _)| *after);
         let after = wanted_after.max(size.saturating_sub(PREVIEWED_EVENTS));
-        let mut first_at = None;
+        let (mut first_at, mut is_cut, mut running) =
+            (None, after > wanted_after, self.currency_at(after.max(1)).await?);
         let step = |event: &Event, text: Option<&[u8]>| {
+            // Earlier amounts are of another currency.
+            if let Fact::SettingsUpdate(updated) = &event.fact
+                && running.replace(updated.settings.currency.clone()) != running
+            {
+                (backtest, first_at, is_cut) = (fresh(), None, true);
+            }
             first_at.get_or_insert(event.at);
             backtest.step(event, text);
         };
         let only_until = self.walk(&Vec::from_iter(after + 1..=size), step).await?;
-        let only_from = first_at.filter(|_| after > wanted_after);
+        let only_from = first_at.filter(|_| is_cut);
         Ok(EditPreview { trial, report: backtest.report, only_from, only_until })
     }
 
