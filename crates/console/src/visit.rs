@@ -55,7 +55,7 @@ impl Secret {
         match resource {
             AnyResource::Token(token) => token.token.clone().map(Self::Token),
             AnyResource::Agent(successor) => successor.token.clone().map(Self::Token),
-            AnyResource::AgentSetup(setup) => Some(Self::NewAgent(setup.clone().into())),
+            AnyResource::AgentSetup(setup) => Some(Self::NewAgent(setup.clone())),
             AnyResource::Enrolment(enrolment) => enrolment.otpauth_uri.clone().map(Self::OtpauthUri),
             _ => None,
         }
