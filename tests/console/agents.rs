@@ -116,7 +116,7 @@ fn an_agents_page_leads_with_its_calls_and_what_became_of_them() {
         "What it did"
     );
     browser.shows("wipe /srv/a and 1 more · just now No rule of the policy permits this call. Refused");
-    browser.shows("send_email dana@example.com · just now Paused Rejected");
+    browser.shows("send_email dana@example.com · just now Was paused Rejected");
     browser.shows("refund for 125.50 USD order/1042 · just now Allowed");
     browser.press("send_email").shows("Rejected by Morgan");
 }

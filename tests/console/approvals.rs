@@ -59,7 +59,7 @@ fn a_payment_asks_for_a_code_and_can_become_a_standing_approval() {
     browser.open("/approvals/$refund").shows("1,250.00 USD").unfold("Approve calls like this for a while");
     browser.shows("Scout may then use refund on order/1042 any number of times").fill("Up to", "2,000.00");
     world.changes_nothing(|| browser.press("Approve"));
-    assert!(browser.flaw("Last day").starts_with("Give a last day, or empty the amount"));
+    assert!(browser.flaw("Last day").starts_with("Give a last day, or empty this part"));
     browser.fill("Last day", &browser.day(3)).press("Approve");
     browser.shows("Confirm that it is you").enter_code("morgan").enter().shows("Approved by Morgan");
     world.by("scout").call(refund(200_000)).is(201);
@@ -202,4 +202,21 @@ fn on_a_phone_approving_stopping_and_flagging_are_within_reach() {
     {
         assert!(browser.resize(PHONE).open(page).has_in_reach(control), "{control}");
     }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_standing_approval_can_leave_the_arguments_free() {
+    let world = World::new();
+    with_scout(&world);
+    world.paused("scout", email("Monday"), "call");
+    let browser = Browser::of(&world, "morgan");
+    browser.open("/approvals/$call").unfold("Approve calls like this").tick("Also with any other arguments");
+    browser
+        .fill("Last day", &browser.day(3))
+        .press("Approve")
+        .press("A standing approval")
+        .shows("with any arguments");
+    world.by("scout").call(email("Tuesday")).is(201);
+    world.by("scout").call(with(email("Tuesday"), json!({"resource": "kim@example.com"}))).is(403);
 }

@@ -20,7 +20,7 @@ fn world() -> World {
 }
 
 fn buttons(browser: &Browser<'_>) -> Value {
-    browser.run("return [...document.querySelectorAll('button.large')].map((it) => it.innerText)")
+    browser.run("return [...document.querySelectorAll('button.large')].filter((it) => it.checkVisibility()).map((it) => it.innerText)")
 }
 
 #[test]
@@ -33,17 +33,23 @@ fn plain_members_find_their_requests_and_decide_them_together() {
         .lacks("send_email")
         .press("Scout asks to use refund for 1.00 USD")
         .shows("Scout asks to use refund");
-    browser.shows("Who must approve 2 members of Finance").shows("Paused by refunds").press("Approve");
+    browser.shows("Who must approve 2 members of Finance").shows("Paused by refunds");
+    browser
+        .fill("Reason (optional)", "It matches the order")
+        .press("Approve")
+        .shows("Alex approved Scout's refund");
     browser.shows("You have approved. It waits until more people have").shows("Who has approved Alex");
-    assert_eq!(buttons(&browser), json!(["Reject"]));
+    assert_eq!(buttons(&browser), json!([]));
+    assert_eq!(buttons(browser.unfold("Change your mind")), json!(["Reject"]));
     browser.open("/approvals").shows("You approved");
     world.by("scout").call(refund(100)).fails(403, "approval_required");
 
     browser
         .switch_to("kim")
         .open("/approvals/$refund")
+        .shows("Alex: It matches the order")
         .press("Approve")
-        .shows("Who has approved Alex and Kim");
+        .shows("Approved by Alex and Kim");
     world.by("scout").call(refund(100)).is(201);
     browser.press("Next request").shows("2.00 USD").press("Reject").shows("Rejected by Kim");
     browser.open("/approvals?show=all").shows("Scout asked to use refund").lacks("send_email");
@@ -80,4 +86,16 @@ fn remembering_is_offered_only_where_it_would_cover_the_call() {
         .shows("a member of Finance, and also a member of Legal")
         .lacks(REMEMBER);
     browser.open("/approvals/$limited").shows("approval beyond 0 calls per day").lacks(REMEMBER);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn an_approver_who_does_not_see_the_agent_learns_of_its_flag_and_cannot_approve() {
+    let world = world();
+    let browser = Browser::of(&world, "alex");
+    browser.open("/approvals/$refund").fill("Reason (optional)", "Fine");
+    world.flagged("scout");
+    browser.comes_to_show("Scout is suspended");
+    world.changes_nothing(|| browser.press("Approve")).shows("can only be rejected");
+    browser.open("").shows("On hold, or ended: 1 request");
 }

@@ -52,7 +52,7 @@ fn many_handovers_are_accepted_at_once() {
     let world = world();
     world.delegate("bot-3", &["tool:wire"]);
     let browser = Browser::of(&world, "sam");
-    browser.press("Answer all 59 handovers at once").shows("May use tool:wire with no limit on amounts");
+    browser.press("Answer all 59 handovers at once").shows("May use tool:wire with no budget");
     browser.press("Accept the ticked").shows("and 58 more like it").lacks("Kim has left");
     assert_eq!(count(&world, "owner_id=$sam"), 59);
 }

@@ -80,6 +80,10 @@ fn the_forms_for_a_role_and_an_operator_open_on_the_present_value() {
         browser.open(&format!("/people/${person}")).unfold("Change the role").press("Change it");
         world.shows(&format!("/agents/${person}"), json!({"role": role}));
     }
+    browser.unfold("Correct the name");
+    assert_eq!(browser.value("Name"), "Noor");
+    browser.fill("Name", "Nour").press("Save the name");
+    world.shows("/agents/$noor", json!({"name": "Nour"}));
     browser.open("/access/channels/$general").unfold("Change the operator").fill("Reason", "No change");
     browser.press("Change it").shows("No agent operates here");
     world.shows("/channels/$general", json!({"operator": {"mode": "none"}}));
@@ -116,6 +120,9 @@ fn a_refused_value_is_marked_with_its_cause() {
         .fill("Last day", &browser.day(800))
         .press("Make the token");
     assert_eq!(browser.flaw("Last day"), "This day is too far ahead.");
+    eventually("the field has the focus", || {
+        browser.run("return document.activeElement.name") == "expires_at"
+    });
     browser.open("/agents/$scout").unfold("Flag this agent").fill("Reason", "x");
     let paste = |text: Value| {
         browser.driver.run("document.querySelector('#flag-reason').value = arguments[0]", json!([text]))

@@ -42,9 +42,9 @@ fn a_member_sees_an_agents_permissions_before_accepting_it_and_its_calls_afterwa
 fn a_handover_that_comes_to_nothing_is_in_the_history_and_on_the_offerers_overview() {
     let world = world();
     let browser = Browser::of(&world, "alex");
-    browser.open("/agents/$scout").press("Decline").shows("Overview").shows("Alex ").lacks("Not found");
-    assert_eq!(browser.run("return document.querySelector('.news') !== null"), true);
-    browser.switch_to("morgan").shows("You still answer for Scout Alex declined to take it over");
+    browser.open("/agents/$scout").fill("Reason (optional)", "No time").press("Decline");
+    browser.shows("Alex declined the handover of Scout").shows("Needs attention");
+    browser.switch_to("morgan").shows("You still answer for Scout Alex declined to take it over: No time");
 
     offer(&world);
     browser

@@ -87,11 +87,11 @@ fn a_tab_in_the_background_counts_in_its_title_and_leaves_the_connections_free()
     let hide = "Object.defineProperty(document, 'hidden', {value: true});
         document.dispatchEvent(new Event('visibilitychange'));
         const plain = fetch; window.asked = [];
-        window.fetch = (url, options) => (asked.push(options.headers['Govledger-After']), plain(url, options))";
+        window.fetch = (url, options) => (asked.push(options), plain(url, options))";
     browser.run(hide);
     world.paused("scout", email("Unseen"), "call");
     eventually("the title counts it", || title(&browser).starts_with("(1) "));
-    assert_eq!(browser.run("return asked.length > 0 && asked.every((after) => !after)"), true);
+    assert_eq!(browser.run("return asked.length > 0 && asked.every((it) => !it.headers['Govledger-After'] && it.cache === 'no-store')"), true);
 }
 
 #[test]

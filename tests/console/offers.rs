@@ -14,7 +14,7 @@ fn each_role_is_offered_only_what_it_can_do() {
     with_scout(world.admin("kim").person("noor").delegate("noor", &["ledger.read"]).owner("lee"));
     world.group("team", &["alex"]).granted("wide", grant("group $team", "read", "instance"));
     world.paused("scout", refund(100), "refund").flagged("pilot");
-    world.by_owner().post("/tokens", json!({"kind": "api"})).is(201).named("program");
+    world.by_owner().post("/work-packages/principal-tokens", json!({"kind": "api"})).is(201).named("program");
     let pages = [
         ("", ["stop", "stop", "", "stop"]),
         ("/approvals/$refund", ["decide", "decide", "", ""]),
@@ -30,7 +30,15 @@ fn each_role_is_offered_only_what_it_can_do() {
         ("/agents/flags", ["lift", "", "", "lift"]),
         ("/access", ["group revoke space", "", "", "group space"]),
         ("/access/groups/$team", ["add remove", "", "", ""]),
-        ("/people/$lee", ["deprovision revoke-token role token", "", "", "deprovision revoke-token role"]),
+        (
+            "/people/$lee",
+            [
+                "deprovision rename revoke-token role token",
+                "rename",
+                "",
+                "deprovision rename revoke-token role",
+            ],
+        ),
         ("/account", ["enrol", "enrol", "enrol", ""]),
     ];
     let browser = Browser::new(&world);

@@ -91,11 +91,12 @@ fn the_chart_counts_calls_in_their_own_stretch_and_no_other_event() {
     call("search").is(201);
     world.paused("scout", email("One"), "one").paused("scout", email("Two"), "two");
     world.by("scout").post("/spaces", json!({"name": "Mine"})).is(403);
+    let browser = Browser::of(&world, "morgan");
+    browser.press("Hour").shows("1 allowed 2 paused 0 refused");
     // So many that most are only counted.
     (0..150).for_each(|_| _ = call("wipe").is(403));
     world.pass_seconds(120);
-    let browser = Browser::of(&world, "morgan");
-    browser.press("Hour").comes_to_show("1 allowed 2 paused 150 refused");
+    browser.comes_to_show("1 allowed 2 paused 150 refused");
     browser.press("Day").shows("2 allowed 2 paused 150 refused");
 }
 

@@ -54,3 +54,10 @@ addEventListener("submit", (event) => {
   if (event.timeStamp - sentAt < 3000) event.preventDefault();
   else sentAt = event.timeStamp;
 });
+
+// The second half of a double click can arrive on the next page, where another button stands.
+const shownAt = performance.now();
+addEventListener("click", (event) => {
+  const followsAForm = document.querySelector(".news, [role=alert]");
+  if (followsAForm && event.detail > 0 && performance.now() - shownAt < 700) event.preventDefault();
+}, true);

@@ -104,7 +104,8 @@ async function follow() {
     request = new AbortController();
     try {
       const signal = AbortSignal.any([request.signal, AbortSignal.timeout(40_000)]);
-      const response = await fetch(isSeen ? page.follow : FRAME, { headers, signal });
+      // Through the cache, a reload of the page would wait behind this request for the same address.
+      const response = await fetch(isSeen ? page.follow : FRAME, { headers, signal, cache: "no-store" });
       if (response.status >= 429) throw new Error(response.statusText);
       goesOn = take(new DOMParser().parseFromString(await response.text(), "text/html"), isSeen);
       failures = 0;

@@ -69,7 +69,7 @@ async fn post(ledger: &Ledger, handlers: Handlers, request: &mut Parts, fields: 
     let mut posting = Posting { ledger, bearer: &bearer, visit: &before, fields, stepped_up_at: None };
     let outcome = match guard::has_form_key(ledger, &request.headers, fields) {
         true => posting.carry_out(handlers.act).await,
-        false => Err(guard::earlier_sign_in()),
+        false => Err(guard::earlier_sign_in(&before.me)),
     };
     let stepped_up_at = posting.stepped_up_at;
     let after = Visit::begin(ledger, &bearer, request, stepped_up_at.or(earlier)).await;

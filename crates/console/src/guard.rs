@@ -5,6 +5,7 @@ use axum::{
     response::Response,
 };
 use govledger_ledger::Ledger;
+use govledger_model::{Me, Text};
 
 use crate::{
     failure::{Failure, Result},
@@ -81,8 +82,10 @@ pub(crate) fn has_form_key(ledger: &Ledger, headers: &HeaderMap, fields: &Fields
 }
 
 /// For a form from the console's own origin that lacks this session's key. It comes back filled in.
-pub(crate) fn earlier_sign_in() -> Failure {
-    let detail = "This form is from an earlier sign-in. Check who is signed in now, and send it again.";
+pub(crate) fn earlier_sign_in(me: &Me) -> Failure {
+    let name =
+        me.principal.name.as_ref().map_or_else(|| "whoever is signed in now".to_owned(), Text::to_string);
+    let detail = &format!("This form is from an earlier sign-in. If you send it again, you do so as {name}.");
     Failure::new(StatusCode::FORBIDDEN, "earlier_sign_in", detail)
 }
 

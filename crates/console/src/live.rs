@@ -26,7 +26,7 @@ pub(crate) enum Follows {
     #[default]
     Frame,
     Feed,
-    /// The feed and tool calls, which are not in it.
+    /// Every event: also calls, which are not in the feed, and the flag of an agent that an approver does not see.
     Calls,
 }
 

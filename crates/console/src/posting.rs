@@ -94,7 +94,7 @@ impl Posting<'_> {
 
         let (all_count, mut outcome, mut failures) = (commands.len(), None::<Outcome>, Vec::new());
         for (index, (command, if_match)) in commands.into_iter().enumerate() {
-            let idempotency_key = Some(format!("console-{form_id}-{index}"));
+            let (subject, idempotency_key) = (command.subject(), Some(format!("console-{form_id}-{index}")));
             let submission = Submission {
                 correlation_id: form_id,
                 idempotency_key,
@@ -108,17 +108,20 @@ impl Posting<'_> {
                 Err(failure) if outcome.is_none() && failure.is(&Refusal::StepUpRequired) => {
                     return Err(failure);
                 }
-                Err(failure) => failures.push(failure),
+                Err(failure) => failures.push((subject, failure)),
             }
         }
         let failed_count = failures.len();
         match (failures.into_iter().next(), outcome) {
             (None, outcome) => Ok(outcome.unwrap_or_default()),
-            (Some(failure), None) => Err(failure),
-            (Some(failure), Some(_)) => {
+            (Some((_, failure)), None) => Err(failure),
+            (Some((subject, failure)), Some(_)) => {
+                let names = self.visit.names(&subject).await.unwrap_or_default();
+                let which = subject
+                    .filter(|id| names.has(*id))
+                    .map_or_else(|| "the first of the rest".to_owned(), |id| names.text(id));
                 let (done_count, why) = (all_count - failed_count, words::problem(&failure.0));
-                let detail =
-                    format!("It was done for {done_count} of {all_count}. For the first of the rest: {why}");
+                let detail = format!("It was done for {done_count} of {all_count}. For {which}: {why}");
                 Err(Failure::new(failure.status(), words::PARTLY_DONE, &detail))
             }
         }

@@ -60,7 +60,7 @@ impl Secret {
             AnyResource::Token(token) => token.token.clone().map(Self::Token),
             AnyResource::Agent(successor) => successor.token.clone().map(Self::Token),
             AnyResource::AgentSetup(setup) => {
-                setup.token.token.as_ref().map(|_| Self::NewAgent(setup.clone().into()))
+                setup.token.token.as_ref().map(|_| Self::NewAgent(setup.clone()))
             }
             AnyResource::Enrolment(enrolment) => enrolment.otpauth_uri.clone().map(Self::OtpauthUri),
             _ => None,

@@ -168,7 +168,7 @@ impl Description<'_> {
                     "{actor} {} {}{}",
                     it.decision,
                     thing(),
-                    if it.partial { ", and more people must" } else { "" }
+                    if it.partial { ", as one of several who must" } else { "" }
                 )
             }
             Fact::StandingApprovalCreate(it) => {

@@ -80,7 +80,7 @@ function wordsFor(entries) {
     if (action === 'approval.decide') {
       const [request] = about('approval.request', subject);
       const what = request ? [actor(request), "'s ", call(request)] : 'a request';
-      return [actor(entry), ' ', exact(data.decision), ' ', what, data.partial && ', and more people must', reason];
+      return [actor(entry), ' ', exact(data.decision), ' ', what, data.partial && ', as one of several who must', reason];
     }
     if (action === 'tool.call') {
       const approvers = about('approval.decide', data.approval_id).filter((it) => it.event.data.decision === 'approved').map(actor);

@@ -113,15 +113,16 @@ impl Reader {
         Ok(lines)
     }
 
-    /// How many events with `after < seq <= through` have this action and were allowed, by the index alone.
-    pub async fn count_allowed(
+    /// How many events with `after < seq <= through` have this action, by the index alone. That is exact only for a
+    /// single term: a search for several gives candidates.
+    pub async fn count_of_action(
         &self,
         company: Uuid,
         action: Action,
         after: u64,
         through: u64,
     ) -> Result<u64> {
-        let sources = [Term::Action(action.as_str()).into(), Term::Decision(Decision::Allow.as_str()).into()];
+        let sources = [Term::Action(action.as_str()).into()];
         let (mut search, mut count) = (Search::new(self, company, &sources, (after, through), false), 0);
         while let Some(found) = search.next().await? {
             count += found.len() as u64;

@@ -128,9 +128,9 @@ async fn check_lookups(store: &Store, log: &[Event], random: &mut StdRng) {
         view.all_of
     );
 
-    let is_alike = |event: &&Event| (event.action(), event.decision()) == (one.action(), Decision::Allow);
+    let is_alike = |event: &&Event| event.action() == one.action();
     let alike = log[after as usize..through as usize].iter().filter(is_alike).count() as u64;
-    assert_eq!(store.count_allowed(COMPANY, one.action(), after, through).await.unwrap(), alike);
+    assert_eq!(store.count_of_action(COMPANY, one.action(), after, through).await.unwrap(), alike);
 
     let times = one.at.micros()..one.at.micros() + 40;
     let ranges =

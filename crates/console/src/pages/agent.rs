@@ -198,7 +198,10 @@ fn about(visit: &Visit, agent: &Agent) -> Markup {
             @if agent.role.is_some() { (fact("Role", shown(&agent.role))) }
             @if agent.adapter_type.is_some() { (fact("Adapter", shown(&agent.adapter_type))) }
             @if let Some(skills) = agent.skills.as_ref().and_then(Text::shown) { (fact("Skills", exact(&skills.join(", ")))) }
-            @if let Some(presence) = &agent.presence { (fact("Connection", words::member(presence.state.as_str()))) }
+            // Most agents send no heartbeat, and are not offline for that.
+            @if let Some(presence) = agent.presence.as_ref().filter(|it| it.reported_billing_mode.is_some()) {
+                (fact("By its heartbeat", words::member(presence.state.as_str())))
+            }
             (fact("Added", moment(agent.created_at)))
             (fact("Id", html! { code { (agent.id) } }))
         }

@@ -3,10 +3,14 @@
 mod decision;
 mod request;
 
+use axum::http::StatusCode;
 use serde_json::json;
 
 use super::{approvals, prelude::*};
-use crate::{failure::if_permitted, fields::flawed_because};
+use crate::{
+    failure::{Failure, if_permitted},
+    fields::flawed_because,
+};
 
 pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let approval = visit.reading.approval(visit.id()?).await?;
@@ -20,6 +24,7 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
         .possible_approvers(&approval)
         .filter(|_| approval.status == ApprovalStatus::Pending);
     let named = possible.as_ref().map(|(people, _)| &people[..people.len().min(LISTED)]);
+    let answers = visit.reading.reasons_given(approval.id.0).await?;
     let people =
         (approval.requested_by, approval.decided_by, &approval.approvers, &approval.approved_by, named);
     let mut names = visit.names(&(people, &rules)).await?;
@@ -40,13 +45,15 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
     };
     let next =
         visit.reading.requests_to_approve(2).await?.into_iter().map(|it| it.id).find(|id| *id != approval.id);
-    let decision = decision::Decision { visit, approval: &approval, names: &names, possible, warning, next };
+    let decision = decision::Decision { visit, approval: &approval, names: &names, possible, answers, next };
     let decision = if approval.status == ApprovalStatus::Pending {
         decision.pending(&rules)?
     } else {
         decision.outcome()
     };
     let body = html! {
+        // At the top, since on a phone the buttons are in reach before the rest has been read.
+        (region("warning", html! { @if let Some(warning) = warning { p.notice.warn { (warning) } } }))
         div.columns {
             div {
                 (region("request", html! { section.card { (request::contents(visit, &approval, &names, sees_requester)) } }))
@@ -55,7 +62,7 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
             div { (region("decision", decision)) }
         }
     };
-    Ok(View::new("Request for approval", lead, body).following(Follows::Feed))
+    Ok(View::new("Request for approval", lead, body).following(Follows::Calls))
 }
 
 /// Why the call would be refused if it came again now, for a reader who may ask that.
@@ -70,16 +77,26 @@ async fn later_refusal(visit: &Visit, approval: &Approval) -> Option<Markup> {
 /// The digests come from the form, and so from the page that the person read.
 pub(crate) async fn act(visit: &Visit, fields: &Fields) -> Result<Command> {
     let is_approval = fields.get("decision") == Some(Ruling::Approved.as_str());
+    let approval = visit.reading.approval(visit.id()?).await?;
+    // The rules would take the approval, and it would count once the agent is let go again.
+    if is_approval
+        && approval.status == ApprovalStatus::Pending
+        && approvals::obstacle(visit, &approval)?.is_some()
+    {
+        let detail = "The agent could not use an approval now, so the request can only be rejected.";
+        return Err(Failure::new(StatusCode::CONFLICT, "request_unusable", detail));
+    }
     let lacks_day = || {
         flawed_because(
             "expires_at",
             Flaw::Required,
-            "Give a last day, or empty the amount to approve only this call.",
+            "Give a last day, or empty this part to approve only this call.",
         )
     };
-    let remember = match is_approval && (fields.has("max_amount") || fields.has("expires_at")) {
+    let remember = match is_approval && decision::STANDING_FIELDS.iter().any(|name| fields.has(name)) {
         true => json!({
             "max_amount": visit.amount_in(fields, "max_amount")?,
+            "free_arguments": fields.has("any_arguments").then_some([""]),
             "expires_at": fields.day_end("expires_at")?.ok_or_else(lacks_day)?,
         }),
         false => json!(null),

@@ -31,7 +31,7 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
         lead,
         html! { (tabs) (region("list", html! { div.card { (list) } })) (lapsed) },
     )
-    .following(Follows::Feed))
+    .following(Follows::Calls))
 }
 
 pub(crate) async fn act(_: &Visit, fields: &Fields) -> Result<Command> {

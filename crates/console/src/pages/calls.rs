@@ -52,7 +52,7 @@ fn entry(visit: &Visit, LatestCall { activity, sequel }: &LatestCall, names_agen
     let outcome = html! {
         @match sequel {
             Some(Sequel::Request(ApprovalStatus::Pending)) => (badge(Tone::Warn, "Paused")),
-            Some(Sequel::Request(status)) => { (badge(Tone::Plain, "Paused")) (approvals::status(*status)) }
+            Some(Sequel::Request(status)) => { (badge(Tone::Plain, "Was paused")) (approvals::status(*status)) }
             Some(Sequel::Action(ActionStatus::Failed)) => (badge(Tone::Warn, "Allowed, and failed")),
             _ if activity.outcome == EventOutcome::Allowed => (badge(Tone::Good, "Allowed")),
             _ if activity.outcome == EventOutcome::Paused => (badge(Tone::Warn, "Paused")),

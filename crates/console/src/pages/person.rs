@@ -42,9 +42,10 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
                 (delegations)
             }
             div {
-                (role) (grants) (departure)
+                (role) (grants) (departure) (renaming(visit, &person)?)
                 p.links {
                     @if visit.sees_log() || visit.is(person.id) { a href={ "/console/receipts?actor_id=" (person.id) } { "What they did" } }
+                    @if visit.sees_log() { a href={ "/console/receipts?subject_id=" (person.id) } { "What was done to them" } }
                     span.quiet { "Id " code { (person.id) } } }
             }
         }
@@ -62,6 +63,7 @@ pub(crate) async fn act(visit: &Visit, fields: &Fields) -> Result<Command> {
         "revoke-token" => Command::RevokeToken(fields.required("item")?),
         "revoke-delegation" => Command::RevokeDelegation(fields.required("item")?, fields.body(&["reason"])?),
         "role" => Command::UpdateAgent(id, fields.body(&["role"])?),
+        "rename" => Command::UpdateAgent(id, fields.body(&["name"])?),
         "enable" => Command::UpdateAgent(id, fields.body_with(&[], json!({"status": Status::Active}))?),
         "owner" => Command::AddOwner(
             fields
@@ -74,5 +76,15 @@ pub(crate) async fn act(visit: &Visit, fields: &Fields) -> Result<Command> {
             Command::Deprovision(id, fields.body_with(&["reason"], more)?)
         }
         _ => return no_such_form(),
+    })
+}
+
+fn renaming(visit: &Visit, person: &Agent) -> Result<Markup> {
+    let present = person.name.as_ref().map(Text::to_string);
+    let form = visit.form("rename").starting_with(Fields::default().with("name", present.as_deref()));
+    Ok(html! {
+        @if visit.may(Command::UpdateAgent(person.id, sample(json!({"name": "?"}))?))? {
+            (form.drawer("Correct the name", html! { (form.version(person.version)) (form.text("name", "Name").required()) }, primary("Save the name")))
+        }
     })
 }

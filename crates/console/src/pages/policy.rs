@@ -19,7 +19,9 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let lead = html! {
         span { "Which tools agents may use, and when a person must approve. This is revision " (policy.revision) "." }
         div.buttons {
-            a.button href=(try_call::PATH) { "Try a call" }
+            @if visit.sees_log() || visit.reading.rules()?.state.agents.owned_by(visit.me.principal.id).next().is_some() {
+                a.button href=(try_call::PATH) { "Try a call" }
+            }
             @if visit.is_owner() { a.button.primary href=(rule::NEW_PATH) { "Add a rule" } }
         }
     };

@@ -36,6 +36,7 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
         details.more {
             summary { "How to check it" }
             pre { "govledger receipt verify --proof " (id.1) ".tlog-proof --key '" (visit.me.company.verifier_key) "'" }
+            p.hint { "This key comes from the server. To trust nothing of the server's, use one that you already hold." }
         }
     };
     let body = html! {

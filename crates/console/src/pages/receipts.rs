@@ -96,6 +96,12 @@ pub(super) fn why_refused(receipt: &Receipt) -> Option<String> {
 pub(super) fn outcome(receipt: &Receipt) -> Markup {
     let tone = match receipt.outcome {
         _ if receipt.details["no_change"] == true => return badge(Tone::Plain, "No change"),
+        EventOutcome::Allowed if receipt.action == Action::ApprovalRequest => {
+            return badge(Tone::Plain, "Asked");
+        }
+        EventOutcome::Approved if receipt.details["partial"] == true => {
+            return badge(Tone::Plain, "One approval");
+        }
         EventOutcome::Allowed | EventOutcome::Approved | EventOutcome::Settled => Tone::Good,
         EventOutcome::Paused | EventOutcome::Failed | EventOutcome::Corrected => Tone::Warn,
         EventOutcome::Rejected | EventOutcome::Refused => Tone::Bad,

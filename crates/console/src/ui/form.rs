@@ -146,7 +146,7 @@ impl<'a> Form<'a> {
                 }
                 @if !self.visit.me.totp_enrolled {
                     p {
-                        "This needs an authenticator app, and you have confirmed none yet. "
+                        (if has_app { "If no app of yours has this account: " } else { "This needs an authenticator app, and you have none yet. " })
                         a href="/console/account" target="_blank" { "Set one up in a new tab" }
                         ", then come back and send this form again."
                     }

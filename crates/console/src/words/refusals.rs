@@ -45,7 +45,7 @@ pub(crate) fn refused_because(code: &str, reason: Option<&str>) -> Option<&'stat
         ("agent_suspended", _) => "The agent is suspended.",
         ("no_mutation_policy", _) => "No rule of the policy permits this call.",
         ("policy_denied", _) => "The policy forbids this call.",
-        ("limit_exceeded", _) => "The call would pass a limit of the policy.",
+        ("limit_exceeded", _) => "The call would exceed a limit of the policy.",
         ("approval_required", _) => "A person must approve this first.",
         ("approval_rejected", _) => "A person rejected this call.",
         ("self_approval", _) => {
@@ -53,7 +53,7 @@ pub(crate) fn refused_because(code: &str, reason: Option<&str>) -> Option<&'stat
         }
         ("approval_digest_mismatch", _) => "The request is not the one that the page showed. Read it again.",
         ("approval_not_usable", "already_decided") => {
-            "It is decided already, or it has your approval and waits for others."
+            "It is decided already, by you or by someone else. The page shows how."
         }
         ("approval_not_usable", "expired") => "The request has expired.",
         ("approval_not_usable", "withdrawn") => "Whoever asked has withdrawn the request.",

@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 
 use govledger_describe::{Description, Directory, Entry, Lookup, Reference, is_referred_to, rules_set_by};
-use govledger_model::{Action, Currency, Decision, Digest, Event, PolicyRule, PrincipalId, RuleId, Seq};
+use govledger_model::{
+    Action, Currency, Decision, Digest, Event, Fact, PolicyRule, PrincipalId, RuleId, Seq,
+};
 use govledger_projections::Record;
 use govledger_store::{EventFilter, Line, Parts};
 use uuid::Uuid;
@@ -82,6 +84,11 @@ impl Reading {
             for entry in &entries {
                 make(Description { entry, earlier: earlier(entry), lookup: &wanted });
             }
+            let shown = entries.iter().filter_map(|entry| self.agent_shown_with(entry, earlier(entry)));
+            match self.agents_names(&Vec::from_iter(shown)).await {
+                Err(Error::Damaged(_)) => {}
+                names => directory.names.extend(names?),
+            }
             self.look_up(wanted, &mut directory, &mut has_old_rules).await?;
             for entry in &entries {
                 let description = Description { entry, earlier: earlier(entry), lookup: &directory };
@@ -99,6 +106,20 @@ impl Reading {
             }
         }
         Ok(made)
+    }
+
+    /// The agent whose request or offer the caller answered with this event. They were shown its name then.
+    #[expect(
+        clippy::wildcard_enum_match_arm,
+        reason = "no other event is an answer to an agent that may be hidden"
+    )]
+    fn agent_shown_with(&self, entry: &Entry, earlier: &[Entry]) -> Option<PrincipalId> {
+        let agent = match &entry.event.fact {
+            Fact::ApprovalDecide(_) => earlier.first()?.event.actor.id?,
+            Fact::TransferReject(ended) => ended.agent_id,
+            _ => return None,
+        };
+        (entry.event.actor.id == Some(self.caller().ok()?.id()?)).then_some(agent)
     }
 
     /// The company's currency at an event.

@@ -31,7 +31,7 @@ pub(super) async fn card(visit: &Visit, agent: &Agent) -> Result<Markup> {
         }
         @if let Some(transfer) = &transfer { (in_flight(visit, transfer, &names)) }
         @if let Some(history) = &history {
-            (timeline(&history.items, &failed, &names, visit.sees_log()))
+            (timeline(visit, &history.items, &failed, &names).await?)
             (visit.pager("custody", &history.next_cursor))
         } @else {
             p { (names.actor(agent.owner_id)) }
@@ -71,28 +71,33 @@ pub(crate) fn has_failed(transfer: &Transfer) -> bool {
     matches!(transfer.status, TransferStatus::Rejected | TransferStatus::Cancelled | TransferStatus::Expired)
 }
 
-pub(crate) fn how_it_failed(transfer: &Transfer, names: &Names) -> Markup {
+pub(crate) async fn how_it_failed(visit: &Visit, transfer: &Transfer, names: &Names) -> Result<Markup> {
     let to = names.of(transfer.to_owner_id);
-    html! {
+    let reasons = match transfer.status {
+        TransferStatus::Rejected => visit.reading.reasons_given(transfer.id.0).await?,
+        _ => Vec::new(),
+    };
+    Ok(html! {
         @match transfer.status {
             TransferStatus::Rejected => { (to) " declined to take it over" }
             TransferStatus::Expired => { "The offer to " (to) " lapsed unanswered" }
             _ => { "The offer to " (to) " was cancelled" }
         }
-    }
+        @for (_, reason) in reasons { ": " q { (exact(&reason)) } }
+    })
 }
 
 /// Newest first.
-fn timeline(holdings: &[Holding], failed: &[Transfer], names: &Names, sees_log: bool) -> Markup {
-    let failure = |it: &Transfer| {
-        let at = it.resolved_at.unwrap_or(it.initiated_at);
-        let receipts = html! { @if sees_log { " · " a href={ "/console/receipts?subject_id=" (it.id) } { "Receipts" } } };
-        (at, html! { li { div.title { (how_it_failed(it, names)) } div.detail { (moment(at)) (receipts) } } })
-    };
-    let held = holdings.iter().map(|holding| (holding.from, entry(holding, names, sees_log)));
-    let mut entries = Vec::from_iter(failed.iter().map(failure).chain(held));
+async fn timeline(visit: &Visit, holdings: &[Holding], failed: &[Transfer], names: &Names) -> Result<Markup> {
+    let mut entries = Vec::new();
+    for it in failed {
+        let (at, how) = (it.resolved_at.unwrap_or(it.initiated_at), how_it_failed(visit, it, names).await?);
+        let receipts = html! { @if visit.sees_log() { " · " a href={ "/console/receipts?subject_id=" (it.id) } { "Receipts" } } };
+        entries.push((at, html! { li { div.title { (how) } div.detail { (moment(at)) (receipts) } } }));
+    }
+    entries.extend(holdings.iter().map(|holding| (holding.from, entry(holding, names, visit.sees_log()))));
     entries.sort_by_key(|(at, _)| std::cmp::Reverse(*at));
-    html! { ol.timeline { @for (_, entry) in entries { (entry) } } }
+    Ok(html! { ol.timeline { @for (_, entry) in entries { (entry) } } })
 }
 
 fn entry(holding: &Holding, names: &Names, sees_log: bool) -> Markup {
@@ -131,6 +136,7 @@ fn in_flight(visit: &Visit, transfer: &Transfer, names: &Names) -> Markup {
                 @if let Some(at) = transfer.effective_at { "It takes effect no earlier than " (moment(at)) "." }
             }
             @if is_pending && visit.is(transfer.to_owner_id) {
+                p { "You would then see its calls, could flag it, and would be asked wherever a rule names whoever answers for it." }
                 @let form = visit.form_for("answer", transfer.id);
                 (form.render(html! { (form.no_default("answer")) (form.text("reason", "Reason (optional)")) }, html! {
                     button.primary name="answer" value="accept" { "Accept" }

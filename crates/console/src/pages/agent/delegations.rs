@@ -18,14 +18,15 @@ pub(crate) async fn card(visit: &Visit, holder: PrincipalId) -> Result<Markup> {
         };
         entries.push(html! { (entry(visit, delegation, obstacle, &names)) (revocation) });
     }
-    let if_none = match visit.reading.rules()?.sees_permissions_of(holder) {
-        true => "Nothing has been delegated.",
-        false => "These are not yours to see.",
+    let rules = visit.reading.rules()?;
+    let (sees_all, is_observed) = (rules.sees_permissions_of(holder), rules.state.policy.is_observed(holder));
+    let if_none = if sees_all { "Nothing has been delegated." } else { "These are not yours to see." };
+    let body = html! {
+        @if sees_all && is_observed { p.notice.warn { "It is observed: within these, a call that no rule covers goes ahead." } }
+        (visit.list("delegations", entries, &page.next_cursor, if_none))
+        @if !page.items.is_empty() { p.hint { a href="/console/policy" { "The policy" } " can pause, limit or forbid calls within these." } }
     };
-    Ok(crate::ui::card(
-        "Delegated permissions",
-        visit.list("delegations", entries, &page.next_cursor, if_none),
-    ))
+    Ok(crate::ui::card("Delegated permissions", body))
 }
 
 fn patterns(patterns: &[Pattern]) -> Markup {
@@ -39,7 +40,7 @@ pub(crate) fn brief(visit: &Visit, delegation: &Delegation) -> Markup {
         @if let Some(resources) = &delegation.resources { "on " (patterns(resources)) }
         @match delegation.budget {
             Some(budget) => { "with a budget of " (visit.money(budget)) }
-            None => "with no limit on amounts",
+            None => "with no budget",
         }
     }
 }
@@ -63,7 +64,7 @@ fn entry(visit: &Visit, delegation: &Delegation, obstacle: Option<Obstacle>, nam
                 progress.spent[used >= budget] max=(budget.max(1)) value=(used) {}
             }
         } @else if used > 0 {
-            p.budget { (visit.money(used)) " used, with no limit" }
+            p.budget { (visit.money(used)) " used, with no budget" }
         }
         @if let Some(overrun) = delegation.overrun {
             p.notice.warn { "It reported " (visit.money(overrun)) " more than was left. That is not counted above." }

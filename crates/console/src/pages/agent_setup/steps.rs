@@ -54,6 +54,10 @@ pub(in crate::pages) fn card(
         @if is_model {
             p { "Ask before each call, and run the tool only if the answer's status is " code { "authorized" } "." }
             (command(&format!("{} \\\n  -H 'Content-Type: application/json' \\\n  -d {}", curl("/api/tool-calls"), quoted(&call.to_string()))))
+            p.hint {
+                "Add " code { "amount" } " in the currency's smallest unit, and " code { "arguments" } ", where a call has them. If the answer's code is "
+                code { "approval_required" } ", wait with " code { "GET /api/approvals/ID?wait=30" } ", and send the same call again."
+            }
         } @else {
             p { "Send it with each request." }
             (command(&curl("/api/me")))

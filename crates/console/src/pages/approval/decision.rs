@@ -5,14 +5,17 @@ use govledger_policy::rule_mode;
 
 use crate::pages::{approvals, prelude::*, rule::terms};
 
+/// To fill in any of these asks for a standing approval.
+pub(super) const STANDING_FIELDS: [&str; 3] = ["expires_at", "max_amount", "any_arguments"];
+
 pub(super) struct Decision<'a> {
     pub(super) visit: &'a Visit,
     pub(super) approval: &'a Approval,
     pub(super) names: &'a Names,
     /// Those whose approval would count, and whether they are enough, if the reader may know.
     pub(super) possible: Option<(Vec<PrincipalId>, bool)>,
-    /// Why an approval would be of no use.
-    pub(super) warning: Option<Markup>,
+    /// The reasons that people gave with their decisions.
+    pub(super) answers: Vec<(PrincipalId, String)>,
     /// Another request that waits for the reader.
     pub(super) next: Option<ApprovalId>,
 }
@@ -27,14 +30,17 @@ impl Decision<'_> {
         let may_remember = may_approve && can_stand(visit, approval, paused_by)?;
         // The form comes before all that other people's decisions change, so that its buttons stay where they are.
         let body = html! {
-            @if let Some(warning) = &self.warning { p.notice.warn { (warning) } }
             @if approvals::has_approved(visit, approval) && !may_approve {
                 p.notice { "You have approved. It waits until more people have." }
             } @else if let Err(refusal) = rules.require_decider(approval, Ruling::Approved) {
                 p.notice { (words::problem(&refusal.problem())) @if may_reject { " You can reject it." } }
             }
             @if may_reject { (self.form(may_approve, may_remember)) }
-            dl.facts.stacked { (self.approvers()) }
+            dl.facts.stacked {
+                (self.approvers())
+                @if !approval.approved_by.is_empty() { (fact("Who has approved", self.names.list(&approval.approved_by))) }
+                (self.reasons())
+            }
             @if !may_approve && self.next.is_some() { div.buttons { (self.next_request()) } }
         };
         Ok(card(if may_reject { "Your decision" } else { "Decision" }, body))
@@ -42,15 +48,18 @@ impl Decision<'_> {
 
     pub(super) fn outcome(&self) -> Markup {
         let Self { approval, names, .. } = *self;
-        let ruling = if approval.status == ApprovalStatus::Rejected { "Rejected by" } else { "Approved by" };
+        let rejecter = approval.decided_by.filter(|_| approval.status == ApprovalStatus::Rejected);
+        let mut approvers = approval.approved_by.clone();
+        approvers.extend(
+            approval.decided_by.filter(|last| rejecter.is_none() && !approval.approved_by.contains(last)),
+        );
         let body = html! {
-            @if let Some(warning) = &self.warning { p.notice.warn { (warning) } }
             dl.facts {
                 @if !approval.approvers.is_empty() { (self.approvers()) }
-                @if let Some((by, at)) = approval.decided_by.zip(approval.decided_at) {
-                    (fact(ruling, html! { (names.link(by)) ", " (moment(at)) }))
-                }
-                @if approval.reason.is_some() { (fact("Reason", shown(&approval.reason))) }
+                @if !approvers.is_empty() { (fact("Approved by", names.list(&approvers))) }
+                @if let Some(by) = rejecter { (fact("Rejected by", names.of(by))) }
+                @if let Some(at) = approval.decided_at { (fact("Decided", moment(at))) }
+                (self.reasons())
                 @if approval.standing_approval_id.is_some() {
                     (fact("Also given", html! { a href="/console/approvals?show=standing" { "A standing approval" } }))
                 }
@@ -66,10 +75,18 @@ impl Decision<'_> {
             }
             div.buttons {
                 (self.next_request())
-                a.button href={ "/console/receipts?subject_id=" (approval.id) } { "Its receipts" }
+                @if self.visit.sees_log() { a.button href={ "/console/receipts?subject_id=" (approval.id) } { "Its receipts" } }
             }
         };
         html! { section.card.foremost { h2 { "Outcome" } (body) } }
+    }
+
+    fn reasons(&self) -> Markup {
+        html! {
+            @if !self.answers.is_empty() {
+                (fact("Reasons", html! { @for (by, reason) in &self.answers { div { (self.names.of(*by)) ": " q { (exact(reason)) } } } }))
+            }
+        }
     }
 
     fn next_request(&self) -> Markup {
@@ -92,7 +109,6 @@ impl Decision<'_> {
                     @if !are_enough { p.flaw { "Too few people can approve, so this cannot pass as things stand." } }
                 }))
             }
-            @if !approval.approved_by.is_empty() { (fact("Who has approved", names.list(&approval.approved_by))) }
         }
     }
 
@@ -111,7 +127,7 @@ impl Decision<'_> {
                 p.hint { "Approving lets exactly this call through, once" @if may_remember { ", unless you give a last day below" } "." }
             }
             @if may_remember {
-                details.more open[form.value("max_amount").or(form.value("expires_at")).is_some()] {
+                details.more open[STANDING_FIELDS.iter().any(|name| form.value(name).is_some())] {
                     summary { "Approve calls like this for a while" }
                     p {
                         "Until the last day, " (names.of(approval.requested_by)) " may then use "
@@ -127,6 +143,8 @@ impl Decision<'_> {
                                 .hint("For each call. If blank, this amount."))
                         }
                     }
+                    (form.checkbox("any_arguments", "Also with any other arguments", "yes")
+                        .hint("Such as another text in an email. Nobody reads those before they are used."))
                 }
             }
         };
@@ -135,7 +153,11 @@ impl Decision<'_> {
             // Saying no needs no code, even once the form asks for one.
             button.wary.large name="decision" value=(Ruling::Rejected) formnovalidate { "Reject" }
         };
-        form.render(controls, buttons)
+        // Otherwise Reject would stand where Approve has just stood.
+        match approvals::has_approved(visit, approval) && !may_approve {
+            true => form.drawer("Change your mind", controls, buttons),
+            false => form.render(controls, buttons),
+        }
     }
 }
 

@@ -17,7 +17,7 @@ pub(super) fn contents(visit: &Visit, approval: &Approval, names: &Names, sees_r
             None => p.notice.warn { "What exactly was asked has been erased." },
         }
         dl.facts {
-            @if approval.risk_domain.is_some() { (fact("Area", shown(&approval.risk_domain))) }
+            @if approval.risk_domain.is_some() && approval.class.is_none() { (fact("Area", shown(&approval.risk_domain))) }
             (fact("Asked", html! { (moment(approval.requested_at)) }))
             @if approvals::is_open(approval) { (fact("Expires", visit.relative(approval.expires_at))) }
         }

@@ -44,11 +44,17 @@ pub(super) async fn list(visit: &Visit, attention: &Attention) -> Result<Markup>
             "",
         )
     }));
-    list.extend(failed.iter().map(|offer| {
+    for offer in &failed {
         let title = html! { (names.avatar(offer.agent_id)) "You still answer for " strong { (names.of(offer.agent_id)) } };
-        let detail = html! { (agent::how_it_failed(offer, &names)) @if let Some(at) = offer.resolved_at { " · " (visit.relative(at)) } };
-        row_to(agent::address(offer.agent_id), title, detail, badge(Tone::Plain, "Not handed over"))
-    }));
+        let how = agent::how_it_failed(visit, offer, &names).await?;
+        let detail = html! { (how) @if let Some(at) = offer.resolved_at { " · " (visit.relative(at)) } };
+        list.push(row_to(
+            agent::address(offer.agent_id),
+            title,
+            detail,
+            badge(Tone::Plain, "Not handed over"),
+        ));
+    }
     list.extend(attention.flags.iter().map(|flag| {
         let title =
             html! { (names.avatar(flag.agent_id)) strong { (names.of(flag.agent_id)) } " is suspended" };
@@ -90,11 +96,12 @@ pub(super) async fn list(visit: &Visit, attention: &Attention) -> Result<Markup>
     if visit.is_owner_or_admin() {
         list.extend(first_steps(visit, attention));
     }
-    let others = visit.overview.map_or(0, |it| it.pending_approvals - it.to_approve);
+    let (others, unusable) =
+        visit.overview.map_or((0, 0), |it| (it.pending_approvals - it.to_approve, it.unusable_approvals));
     Ok(html! {
         (rows(list, "Nothing needs you right now."))
-        @if others > 0 {
-            p.links { a href="/console/approvals" { "Waiting for other people: " (words::count(others, "request")) } }
+        @for (label, count) in [("Waiting for other people", others), ("On hold, or ended", unusable)] {
+            @if count > 0 { p.links { a href="/console/approvals" { (label) ": " (words::count(count, "request")) } } }
         }
     })
 }

@@ -108,7 +108,7 @@ pub(super) async fn list(visit: &Visit, policy: &Policy) -> Result<Markup> {
     let controls = html! { (form.version(policy.revision)) (form.picker("agent_id", "Agent", &agents, "Choose an agent").required()) };
     let body = html! {
         p.quiet { (MEANING) " That shows which rules a new agent needs." }
-        (rows(page.iter().map(entry), "No agent is observed."))
+        (rows(page.iter().map(entry), if visit.sees_log() { "No agent is observed." } else { "None that you can see." }))
         (visit.pager("observed", &next))
         @if !agents.is_empty() { (form.drawer("Observe an agent", controls, primary("Observe it"))) }
     };

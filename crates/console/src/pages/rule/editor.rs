@@ -73,7 +73,7 @@ fn main_part(visit: &Visit, form: &Form<'_>, agents: &Choices) -> Markup {
         (form.text("tool", "Tool").standing_for("action").required().hint("Its name. A last * stands for any text, as in read_*."))
         div.pair {
             (form.select("class", "What it does", classes).required())
-            (form.select("mode", "When an agent calls it", modes).hint("Only reading and changing data can go ahead without approval."))
+            (form.select("mode", "When an agent calls it", modes).hint("Only reading and changing data can go ahead without approval. So to let small refunds go ahead, choose “Changes data”, and fill in “Ask above”."))
         }
         div.pair {
             (form.amount("approval_above", &format!("Ask above, in {} (optional)", visit.settings.currency))

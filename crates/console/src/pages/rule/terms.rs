@@ -63,7 +63,9 @@ pub(crate) fn summary(visit: &Visit, rule: &PolicyRule, names: &Names, leads_to_
 
 /// As "2 members of Finance".
 pub(crate) fn quorum(quorum: &Quorum, names: &Names) -> Markup {
-    exact(&quorum_in_words(quorum, &|group| names.text(group)))
+    let name =
+        |group| if names.has(group) { names.text(group) } else { "a group that you cannot see".to_owned() };
+    exact(&quorum_in_words(quorum, &name))
 }
 
 fn quorum_of(approvers: Approvers, reserved_to: Option<Authority>) -> Quorum {

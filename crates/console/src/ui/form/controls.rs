@@ -143,12 +143,12 @@ impl Render for Control<'_> {
         let option =
             |own: &str, label: &str| html! { option value=(own) selected[value == Some(own)] { (label) } };
         let select = |options: Markup| {
-            html! { select id=(id) name=(name) required[*is_required] aria-describedby=[&notes] aria-invalid=[invalid] { (options) } }
+            html! { select id=(id) name=(name) required[*is_required] aria-describedby=[&notes] aria-invalid=[invalid] autofocus[flaw.is_some()] { (options) } }
         };
         let input = |r#type: &str, keyboard: Option<&str>, list: Option<&str>, placeholder: Option<&str>| {
             html! {
                 input id=(id) type=(r#type) name=(name) value=[value] required[*is_required] inputmode=[keyboard] list=[list]
-                    placeholder=[placeholder] autocomplete="off" aria-describedby=[&notes] aria-invalid=[invalid];
+                    placeholder=[placeholder] autocomplete="off" aria-describedby=[&notes] aria-invalid=[invalid] autofocus[flaw.is_some()];
             }
         };
         html! {

@@ -21,6 +21,8 @@ pub struct Overview {
     pub pending_approvals: usize,
     /// How many of those wait for their own approval.
     pub to_approve: usize,
+    /// How many more are pending, and could not be used.
+    pub unusable_approvals: usize,
 }
 
 /// The agents that the caller sees, and those among them that a person must look after.
@@ -49,16 +51,20 @@ impl Reading {
     pub fn overview(&self) -> Result<Overview> {
         let viewer = self.member()?;
         let is_pending = |approval: &&Approval| {
-            approval.status_at(self.now) == ApprovalStatus::Pending
-                && viewer.sees_approval(approval)
-                && viewer.obstacle_to_request(approval).is_none()
+            approval.status_at(self.now) == ApprovalStatus::Pending && viewer.sees_approval(approval)
         };
-        let pending = Vec::from_iter(viewer.state.approvals.open().filter(is_pending));
+        let (pending, unusable): (Vec<_>, Vec<_>) = viewer
+            .state
+            .approvals
+            .open()
+            .filter(is_pending)
+            .partition(|it| viewer.obstacle_to_request(it).is_none());
         let person = viewer.principal().filter(|caller| caller.is_active_person());
         Ok(Overview {
             rank: person.map_or(Rank::Member, |person| person.rank),
             sees_log: viewer.sees_log(),
             pending_approvals: pending.len(),
+            unusable_approvals: unusable.len(),
             to_approve: pending.iter().filter(|it| viewer.is_to_approve(it)).count(),
         })
     }

@@ -16,6 +16,7 @@ mod ownership;
 pub(crate) mod past_calls;
 mod policy;
 mod principals;
+mod reasons;
 pub(crate) mod receipts;
 mod runs;
 mod suspension;

@@ -116,6 +116,18 @@ impl Reading {
         self.fill_names(ids.iter().map(|&id| (id, name(id))).collect()).await
     }
 
+    /// The names of these principals, whether or not the caller sees them.
+    pub(in crate::read) async fn agents_names(&self, ids: &[PrincipalId]) -> Result<BTreeMap<Uuid, String>> {
+        if ids.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        let agents = &self.state()?.agents;
+        self.fill_names(
+            ids.iter().map(|id| (id.0, agents.get(*id).and_then(|it| it.text(TextField::Name)))).collect(),
+        )
+        .await
+    }
+
     /// The names that have not been erased, under their keys.
     async fn fill_names<Key: Ord>(&self, names: Vec<(Key, Option<Text>)>) -> Result<BTreeMap<Key, String>> {
         let (keys, labels): (Vec<_>, Vec<_>) =

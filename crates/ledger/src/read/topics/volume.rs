@@ -42,23 +42,27 @@ impl Reading {
         Ok(stretches)
     }
 
-    /// The index counts the allowed calls. Only an event's body tells a pause from a refusal.
+    /// The index counts all calls. Only an event's body tells a pause from a refusal.
     async fn tally(&self, after: Seq, through: Seq) -> Result<Tally> {
         let (reader, company) = (self.reader(), self.company_id().0);
         let key = (self.current()?.head().origin.epoch, after, through);
         if let Some(known) = self.company.tallies.lock().get(key) {
             return Ok(known);
         }
-        let allowed = reader.count_allowed(company, Action::ToolCall, after, through).await?;
-        let mut tally = Tally { allowed, ..Tally::default() };
+        let all = reader.count_of_action(company, Action::ToolCall, after, through).await?;
+        let mut tally = Tally { allowed: all, ..Tally::default() };
         for (action, decision) in [(Action::ToolCall, Some(Decision::Deny)), (Action::RefusalAggregate, None)]
         {
             let filter =
                 EventFilter { action: Some(action), decision, after, through, ..EventFilter::default() };
             let lines = reader.find(company, &filter, BLOCK_EVENTS as usize).await?;
+            if action == Action::ToolCall {
+                tally.allowed = all.saturating_sub(lines.len() as u64);
+            }
             for event in lines.iter().filter_map(|line| Event::parse(&line.body).ok()) {
                 let counted = event.refusal_counts().iter().filter(|it| it.action == Action::ToolCall);
-                let single = (event.action() == Action::ToolCall).then(|| (event.outcome(), 1));
+                let single = (event.action() == Action::ToolCall && event.decision() == Decision::Deny)
+                    .then(|| (event.outcome(), 1));
                 for (outcome, count) in counted.map(|it| (it.outcome(), it.count)).chain(single) {
                     *if outcome == EventOutcome::Paused { &mut tally.paused } else { &mut tally.refused } +=
                         count;
