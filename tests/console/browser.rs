@@ -102,10 +102,11 @@ impl<'a> Browser<'a> {
         self
     }
 
-    /// Tab selects what a field holds, so typing replaces it.
+    /// Replaces what a field holds.
     #[track_caller]
     pub(super) fn fill(&self, label: &str, text: &str) -> &Self {
-        self.reach(label).driver.press_keys(text);
+        self.reach(label).run("document.activeElement.select?.()");
+        self.driver.press_keys(text);
         self
     }
 

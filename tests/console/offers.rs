@@ -14,7 +14,11 @@ fn each_role_is_offered_only_what_it_can_do() {
     with_scout(world.admin("kim").person("noor").delegate("noor", &["ledger.read"]).owner("lee"));
     world.group("team", &["alex"]).granted("wide", grant("group $team", "read", "instance"));
     world.paused("scout", refund(100), "refund").flagged("pilot");
-    world.by_owner().post("/work-packages/principal-tokens", json!({"kind": "api"})).is(201).named("program");
+    world
+        .by_owner()
+        .post("/work-packages/principal-tokens", json!({"principal_id": "$morgan", "kind": "api"}))
+        .is(201)
+        .named("program");
     let pages = [
         ("", ["stop", "stop", "", "stop"]),
         ("/approvals/$refund", ["decide", "decide", "", ""]),

@@ -46,7 +46,7 @@ async fn rules(visit: &Visit, policy: &Policy) -> Result<Markup> {
     let found: Vec<_> = policy.rules.iter().rev().filter(is_sought).collect();
     let (page, next) = page_of(visit, "cursor", &found)?;
     let (names, form) = (visit.names(&page).await?, visit.query_form());
-    let remarks = Remarks::on(visit, page.iter().filter_map(|rule| rule.id).collect()).await?;
+    let remarks = Remarks::on(visit, page.iter().filter_map(|rule| rule.id).collect()).await?.for_a_list();
     let mut entries = Vec::new();
     for rule in page {
         let usage = usage::meters(visit, rule, 1).await?;

@@ -32,7 +32,7 @@ async fn entry(visit: &Visit, token: &Token, names: &Names) -> Result<Markup> {
     let (form, is_in_use) = (visit.form_for("revoke-token", token.id), token.id == visit.me.credential.id);
     let title = if token.kind == TokenKind::Api { "For their programs" } else { "For signing in" };
     let detail = html! {
-        "Made " (visit.relative(token.created_at)) " · it goes back to " (names.actor(token.original_minter_id)) " · ends " (visit.relative(token.expires_at))
+        "Made " (visit.relative(token.created_at)) " · first given by " (names.actor(token.original_minter_id)) " · ends " (visit.relative(token.expires_at))
     };
     let aside = html! {
         @if is_in_use { (badge(Tone::Good, "In use here")) }

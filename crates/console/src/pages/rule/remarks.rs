@@ -12,6 +12,12 @@ impl Remarks {
         Ok(Self(visit.reading.rule_remarks(rules).await?))
     }
 
+    /// One rule that guards a file would otherwise put a remark on every other.
+    pub(in crate::pages) fn for_a_list(mut self) -> Self {
+        self.0.retain(|remark| remark.kind != FindingKind::Overruled);
+        self
+    }
+
     pub(in crate::pages) fn of(&self, rule: Option<RuleId>) -> Markup {
         let is_beaten = |remark: &&Remark| remark.kind == FindingKind::Dead && remark.other_id.is_some();
         let beaten = Vec::from_iter(self.0.iter().filter(is_beaten).filter(|remark| remark.other_id == rule));
@@ -20,7 +26,7 @@ impl Remarks {
                 @let (tone, label, link) = match remark.kind {
                     FindingKind::Dead if remark.other_id.is_some() => (Tone::Bad, "Does nothing", "See the rule that decides"),
                     FindingKind::Dead => (Tone::Bad, "Has no effect", ""),
-                    FindingKind::Overruled => (Tone::Warn, "Overruled", "See the rule that decides"),
+                    FindingKind::Overruled => (Tone::Plain, "Gives way in part", "See that rule"),
                     FindingKind::Doubtful => (Tone::Warn, "Check this", "See that rule"),
                     FindingKind::Exception => (Tone::Plain, "Exception", "See that rule"),
                 };
