@@ -4,7 +4,8 @@ use govledger_model::{Action, Event, Fact, Rank, Refusal, Status, TransferStatus
 
 use crate::{
     Record, State, access, approvals, billing, company, custody, delegations, feed::Changes, footprints,
-    ownership, principals, rights, runs, standing_approvals, step_up, suspension, tasks, tokens, tool_calls,
+    keys, ownership, principals, rights, runs, standing_approvals, step_up, suspension, tasks, tokens,
+    tool_calls,
 };
 
 /// Applies the events of one command, and returns what they changed, in order.
@@ -18,6 +19,9 @@ pub fn apply_command(state: &mut State, events: &[Event]) -> Vec<Record> {
         let mut changes = Changes::new(event, state, &mut records);
         footprints::count(state, event);
         apply(state, event, &mut changes);
+        if let Some(signature) = event.fact.signature() {
+            keys::use_signature(state, event, signature);
+        }
         (state.seq, state.at) = (event.seq, event.at);
     }
     if let (Some(before), Some(last)) = (before, events.last()) {
@@ -76,6 +80,11 @@ fn apply(state: &mut State, event: &Event, out: &mut Changes<'_>) {
         Fact::Refused(Action::TokenStepUp, refused) if refused.code == Refusal::STEP_UP_FAILED => {
             step_up::count_wrong_code(state, event)
         }
+
+        Fact::KeyAdd(added) => keys::add(state, event, added),
+        Fact::KeyVouch(vouched) => keys::vouch(state, event, vouched),
+        Fact::KeyRevoke(revoked) => keys::revoke(state, event, revoked),
+        Fact::KeyStepUp(_) => tokens::step_up(state, event, out),
 
         Fact::AgentFlag(flagged) => suspension::flag(state, event, flagged.flag_id, flagged.cause, out),
         Fact::AgentLift(_) => suspension::lift(state, event, out),

@@ -17,6 +17,7 @@ mod footprints;
 mod groups;
 mod i1;
 mod index;
+mod keys;
 mod levels;
 mod minters;
 mod ownership;
@@ -43,6 +44,7 @@ pub use self::{
     company::CompanyState,
     delegations::Delegations,
     groups::GroupState,
+    keys::{KeyRecord, Keys},
     minters::Minters,
     ownership::Ownership,
     principals::{Agents, Principal},

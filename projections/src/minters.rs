@@ -51,18 +51,28 @@ impl Minters {
 }
 
 impl State {
-    /// The minters of the token or run capability that an actor used.
+    /// The minters of the token, run capability or passkey that an actor used.
     pub fn minters_of(&self, actor: Actor) -> Minters {
         let used = actor.token_id.unwrap_or_default();
-        self.runs.capability_minters(used.into()).unwrap_or_else(|| self.tokens.minters(used.into()))
+        let of_passkey = || self.keys.get(used.into()).map(|key| key.minters.clone());
+        self.runs
+            .capability_minters(used.into())
+            .or_else(of_passkey)
+            .unwrap_or_else(|| self.tokens.minters(used.into()))
     }
 
     /// The minters of a credential that an actor mints now.
     pub(crate) fn minters_of_new(&self, actor: Actor, holder: PrincipalId) -> Minters {
-        let mut minters = self.minters_of(actor);
-        let Some(minter) = actor.id.filter(|id| *id != holder).and_then(|id| self.agents.get(id)) else {
-            return minters;
-        };
+        let minters = self.minters_of(actor);
+        match actor.id.filter(|id| *id != holder) {
+            Some(minter) => self.passed_on(minters, minter),
+            None => minters,
+        }
+    }
+
+    /// The minters of what `minter` makes for another, with a credential that has these.
+    pub(crate) fn passed_on(&self, mut minters: Minters, minter: PrincipalId) -> Minters {
+        let Some(minter) = self.agents.get(minter) else { return minters };
         if minter.is_owner() {
             minters.supersede_owners();
         }

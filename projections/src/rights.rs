@@ -48,6 +48,7 @@ pub fn rights_change(event: &Event) -> RightsChange<'_> {
         | Fact::AgentBillingModeSetAll(set) => RightsChange::BillingSet(set),
         Fact::CompanyCreate(_) | Fact::SettingsUpdate(_) | Fact::TokenIssue(_) | Fact::TokenRevoke(_)
         | Fact::TokenExpire(_) | Fact::TokenStepUp(_) | Fact::TotpEnrol(_) | Fact::TotpReset(_)
+        | Fact::KeyAdd(_) | Fact::KeyVouch(_) | Fact::KeyRevoke(_) | Fact::KeyStepUp(_)
         | Fact::AgentFlag(_) | Fact::AgentLift(_) | Fact::AgentFlagAll(_) | Fact::TransferRequest(_)
         | Fact::TransferAccept(_) | Fact::TransferComplete(_) | Fact::TransferReject(_)
         | Fact::TransferCancel(_) | Fact::TransferExpire(_) | Fact::TransferSupersede(_)

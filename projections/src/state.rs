@@ -8,8 +8,8 @@ use imbl::{OrdMap, OrdSet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AccessState, Agents, Approvals, Authenticators, CompanyState, Delegations, Ownership, Reservations, Runs,
-    StandingApprovals, TaskRecord, Tokens, custody::Vacancies, footprints::Footprints, timers::Timers,
+    AccessState, Agents, Approvals, Authenticators, CompanyState, Delegations, Keys, Ownership, Reservations,
+    Runs, StandingApprovals, TaskRecord, Tokens, custody::Vacancies, footprints::Footprints, timers::Timers,
 };
 
 /// A company's authority and open work. What is not here is finished, and no free text is here.
@@ -28,6 +28,7 @@ pub struct State {
     pub agents: Agents,
     pub tokens: Tokens,
     pub authenticators: Authenticators,
+    pub keys: Keys,
     pub ownership: Ownership,
     pub access: AccessState,
     pub delegations: Delegations,
@@ -46,7 +47,7 @@ pub struct State {
 
 impl State {
     /// Rises whenever the serialized form or the meaning of a state changes, which outdates snapshots.
-    pub const VERSION: u32 = 5;
+    pub const VERSION: u32 = 7;
 
     /// The company's settings.
     pub fn settings(&self) -> &Settings {

@@ -130,6 +130,7 @@ pub(crate) fn issue(state: &mut State, event: &Event, issued: &TokenIssued, out:
         original_minter_id: issued.original_minter_id,
         minted_with: event.actor.token_id.map(TokenId),
         locked: issued.locked,
+        invitation: issued.invitation,
         stepped_up_at: None,
         token: None,
     });

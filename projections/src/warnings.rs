@@ -25,11 +25,12 @@ impl State {
         Warning::ALL.iter().copied().filter(holds).collect()
     }
 
-    /// A person's api token is no stand-in for their interactive one, so each kind counts by itself.
+    /// A person's api token is no stand-in for their interactive one, so each kind counts by itself. A passkey is one.
     fn last_token_expires_soon(&self, holder: &Principal, now: Timestamp) -> bool {
-        TokenKind::ALL.iter().any(|kind| {
-            let last =
-                self.tokens.held_by(holder.id).filter(|it| it.kind == *kind).map(|it| it.expires_at).max();
+        let is_needed = |kind: &&TokenKind| **kind == TokenKind::Api || !self.has_passkey(holder.id);
+        TokenKind::ALL.iter().filter(is_needed).any(|kind| {
+            let held = self.tokens.held_by(holder.id).filter(|it| it.kind == *kind && !it.invitation);
+            let last = held.map(|it| it.expires_at).max();
             last.is_some_and(|at| at <= now.plus_seconds(limits::TOKEN_WARNING_SECONDS))
         })
     }

@@ -48,6 +48,7 @@ pub(crate) fn significance(fact: &Fact) -> Significance<'_> {
         | Fact::DelegationCreate(_)
         | Fact::SettingsUpdate(_) | Fact::AgentDelete(_) | Fact::AgentDeprovision(_) | Fact::TokenIssue(_)
         | Fact::TokenRevoke(_) | Fact::TokenExpire(_) | Fact::TokenStepUp(_) | Fact::TotpEnrol(_)
+        | Fact::KeyAdd(_) | Fact::KeyVouch(_) | Fact::KeyRevoke(_) | Fact::KeyStepUp(_)
         | Fact::TotpReset(_) | Fact::AgentLift(_) | Fact::AgentFlagAll(_) | Fact::TransferAccept(_)
         | Fact::TransferComplete(_) | Fact::TransferReject(_) | Fact::TransferCancel(_)
         | Fact::TransferExpire(_) | Fact::TransferSupersede(_) | Fact::TransferEscalate(_)

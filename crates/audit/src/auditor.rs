@@ -4,7 +4,7 @@ use std::{iter::Peekable, ops::ControlFlow};
 
 use govledger_laws::{Entry, Laws, MissingTexts, Text};
 use govledger_log::{SignedCheckpoint, WitnessKey};
-use govledger_model::{Event, Fact, Seq};
+use govledger_model::{Digest, Event, Fact, Fingerprint, Seq};
 
 use crate::{
     Anchor, Check, Finding, Freshness, Law, NotChecked, Options, Report, Verdict,
@@ -14,6 +14,7 @@ use crate::{
     keys::Keys,
     notices::Notices,
     texts::{self, TextLine, Texts},
+    trust::Trust,
 };
 
 /// An audit in progress. Push each entry in order, then finish.
@@ -24,6 +25,8 @@ pub struct Auditor {
     laws: Laws,
     missing_texts: MissingTexts,
     notices: Notices,
+    trust: Trust,
+    pinned: Vec<Fingerprint>,
     head: Mark,
     since: Option<Mark>,
     witnessed: Vec<Mark>,
@@ -48,6 +51,8 @@ impl Auditor {
             laws: Laws::default(),
             missing_texts: MissingTexts::default(),
             notices: Notices::default(),
+            trust: Trust::default(),
+            pinned: options.trust.clone(),
             report: Report {
                 checkpoint: Some(checkpoint.unverified().clone()),
                 key: options.key.as_ref().map(ToString::to_string),
@@ -94,7 +99,7 @@ impl Auditor {
                 for mark in [&mut self.head].into_iter().chain(&mut self.since).chain(&mut self.witnessed) {
                     mark.observe(&self.chain, &event, line.hash);
                 }
-                self.judge(event, texts);
+                self.judge(event, Digest(line.hash.0), texts);
             }
             Err(unknown) => self.note(Err(Check::Version.cannot_verify(unknown).at(self.chain.size()))),
         }
@@ -119,7 +124,7 @@ impl Auditor {
         self.damage = Some(finding(&self.chain));
     }
 
-    fn judge(&mut self, event: Event, texts: &mut Peekable<impl Texts>) {
+    fn judge(&mut self, event: Event, hash: Digest, texts: &mut Peekable<impl Texts>) {
         let text = self.take_text(&event, texts);
         self.notices.observe(&event, text.as_ref(), &mut self.report);
         if let Fact::ErasureCreate(erased) = &event.fact {
@@ -129,9 +134,10 @@ impl Auditor {
         self.note(handed_over);
         // After a fault the laws' picture of the company is wrong, and what they said would mislead.
         if self.fault.is_none() {
-            let lawful = self
-                .commands
-                .push(Entry { event, text }, |command| self.laws.judge(command).map_err(Finding::of_breach));
+            self.trust.observe(&event);
+            let lawful = self.commands.push(Entry { event, hash, text }, |command| {
+                self.laws.judge(command).map_err(Finding::of_breach)
+            });
             self.note(lawful);
         }
     }
@@ -162,8 +168,14 @@ impl Auditor {
     /// Gives the verdict.
     pub fn finish(mut self) -> Report {
         self.report.checked_count = self.chain.size();
+        let finding = self.weigh();
+        // In a log that fails, a signature may be false.
+        if finding.is_none() {
+            self.trust.report(&self.pinned, &mut self.report);
+        }
         self.notices.name_parties(&mut self.report);
-        if let Some(finding) = self.weigh() {
+        let settled = self.report.anchor.as_ref().map_or(0, |anchor| anchor.size);
+        if let Some(finding) = finding.or_else(|| self.trust.check(&self.report, settled).err()) {
             return self.report.with(finding);
         }
         let (checked, not_checked) = self.scope();
@@ -210,6 +222,7 @@ impl Auditor {
     /// What a verified log has shown, and what it has not.
     fn scope(&self) -> (Vec<Check>, Vec<NotChecked>) {
         let mut checked: Vec<_> = Check::BESIDES_LAWS.into_iter().chain(Law::ALL.map(Check::Law)).collect();
+        checked.extend((!self.pinned.is_empty()).then_some(Check::Trust));
         let mut not_checked = Vec::new();
         let mut leave_out = |check, detail: &str| {
             checked.retain(|&other| other != check);
@@ -227,6 +240,12 @@ impl Auditor {
             leave_out(
                 Check::Since,
                 "no earlier checkpoint was given: the key's holder could have cut or rewritten the log",
+            );
+        }
+        if self.pinned.is_empty() && self.trust.has_keys() {
+            leave_out(
+                Check::Trust,
+                "no owner's key was pinned: the server could have enrolled the keys that signed",
             );
         }
         if self.witnesses.is_empty() {

@@ -38,6 +38,8 @@ pub enum Check {
     Since,
     /// A witness cosigned this history.
     Witness,
+    /// No decision in the name of a person who signs rests on a break in the chain from the pinned key.
+    Trust,
     /// Everything recorded obeyed this law.
     Law(Law),
 }
@@ -77,6 +79,7 @@ impl Check {
             Self::Text => "text",
             Self::Since => "since",
             Self::Witness => "witness",
+            Self::Trust => "trust",
             Self::Law(law) => law.name(),
         }
     }

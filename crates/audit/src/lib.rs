@@ -34,6 +34,7 @@ mod proof;
 mod replay;
 mod report;
 mod texts;
+mod trust;
 mod workers;
 
 pub use auditor::Auditor;
@@ -57,3 +58,4 @@ pub use report::{
     AcceptEntry, ClockResetEntry, CorrectionEntry, Coverage, ErasedTexts, ErasureEntry, NotChecked,
     OverrunEntry, Party, Report, ResumeEntry, Sample, TextCounts, Verdict,
 };
+pub use trust::{BreakEntry, BreakKind, DecisionEntry, Unproven};

@@ -87,7 +87,15 @@ impl Notices {
         });
         let parties = of_erasures
             .chain(report.overruns.first.iter_mut().map(|it| &mut it.agent))
-            .chain(report.corrections.first.iter_mut().map(|it| &mut it.corrected_by));
+            .chain(report.corrections.first.iter_mut().map(|it| &mut it.corrected_by))
+            .chain(
+                report
+                    .signed_decisions
+                    .iter_mut()
+                    .chain(&mut report.unsigned_decisions)
+                    .map(|it| &mut it.person),
+            )
+            .chain(report.trust_breaks.iter_mut().map(|it| &mut it.person));
         for party in parties {
             let known = party.id.and_then(|id| self.names.get(&id));
             party.name = known.filter(|(seq, _)| !self.erased.contains(seq)).map(|(_, name)| name.clone());

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use govledger_log::{Proof, SignedCheckpoint, VerifierKey, WitnessKey};
+use govledger_model::Fingerprint;
 
 use crate::{Check, Finding, Freshness, export::read_small};
 
@@ -17,6 +18,8 @@ pub struct Options {
     pub witnesses: Vec<WitnessKey>,
     /// How recent their cosignatures must be. Without it, one of any date counts.
     pub freshness: Option<Freshness>,
+    /// Owners' own keys, which the auditor got from those people.
+    pub trust: Vec<Fingerprint>,
     /// Accept an export that has no texts.
     pub redacted: bool,
 }

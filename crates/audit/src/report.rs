@@ -3,11 +3,11 @@
 use std::fmt;
 
 use govledger_log::Checkpoint;
-use govledger_model::{Action, ActorKind, Decision, PrincipalId, Seq, Timestamp};
+use govledger_model::{Action, ActorKind, Decision, Fingerprint, PrincipalId, Seq, Timestamp};
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use crate::{Check, Finding};
+use crate::{BreakEntry, Check, DecisionEntry, Finding};
 
 /// The outcome of any verification.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -75,6 +75,14 @@ pub struct Report {
     pub corrections: Sample<CorrectionEntry>,
     /// The tool calls, allowed or paused, that were decided on text which is masked in the log.
     pub decided_on_secret_count: u64,
+    /// The people's keys that the auditor trusted.
+    pub pinned_keys: Vec<Fingerprint>,
+    /// Every approval and lift whose signature leads to a pinned key.
+    pub signed_decisions: Vec<DecisionEntry>,
+    /// Every other one. They rest on the server's word.
+    pub unsigned_decisions: Vec<DecisionEntry>,
+    /// With a pinned key, every place where the chain from it is broken.
+    pub trust_breaks: Vec<BreakEntry>,
 }
 
 /// Events that could be too many to list.

@@ -30,12 +30,14 @@ pub fn is_call(event: &Event) -> bool {
 pub fn is_change(event: &Event) -> bool {
     use Action::*;
     let is_work = match event.action() {
-        TokenStepUp | AgentHeartbeat | ApprovalRequest | ApprovalDecide | ApprovalConsume | ApprovalExpire
+        TokenIssue if event.fact.signature().is_some() => true,
+        TokenStepUp | KeyStepUp | AgentHeartbeat | ApprovalRequest | ApprovalDecide | ApprovalConsume | ApprovalExpire
         | ApprovalWithdraw | TaskCreate | TaskUpdate | TaskDispatch | ReviewDeliver | RunStart | RunEvent | RunFinish
         | CapabilityIssue | ToolCall | ActionSettle | ActionCorrect | ActionExpire | SpendRecord | RefusalAggregate
         => true,
         CompanyCreate | SettingsUpdate | AgentCreate | AgentUpdate | AgentDelete | AgentDeprovision | OwnerAdd
         | OwnerRecover | TokenIssue | TokenRevoke | TokenRevokeAll | TokenExpire | TotpEnrol | TotpReset | AgentFlag
+        | KeyAdd | KeyVouch | KeyRevoke
         | AgentLift | AgentFlagAll | AgentLiftAll | AgentCustodyLapse | TransferRequest | TransferAccept
         | TransferComplete | TransferReject | TransferCancel | TransferExpire | TransferSupersede
         | TransferForceAssign | TransferEscalate | SpaceCreate | SpaceOperatorSet | ChannelCreate

@@ -79,6 +79,23 @@ impl Description<'_> {
                 let successor = it.successor_id.map(|id| format!(", with {} as successor", self.name(id)));
                 plain() + &successor.unwrap_or_default()
             }
+            Fact::TokenIssue(it) if it.signature.is_some() => format!("{actor} signed in with a passkey"),
+            Fact::TokenIssue(it) if it.invitation => {
+                format!(
+                    "{actor} invited {} to add a key{}",
+                    self.name(it.principal_id),
+                    until(Some(it.expires_at))
+                )
+            }
+            Fact::KeyAdd(it) => {
+                let kind = if it.public_key.passkey.is_some() { "a passkey" } else { "an SSH key" };
+                format!(
+                    "{actor} added {kind}{}",
+                    if it.pending { ", which waits for someone to vouch for it" } else { "" }
+                )
+            }
+            Fact::KeyVouch(it) => format!("{actor} vouched for a key of {}", self.name(it.principal_id)),
+            Fact::KeyRevoke(it) => format!("{actor} revoked a key of {}", self.name(it.principal_id)),
             Fact::TokenIssue(it) => {
                 format!(
                     "{actor} gave a token to {}{}",
@@ -247,6 +264,7 @@ impl Description<'_> {
             | Fact::TokenRevokeAll(_)
             | Fact::TokenExpire(_)
             | Fact::TokenStepUp(_)
+            | Fact::KeyStepUp(_)
             | Fact::TotpEnrol(_)
             | Fact::TotpReset(_)
             | Fact::AgentFlag(_)

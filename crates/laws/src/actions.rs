@@ -12,7 +12,8 @@ use govledger_model::{Action, ApprovalKind, Cause, Fact, Kind, Level, Rank, Stat
 
 pub(crate) use self::columns::{
     AlreadyEnded, Approval, CapabilityUse, Cascade, Credential, Custody, Delegation, Effect, Flag, Owners,
-    PersonalAgent, Policy, Precondition, Profile, Reserved, StepUp, Succession, Suspension, Timer, Who, Work,
+    PersonalAgent, Policy, Precondition, Profile, Reserved, Signed, StepUp, Succession, Suspension, Timer,
+    Who, Work,
 };
 use crate::{v1::Scope, version::Version};
 
@@ -117,6 +118,7 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
             creates: true,
             precondition: Some(Precondition::Active(issued.principal_id)),
             credential: Some(Credential::Mint(issued)),
+            signed: issued.signature.as_ref().map(|_| Signed::SignIn),
             step_up: StepUp::LocksTokenOfAnother(issued),
             reserved: Reserved::IfTokenOfAnotherOwner(issued),
             delegation: Delegation::Scope(Scope::TokenIssue, &issued.delegation_chain),
@@ -124,6 +126,8 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
         },
         Fact::TokenRevoke(ended) => Profile {
             cascade: Cascade::of(ended.cause, Effect::RevokeToken),
+            follows_main_event: ended.cause == Some(Cause::Enrolment),
+            step_up: if ended.cause == Some(Cause::Enrolment) { StepUp::Exempt } else { StepUp::IfPromotion },
             already_ended: ended.no_change.then_some(AlreadyEnded::Token),
             credential: ended.cause.is_none().then_some(Credential::RevokeCopies),
             ..by(Who::TokenHolderOrSuperior)
@@ -147,6 +151,33 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
             ..by(Who::Owner)
         },
 
+        // Keys
+        Fact::KeyAdd(added) => Profile {
+            creates: true,
+            credential: Some(Credential::AddKey),
+            signed: Some(Signed::Enrolment(added)),
+            step_up: StepUp::IfFirstKey { pending: added.pending },
+            ..by(Who::OnInteractiveToken)
+        },
+        Fact::KeyVouch(vouched) => Profile {
+            signed: Some(Signed::Vouch(vouched.principal_id)),
+            ..by(Who::KeyHolderOrOwner(vouched.principal_id))
+        },
+        Fact::KeyRevoke(revoked) if revoked.cause.is_some() => Profile {
+            cascade: Cascade::of(revoked.cause, Effect::RevokeKey(revoked.principal_id)),
+            signed: Some(Signed::Never),
+            ..by(Who::Nobody)
+        },
+        Fact::KeyRevoke(revoked) => Profile {
+            credential: Some(Credential::RevokeCopies),
+            signed: Some(Signed::Revocation(revoked.principal_id)),
+            step_up: StepUp::IfUnsignedRevocation(revoked.principal_id),
+            ..by(Who::KeyHolderOrOwner(revoked.principal_id))
+        },
+        Fact::KeyStepUp(_) => {
+            Profile { signed: Some(Signed::StepUp), step_up: StepUp::Key, ..by(Who::OnInteractiveToken) }
+        }
+
         // Suspension
         Fact::AgentFlag(flagged) => Profile {
             root_since: Some(Version::Two),
@@ -159,6 +190,11 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
         },
         Fact::AgentLift(lifted) => Profile {
             cascade: Cascade::of(lifted.cause, Effect::Lift),
+            signed: Some(if lifted.cause.is_some() {
+                Signed::Never
+            } else {
+                Signed::Lift(Some(lifted.flag_id))
+            }),
             reserved: Reserved::UnlessOwed,
             flag: Some(Flag::Lift(lifted)),
             timer: (lifted.cause == Some(Cause::StopLifted)).then_some(Timer::OwedLift),
@@ -174,6 +210,7 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
         },
         Fact::AgentLiftAll(ended) => Profile {
             reserved: Reserved::Always,
+            signed: Some(Signed::Lift(None)),
             flag: Some(Flag::LiftAll(ended)),
             ..by(Who::NamedByAnotherLaw)
         },
@@ -322,6 +359,7 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
             }
         }
         Fact::ApprovalDecide(decided) => Profile {
+            signed: Some(Signed::Decision(decided)),
             step_up: StepUp::IfDecisionIsGrave(decided),
             reserved: Reserved::IfRequestNeedsOwner,
             approval: Some(Approval::Decide(decided)),

@@ -17,9 +17,9 @@ use crate::{
 pub(crate) struct Caller {
     pub(crate) actor: Actor,
     pub(crate) principal: Option<Principal>,
-    /// Absent for root and the system, and when the credential is a run capability.
+    /// Absent for root and the system, and when the credential is a run capability or a passkey.
     pub(crate) token: Option<Token>,
-    /// Those of the token or run capability.
+    /// Those of the token, run capability or passkey.
     pub(crate) minters: Minters,
     pub(crate) is_suspended: bool,
     pub(crate) needs_step_up: bool,
@@ -31,7 +31,8 @@ impl Caller {
         let (credentials, used) = (&state.credentials, first.actor.token_id.unwrap_or_default());
         let token = credentials.token(used.into());
         let minters = (token.map(|token| &token.minters))
-            .or_else(|| credentials.capabilities.get(&used.into()).map(|it| &it.terms.minters));
+            .or_else(|| credentials.capabilities.get(&used.into()).map(|it| &it.terms.minters))
+            .or_else(|| state.keys.live.get(&used.into()).map(|it| &it.minters));
         Self {
             actor: first.actor,
             principal,
@@ -104,7 +105,7 @@ pub(crate) struct Case<'a> {
 
 impl<'a> Case<'a> {
     pub(crate) fn new(state: &'a State, caller: &'a Caller, command: &'a [Entry], index: usize) -> Self {
-        let Entry { event, text } = &command[index];
+        let Entry { event, text, .. } = &command[index];
         let profile = profile(&event.fact);
         let case = Self {
             state,

@@ -1,6 +1,6 @@
 //! What the laws are given of each event.
 
-use govledger_model::{CallTool, Event, Resource};
+use govledger_model::{CallTool, Digest, Event, Resource};
 use serde_json::Value;
 
 use crate::{
@@ -12,6 +12,8 @@ use crate::{
 #[derive(Debug, Clone)]
 pub struct Entry {
     pub event: Event,
+    /// The hash of the event's line.
+    pub hash: Digest,
     /// Absent if the record is erased or redacted.
     pub text: Option<Text>,
 }

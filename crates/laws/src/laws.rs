@@ -8,6 +8,7 @@ mod flag_lifts_once;
 pub(crate) mod i1;
 pub(crate) mod policy_was_followed;
 mod reserved_needs_owner;
+mod signed_by_person;
 mod step_up_was_fresh;
 mod suspended_never_acts;
 pub(crate) mod within_delegation;
@@ -38,13 +39,15 @@ pub enum Law {
     PolicyWasFollowed,
     /// Each approval was decided by another, entitled human, and used once, in time, for that action.
     ApprovalBinds,
+    /// Each signature is its actor's over exactly that event, none is used twice, and none is missing where it was needed.
+    SignedByPerson,
     /// Text is missing only where an erasure says so.
     ErasureIsRecorded,
 }
 
 impl Law {
     /// Every law.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::ActorHadAuthority,
         Self::SuspendedNeverActs,
         Self::ReservedNeedsOwner,
@@ -55,6 +58,7 @@ impl Law {
         Self::WithinDelegation,
         Self::PolicyWasFollowed,
         Self::ApprovalBinds,
+        Self::SignedByPerson,
         Self::ErasureIsRecorded,
     ];
 
@@ -71,6 +75,7 @@ impl Law {
             Self::WithinDelegation => "within_delegation",
             Self::PolicyWasFollowed => "policy_was_followed",
             Self::ApprovalBinds => "approval_binds",
+            Self::SignedByPerson => "signed_by_person",
             Self::ErasureIsRecorded => "erasure_is_recorded",
         }
     }
@@ -80,10 +85,11 @@ type EventLaw = (Law, fn(&Case<'_>) -> Holds);
 
 /// The check of each law, in the order in which the rules check. An event that breaks several laws is
 /// reported under the first.
-pub(crate) const EVENT_LAWS: [EventLaw; 11] = [
+pub(crate) const EVENT_LAWS: [EventLaw; 12] = [
     (Law::SuspendedNeverActs, suspended_never_acts::check),
     (Law::ReservedNeedsOwner, reserved_needs_owner::check),
     (Law::ActorHadAuthority, actor_had_authority::check),
+    (Law::SignedByPerson, signed_by_person::check),
     (Law::StepUpWasFresh, step_up_was_fresh::check),
     (Law::FlagLiftsOnce, flag_lifts_once::check),
     (Law::AlwaysOwned, always_owned::check),

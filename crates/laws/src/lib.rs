@@ -1,6 +1,6 @@
 //! The rules of govledger, restated as checks over a log.
 //!
-//! This crate depends on the model's data types alone, so a mistake in the rules or the projections cannot
+//! This crate depends only on the model's data types and on the check of signatures, so a mistake in the rules or the projections cannot
 //! hide itself. [`Laws::judge`] checks each event against every [`Law`], and only then learns from it.
 //!
 //! | Module | Holds |

@@ -10,6 +10,7 @@ mod copies;
 mod credentials;
 mod delegations;
 mod ids;
+mod keys;
 mod minters;
 mod principals;
 mod rejections;
@@ -29,6 +30,7 @@ pub(crate) use self::{
     credentials::{Capability, Token},
     delegations::Link,
     ids::Ids,
+    keys::Key,
     minters::Minters,
     principals::{OpenTransfer, Principal},
     rejections::Attempt,
@@ -41,12 +43,15 @@ pub(crate) struct State {
     /// The first event states them all, so no default of the model is ever used.
     pub(crate) settings: Settings,
     pub(crate) version: Version,
+    /// The name of the present epoch's key.
+    pub(crate) origin: String,
     /// From version 2 on, this has only the revision, and the rest is in `rulebook`.
     pub(crate) policy: Policy,
     pub(crate) rulebook: Rulebook,
     pub(crate) principals: principals::Principals,
     pub(crate) credentials: credentials::Credentials,
     pub(crate) authenticators: authenticators::Authenticators,
+    pub(crate) keys: keys::Keys,
     pub(crate) access: access::Access,
     pub(crate) delegations: delegations::Delegations,
     pub(crate) approvals: approvals::Approvals,
@@ -68,15 +73,17 @@ impl State {
     }
 
     /// Applies an event that the laws have accepted. The match is exhaustive, so no action is overlooked.
-    pub(crate) fn learn(&mut self, Entry { event, text }: &Entry, caller: &Caller) {
+    pub(crate) fn learn(&mut self, Entry { event, hash, text }: &Entry, caller: &Caller) {
         let Self {
             settings,
             version,
+            origin,
             policy,
             rulebook,
             principals,
             credentials,
             authenticators,
+            keys,
             access,
             delegations,
             approvals,
@@ -87,8 +94,13 @@ impl State {
         } = self;
         // The subject, which each arm converts to the type of id that its action gives it.
         let id = event.subject.unwrap_or_default();
+        if let Some(signature) = event.fact.signature() {
+            keys.use_signature(event, signature);
+        }
+        let name_of = |verifier_key: &str| verifier_key.split('+').next().unwrap_or_default().to_owned();
         match &event.fact {
             Fact::CompanyCreate(created) => {
+                *origin = name_of(&created.verifier_key);
                 *settings = created.settings.clone();
                 *policy = Policy {
                     revision: 1,
@@ -98,6 +110,7 @@ impl State {
                 };
                 self.adopt(created.rules_version);
             }
+            Fact::LogResume(resumed) => *origin = name_of(&resumed.verifier_key),
             Fact::LogUpgrade(upgraded) => self.adopt(upgraded.rules_version),
             Fact::SettingsUpdate(updated) if !updated.no_change => {
                 if updated.settings.currency != settings.currency {
@@ -180,6 +193,14 @@ impl State {
             }
             Fact::LogClockReset(_) => authenticators.forget_codes(),
 
+            Fact::KeyAdd(added) => {
+                keys.add(event, added, &caller.minters, &principals.owners);
+                credentials.note_key(id, event.actor.id.unwrap_or_default());
+            }
+            Fact::KeyVouch(vouched) => keys.vouch(id.into(), vouched, &principals.owners),
+            Fact::KeyRevoke(revoked) => keys.end(id.into(), revoked.cause.is_some()),
+            Fact::KeyStepUp(_) => credentials.step_up(event),
+
             Fact::SpaceCreate(_) => access.create(Target::Space(id.into()), Target::Instance),
             Fact::ChannelCreate(created) => {
                 access.create(Target::Channel(id.into()), Target::Space(created.space_id));
@@ -204,7 +225,7 @@ impl State {
 
             Fact::ApprovalRequest(terms) => {
                 let call = text.as_ref().map(|text| text.call.clone());
-                approvals.request(event, terms, call, caller, *version);
+                approvals.request((event, *hash), terms, call, caller, *version);
             }
             Fact::ApprovalDecide(decided) if decided.decision == Ruling::Approved => {
                 approvals.approve(event, decided.partial)
@@ -265,7 +286,7 @@ impl State {
             | Fact::StandingApprovalRevoke(_) => {}
 
             // What these change, their cascades have recorded.
-            Fact::TokenRevokeAll(_) | Fact::LogResume(_) => {}
+            Fact::TokenRevokeAll(_) => {}
 
             // No law depends on these afterwards.
             Fact::TransferEscalate(_)

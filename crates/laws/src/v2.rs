@@ -33,6 +33,12 @@ pub(crate) use self::{
 };
 use crate::v1::Ordered;
 
+/// How far off the expiry of a signed statement may be.
+pub(crate) const STATEMENT_SECONDS: u64 = 1_200;
+/// How long the token of a sign-in lasts.
+pub(crate) const SIGN_IN_SECONDS: u64 = 12 * 3_600;
+/// How long an invitation lasts.
+pub(crate) const INVITATION_SECONDS: u64 = 7 * 86_400;
 /// How many of the deciding rules an event names.
 pub(crate) const NAMED_RULES: usize = 16;
 /// How long after a call an owner can correct its settlement.

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use govledger_log::{Cosigned, SignedCheckpoint};
 use govledger_model::{
-    AnyResource, Command, Company, CompanyId, CompanyPage, DamagedCompany, FeedItem, Forbidden, KeySet, Kind,
-    Paging, Problem, Refusal, Seq, Timestamp,
+    AnyResource, Assertion, Command, Company, CompanyId, CompanyPage, DamagedCompany, Digest, FeedItem,
+    Forbidden, IssueToken, Key, KeySet, Kind, Paging, PrincipalId, Problem, Refusal, Seq, Signature,
+    Timestamp, Verbatim,
 };
 use govledger_rules::Credential;
 use govledger_store::Store;
@@ -235,6 +236,36 @@ impl Ledger {
             return Err(Refusal::from(Forbidden::InteractiveTokenRequired).into());
         };
         self.sessions(kind).begin(bearer.company(), *token_hash).await
+    }
+
+    /// Begins a browser session for the person whose passkey signed the statement of a sign-in.
+    pub async fn sign_in(
+        &self,
+        (company, person): (CompanyId, PrincipalId),
+        credential_id: &str,
+        (statement, assertion): (Verbatim, Assertion),
+    ) -> Result<Session> {
+        let anonymous = Bearer::new(company, Credential::Token(Digest::default()));
+        let current = self.company_of(&anonymous).await?.company.current().await?;
+        let is_it = |key: &&Key| {
+            key.public_key.passkey.as_ref().is_some_and(|it| *it.credential_id == *credential_id)
+        };
+        let key = current
+            .state()
+            .keys
+            .held_by(person)
+            .map(|it| &it.key)
+            .find(is_it)
+            .ok_or(Refusal::Unauthenticated)?;
+        let signature =
+            Signature { key: key.fingerprint.clone(), statement, ssh: None, webauthn: Some(assertion) };
+        let bearer = Bearer::new(company, Credential::Passkey(signature.into()));
+        let command = Command::IssueToken(IssueToken { principal_id: Some(person), ..IssueToken::default() });
+        let AnyResource::Token(token) = self.execute(&bearer, command.into()).await?.body.resource else {
+            return Err(Error::internal("a sign-in gave no token"));
+        };
+        let hash = govledger_rules::token_hash(token.token.as_deref().unwrap_or_default());
+        self.sessions(SessionKind::Cookie).begin(company, hash).await
     }
 
     /// The token that a live session stands for. A link is used up by this.

@@ -45,6 +45,10 @@ pub const NAMED_RULES: usize = 16;
 pub const APPROVERS: u32 = 5;
 /// Live tokens, per principal.
 pub const LIVE_TOKENS: usize = 1_000;
+/// Keys that are not revoked, per person.
+pub const LIVE_KEYS: usize = 20;
+/// Keys with the revoked ones, per person.
+pub const KEYS: usize = 1_000;
 /// Live root delegations, and live carved ones, per holder.
 pub const LIVE_DELEGATIONS: usize = 1_000;
 /// Open runs, per agent.
@@ -62,6 +66,12 @@ pub const RUN_CAPABILITIES: usize = 1_000;
 pub const TOKEN_DEFAULT_SECONDS: u64 = 90 * DAY_SECONDS;
 /// The longest life of a token.
 pub const TOKEN_SECONDS: u64 = 365 * DAY_SECONDS;
+/// How long an invitation lasts.
+pub const INVITATION_SECONDS: u64 = 7 * DAY_SECONDS;
+/// How long the token lasts that a passkey signs in with.
+pub const SIGN_IN_SECONDS: u64 = 12 * 3_600;
+/// How far off the expiry of a signed statement may be. Signers take half of it, so that clocks may differ either way.
+pub const STATEMENT_SECONDS: u64 = 1_200;
 /// How long before a token expires its holder is warned.
 pub const TOKEN_WARNING_SECONDS: u64 = 14 * DAY_SECONDS;
 /// How long a run capability lasts when no expiry is named.

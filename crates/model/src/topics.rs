@@ -11,6 +11,7 @@ mod billing;
 mod company;
 mod delegations;
 mod feed;
+mod keys;
 mod log;
 mod ownership;
 mod policy;
@@ -24,7 +25,7 @@ mod tokens;
 mod tool_calls;
 
 pub use self::{
-    access::*, activity::*, approvals::*, billing::*, company::*, delegations::*, feed::*, log::*,
+    access::*, activity::*, approvals::*, billing::*, company::*, delegations::*, feed::*, keys::*, log::*,
     ownership::*, policy::*, policy_reports::*, principals::*, receipts::*, runs::*, suspension::*, tasks::*,
     tokens::*, tool_calls::*,
 };

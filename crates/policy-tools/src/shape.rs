@@ -51,12 +51,13 @@ pub struct WrittenRule {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a table with `group`, `accountable_owner` or `count`")]
+#[serde(deny_unknown_fields, expecting = "a table with `group`, `accountable_owner`, `count` or `signed`")]
 struct WrittenApprovers {
     #[serde(alias = "group_id")]
     group: Option<String>,
     accountable_owner: Option<bool>,
     count: Option<u32>,
+    signed: Option<bool>,
 }
 
 /// A pattern, or a list of them, which stands for a rule with each.
@@ -94,9 +95,9 @@ impl WrittenRule {
         find_group: impl Fn(&str) -> Result<Uuid, Error>,
     ) -> Result<Vec<PolicyRule>, (&'static str, Error)> {
         let agent = self.agent.map(|name| find_agent(&name)).transpose();
-        let approvers = self.approvers.map(|WrittenApprovers { group, accountable_owner, count }| {
+        let approvers = self.approvers.map(|WrittenApprovers { group, accountable_owner, count, signed }| {
             let group = group.map(|name| find_group(&name)).transpose();
-            group.map(|group| Approvers { group_id: group.map(Into::into), accountable_owner, count })
+            group.map(|group| Approvers { group_id: group.map(Into::into), accountable_owner, count, signed })
         });
         let actions = self.action.0;
         let resources = self.resource.map_or(vec![None], |list| list.0.into_iter().map(Some).collect());

@@ -13,5 +13,6 @@ pub(crate) mod refusals;
 pub(crate) mod request;
 pub(crate) mod resources;
 pub(crate) mod secrets;
+pub(crate) mod signatures;
 pub(crate) mod timers;
 pub(crate) mod visibility;

@@ -13,9 +13,10 @@ pub use self::{
         changes::Changes,
         decide::{calls_needed, decide, may_replay},
         digests::{canonical_json, token_hash},
-        forecast::{Consequences, consequences, needs_no_step_up, would_allow},
+        forecast::{Consequences, consequences, needs_no_step_up, signing, would_allow},
         refusals::aggregate,
         request::{Context, Credential, Keys, Request, Secret, Success, Supplied, Verdict},
+        signatures::Signing,
         timers::{due, upgrade},
     },
     topics::{

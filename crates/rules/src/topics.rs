@@ -12,6 +12,7 @@ pub(crate) mod delegations;
 pub(crate) mod departure;
 pub(crate) mod grants;
 pub(crate) mod i1;
+pub(crate) mod keys;
 pub(crate) mod log;
 pub(crate) mod minted;
 pub(crate) mod obstacles;

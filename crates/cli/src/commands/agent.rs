@@ -115,8 +115,10 @@ impl Command {
                 session.change(call, |_| format!("{agent} is suspended until an owner lifts the flag.")).await
             }
             Self::Lift { agent, flag_id, because } => {
-                let call =
-                    client.lift(session.principal(&agent).await?, &Lift { reason: because.reason, flag_id });
+                let call = client.lift(
+                    session.principal(&agent).await?,
+                    &Lift { reason: because.reason, flag_id, signature: None },
+                );
                 let sentence = |now: &govledger_model::Suspension| match now.reason_code {
                     Some(code) => format!("The flag is lifted, but {agent} is still suspended: {code}."),
                     None => format!("The flag is lifted, and {agent} can work again."),

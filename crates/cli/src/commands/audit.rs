@@ -73,7 +73,7 @@ impl Trust {
         let exported_at = self.exported_at.unwrap_or(now);
         let freshness =
             self.max_witness_age.0.map(|max_age_seconds| Freshness { now, exported_at, max_age_seconds });
-        Ok(govledger_audit::Options { key, since, witnesses, freshness, redacted })
+        Ok(govledger_audit::Options { key, since, witnesses, freshness, redacted, trust: Vec::new() })
     }
 }
 

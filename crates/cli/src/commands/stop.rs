@@ -32,7 +32,16 @@ impl Stop {
         };
         let body = self.because.body();
         match self.lift {
-            true => session.change(session.client.lift_all(&body), lifted).await,
+            true => {
+                session
+                    .change(
+                        session
+                            .client
+                            .lift_all(&govledger_model::LiftAll { reason: body.reason, signature: None }),
+                        lifted,
+                    )
+                    .await
+            }
             false => session.change(session.client.flag_all(&body), stopped).await,
         }
     }

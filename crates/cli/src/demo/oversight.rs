@@ -36,6 +36,7 @@ pub(super) async fn approve_a_call(cast: &Cast) -> Result<()> {
         presentation_digest: approval.presentation_digest,
         presentation_revision: approval.presentation_revision,
         remember: None,
+        signature: None,
     };
     morgan.decide_approval(approval.id, &decision).await?;
     let sent = email.send().await?;

@@ -45,12 +45,13 @@ pub(super) fn of(activity: &Activity) -> (Class, u32, &'static str) {
         AgentDeprovision => (AccountChange, 5, "Disable"),
         AgentDelete => (AccountChange, 6, "Delete"),
         AgentFlag | AgentCustodyLapse => (AccountChange, 9, "Lock"),
-        TotpEnrol => (AccountChange, 10, "MFA Factor Enable"),
-        TotpReset => (AccountChange, 11, "MFA Factor Disable"),
+        TotpEnrol | KeyAdd => (AccountChange, 10, "MFA Factor Enable"),
+        TotpReset | KeyRevoke => (AccountChange, 11, "MFA Factor Disable"),
         AgentLift => (AccountChange, 12, "Unlock"),
         AgentUpdate | OwnerAdd | OwnerRecover | TokenRevokeAll | AgentBillingModeSet | AgentCredentialHolderSet
         => other(AccountChange),
-        TokenStepUp => other(Authentication),
+        KeyVouch => other(AccountChange),
+        TokenStepUp | KeyStepUp => other(Authentication),
 
         GroupMemberAdd => (GroupManagement, 3, "Add User"),
         GroupMemberRemove | GroupMemberExpire => (GroupManagement, 4, "Remove User"),

@@ -16,6 +16,7 @@ pub(super) fn of(fact: &Fact) -> Option<&'static str> {
         Fact::TransferCancel(it) | Fact::TransferSupersede(it) => it.cause,
         Fact::AgentBillingModeSet(it) | Fact::AgentBillingModeSetAll(it) => it.cause,
         Fact::RunFinish(it) => it.cause,
+        Fact::KeyRevoke(it) => it.cause,
         Fact::TokenRevoke(it)
         | Fact::TotpReset(it)
         | Fact::GrantRevoke(it)
@@ -39,6 +40,7 @@ pub(super) fn of(fact: &Fact) -> Option<&'static str> {
         Cause::Demotion => "as its minter was demoted",
         Cause::Return => "as the person who had left is back",
         Cause::StopLifted => "as the emergency stop ended",
+        Cause::Enrolment => "as the invitation was used",
     })
 }
 
@@ -55,6 +57,9 @@ pub(super) fn of_refusal(refused: &Refused) -> String {
         ("not_found", _) => "there is no such thing that they may see",
         ("step_up_required", _) => "it needs an authenticator's code",
         ("step_up_failed", _) => "the code was wrong or used",
+        ("signature_required", _) => "it needs their signature",
+        ("signature_invalid", _) => "the signature did not count",
+        ("forbidden", "key_required") => "it needs a signature, and they have no key",
         ("too_many_attempts", _) => "there were too many wrong codes",
         ("member_reserved_owner_required", _) | ("forbidden", "owner_only") => "only an owner may",
         ("forbidden", "owner_or_admin_only") => "only an owner or admin may",

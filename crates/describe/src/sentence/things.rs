@@ -56,6 +56,9 @@ impl Description<'_> {
             Fact::StandingApprovalCreate(it) => {
                 format!("a standing approval of {}'s {}", self.name(it.agent_id), tool(&it.action_type))
             }
+            Fact::TokenIssue(it) if it.invitation => {
+                format!("an invitation of {}", self.name(it.principal_id))
+            }
             Fact::TokenIssue(it) => format!("a token of {}", self.name(it.principal_id)),
             Fact::GrantCreate(it) => format!("{}'s {}", self.name(it.subject_id), self.access(it)),
             Fact::DelegationCreate(it) => {

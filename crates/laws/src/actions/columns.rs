@@ -3,9 +3,10 @@
 use govledger_model::{
     ActionSettled, AgentCreated, AgentFlagged, AgentUpdated, AllFlagged, AllLifted, ApprovalConsumed,
     ApprovalDecided, ApprovalRequested, BillingSet, CapabilityIssued, Cause, DelegationCreated, DelegationId,
-    Event, FlagId, FlagLifted, ForceAssigned, GrantCreated, Kind, PolicySet, PrincipalId, Rank, Refused,
-    RunId, RunStarted, Settings, SpaceId, SpendRecorded, StandingApprovalCreated, SteppedUp, TaskChanged,
-    TokenIssued, ToolCalled, TotpEnrolled, TransferAccepted, TransferCompleted, TransferRequested,
+    Event, FlagId, FlagLifted, ForceAssigned, GrantCreated, KeyAdded, Kind, PolicySet, PrincipalId, Rank,
+    Refused, RunId, RunStarted, Settings, SpaceId, SpendRecorded, StandingApprovalCreated, SteppedUp,
+    TaskChanged, TokenIssued, ToolCalled, TotpEnrolled, TransferAccepted, TransferCompleted,
+    TransferRequested,
 };
 use uuid::Uuid;
 
@@ -33,6 +34,9 @@ pub(crate) struct Profile<'a> {
     pub(crate) precondition: Option<Precondition<'a>>,
     pub(crate) credential: Option<Credential<'a>>,
     pub(crate) work: Option<Work<'a>>,
+
+    // For `signed_by_person`
+    pub(crate) signed: Option<Signed<'a>>,
 
     // For `step_up_was_fresh`
     pub(crate) step_up: StepUp<'a>,
@@ -94,6 +98,9 @@ pub(crate) enum Who<'a> {
     SubjectCustodianOrScoped,
     SubjectAgent,
     SubjectOnInteractiveToken,
+    OnInteractiveToken,
+    /// That person or an owner, on an interactive token.
+    KeyHolderOrOwner(PrincipalId),
     /// That principal, an admin, or if it is a model, its scoped creator.
     MinterFor(PrincipalId),
     /// The token's holder, an owner, or an admin if the holder is no owner.
@@ -169,6 +176,7 @@ pub(crate) enum Effect<'a> {
     IssueToken(PrincipalId),
     RevokeToken,
     ResetTotp,
+    RevokeKey(PrincipalId),
     ExpireApproval,
     ExpireStandingApproval,
     RevokeStandingApproval,
@@ -245,7 +253,9 @@ pub(crate) enum Credential<'a> {
     RevokeCopies,
     /// No token of the subject may be left.
     RevokeHeld,
-    /// No token or capability may be left.
+    /// An invitation that enrols a key must end with that.
+    AddKey,
+    /// No token, key or capability may be left.
     RevokeAll,
 }
 
@@ -258,6 +268,22 @@ pub(crate) enum Work<'a> {
     /// The task goes to this reviewer.
     Review(PrincipalId),
     Spend(&'a SpendRecorded),
+}
+
+/// What the actor's signature on an event stands for.
+#[derive(Clone, Copy)]
+pub(crate) enum Signed<'a> {
+    Decision(&'a ApprovalDecided),
+    /// Of this flag, or else of the emergency stop.
+    Lift(Option<FlagId>),
+    Enrolment(&'a KeyAdded),
+    /// Of a key of this person, here and below.
+    Vouch(PrincipalId),
+    Revocation(PrincipalId),
+    StepUp,
+    SignIn,
+    /// Its data has room for a signature, but it is a cascade.
+    Never,
 }
 
 /// When an action needs a token that has stepped up recently. A promotion to owner always does.
@@ -278,6 +304,14 @@ pub(crate) enum StepUp<'a> {
     LocksTokenOfAnother(&'a TokenIssued),
     /// The event is the step-up.
     Code(&'a SteppedUp),
+    /// The event is a step-up whose signature another law checks.
+    Key,
+    /// Needed for a first key from one who has an authenticator. Even a locked token may add a pending one.
+    IfFirstKey {
+        pending: bool,
+    },
+    /// Needed to revoke another's key that is not pending, without a signature.
+    IfUnsignedRevocation(PrincipalId),
     /// Even a locked token may cause the event.
     Exempt,
 }

@@ -73,6 +73,8 @@ fn is_entitled(case: &Case<'_>) -> Holds<bool> {
         Who::SubjectCustodianOrScoped => caller.is(case.subject()?.custodian) || is_scoped,
         Who::SubjectAgent => caller.is(case.subject()?.id) && !caller.is_a(Kind::Human),
         Who::SubjectOnInteractiveToken => caller.is(case.subject()?.id) && caller.is_interactive(),
+        Who::OnInteractiveToken => caller.is_interactive(),
+        Who::KeyHolderOrOwner(holder) => (caller.is(holder) || caller.is_owner()) && caller.is_interactive(),
         Who::MinterFor(holder) => {
             let holder = case.principal(holder)?;
             let is_own_model = holder.kind == Kind::Model && caller.is(holder.creator);

@@ -100,7 +100,7 @@ fn check_use(case: &Case<'_>, used: &ApprovalConsumed) -> Holds {
         "it is used with a credential that came from one of its approvers",
     )?;
     let is_that_action = match case.later.first() {
-        Some(Entry { event: Event { fact: Fact::ToolCall(call), .. }, text }) => {
+        Some(Entry { event: Event { fact: Fact::ToolCall(call), .. }, text, .. }) => {
             (terms.kind, &terms.action_type, terms.amount)
                 == (ApprovalKind::ToolCall, &call.action_type, call.amount)
                 && call.request_digest == Some(terms.request_digest)

@@ -80,7 +80,13 @@ fn check_recovery_was_needed(case: &Case<'_>) -> Holds {
     let mut live = case.state.credentials.tokens.values().filter(|token| case.now < token.expires_at);
     let is_needed =
         live.all(|token| case.principal(token.holder).is_ok_and(|it| it.effective_rank() == Rank::Member));
-    require(is_needed, "an owner or admin still had a live token")
+    require(is_needed, "an owner or admin still had a live token")?;
+    let mut passkeys =
+        case.state.keys.live.values().filter(|key| key.public.passkey.is_some() && case.state.counts(key));
+    require(
+        passkeys.all(|key| case.principal(key.holder).is_ok_and(|it| !it.is_owner_or_admin())),
+        "an owner or admin still had a passkey",
+    )
 }
 
 /// Whoever mints a token may keep it, so a new owner keeps no credential that came from another non-owner.
@@ -92,7 +98,9 @@ fn check_new_owner(case: &Case<'_>) -> Holds {
     if let Fact::OwnerRecover(recovered) = &case.event.fact {
         let keeps_tokens = recovered.revoke_existing && credentials.held_by(person.id).next().is_some();
         require(
-            authenticators().next().is_none() && !keeps_tokens,
+            authenticators().next().is_none()
+                && case.state.keys.held_by(person.id).next().is_none()
+                && !keeps_tokens,
             "a recovered owner keeps a credential that was lost",
         )?;
     }

@@ -10,11 +10,20 @@ use crate::{Holds, actions::StepUp, case::Case, require, v1, v2::loosening::loos
 
 pub(super) fn check(case: &Case<'_>) -> Holds {
     let (state, event) = (case.state, case.event);
-    let has_authenticator = |person| state.authenticators.confirmed.contains_key(&person);
+    let has_authenticator = |person| state.can_step_up(person);
     let is_two = state.version == Version::Two;
     let is_needed = match case.profile.step_up {
         StepUp::Exempt => return Ok(()),
         StepUp::Code(stepped) => return check_code(case, stepped),
+        StepUp::Key => {
+            return require(case.caller.actor.token_id == event.subject, "only the token used steps up");
+        }
+        StepUp::IfFirstKey { pending: true } => return Ok(()),
+        StepUp::IfFirstKey { pending: false } => has_authenticator(case.caller.actor.id.unwrap_or_default()),
+        StepUp::IfUnsignedRevocation(holder) => {
+            let is_pending = state.keys.live.get(&event.subject_as()).is_some_and(|key| key.is_pending);
+            !case.caller.is(holder) && !is_pending && event.fact.signature().is_none()
+        }
         StepUp::IfPromotion => false,
         StepUp::Needed => true,
         StepUp::NeededSinceTwo => is_two,
@@ -25,17 +34,17 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
         // Comparing all the rules is slow, so that is left for when a step-up is missing.
         StepUp::IfPolicyIsLoosened(set) => check_token(case, true).is_err() && loosens_policy(case, set),
         StepUp::IfSubjectHasAuthenticator => has_authenticator(event.subject_as()),
-        StepUp::IfDecisionIsGrave(decided) => is_grave(case, decided),
+        StepUp::IfDecisionIsGrave(decided) => decided.signature.is_none() && is_grave(case, decided),
         StepUp::LocksTokenOfAnother(issued) => {
             require(
                 issued.locked
                     || case.caller.is(issued.principal_id)
                     || !has_authenticator(issued.principal_id),
-                "a token minted for someone who has TOTP must step up first",
+                "a token minted for someone who has TOTP or a key must step up first",
             )?;
             require(
                 !is_two || !issued.locked || has_authenticator(issued.principal_id),
-                "the token is locked, and its holder has no confirmed authenticator",
+                "the token is locked, and its holder has no confirmed authenticator or key",
             )?;
             false
         }
@@ -54,7 +63,7 @@ fn is_grave(case: &Case<'_>, decided: &ApprovalDecided) -> bool {
         return false;
     }
     let may_be_one_person = is_two
-        && case.state.authenticators.confirmed.contains_key(&decider)
+        && case.state.can_step_up(decider)
         && shared.any(|minter| *minter != decider && !case.is_owner(*minter));
     request.terms.class.is_some_and(v1::is_blocked) || may_be_one_person
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use govledger_model::{
-    ApprovalId, ApprovalKind, ApprovalRequested, Event, PrincipalId, Seq, StandingApprovalCreated,
+    ApprovalId, ApprovalKind, ApprovalRequested, Digest, Event, PrincipalId, Seq, StandingApprovalCreated,
     StandingApprovalId, ToolCalled,
 };
 
@@ -21,6 +21,8 @@ use crate::{
 /// An approval that is pending, or approved and not yet used.
 pub(crate) struct Request {
     pub(crate) terms: ApprovalRequested,
+    /// That of its event.
+    pub(crate) hash: Digest,
     pub(crate) requester: Option<PrincipalId>,
     /// Those of the credential that asked.
     pub(crate) minters: Minters,
@@ -67,7 +69,7 @@ impl Approvals {
 
     pub(super) fn request(
         &mut self,
-        event: &Event,
+        (event, hash): (&Event, Digest),
         terms: &ApprovalRequested,
         call: Option<Arc<Call>>,
         caller: &Caller,
@@ -75,6 +77,7 @@ impl Approvals {
     ) {
         let request = Request {
             terms: terms.clone(),
+            hash,
             requester: event.actor.id,
             minters: caller.minters.clone(),
             version,

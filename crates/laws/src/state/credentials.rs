@@ -20,6 +20,7 @@ pub(crate) struct Token {
     pub(crate) expires_at: Timestamp,
     pub(crate) minters: Minters,
     pub(crate) is_locked: bool,
+    pub(crate) is_invitation: bool,
     pub(crate) stepped_up_at: Option<Timestamp>,
 }
 
@@ -77,12 +78,18 @@ impl Credentials {
             expires_at: issued.expires_at,
             minters: if issued.kind == TokenKind::Interactive { minters } else { minters.of_api_token() },
             is_locked: issued.locked,
+            is_invitation: issued.invitation,
             stepped_up_at: None,
         };
         self.copies.add(id, holder, caller.is(holder).then(|| caller.token_id()));
         self.held.add(holder, id);
         token.minters.ever().iter().for_each(|minter| self.minted.add(*minter, id));
         self.tokens.insert(id, token);
+    }
+
+    /// The tokens with which a passkey signs in count as its copies.
+    pub(super) fn note_key(&mut self, id: uuid::Uuid, holder: PrincipalId) {
+        self.copies.add(id.into(), holder, None);
     }
 
     pub(super) fn end_token(&mut self, id: TokenId) {

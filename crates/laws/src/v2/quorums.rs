@@ -6,18 +6,18 @@ use govledger_model::{ApprovalRequested, GroupId, Quorum};
 
 use super::rule::Rule;
 
-/// Who belongs to a quorum. Events list quorums in this order.
-type People = (Option<GroupId>, bool, bool);
+/// Who belongs to a quorum, and whether they sign. Events list quorums in this order.
+type People = (Option<GroupId>, bool, bool, bool);
 
-const OWNERS_OR_ADMINS: People = (None, false, false);
-const OWNERS: People = (None, false, true);
+const OWNERS_OR_ADMINS: People = (None, false, false, false);
+const OWNERS: People = (None, false, true, false);
 
 fn people(quorum: &Quorum) -> People {
-    (quorum.group_id, quorum.accountable_owner, quorum.owners_only)
+    (quorum.group_id, quorum.accountable_owner, quorum.owners_only, quorum.signed)
 }
 
-fn quorum((group_id, accountable_owner, owners_only): People, count: u32) -> Quorum {
-    Quorum { group_id, accountable_owner, owners_only, count }
+fn quorum((group_id, accountable_owner, owners_only, signed): People, count: u32) -> Quorum {
+    Quorum { group_id, accountable_owner, owners_only, signed, count }
 }
 
 /// Whether it has a group or the accountable owner in place of owners and admins.
@@ -27,8 +27,12 @@ pub(crate) fn names_people(quorum: &Quorum) -> bool {
 
 pub(crate) fn of_rule(rule: &Rule) -> Quorum {
     let named = rule.terms.approvers.clone().unwrap_or_default();
-    let people =
-        (named.group_id, named.accountable_owner == Some(true), rule.terms.required_authority.is_some());
+    let people = (
+        named.group_id,
+        named.accountable_owner == Some(true),
+        rule.terms.required_authority.is_some(),
+        named.signed == Some(true),
+    );
     quorum(people, named.count.unwrap_or(1))
 }
 
@@ -46,9 +50,9 @@ pub(crate) fn of_request(asked: &ApprovalRequested) -> Vec<Quorum> {
 /// Whether an approval that satisfied `terms` has thereby satisfied `needed`.
 pub(crate) fn is_met_by(needed: &Quorum, terms: &[Quorum]) -> bool {
     terms.iter().any(|term| {
-        let are_fit =
-            people(term) == people(needed) || (people(needed) == OWNERS_OR_ADMINS && term.owners_only);
-        are_fit && term.count >= needed.count
+        let are_fit = (term.group_id, term.accountable_owner) == (needed.group_id, needed.accountable_owner)
+            && (term.owners_only || !needed.owners_only);
+        are_fit && (term.signed || !needed.signed) && term.count >= needed.count
     })
 }
 
@@ -59,9 +63,13 @@ pub(crate) fn as_listed(quorums: &[Quorum]) -> Vec<Quorum> {
         let count = counts.entry(people(quorum)).or_default();
         *count = quorum.count.max(*count);
     }
-    if quorums.iter().any(|quorum| quorum.owners_only) {
+    if quorums.iter().any(|quorum| people(quorum) == OWNERS) {
         counts.retain(|people, count| (*people, *count) != (OWNERS_OR_ADMINS, 1));
     }
     let listed: Vec<_> = counts.into_iter().map(|(people, count)| quorum(people, count)).collect();
-    if matches!(&listed[..], [only] if only.count == 1 && !names_people(only)) { Vec::new() } else { listed }
+    if matches!(&listed[..], [only] if only.count == 1 && !only.signed && !names_people(only)) {
+        Vec::new()
+    } else {
+        listed
+    }
 }

@@ -1,6 +1,6 @@
 //! The commands that share one commit. Each is decided against the state that the one before it left.
 
-use govledger_model::{Command, CorrelationId, RULES_VERSION, Receipted, Refusal, Seq, Timestamp};
+use govledger_model::{Command, CorrelationId, Digest, RULES_VERSION, Receipted, Refusal, Seq, Timestamp};
 use govledger_projections::Record;
 use govledger_rules::{Changes, Context, Request, Secret, Supplied, Verdict};
 use uuid::Uuid;
@@ -31,6 +31,8 @@ pub(crate) struct QueuedCommand {
     /// The finished work that it names, as of the event `recalled_at`.
     pub(crate) recalled: Vec<Record>,
     pub(crate) recalled_at: Seq,
+    /// For a signed decision: the hash of the event that asked.
+    pub(crate) request_hash: Option<Digest>,
     /// For the erasure of a person: their texts, as of the same event.
     pub(crate) text_search: Option<TextSearch>,
 }
@@ -43,6 +45,7 @@ impl QueuedCommand {
             idempotency_key: None,
             recalled: Vec::new(),
             recalled_at: 0,
+            request_hash: None,
             text_search: None,
         }
     }
@@ -237,7 +240,7 @@ impl Batch {
             Ok(())
         } else if matches!(command, Command::ResetClock(_)) {
             moment.require_certain()
-        } else if matches!(command, Command::StepUp(_)) {
+        } else if matches!(command, Command::StepUp(_) | Command::StepUpByKey(_)) {
             // A locked token can flag nothing until it has stepped up.
             check_clock(Moment { leap_seconds: 0, ..moment }, &self.extension.chain.state)
         } else {
@@ -315,6 +318,7 @@ fn request<'a>(queued: &'a QueuedCommand, recalled: &'a [Record], supplied: &'a 
         ignores_step_up: queued.submission.ignores_step_up,
         if_match,
         recalled,
+        request_hash: queued.request_hash,
         supplied,
     }
 }

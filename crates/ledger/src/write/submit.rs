@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use govledger_model::{Command, Kind, Refusal};
+use govledger_model::{Command, DecideApproval, Kind, Refusal};
 use govledger_rules::Supplied;
 use tokio::sync::oneshot;
 
@@ -112,6 +112,10 @@ async fn prepare(company: &Arc<LoadedCompany>, queued: &mut QueuedCommand) -> Re
             .would_allow(queued, &Supplied::Texts(Vec::new()))
     {
         queued.text_search = Some(TextSearch::begin(erase, current.tree(), current.state()).await?);
+    }
+    if let Command::DecideApproval(id, DecideApproval { signature: Some(_), .. }) = command {
+        // Another server may have recorded the request a moment ago.
+        queued.request_hash = Arc::clone(company).current().await?.request_hash(*id).await?;
     }
     queued.recalled_at = current.head().size;
     queued.idempotency_key = IdempotencyKey::of(&queued.submission, Some(&by), &company.keys)?;

@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use uuid::Uuid;
 
 use crate::{
-    AddMember, AddOwner, ArgumentPointer, BillingMode, CallTool, CallToolInSession, ConsumeApproval,
+    AddKey, AddMember, AddOwner, ArgumentPointer, BillingMode, CallTool, CallToolInSession, ConsumeApproval,
     CorrectSettlement, CreateAgent, CreateCompany, CreateDelegation, CreateGrant, CreateTask, DecideApproval,
     DeliverReview, Deprovision, Dispatch, Erase, ExplainCall, FinishRun, Flaw, FlawCheck, ForceAssign,
-    Heartbeat, IssueCapability, IssueToken, Kind, Level, Lift, Named, OperatorMode, PolicyRule, PrincipalId,
-    Reason, RecordRunEvent, RecordSpend, RequestApproval, RequestTransfer, ResolveI1, Ruling, RunStatus,
-    SetAllBillingModes, SetBillingMode, SetCredentialHolder, SetOperator, SetPolicy, SetUpAgent, Settle,
-    Status, StepUp, SubjectKind, TargetKind, TokenKind, ToolNames, UpdateAgent, UpdateSettings, UpdateTask,
-    WithOptionalReason, WithReason, has_at_most, limits,
+    Heartbeat, IssueCapability, IssueToken, Kind, Level, Lift, LiftAll, Named, OperatorMode, PolicyRule,
+    PrincipalId, Reason, RecordRunEvent, RecordSpend, RequestApproval, RequestTransfer, ResolveI1, RevokeKey,
+    Ruling, RunStatus, SetAllBillingModes, SetBillingMode, SetCredentialHolder, SetOperator, SetPolicy,
+    SetUpAgent, Settle, Status, StepUp, SubjectKind, TargetKind, TokenKind, ToolNames, UpdateAgent,
+    UpdateSettings, UpdateTask, WithOptionalReason, WithReason, WithSignature, has_at_most, limits,
 };
 
 /// The JSON body of a request.
@@ -171,6 +171,26 @@ impl Body for IssueToken {
 }
 
 impl Body for StepUp {}
+
+impl Body for AddKey {
+    fn check(&self, check: &mut FlawCheck) {
+        check.exactly_if(self.public_key.passkey.is_none(), "/public_key/ssh", &self.public_key.ssh);
+    }
+}
+
+impl Body for WithSignature {}
+
+impl Body for RevokeKey {
+    fn reason(&self) -> Option<&Reason> {
+        self.reason.as_ref()
+    }
+}
+
+impl Body for LiftAll {
+    fn reason(&self) -> Option<&Reason> {
+        Some(&self.reason)
+    }
+}
 
 impl Body for Lift {
     fn reason(&self) -> Option<&Reason> {

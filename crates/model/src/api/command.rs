@@ -4,14 +4,15 @@ use serde::Serialize;
 use uuid::Uuid;
 
 use crate::{
-    Action, ActionId, AddMember, AddOwner, ApprovalId, CallTool, ChannelId, ConsumeApproval,
+    Action, ActionId, AddKey, AddMember, AddOwner, ApprovalId, CallTool, ChannelId, ConsumeApproval,
     CorrectSettlement, CreateAgent, CreateCompany, CreateDelegation, CreateGrant, CreateTask, DecideApproval,
     DelegationId, DeliverReview, Deprovision, Dispatch, Erase, FieldError, FinishRun, Flaw, FlawCheck,
-    ForceAssign, GrantId, GroupId, Heartbeat, IssueCapability, IssueToken, Label, Lift, Named, Operation,
-    OperatorMode, PolicyRule, PrincipalId, Reason, RecordRunEvent, RecordSpend, RequestApproval,
-    RequestTransfer, RuleId, RunId, Senders, SetAllBillingModes, SetBillingMode, SetCredentialHolder,
-    SetOperator, SetPolicy, SetUpAgent, Settings, Settle, SpaceId, StandingApprovalId, StepUp, TaskId,
-    Timestamp, TokenId, TransferId, UpdateAgent, UpdateSettings, UpdateTask, WithOptionalReason, WithReason,
+    ForceAssign, GrantId, GroupId, Heartbeat, IssueCapability, IssueToken, KeyId, Label, Lift, LiftAll,
+    Named, Operation, OperatorMode, PolicyRule, PrincipalId, Reason, RecordRunEvent, RecordSpend,
+    RequestApproval, RequestTransfer, RevokeKey, RuleId, RunId, Senders, SetAllBillingModes, SetBillingMode,
+    SetCredentialHolder, SetOperator, SetPolicy, SetUpAgent, Settings, Settle, Signature, SpaceId,
+    StandingApprovalId, StepUp, TaskId, Timestamp, TokenId, TransferId, UpdateAgent, UpdateSettings,
+    UpdateTask, WithOptionalReason, WithReason, WithSignature,
 };
 
 /// A request to change something. Each variant has its row in the table of [`operations`].
@@ -37,10 +38,16 @@ pub enum Command {
     StepUp(StepUp),
     ResetTotp(PrincipalId),
 
+    Invite(PrincipalId),
+    AddKey(AddKey),
+    VouchForKey(KeyId, WithSignature),
+    RevokeKey(KeyId, RevokeKey),
+    StepUpByKey(WithSignature),
+
     Flag(PrincipalId, WithReason),
     Lift(PrincipalId, Lift),
     FlagAll(WithReason),
-    LiftAll(WithReason),
+    LiftAll(LiftAll),
 
     RequestTransfer(PrincipalId, RequestTransfer),
     AcceptTransfer(PrincipalId, TransferId, WithOptionalReason),
@@ -142,6 +149,18 @@ impl Command {
     /// The reason that the caller gave.
     pub fn reason(&self) -> Option<&Reason> {
         self.row().body?.reason()
+    }
+
+    /// The place for its sender's signature, if it may have one and need not.
+    #[expect(clippy::wildcard_enum_match_arm, reason = "no other body has such a member")]
+    pub fn signature_mut(&mut self) -> Option<&mut Option<Box<Signature>>> {
+        match self {
+            Self::DecideApproval(_, body) => Some(&mut body.signature),
+            Self::Lift(_, body) => Some(&mut body.signature),
+            Self::LiftAll(body) => Some(&mut body.signature),
+            Self::RevokeKey(_, body) => Some(&mut body.signature),
+            _ => None,
+        }
     }
 
     /// Every flaw that the schema of its body cannot express.

@@ -94,7 +94,7 @@ pub struct Operation {
     pub may_be_large: bool,
     /// A suspended model may send it.
     pub works_while_suspended: bool,
-    /// A token that has yet to step up may send it.
+    /// A token that has yet to step up may send it, and so may an invitation.
     pub works_while_locked: bool,
     /// What the receipt of the command's refusal is called.
     pub refusal: RefusalKind,

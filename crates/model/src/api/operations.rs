@@ -124,6 +124,35 @@ commands:
         => ResetTotp(id) as TotpReset of id;
 }
 
+keys {
+reads:
+    /// List people's SSH keys and passkeys
+    list keys() -> Page<Key> where KeyFilter = get("/keys");
+    /// Read a key
+    read key(id: KeyId) -> Key = get("/keys/{id}");
+commands:
+    /// Mint the token of an invitation, with which a person enrols a key
+    command invite(id: PrincipalId) -> Token
+        = post("/agents/{id}/invitation").creates().refused_as(RefusalKind::TokenIssue)
+        => Invite(id) as TokenIssue of id;
+    /// Enrol a key of the caller
+    command add_key() body: AddKey -> Key
+        = post("/keys").creates().works_while_locked()
+        => AddKey(body) as KeyAdd;
+    /// Sign that a key is its holder's
+    command vouch_for_key(id: KeyId) body: WithSignature -> Key
+        = post("/keys/{id}/vouch")
+        => VouchForKey(id, body) as KeyVouch of id;
+    /// Revoke a key, and the tokens that it signed in with
+    command revoke_key(id: KeyId) body: RevokeKey -> Key
+        = post("/keys/{id}/revoke").only_restricts()
+        => RevokeKey(id, body) as KeyRevoke of id;
+    /// Mark this token as fresh, with a signature
+    command step_up_by_key() body: WithSignature -> Token
+        = post("/me/step-up/key").works_while_locked()
+        => StepUpByKey(body) as KeyStepUp;
+}
+
 suspension {
 reads:
     /// Read whether an agent is suspended
@@ -149,7 +178,7 @@ commands:
         = post("/suspensions").creates().only_restricts().sent_by(Senders::TokensAndRoot).may_be_large()
         => FlagAll(body) as AgentFlagAll;
     /// End the emergency stop, and lift the flags that only it has raised
-    command lift_all() body: WithReason -> StopLifted
+    command lift_all() body: LiftAll -> StopLifted
         = post("/suspensions/lift").refused_as(RefusalKind::AgentUpdate).may_be_large()
         => LiftAll(body) as AgentLiftAll;
 }
@@ -335,6 +364,8 @@ reads:
     list approvals() -> Page<Approval> where ApprovalFilter = get("/approvals");
     /// Read an approval, or wait for its decision
     custom approval(id: ApprovalId) -> Approval where Wait = get("/approvals/{id}");
+    /// Read the event that asked for an approval, to sign a decision on it
+    read request_event(id: ApprovalId) -> RequestEvent = get("/approvals/{id}/event");
     /// List standing approvals
     list standing_approvals() -> Page<StandingApproval> where StandingApprovalFilter
         = get("/standing-approvals");

@@ -79,6 +79,12 @@ queries! {
         status: Validity,
     }
 
+    /// Filters keys.
+    KeyFilter {
+        principal_id: PrincipalId,
+        status: crate::KeyStatus,
+    }
+
     /// Filters flags.
     FlagFilter {
         agent_id: PrincipalId,

@@ -23,6 +23,8 @@ words! {
         NotAnApprover = "not_an_approver",
         TokenFromAdmin = "token_from_admin",
         TokenFromFormerOwner = "token_from_former_owner",
+        InvitationOnly = "invitation_only",
+        KeyRequired = "key_required",
     }
 }
 
@@ -39,10 +41,16 @@ impl Forbidden {
                 "The policy names who approves this, and you are not among them. See its `approvers`."
             }
             Self::TokenFromAdmin => {
-                "An admin minted this token and may have kept it, so it cannot decide in your name. Ask an owner for a token, or the operator for `govledger token recover`."
+                "An admin minted this token and may have kept it, so it cannot decide in your name. Ask an owner for a token, or to vouch for your passkey and then sign in again; or the operator for `govledger token recover`."
             }
             Self::TokenFromFormerOwner => {
                 "A former owner minted both your token and the one that asked, and may have kept them. Ask an owner for a new token."
+            }
+            Self::InvitationOnly => {
+                "This is an invitation, which can only enrol a key. Open its link in a browser."
+            }
+            Self::KeyRequired => {
+                "The rule asks for a signed approval, and you have no key. Add a passkey in the console, or run `govledger key add`."
             }
             Self::StepUpNotPossible => {
                 "This needs step-up, which an api token cannot do. Use an interactive token."
@@ -99,6 +107,10 @@ pub enum Refusal {
     StepUpLocked {
         retry_after_seconds: u64,
     },
+    /// The caller has a key, and must sign this with it.
+    SignatureRequired,
+    /// The signature does not count, for the reason given.
+    SignatureInvalid(&'static str),
     Suspended(SuspensionReason),
     /// Unknown, or not the caller's to see. The two must never be told apart.
     NotFound,
@@ -233,6 +245,8 @@ impl Refusal {
             Self::StepUpRequired => (401, "step_up_required", "Post a code from your authenticator to /me/step-up, then repeat this. Enrol at /me/totp if you have none."),
             Self::StepUpFailed => (401, Self::STEP_UP_FAILED, "That code is wrong or already used. Wait for the next one."),
             Self::StepUpLocked { .. } => (429, "too_many_attempts", "Too many wrong codes. Try again in up to 15 minutes."),
+            Self::SignatureRequired => (403, "signature_required", "This must be signed with your key. Use the console with your passkey, or the command line with `--sign-with`."),
+            Self::SignatureInvalid(detail) => (403, "signature_invalid", detail),
             Self::Suspended(OversightVacant) => (423, "agent_suspended", "The company has no active human owner, so its models are suspended. An admin can name one."),
             Self::Suspended(Flagged) => (423, "agent_suspended", "The agent is flagged. An owner must lift the flag."),
             Self::Suspended(CustodyVacant) => (423, "agent_suspended", "The person who answered for this agent has left. An owner or admin must assign it to someone."),

@@ -33,8 +33,6 @@ macro_rules! resources {
 }
 
 resources! {
-
-
     BillingModesSet {},
     Capability {},
     Channel { name } tagged by version,
@@ -50,9 +48,11 @@ resources! {
     Grant { reason },
     Group { name },
     Holding { reason },
+    Key { name },
     NewCompany {},
     Policy {},
     Receipt {},
+    RequestEvent {},
     ReviewDelivery { summary },
     Run { session },
     RunEvent { r#type, payload },
@@ -129,6 +129,7 @@ impl ApiResource for Me {
     fn fill(&mut self, filler: &mut impl Filler) {
         self.principal.fill(filler);
         self.company.fill(filler);
+        self.keys.fill(filler);
     }
 
     fn version(&self) -> Option<u64> {
@@ -207,11 +208,6 @@ macro_rules! any_resource {
 
 any_resource! {
     Agent, AgentSetup, Approval, AuthorizedAction, BillingModesSet, Capability, Channel, Company, Delegation, EmergencyStop,
-    Enrolment, Erasure, Grant, Group, HeartbeatAnswer, NewCompany, Policy, ReviewDelivery, Rule, Run, RunEvent,
-    Settings, Space, Spend, StandingApproval,
-    StopLifted,
-    Suspension,
-    Task,
-    Token,
-    TokensRevoked, Transfer,
+    Enrolment, Erasure, Grant, Group, HeartbeatAnswer, Key, NewCompany, Policy, ReviewDelivery, Rule, Run, RunEvent,
+    Settings, Space, Spend, StandingApproval, StopLifted, Suspension, Task, Token, TokensRevoked, Transfer,
 }

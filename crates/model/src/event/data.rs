@@ -5,6 +5,7 @@ mod approvals;
 mod billing;
 mod company;
 mod delegations;
+mod keys;
 mod log;
 mod ownership;
 mod policy;
@@ -12,12 +13,14 @@ mod principals;
 mod refusals;
 mod runs;
 mod shared;
+mod statement;
 mod suspension;
 mod tasks;
 mod tokens;
 mod tool_calls;
 
 pub use self::{
-    access::*, approvals::*, billing::*, company::*, delegations::*, log::*, ownership::*, policy::*,
-    principals::*, refusals::*, runs::*, shared::*, suspension::*, tasks::*, tokens::*, tool_calls::*,
+    access::*, approvals::*, billing::*, company::*, delegations::*, keys::*, log::*, ownership::*,
+    policy::*, principals::*, refusals::*, runs::*, shared::*, statement::*, suspension::*, tasks::*,
+    tokens::*, tool_calls::*,
 };

@@ -15,11 +15,11 @@ use crate::{
     ActionSettled, AgentCreated, AgentDeprovisioned, AgentFlagged, AgentUpdated, AllFlagged, AllLifted,
     ApprovalConsumed, ApprovalDecided, ApprovalRequested, BillingSet, CapabilityIssued, ChannelCreated,
     ClockReset, CompanyCreated, Decision, DelegationCreated, Ended, Erased, Family, FlagLifted,
-    ForceAssigned, GrantCreated, Heartbeat, LogResumed, LogUpgraded, Member, MemberRemoved, NoData,
-    OperatorSet, OwnerAdded, OwnerRecovered, PolicySet, RefusalsAggregated, Refused, ReviewDelivered,
-    RunEventRecorded, RunFinished, RunStarted, SettingsUpdated, SpendRecorded, StandingApprovalCreated,
-    SteppedUp, TaskChanged, TokenIssued, ToolCalled, TotpEnrolled, TransferAccepted, TransferCompleted,
-    TransferEnded, TransferRequested, words,
+    ForceAssigned, GrantCreated, Heartbeat, KeyAdded, KeyRevoked, KeyVouched, LogResumed, LogUpgraded,
+    Member, MemberRemoved, NoData, OperatorSet, OwnerAdded, OwnerRecovered, PolicySet, RefusalsAggregated,
+    Refused, ReviewDelivered, RunEventRecorded, RunFinished, RunStarted, SettingsUpdated, Signature,
+    SpendRecorded, StandingApprovalCreated, SteppedUp, SteppedUpByKey, TaskChanged, TokenIssued, ToolCalled,
+    TotpEnrolled, TransferAccepted, TransferCompleted, TransferEnded, TransferRequested, words,
 };
 
 /// Named schemas, as OpenAPI's components hold them.
@@ -105,6 +105,13 @@ facts! {
     TokenStepUp(SteppedUp) = "token.step_up",
     TotpEnrol(TotpEnrolled) = "totp.enrol",
     TotpReset(Ended) = "totp.reset",
+
+    /// Subject: the key, here and for the next two.
+    KeyAdd(KeyAdded) = "key.add",
+    KeyVouch(KeyVouched) = "key.vouch",
+    KeyRevoke(KeyRevoked) = "key.revoke",
+    /// Subject: the token.
+    KeyStepUp(SteppedUpByKey) = "key.step_up",
 
     AgentFlag(AgentFlagged) = "agent.flag",
     AgentLift(FlagLifted) = "agent.lift",
@@ -207,6 +214,22 @@ facts! {
 }
 
 impl Fact {
+    /// The signature that its actor made for it.
+    #[expect(clippy::wildcard_enum_match_arm, reason = "no other data has the member")]
+    pub fn signature(&self) -> Option<&Signature> {
+        match self {
+            Self::ApprovalDecide(it) => it.signature.as_deref(),
+            Self::AgentLift(it) => it.signature.as_deref(),
+            Self::AgentLiftAll(it) => it.signature.as_deref(),
+            Self::TokenIssue(it) => it.signature.as_deref(),
+            Self::KeyAdd(it) => Some(&it.signature),
+            Self::KeyVouch(it) => Some(&it.signature),
+            Self::KeyRevoke(it) => it.signature.as_deref(),
+            Self::KeyStepUp(it) => Some(&it.signature),
+            _ => None,
+        }
+    }
+
     /// The family of its receipt.
     #[rustfmt::skip]
     pub fn family(&self) -> Family {
@@ -220,6 +243,7 @@ impl Fact {
             | Self::AgentDelete(_) | Self::AgentDeprovision(_) | Self::OwnerAdd(_) | Self::OwnerRecover(_)
             | Self::TokenIssue(_) | Self::TokenRevoke(_) | Self::TokenExpire(_) | Self::TokenStepUp(_)
             | Self::TotpEnrol(_) | Self::TotpReset(_) | Self::AgentFlag(_) | Self::AgentLift(_)
+            | Self::KeyAdd(_) | Self::KeyVouch(_) | Self::KeyRevoke(_) | Self::KeyStepUp(_)
             | Self::AgentFlagAll(_) | Self::TransferRequest(_) | Self::TransferAccept(_)
             | Self::TransferComplete(_) | Self::TransferReject(_) | Self::TransferCancel(_)
             | Self::TransferExpire(_) | Self::TransferSupersede(_) | Self::TransferForceAssign(_)
@@ -261,6 +285,7 @@ impl Fact {
             | Self::DelegationRevoke(data) | Self::StandingApprovalRevoke(data) => data.no_change,
             Self::CompanyCreate(_) | Self::AgentDelete(_) | Self::OwnerAdd(_) | Self::OwnerRecover(_)
             | Self::TokenIssue(_) | Self::TokenExpire(_) | Self::TokenStepUp(_) | Self::TotpEnrol(_)
+            | Self::KeyAdd(_) | Self::KeyVouch(_) | Self::KeyRevoke(_) | Self::KeyStepUp(_)
             | Self::AgentLift(_) | Self::AgentFlagAll(_) | Self::TransferRequest(_)
             | Self::TransferAccept(_) | Self::TransferComplete(_) | Self::TransferReject(_)
             | Self::TransferCancel(_) | Self::TransferExpire(_) | Self::TransferSupersede(_)

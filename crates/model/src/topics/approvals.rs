@@ -7,7 +7,8 @@ use utoipa::ToSchema;
 
 use crate::{
     ApprovalId, Authority, CallTool, Class, Currency, Digest, GroupId, Label, Name, Note, PrincipalId,
-    Reason, Resource, RiskLevel, RuleId, RunId, StandingApprovalId, Text, Timestamp, Validity, words,
+    Reason, Resource, RiskLevel, RuleId, RunId, Signature, StandingApprovalId, Text, Timestamp, Validity,
+    words,
 };
 
 /// The version of the shape of a [`Presentation`].
@@ -63,13 +64,22 @@ pub struct Quorum {
     /// Only owners count.
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub owners_only: bool,
+    /// Each approval of the request must be signed.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub signed: bool,
     pub count: u32,
 }
 
 impl Quorum {
     /// One owner, if the decision is reserved, or else one owner or admin.
     pub fn of_one(reserved_to: Option<Authority>) -> Self {
-        Self { group_id: None, accountable_owner: false, owners_only: reserved_to.is_some(), count: 1 }
+        Self {
+            group_id: None,
+            accountable_owner: false,
+            owners_only: reserved_to.is_some(),
+            signed: false,
+            count: 1,
+        }
     }
 
     /// Whether it names its people, in place of owners and admins.
@@ -106,6 +116,8 @@ pub struct DecideApproval {
     pub presentation_digest: Digest,
     pub presentation_revision: u32,
     pub remember: Option<Remember>,
+    /// Needed where a rule asks for it, and from a person with a key who approves a class that defaults to `deny`.
+    pub signature: Option<Box<Signature>>,
 }
 
 /// Makes a standing approval from a decision.
@@ -255,6 +267,16 @@ impl Approval {
         let is_open = matches!(self.status, ApprovalStatus::Pending | ApprovalStatus::Approved);
         if is_open && self.expires_at <= now { ApprovalStatus::Expired } else { self.status }
     }
+}
+
+/// The event that asked for an approval, as it is stored. A signed decision names its hash.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct RequestEvent {
+    /// The event's line, which holds the amount and the hash of `text`.
+    pub event: String,
+    /// The line of its text record, unless that is erased.
+    pub text: Option<String>,
 }
 
 /// What a decision on an approval can be checked against.

@@ -185,6 +185,8 @@ pub struct Approvers {
     /// How many different people must approve; 1 by default.
     #[schema(minimum = 1, maximum = 5)]
     pub count: Option<u32>,
+    /// Each must sign their approval with a key of their own.
+    pub signed: Option<bool>,
 }
 
 /// Replaces the policy. Only what differs is recorded.

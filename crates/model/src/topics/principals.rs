@@ -266,6 +266,9 @@ pub struct Me {
     /// They have begun to enrol one. A step-up with one of its codes confirms it.
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub totp_unconfirmed: bool,
+    /// Their keys that are not revoked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub keys: Vec<crate::Key>,
     /// Until when this token counts as stepped up, if it does.
     pub step_up_fresh_until: Option<Timestamp>,
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use crate::{FlagId, PrincipalId, Reason, Text, Timestamp, words};
+use crate::{FlagId, PrincipalId, Reason, Signature, Text, Timestamp, words};
 
 words! {
     /// Why a model is suspended.
@@ -42,6 +42,18 @@ pub struct Lift {
     pub reason: Reason,
     /// Lift only this flag, so that a late repeat cannot lift a newer one.
     pub flag_id: Option<FlagId>,
+    /// Needed from a person who has a key.
+    pub signature: Option<Box<Signature>>,
+}
+
+/// Ends the emergency stop.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LiftAll {
+    pub reason: Reason,
+    /// Needed from a person who has a key.
+    pub signature: Option<Box<Signature>>,
 }
 
 /// A flag on a model.

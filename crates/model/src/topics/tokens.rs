@@ -75,10 +75,13 @@ pub struct Token {
     pub created_at: Timestamp,
     pub expires_at: Timestamp,
     pub original_minter_id: Option<PrincipalId>,
-    /// The token with which it was minted. Absent if root minted it.
+    /// The token with which it was minted, or the passkey with which its holder signed in. Absent if root minted it.
     pub minted_with: Option<TokenId>,
     /// It can do nothing until it has stepped up.
     pub locked: bool,
+    /// It can only enrol a key, and ends with that.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub invitation: bool,
     pub stepped_up_at: Option<Timestamp>,
     /// The secret. It is shown only when the token is minted.
     pub token: Option<String>,

@@ -82,6 +82,8 @@ ids! {
     GrantId,
     /// Names a group.
     GroupId,
+    /// Names a person's SSH key or passkey.
+    KeyId,
     /// Names a person, model or service.
     PrincipalId,
     /// Names a rule of the policy.

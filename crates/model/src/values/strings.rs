@@ -100,6 +100,10 @@ checked_strings! {
     Pattern("pattern", 1_000) = pattern;
     /// An ISO 4217 code: three capital letters.
     Currency("currency", 3) = currency;
+    /// Names a public key: `SHA256:` and 43 characters of base64.
+    Fingerprint("fingerprint", 50) = fingerprint;
+    /// A key, a signature or what it signs, exactly as it was made: at most 16,384 characters, with no NUL.
+    Verbatim("verbatim", 16_384) = without_nul;
 }
 
 impl Pattern {
@@ -170,6 +174,12 @@ fn argument_pointer(text: &str) -> Result<&str, Flaw> {
 fn currency(text: &str) -> Result<&str, Flaw> {
     let is_code = text.len() == 3 && text.bytes().all(|byte| byte.is_ascii_uppercase());
     if is_code { Ok(text) } else { Err(Flaw::Invalid) }
+}
+
+fn fingerprint(text: &str) -> Result<&str, Flaw> {
+    let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/".contains(&byte);
+    let is_hash = |hash: &str| hash.len() == 43 && hash.bytes().all(is_base64);
+    if text.strip_prefix("SHA256:").is_some_and(is_hash) { Ok(text) } else { Err(Flaw::Invalid) }
 }
 
 /// Deserializes a string through `FromStr`, without copying it first.

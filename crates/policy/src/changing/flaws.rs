@@ -100,9 +100,9 @@ impl Flaws {
             "An agent has one accountable owner. Name a group too, or leave `count` out.",
         );
         self.add_if(
-            !has_owner && !has_group && approvers.count.is_none(),
+            !has_owner && !has_group && approvers.count.is_none() && approvers.signed != Some(true),
             "/approvers",
-            "It names nobody. Give it `group_id`, `accountable_owner` or `count`, or leave it out.",
+            "It names nobody. Give it `group_id`, `accountable_owner`, `count` or `signed`, or leave it out.",
         );
     }
 

@@ -118,6 +118,7 @@ impl Rule {
         Quorum {
             group_id: approvers.group_id,
             accountable_owner: approvers.accountable_owner == Some(true),
+            signed: approvers.signed == Some(true),
             count: approvers.count.unwrap_or(1),
             ..Quorum::of_one(self.required_authority)
         }

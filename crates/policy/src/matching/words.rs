@@ -103,7 +103,7 @@ pub fn quorum_in_words(quorum: &Quorum, name_of: &dyn Fn(Uuid) -> String) -> Str
     let counted = |one: &str, many: &str| {
         if quorum.count == 1 { one.to_owned() } else { format!("{} {many}", quorum.count) }
     };
-    match (quorum.group_id.map(|group| name_of(group.0)), quorum.accountable_owner) {
+    let people = match (quorum.group_id.map(|group| name_of(group.0)), quorum.accountable_owner) {
         (Some(group), false) => format!("{} of {group}", counted("a member", "members")),
         (Some(group), true) => {
             format!("{} of {group} and the agent's accountable owner", counted("one", "people out"))
@@ -111,5 +111,6 @@ pub fn quorum_in_words(quorum: &Quorum, name_of: &dyn Fn(Uuid) -> String) -> Str
         (None, true) => "the agent's accountable owner".to_owned(),
         (None, false) if quorum.owners_only => counted("an owner", "owners"),
         (None, false) => counted("an owner or admin", "owners or admins"),
-    }
+    };
+    if quorum.signed { people + ", signing with a key" } else { people }
 }

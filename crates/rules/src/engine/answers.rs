@@ -2,10 +2,10 @@
 
 use govledger_model::{
     Agent, AgentSetup, AnyResource, Approval, BillingModesSet, Capability, ChannelId, DelegationId,
-    EmergencyStop, Enrolment, Erasure, Event, Fact, Finding, GrantId, GroupId, HeartbeatAnswer, NewCompany,
-    Pattern, PrincipalId, Refusal, ReviewDelivery, Rule, RuleId, Run, RunEvent, Seq, SpaceId, Spend,
-    StandingApprovalId, StopLifted, Token, TokenId, TokensRevoked, Transfer, TransferId, TransferStatus,
-    Validity,
+    EmergencyStop, Enrolment, Erasure, Event, Fact, Finding, GrantId, GroupId, HeartbeatAnswer, KeyId,
+    NewCompany, Pattern, PrincipalId, Refusal, ReviewDelivery, Rule, RuleId, Run, RunEvent, Seq, SpaceId,
+    Spend, StandingApprovalId, StopLifted, Token, TokenId, TokensRevoked, Transfer, TransferId,
+    TransferStatus, Validity,
 };
 use govledger_projections::{ActionRecord, Record};
 
@@ -38,6 +38,7 @@ pub(crate) enum Reply {
     Departed(PrincipalId, Option<Vec<TokenId>>),
     TokensRevoked(PrincipalId),
     Enrolment(PrincipalId),
+    Key(KeyId),
     Suspension(PrincipalId),
     EmergencyStop,
     StopLifted(Vec<PrincipalId>),
@@ -142,6 +143,7 @@ fn resource(by: &Caller<'_>, draft: &Draft<'_>, reply: Reply, trial: Option<&Tri
             TokensRevoked { id, revoked_token_ids: revoked().map(|token| token.id).collect() }.into()
         }
         Reply::Enrolment(id) => Enrolment { id, secret: None, otpauth_uri: None }.into(),
+        Reply::Key(id) => state.key(state.keys.get(id)?).into(),
         Reply::Suspension(id) => state.suspension(state.agents.get(id)?).into(),
         Reply::EmergencyStop => {
             EmergencyStop { flagged_agent_ids: state.agents.models().map(|model| model.id).collect() }.into()

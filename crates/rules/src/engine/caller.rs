@@ -3,11 +3,12 @@
 use std::sync::OnceLock;
 
 use govledger_model::{
-    Actor, CapabilityClaims, DelegationId, Forbidden, PrincipalId, Refusal, Scope, Timestamp, Token,
-    TokenKind, Validity,
+    Actor, CapabilityClaims, DelegationId, Forbidden, PrincipalId, Refusal, Scope, Signature, Statement,
+    Timestamp, Token, TokenKind, Validity,
 };
-use govledger_projections::{Minters, Principal, State};
+use govledger_projections::{KeyRecord, Minters, Principal, State};
 
+use crate::engine::signatures;
 use crate::topics::chains;
 use crate::{Credential, Ruled, require};
 
@@ -27,6 +28,7 @@ enum Identity<'a> {
     Root,
     Token(&'a Principal, &'a Token),
     Capability(&'a Principal, &'a CapabilityClaims),
+    Passkey(&'a Principal, &'a KeyRecord, &'a Signature),
 }
 
 impl<'a> Caller<'a> {
@@ -53,7 +55,9 @@ impl<'a> Caller<'a> {
     pub fn principal(&self) -> Option<&'a Principal> {
         match self.identity {
             Identity::Root => None,
-            Identity::Token(principal, _) | Identity::Capability(principal, _) => Some(principal),
+            Identity::Token(principal, _)
+            | Identity::Capability(principal, _)
+            | Identity::Passkey(principal, ..) => Some(principal),
         }
     }
 
@@ -68,6 +72,7 @@ impl<'a> Caller<'a> {
             Identity::Root => Actor::ROOT,
             Identity::Token(principal, token) => Actor::principal(principal.id, token.id),
             Identity::Capability(principal, claims) => Actor::principal(principal.id, claims.jti),
+            Identity::Passkey(principal, record, _) => Actor::principal(principal.id, record.key.id),
         }
     }
 
@@ -81,8 +86,23 @@ impl<'a> Caller<'a> {
         if let Identity::Capability(_, claims) = self.identity { Some(claims) } else { None }
     }
 
-    /// Refuses a credential that may not read: a run capability, or a token that must step up first.
+    /// The key and the signature, if a passkey is signing in.
+    pub(crate) fn passkey(&self) -> Option<(&'a KeyRecord, &'a Signature)> {
+        if let Identity::Passkey(_, key, signature) = self.identity { Some((key, signature)) } else { None }
+    }
+
+    pub(crate) fn is_invited(&self) -> bool {
+        self.member().is_ok_and(|(_, token)| token.invitation)
+    }
+
+    pub(crate) fn is_dry_run(&self) -> bool {
+        self.assumed_step_up == Some(true)
+    }
+
+    /// Refuses a credential that may not read: a run capability, an invitation, or a token that must step up first.
     pub fn require_reader(&self) -> Result<(), Refusal> {
+        require(self.passkey().is_none(), Refusal::Unauthenticated)?;
+        require(!self.is_invited(), Forbidden::InvitationOnly)?;
         require(self.capability().is_none(), Forbidden::OutsideCapability)?;
         require(!self.is_locked(), Refusal::StepUpRequired)
     }
@@ -93,6 +113,7 @@ impl<'a> Caller<'a> {
             Identity::Token(principal, token) => Ok((principal, token)),
             Identity::Root => Err(Forbidden::RootNotAllowed.into()),
             Identity::Capability(..) => Err(Forbidden::OutsideCapability.into()),
+            Identity::Passkey(..) => Err(Refusal::Unauthenticated),
         }
     }
 
@@ -154,7 +175,7 @@ impl<'a> Caller<'a> {
     }
 
     pub(crate) fn require_step_up(&self) -> Ruled<()> {
-        if self.is_root() || self.assumed_step_up == Some(true) || !self.state.settings().step_up_required {
+        if self.is_root() || self.is_dry_run() || !self.state.settings().step_up_required {
             return Ok(());
         }
         require(self.member()?.1.kind == TokenKind::Interactive, Forbidden::StepUpNotPossible)?;
@@ -178,6 +199,13 @@ fn identify<'a>(state: &'a State, credential: &'a Credential, now: Timestamp) ->
         Credential::Token(hash) => {
             let token = state.tokens.with_hash(*hash).filter(live)?;
             Some(Identity::Token(active(token.principal_id)?, token))
+        }
+        Credential::Passkey(signature) => {
+            // An SSH key may be enrolled in several companies, and a sign-in names none.
+            let record =
+                state.keys.with_fingerprint(&signature.key).filter(|_| signature.webauthn.is_some())?;
+            signatures::check_with(state, record, signature, Statement::sign_in(), now).ok()?;
+            Some(Identity::Passkey(active(record.key.principal_id)?, record, signature))
         }
         Credential::Capability(claims) => {
             // A capability ends with the token that issued it. Otherwise whoever had a token for a moment could

@@ -9,7 +9,7 @@ use crate::engine::answers;
 use crate::engine::changes::Trial;
 use crate::engine::draft::Draft;
 use crate::topics::{
-    access, approvals, billing, company, delegations, departure, grants, i1, log, ownership, policy,
+    access, approvals, billing, company, delegations, departure, grants, i1, keys, log, ownership, policy,
     principals, promotion, runs, setup, step_up, suspension, tasks, tokens, tool_calls,
 };
 use crate::{
@@ -102,6 +102,7 @@ fn admit(by: &Caller<'_>, command: &Command) -> Ruled<()> {
     let Some(principal) = by.principal() else {
         return require(matches!(senders, Senders::Root | Senders::TokensAndRoot), Forbidden::RootNotAllowed);
     };
+    require(by.passkey().is_none() || matches!(command, Command::IssueToken(_)), Refusal::Unauthenticated)?;
     require(senders != Senders::Capabilities || by.capability().is_some(), Refusal::Unauthenticated)?;
     if !operation.works_while_suspended {
         suspension::require_unsuspended(by.state, principal)?;
@@ -109,6 +110,7 @@ fn admit(by: &Caller<'_>, command: &Command) -> Ruled<()> {
     let takes_capability = matches!(senders, Senders::Capabilities | Senders::TokensAndCapabilities);
     require(takes_capability || by.capability().is_none(), Forbidden::OutsideCapability)?;
     require(senders != Senders::Root, Forbidden::RootOnly)?;
+    require(!by.is_invited() || operation.works_while_locked, Forbidden::InvitationOnly)?;
     require(!by.is_locked() || operation.works_while_locked, Refusal::StepUpRequired)
 }
 
@@ -128,6 +130,7 @@ pub(crate) fn rule(by: &Caller<'_>, draft: &mut Draft<'_>, command: &Command) ->
         Command::IssueToken(body @ IssueToken { recover: Some(whom), .. }) => {
             promotion::recover(by, draft, whom, body)
         }
+        Command::IssueToken(_) if by.passkey().is_some() => keys::sign_in(by, draft),
         Command::IssueToken(body) => tokens::issue(by, draft, body),
         Command::RevokeToken(id) => tokens::revoke(by, draft, *id),
         Command::RevokeAllTokens(id, _) => tokens::revoke_held(by, draft, *id),
@@ -135,10 +138,16 @@ pub(crate) fn rule(by: &Caller<'_>, draft: &mut Draft<'_>, command: &Command) ->
         Command::StepUp(body) => step_up::step_up(by, draft, body),
         Command::ResetTotp(id) => step_up::reset(by, draft, *id),
 
+        Command::Invite(id) => keys::invite(by, draft, *id),
+        Command::AddKey(body) => keys::add(by, draft, body),
+        Command::VouchForKey(id, body) => keys::vouch(by, draft, *id, body),
+        Command::RevokeKey(id, body) => keys::revoke(by, draft, *id, body),
+        Command::StepUpByKey(body) => keys::step_up(by, draft, body),
+
         Command::Flag(id, _) => suspension::flag(by, draft, *id),
         Command::Lift(id, body) => suspension::lift(by, draft, *id, body),
         Command::FlagAll(_) => suspension::flag_all(by, draft),
-        Command::LiftAll(_) => suspension::lift_all(by, draft),
+        Command::LiftAll(body) => suspension::lift_all(by, draft, body),
 
         Command::RequestTransfer(id, body) => ownership::request(by, draft, *id, body),
         Command::AcceptTransfer(agent, id, _) => ownership::accept(by, draft, *agent, *id),

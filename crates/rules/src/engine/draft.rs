@@ -7,7 +7,7 @@ use govledger_projections::{Record, State};
 use uuid::{Builder, Uuid};
 
 use crate::{
-    Changes, Context, Request, Ruled, Secret, Supplied,
+    Changes, Context, Request, Ruled, Secret, Signing, Supplied,
     engine::changes::Trial,
     engine::secrets::{self, Masking},
     require,
@@ -32,6 +32,8 @@ pub(crate) struct Draft<'a> {
     pub(crate) refusal_kind: Option<RefusalKind>,
     /// The events whose presentation the rule has asked for.
     pub(crate) calls_needed: Vec<Seq>,
+    /// What the rule has found that its sender can sign.
+    pub(crate) signing: Option<Signing>,
 }
 
 impl<'a> Draft<'a> {
@@ -49,6 +51,7 @@ impl<'a> Draft<'a> {
             attempted: None,
             refusal_kind: None,
             calls_needed: Vec::new(),
+            signing: None,
         }
     }
 
@@ -109,6 +112,10 @@ impl<'a> Draft<'a> {
 
     pub(crate) fn reason(&self) -> Option<&'a Reason> {
         self.request?.command.reason()
+    }
+
+    pub(crate) fn request_hash(&self) -> Option<Digest> {
+        self.request?.request_hash
     }
 
     pub(crate) fn supplied(&self) -> Option<&'a Supplied> {

@@ -4,14 +4,14 @@
 
 use std::collections::BTreeSet;
 
-use govledger_model::{Event, Fact, PrincipalId, TokenKind, Validity};
-use govledger_projections::State;
+use govledger_model::{Event, Fact, KeyStatus, PrincipalId, TokenKind, Validity};
+use govledger_projections::{KeyRecord, State};
 
 use crate::engine::changes::Trial;
 use crate::engine::decide::{check_request, rule};
 use crate::engine::draft::Draft;
 use crate::topics::{approvals::standing, tokens};
-use crate::{Caller, Context, Request, Ruled};
+use crate::{Caller, Context, Request, Ruled, Signing};
 
 /// What ends or comes back with a command, beside the thing that it names.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -20,6 +20,7 @@ pub struct Consequences {
     pub locked_out: Vec<PrincipalId>,
     /// Those who lose a token, and keep another.
     pub losing_a_token: Vec<PrincipalId>,
+    /// Those who lose an authenticator or a key.
     pub losing_authenticator: Vec<PrincipalId>,
     /// Those whose permissions were passed on to them, and stop working.
     pub losing_permissions: Vec<PrincipalId>,
@@ -41,6 +42,14 @@ pub fn needs_no_step_up(state: &State, request: &Request<'_>, context: &Context<
     Caller::of(state, request, context).and_then(|by| events(&by.without_step_up(), request, context)).is_ok()
 }
 
+/// What the caller can sign for this command, if its rule gets that far.
+pub fn signing(state: &State, request: &Request<'_>, context: &Context<'_>) -> Option<Signing> {
+    let by = hopeful(state, request, context).ok()?;
+    let mut draft = Draft::new(state, context, by.actor(), by.now).answering(request);
+    _ = check_request(&by, request.command).and_then(|()| rule(&by, &mut draft, request.command));
+    draft.signing
+}
+
 /// Compares who can do what, before the command and after it.
 pub fn consequences(state: &State, request: &Request<'_>, context: &Context<'_>) -> Ruled<Consequences> {
     let before = hopeful(state, request, context)?;
@@ -52,7 +61,10 @@ pub fn consequences(state: &State, request: &Request<'_>, context: &Context<'_>)
     let revoked = subjects(|fact| matches!(fact, Fact::TokenRevoke(_)));
     let holders = distinct(revoked.filter_map(|it| Some(state.tokens.get(it.subject_as())?.principal_id)));
     // A person's api token does not sign them in.
-    let strongest = |by: &Caller<'_>, holder| tokens::live(by, holder).map(|token| token.kind).max();
+    let strongest = |by: &Caller<'_>, holder| {
+        let by_passkey = by.state.has_passkey(holder).then_some(TokenKind::Interactive);
+        tokens::live(by, holder).map(|token| token.kind).chain(by_passkey).max()
+    };
     let (locked_out, losing_a_token) =
         holders.into_iter().partition(|holder| strongest(&after, *holder) < strongest(&before, *holder));
     // A page asks this for each of its rows, so the whole company is searched only where that can find something.
@@ -88,11 +100,19 @@ pub fn consequences(state: &State, request: &Request<'_>, context: &Context<'_>)
     };
     let is_personal =
         |state: &State, id| state.agents.get(id).is_some_and(|it| it.billing.holder().is_some());
+    let has_ended = |key: &&KeyRecord| {
+        let is_active = |state: &State| {
+            state.keys.get(key.key.id).is_some_and(|it| state.key_status(it) == KeyStatus::Active)
+        };
+        is_active(state) && !is_active(&trial.state)
+    };
+    let keys = changes_a_principal.then(|| state.keys.after(None)).into_iter().flatten();
+    let losing_a_key = keys.filter(has_ended).map(|it| it.key.principal_id);
     Ok(Consequences {
         locked_out,
         losing_a_token,
         losing_authenticator: distinct(
-            subjects(|fact| matches!(fact, Fact::TotpReset(_))).map(Event::subject_as),
+            subjects(|fact| matches!(fact, Fact::TotpReset(_))).map(Event::subject_as).chain(losing_a_key),
         ),
         losing_permissions: whose(&[&passed_on], [true, false]),
         losing_standing_approvals: whose(&[&standing], [true, false]),

@@ -28,7 +28,8 @@ pub(crate) fn record(
     command: &Command,
     refusal: &Refusal,
 ) -> Option<Changes> {
-    if !refusal.is_recorded() {
+    // A sign-in that fails has no token for its event to name.
+    if !refusal.is_recorded() || by.passkey().is_some() {
         return None;
     }
     if !matches!(refusal, Refusal::ApprovalRequired(..)) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use govledger_model::{
     AnyResource, CapabilityClaims, Command, CompanyId, CorrelationId, Digest, Event, LogResumed,
-    Presentation, PrincipalId, Refusal, Seq, Timestamp,
+    Presentation, PrincipalId, Refusal, Seq, Signature, Timestamp,
 };
 use govledger_projections::Record;
 
@@ -19,6 +19,8 @@ pub enum Credential {
     Token(Digest),
     /// A run capability whose signature holds.
     Capability(CapabilityClaims),
+    /// A passkey's signature of a sign-in. It gets a token, once, and can do nothing else.
+    Passkey(Box<Signature>),
 }
 
 /// The company's keys that rules need.
@@ -70,6 +72,8 @@ pub struct Request<'a> {
     pub if_match: Option<u64>,
     /// The finished work that the command names.
     pub recalled: &'a [Record],
+    /// For a signed decision, the hash of the event that asked for the approval.
+    pub request_hash: Option<Digest>,
     pub supplied: &'a Supplied,
 }
 
@@ -84,6 +88,7 @@ impl<'a> Request<'a> {
             ignores_step_up: false,
             if_match: None,
             recalled: &[],
+            request_hash: None,
             supplied: NOTHING,
         }
     }

@@ -33,6 +33,7 @@ impl<'a> Caller<'a> {
             credential: token.clone(),
             totp_enrolled: self.state.authenticators.confirmed(principal.id).is_some(),
             totp_unconfirmed: self.state.authenticators.unconfirmed(principal.id).is_some(),
+            keys: self.state.keys.held_by(principal.id).map(|record| self.state.key(record)).collect(),
             step_up_fresh_until: self.fresh_until(),
         })
     }

@@ -95,6 +95,11 @@ impl<'a> Caller<'a> {
         self.is_party(holder) || self.is(original_minter)
     }
 
+    /// A key is visible to its holder.
+    pub fn sees_key(&self, key: &govledger_model::Key) -> bool {
+        self.is_party(key.principal_id)
+    }
+
     /// A flag is visible with its agent.
     pub fn sees_flag(&self, flag: &Flag) -> bool {
         self.agent(flag.agent_id).is_ok()

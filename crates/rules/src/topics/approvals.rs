@@ -9,7 +9,7 @@ use std::sync::Arc;
 use govledger_model::{
     Approval, ApprovalConsumed, ApprovalDecided, ApprovalId, ApprovalKind, ApprovalRequested, ApprovalStatus,
     Class, ConsumeApproval, DecideApproval, Digest, Fact, Forbidden, NoData, Refusal, RefusalKind,
-    RequestApproval, Ruling, Scope, Text, TextRecord, Timestamp, Unusable,
+    RequestApproval, Ruling, Scope, Statement, Text, TextRecord, Timestamp, Unusable,
 };
 use govledger_projections::Record;
 
@@ -59,9 +59,12 @@ pub(crate) fn decide(by: &Caller<'_>, draft: &mut Draft<'_>, id: ApprovalId, bod
     if body.remember.is_some() {
         by.require_owner()?;
     }
-    // Saying no lets nothing happen, so it needs no code.
-    if body.decision == Ruling::Approved
-        && (approval.class.is_some_and(Class::is_blocked) || by.must_prove_presence(&approval))
+    // Saying no lets nothing happen, so it needs no code and no signature. A signature shows all that a code would.
+    let (approves, is_blocked) =
+        (body.decision == Ruling::Approved, approval.class.is_some_and(Class::is_blocked));
+    let must_sign =
+        approves && (approval.approvers.iter().any(|it| it.signed) || (is_blocked && by.has_key()));
+    if approves && (is_blocked || by.must_prove_presence(&approval)) && !must_sign && body.signature.is_none()
     {
         by.require_step_up()?;
     }
@@ -93,6 +96,11 @@ pub(crate) fn decide(by: &Caller<'_>, draft: &mut Draft<'_>, id: ApprovalId, bod
     let is_mere_repeat = partial && approval.approved_by.contains(&decider.id);
     require(!is_mere_repeat, Refusal::ApprovalNotUsable(Unusable::AlreadyDecided))?;
 
+    let request_hash = draft.request_hash();
+    require(request_hash.is_some() || body.signature.is_none(), Refusal::NotFound)?;
+    let statement = Statement::decision(id, body, request_hash.unwrap_or_default());
+    let signature = by.signed(draft, statement, body.signature.as_deref(), must_sign)?;
+
     let standing_approval_id = match &body.remember {
         Some(remember) => standing::remember(by, draft, &approval, remember)?,
         None => None,
@@ -104,6 +112,7 @@ pub(crate) fn decide(by: &Caller<'_>, draft: &mut Draft<'_>, id: ApprovalId, bod
         request_digest: body.request_digest,
         presentation_digest: body.presentation_digest,
         standing_approval_id,
+        signature,
     };
     draft.record_reasoned(id, Fact::ApprovalDecide(decided));
     Ok(Reply::work(id))

@@ -9,7 +9,7 @@ use govledger_model::{
 
 use crate::engine::answers::Reply;
 use crate::engine::draft::{Draft, NO_SUBJECT};
-use crate::topics::{suspension, tokens};
+use crate::topics::{keys, suspension, tokens};
 use crate::{Caller, Ruled, Supplied};
 
 /// So many sequences fit in one event.
@@ -46,7 +46,7 @@ pub(crate) fn erase(by: &Caller<'_>, draft: &mut Draft<'_>, body: &Erase) -> Rul
 }
 
 /// Root gives up a lost history. That may have held flags and revocations, so every model is flagged, and
-/// every token, capability and approval is void.
+/// every token, key, capability and approval is void.
 pub(crate) fn resume(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
     let Some(Supplied::Resumption(resumed)) = draft.supplied() else {
         return Err(Refusal::Conflict("This log cannot be resumed. Import a good export."));
@@ -59,6 +59,7 @@ pub(crate) fn resume(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
         suspension::raise(draft, model, Some(cause), Vec::new());
     }
     tokens::revoke_all(draft, state.tokens.after(None), cause);
+    keys::revoke_all(draft, state.keys.after(None), cause);
     for approval in state.approvals.open() {
         draft.record(approval.id, Fact::ApprovalExpire(Ended::by(cause)));
     }

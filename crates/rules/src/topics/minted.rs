@@ -1,10 +1,10 @@
 //! What becomes of the credentials that someone minted for others, once that someone may no longer have them.
 
-use govledger_model::{Cause, Ended, Fact, Kind, PrincipalId, Refusal, Token};
-use govledger_projections::Minters;
+use govledger_model::{Cause, Ended, Fact, KeyStatus, Kind, PrincipalId, Refusal, Token};
+use govledger_projections::{KeyRecord, Minters};
 
 use crate::engine::draft::Draft;
-use crate::topics::tokens;
+use crate::topics::{keys, tokens};
 use crate::{Caller, Ruled, require};
 
 /// Some of the credentials of others that a principal may have kept.
@@ -46,14 +46,25 @@ impl Minted {
         })
     }
 
+    /// The keys among them. Those that came through a non-owner need no event: they lapse.
+    fn keys<'a>(self, by: &Caller<'a>, minter: PrincipalId) -> impl Iterator<Item = &'a KeyRecord> {
+        let all = (self == Self::All).then(|| by.state.keys.after(None)).into_iter().flatten();
+        all.filter(move |it| {
+            it.key.status != KeyStatus::Revoked
+                && it.key.principal_id != minter
+                && self.covers(minter, &it.minters)
+        })
+    }
+
     pub(crate) fn is_empty(self, by: &Caller<'_>, minter: PrincipalId) -> bool {
         self.tokens(by, minter).next().is_none() && self.enrolled(by, minter).next().is_none()
     }
 
-    /// Whether an owner would lose a token or an authenticator.
+    /// Whether an owner would lose a token, an authenticator or a key.
     pub(crate) fn reaches_an_owner(self, by: &Caller<'_>, minter: PrincipalId) -> bool {
         let holders = self.tokens(by, minter).map(|token| token.principal_id);
-        holders.chain(self.enrolled(by, minter)).any(|holder| by.is_an_owner(holder))
+        let of_keys = self.keys(by, minter).map(|it| it.key.principal_id);
+        holders.chain(self.enrolled(by, minter)).chain(of_keys).any(|holder| by.is_an_owner(holder))
     }
 
     /// Refuses to end the last token that any owner has, as when an owner demotes the admin who named them.
@@ -70,9 +81,10 @@ impl Minted {
         )
     }
 
-    /// Revokes the tokens, and resets the authenticators.
+    /// Revokes the tokens and keys, and resets the authenticators.
     pub(crate) fn end(self, by: &Caller<'_>, draft: &mut Draft<'_>, minter: PrincipalId, cause: Cause) {
         tokens::revoke_all(draft, self.tokens(by, minter), cause);
+        keys::revoke_all(draft, self.keys(by, minter), cause);
         for person in self.enrolled(by, minter) {
             draft.record(person, Fact::TotpReset(Ended::by(cause)));
         }

@@ -8,7 +8,7 @@ use govledger_projections::{Minters, Principal};
 
 use crate::engine::answers::Reply;
 use crate::engine::draft::Draft;
-use crate::topics::{billing, principals, tokens};
+use crate::topics::{billing, keys, principals, tokens};
 use crate::{Caller, Ruled, Supplied, require, topics::ownership};
 
 /// During a vacancy an admin may make one owner. No other reserved action opens.
@@ -36,7 +36,7 @@ pub(crate) fn add_owner(by: &Caller<'_>, draft: &mut Draft<'_>, body: &AddOwner)
     Ok(Reply::Agent(person.id).created())
 }
 
-/// Root gives a person a token as an owner, and resets their TOTP. While an owner or admin can still act,
+/// Root gives a person a token as an owner, and ends their TOTP and keys. While an owner or admin can still act,
 /// root must say that it means to.
 pub(crate) fn recover(by: &Caller<'_>, draft: &mut Draft<'_>, whom: &Recover, body: &IssueToken) -> Ruled {
     let person = match &whom.name {
@@ -45,7 +45,7 @@ pub(crate) fn recover(by: &Caller<'_>, draft: &mut Draft<'_>, whom: &Recover, bo
     };
     let revoke_existing = body.revoke_existing.unwrap_or(false);
     let mut in_charge = by.state.agents.owners().chain(by.state.agents.admins());
-    let is_needed = in_charge.all(|person| tokens::live(by, person.id).next().is_none());
+    let is_needed = in_charge.all(|person| !tokens::can_act(by, person.id));
     require(is_needed || revoke_existing, Refusal::RecoveryNotNeeded)?;
     let id = match (person, &whom.name) {
         (Some(person), _) => {
@@ -55,6 +55,7 @@ pub(crate) fn recover(by: &Caller<'_>, draft: &mut Draft<'_>, whom: &Recover, bo
                 revoke_existing || is_tainted(by, person, &by.state.tokens.minters(token.id))
             };
             tokens::revoke_all(draft, by.state.tokens.held_by(person.id).filter(is_void), Cause::Recovery);
+            keys::revoke_all(draft, by.state.keys.held_by(person.id), Cause::Recovery);
             ownership::end_handovers(by, draft, person.id);
             if by.state.authenticators.of(person.id).next().is_some() {
                 draft.record(person.id, Fact::TotpReset(Ended::by(Cause::Recovery)));
@@ -126,7 +127,8 @@ pub(crate) fn issue_first_token(by: &Caller<'_>, draft: &mut Draft<'_>, id: Prin
     let keeps_totp = by.state.authenticators.confirmed(id).is_some()
         && by.state.agents.get(id).is_some_and(|person| !loses_totp(by, person));
     let first = tokens::first_token(by, id, Cause::Succession);
-    tokens::mint(draft, TokenIssued { locked: keeps_totp && !by.is(id), ..first });
+    let locked = (keeps_totp || draft.staged().has_key(id)) && !by.is(id);
+    tokens::mint(draft, TokenIssued { locked, ..first });
 }
 
 fn role_and_reason(draft: &Draft<'_>) -> TextRecord {

@@ -9,11 +9,11 @@ use crate::engine::answers::Reply;
 use crate::engine::draft::Draft;
 use crate::{Caller, Keys, Ruled, Secret, require};
 
-/// Gives a person a new TOTP secret, which counts from its first code on. Replacing one needs step-up.
+/// Gives a person a new TOTP secret, which counts from its first code on. That needs step-up from one who can.
 pub(crate) fn enrol(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
     let (person, token) = by.member()?;
     require(token.kind == TokenKind::Interactive, Forbidden::StepUpNotPossible)?;
-    if by.state.authenticators.confirmed(person.id).is_some() {
+    if by.state.can_step_up(person.id) {
         by.require_step_up()?;
     }
     let nonce = Digest(blake3::derive_key("govledger v1 totp nonce", &draft.context.entropy));

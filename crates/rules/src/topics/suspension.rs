@@ -1,8 +1,8 @@
 //! Flags, and the refusal of a suspended model.
 
 use govledger_model::{
-    AgentFlagged, AllFlagged, AllLifted, Cause, DelegationId, Fact, FlagLifted, Forbidden, Kind, Lift,
-    PrincipalId, Refusal, Scope, limits,
+    Action, AgentFlagged, AllFlagged, AllLifted, Cause, DelegationId, Fact, FlagLifted, Forbidden, Kind,
+    Lift, LiftAll, PrincipalId, Refusal, Scope, Statement, limits,
 };
 use govledger_projections::{Principal, State};
 
@@ -49,10 +49,10 @@ pub(crate) fn lift(by: &Caller<'_>, draft: &mut Draft<'_>, id: PrincipalId, body
     by.require_reserved()?;
     draft.match_version(agent.version)?;
     let flag = agent.flag.as_ref().filter(|flag| body.flag_id.is_none_or(|named| named == flag.id));
-    draft.record_reasoned(
-        id,
-        Fact::AgentLift(FlagLifted { flag_id: flag.ok_or(Refusal::FlagNotOpen)?.id, cause: None }),
-    );
+    let flag_id = flag.ok_or(Refusal::FlagNotOpen)?.id;
+    let signature =
+        by.signed(draft, Statement::lift(id, flag_id), body.signature.as_deref(), by.has_key())?;
+    draft.record_reasoned(id, Fact::AgentLift(FlagLifted { flag_id, cause: None, signature }));
     Ok(Reply::Suspension(id))
 }
 
@@ -76,15 +76,18 @@ pub(crate) fn flag_all(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
 }
 
 /// Ends the emergency stop, with each flag that has no other reason. Reserved, like any lift.
-pub(crate) fn lift_all(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
+pub(crate) fn lift_all(by: &Caller<'_>, draft: &mut Draft<'_>, body: &LiftAll) -> Ruled {
     by.require_reserved()?;
     let lifted = Vec::from_iter(by.state.agents.models().filter(|model| model.has_flag_of_stop()));
     require(!lifted.is_empty() || by.state.company.emergency_stop_at.is_some(), Refusal::StopNotOpen)?;
+    let signature =
+        by.signed(draft, Statement::of(Action::AgentLiftAll), body.signature.as_deref(), by.has_key())?;
     let (lifted_count, lifts_follow) = (lifted.len(), lifted.len() > limits::FLAGS_PER_COMMAND);
     if !lifts_follow {
         lifted.iter().for_each(|model| lift_with_stop(draft, model));
     }
-    draft.record_reasoned(NO_SUBJECT, Fact::AgentLiftAll(AllLifted { lifted_count, lifts_follow }));
+    draft
+        .record_reasoned(NO_SUBJECT, Fact::AgentLiftAll(AllLifted { lifted_count, lifts_follow, signature }));
     Ok(Reply::StopLifted(lifted.iter().map(|model| model.id).collect()))
 }
 
@@ -93,7 +96,7 @@ pub(crate) fn lift_with_stop(draft: &mut Draft<'_>, model: &Principal) {
     if let Some(flag) = &model.flag {
         draft.record(
             model.id,
-            Fact::AgentLift(FlagLifted { flag_id: flag.id, cause: Some(Cause::StopLifted) }),
+            Fact::AgentLift(FlagLifted { flag_id: flag.id, cause: Some(Cause::StopLifted), signature: None }),
         );
     }
 }

@@ -15,12 +15,26 @@ use crate::{Caller, Ruled, Secret, require, token_hash};
 /// Mints a token: anyone for itself, and an owner or admin for others. Another owner's is reserved.
 pub(crate) fn issue(by: &Caller<'_>, draft: &mut Draft<'_>, body: &IssueToken) -> Ruled {
     let holder = by.agent(body.principal_id.ok_or(Refusal::NotFound)?)?;
+    Ok(Reply::work(mint(draft, terms(by, holder, body)?)).created())
+}
+
+/// The token that the caller may mint for this holder.
+pub(crate) fn terms(by: &Caller<'_>, holder: &Principal, body: &IssueToken) -> Ruled<TokenIssued> {
     let issued =
         if by.is(holder.id) { for_itself(by, holder, body)? } else { for_another(by, holder, body)? };
     principals::require_active(holder)?;
-    let has_room = live(by, holder.id).count() < limits::LIVE_TOKENS;
-    require(has_room, Refusal::LimitReached("This principal has 1,000 live tokens. Revoke some."))?;
-    Ok(Reply::work(mint(draft, issued)).created())
+    require_room(by, holder.id)?;
+    Ok(issued)
+}
+
+pub(crate) fn require_room(by: &Caller<'_>, holder: PrincipalId) -> Ruled<()> {
+    let has_room = live(by, holder).count() < limits::LIVE_TOKENS;
+    require(has_room, Refusal::LimitReached("This principal has 1,000 live tokens. Revoke some."))
+}
+
+/// Whether a person has a token, or a passkey to get one with.
+pub(crate) fn can_act(by: &Caller<'_>, person: PrincipalId) -> bool {
+    live(by, person).next().is_some() || by.state.has_passkey(person)
 }
 
 /// A token that a principal mints for itself. It is no stronger than the token used, and only an interactive one
@@ -51,7 +65,7 @@ fn for_another(by: &Caller<'_>, holder: &Principal, body: &IssueToken) -> Ruled<
     Ok(TokenIssued {
         kind: if is_human { TokenKind::Interactive } else { TokenKind::Api },
         expires_at: body.expires_at.unwrap_or(plain.expires_at),
-        locked: by.state.authenticators.confirmed(holder.id).is_some(),
+        locked: by.state.can_step_up(holder.id),
         delegation_chain,
         ..plain
     })
@@ -92,7 +106,7 @@ pub(crate) fn first_token(by: &Caller<'_>, owner: PrincipalId, cause: Cause) -> 
 }
 
 /// An interactive token of the default length. One's own inherits the original minter of the token used.
-fn plain_token(by: &Caller<'_>, principal_id: PrincipalId) -> TokenIssued {
+pub(crate) fn plain_token(by: &Caller<'_>, principal_id: PrincipalId) -> TokenIssued {
     let inherited = by.member().ok().filter(|_| by.is(principal_id)).map(|(_, used)| used.original_minter_id);
     TokenIssued {
         principal_id,
@@ -101,6 +115,8 @@ fn plain_token(by: &Caller<'_>, principal_id: PrincipalId) -> TokenIssued {
         expires_at: by.now.plus_seconds(limits::TOKEN_DEFAULT_SECONDS),
         original_minter_id: inherited.unwrap_or(by.id()),
         locked: false,
+        invitation: false,
+        signature: None,
         cause: None,
         delegation_chain: Vec::new(),
     }

@@ -29,7 +29,7 @@ macro_rules! ids {
 }
 
 ids!(ActionId, ApprovalId, ChannelId, CompanyId, DelegationId, EventId, FlagId, GrantId, GroupId);
-ids!(PrincipalId, RuleId, RunId, SpaceId, StandingApprovalId, TaskId, TokenId, TransferId);
+ids!(KeyId, PrincipalId, RuleId, RunId, SpaceId, StandingApprovalId, TaskId, TokenId, TransferId);
 
 impl Id for ReceiptId {
     fn parse(text: &str) -> Self {

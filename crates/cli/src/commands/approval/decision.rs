@@ -68,6 +68,7 @@ impl Decision {
         let free_arguments = unless_empty(self.free.iter().map(ToString::to_string).chain(all).collect());
         let body = DecideApproval {
             decision,
+            signature: None,
             reason: self.because.reason,
             subject_digest: approval.subject_digest,
             request_digest: approval.request_digest,

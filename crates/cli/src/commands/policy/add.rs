@@ -69,6 +69,9 @@ pub(crate) struct Add {
     /// So many different people must approve
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=5))]
     count: Option<u32>,
+    /// Each approver must sign with a key of their own
+    #[arg(long)]
+    signed: bool,
 }
 
 impl Add {
@@ -108,6 +111,7 @@ impl Add {
             group_id,
             accountable_owner: self.accountable_owner.then_some(true),
             count: self.count,
+            signed: self.signed.then_some(true),
         };
         Ok(PolicyRule {
             name: self.name,
@@ -192,11 +196,11 @@ fn kept_limits(mut old: Vec<Limit>, given: Vec<Limit>) -> Option<Vec<Limit>> {
 /// A new count keeps the people, and new people keep the count if there can be so many.
 fn kept_approvers(old: Option<Approvers>, given: &PolicyRule) -> Option<Approvers> {
     let (old, new) = (old.unwrap_or_default(), given.approvers.clone().unwrap_or_default());
-    let count = new.count.or(old.count);
+    let (count, signed) = (new.count.or(old.count), new.signed.or(old.signed));
     let kept = match (new.group_id, new.accountable_owner) {
         (None, None) if given.required_authority.is_none() => Approvers { count, ..old },
         (None, Some(_)) => new,
         _ => Approvers { count, ..new },
     };
-    Some(kept).filter(|kept| *kept != Approvers::default())
+    Some(Approvers { signed, ..kept }).filter(|kept| *kept != Approvers::default())
 }

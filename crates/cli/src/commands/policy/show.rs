@@ -41,6 +41,7 @@ fn row(rule: &PolicyRule, directory: &Directory) -> [String; COLUMNS.len()] {
     let quorum = Quorum {
         group_id: approvers.group_id,
         accountable_owner: approvers.accountable_owner == Some(true),
+        signed: approvers.signed == Some(true),
         count: approvers.count.unwrap_or(1),
         ..Quorum::of_one(rule.required_authority)
     };

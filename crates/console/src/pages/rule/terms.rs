@@ -69,8 +69,9 @@ pub(crate) fn quorum(quorum: &Quorum, names: &Names) -> Markup {
 }
 
 fn quorum_of(approvers: Approvers, reserved_to: Option<Authority>) -> Quorum {
-    let Approvers { group_id, accountable_owner, count } = approvers;
+    let Approvers { group_id, accountable_owner, count, signed } = approvers;
     Quorum {
+        signed: signed == Some(true),
         group_id,
         accountable_owner: accountable_owner == Some(true),
         count: count.unwrap_or(1),

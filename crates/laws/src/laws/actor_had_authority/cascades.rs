@@ -1,12 +1,13 @@
 //! A cascade is an event that another action brings with it, such as the revocation of a departing person's
 //! tokens. It borrows the authority of its command's main event, so it must do only what that event implies.
 
-use govledger_model::{ApprovalKind, Cause, Fact, Kind, PrincipalId, RunStarted};
+use govledger_model::{ApprovalKind, Cause, Ended, Fact, KeyRevoked, Kind, PrincipalId, RunStarted};
 
 use super::recalls::Recall;
 use crate::{
     actions::{Cascade, Custody, Effect, profile},
     case::Case,
+    state::Key,
     v1,
     version::Version,
 };
@@ -39,6 +40,11 @@ fn is_caused(case: &Case<'_>, cause: Cause, effect: Effect<'_>) -> bool {
         }
         Cause::Demotion => is_recalled(case, cause, effect),
         Cause::Revocation => matches!(effect, Effect::RevokeToken) && follows_from_revocation(case),
+        Cause::Enrolment => {
+            matches!((main_fact, effect), (Fact::KeyAdd(_), Effect::RevokeToken))
+                && case.caller.token_id() == case.event.subject_as()
+                && case.caller.token.as_ref().is_some_and(|token| token.is_invitation)
+        }
         Cause::Return => {
             let transfer = case.state.principals.transfers.get(&case.event.subject_as()).map(|it| &it.terms);
             matches!(effect, Effect::CancelTransfer)
@@ -74,7 +80,9 @@ fn is_caused(case: &Case<'_>, cause: Cause, effect: Effect<'_>) -> bool {
             let ends_work =
                 matches!(effect, Effect::ExpireApproval | Effect::RevokeStandingApproval | Effect::FinishRun);
             matches!(main_fact, Fact::LogResume(_))
-                && (ends_work || matches!(effect, Effect::Flag | Effect::RevokeToken))
+                && (ends_work
+                    || matches!(effect, Effect::Flag | Effect::RevokeToken)
+                    || ended_key(case, effect).is_some())
         }
         // Only the system closes an idle run, and its events are checked as timers.
         Cause::Idle => false,
@@ -87,19 +95,30 @@ fn is_recalled(case: &Case<'_>, cause: Cause, effect: Effect<'_>) -> bool {
     if matches!(effect, Effect::ResetTotp) {
         return recall.takes_authenticators_of(case.event.subject_as());
     }
+    if let Some(key) = ended_key(case, effect) {
+        return recall.takes_key(key);
+    }
     let token = case.state.credentials.token(case.event.subject_as());
     matches!(effect, Effect::RevokeToken) && token.is_some_and(|token| recall.takes_token(token))
 }
 
-/// Whether the token is a copy of the one that is revoked, or all of its holder's are.
+/// The live key that the event ends, if it names its holder rightly.
+fn ended_key<'a>(case: &Case<'a>, effect: Effect<'_>) -> Option<&'a Key> {
+    let Effect::RevokeKey(holder) = effect else { return None };
+    case.state.keys.live.get(&case.event.subject_as()).filter(|key| key.holder == holder)
+}
+
+/// Whether the token is a copy of the token or key that is revoked, or all of its holder's are.
 fn follows_from_revocation(case: &Case<'_>) -> bool {
     let (credentials, id, main) = (&case.state.credentials, case.event.subject_as(), case.main_event);
     let Some(token) = credentials.token(id) else { return false };
     if matches!(main.fact, Fact::TokenRevokeAll(_)) {
         return token.holder == main.subject_as();
     }
-    matches!(&main.fact, Fact::TokenRevoke(it) if it.cause.is_none())
-        && credentials.copies.is_copy(id, main.subject_as())
+    matches!(
+        &main.fact,
+        Fact::TokenRevoke(Ended { cause: None, .. }) | Fact::KeyRevoke(KeyRevoked { cause: None, .. })
+    ) && credentials.copies.is_copy(id, main.subject_as())
         && id != case.caller.token_id()
 }
 
@@ -129,6 +148,7 @@ fn principal_of(case: &Case<'_>, effect: Effect<'_>) -> Option<PrincipalId> {
     match effect {
         Effect::CreatePrincipal | Effect::ResetTotp => Some(case.event.subject_as()),
         Effect::IssueToken(holder) => Some(holder),
+        Effect::RevokeKey(_) => ended_key(case, effect).map(|key| key.holder),
         Effect::RevokeToken => {
             case.state.credentials.token(case.event.subject_as()).map(|token| token.holder)
         }
@@ -170,6 +190,7 @@ fn follows_from_departure(case: &Case<'_>, effect: Effect<'_>, leaving: Principa
         Effect::CreatePrincipal
         | Effect::IssueToken(_)
         | Effect::ResetTotp
+        | Effect::RevokeKey(_)
         | Effect::ExpireApproval
         | Effect::ExpireStandingApproval
         | Effect::Flag

@@ -1,7 +1,7 @@
 //! Credentials: the one used was live, a new token is no stronger than its minter may make it, and none
 //! survives its holder's departure or the resumption of the log.
 
-use govledger_model::{Action, Actor, ActorKind, Fact, Kind, TokenIssued, TokenKind};
+use govledger_model::{Action, Actor, ActorKind, Cause, Fact, Kind, Signature, TokenIssued, TokenKind};
 
 use crate::{
     Entry, Holds,
@@ -9,7 +9,7 @@ use crate::{
     case::{Caller, Case},
     require,
     state::{Capability, State},
-    v1,
+    v1, v2,
     version::Version,
 };
 
@@ -28,7 +28,19 @@ pub(crate) fn check_credential(state: &State, caller: &Caller, command: &[Entry]
         return require(only_counts && principal.is_some(), "the actor is unknown, or used no token");
     };
     require(principal.is_some_and(|it| it.is_active()), "the actor was not an active principal")?;
+    if let Some(key) = state.keys.live.get(&used.into()) {
+        let signs_in = |fact: &Fact| {
+            let is_by_it =
+                |signature: &Signature| signature.key == key.fingerprint && signature.webauthn.is_some();
+            matches!(fact, Fact::TokenIssue(it) if it.signature.as_deref().is_some_and(is_by_it))
+        };
+        return require(
+            command.len() == 1 && signs_in(&first.fact),
+            "a key is a credential only to sign in with",
+        );
+    }
     if let Some(token) = &caller.token {
+        require(!token.is_invitation || facts.all(is_part_of_enrolling), "an invitation only enrols a key")?;
         return require(
             caller.is(token.holder) && first.at < token.expires_at,
             "the token had expired, or is another's",
@@ -52,6 +64,15 @@ pub(crate) fn check_credential(state: &State, caller: &Caller, command: &[Entry]
         "the token that asked for the capability had ended",
     )?;
     require(facts.all(|fact| is_within(state, capability, fact)), "it lies outside the run capability")
+}
+
+fn is_part_of_enrolling(fact: &Fact) -> bool {
+    matches!(fact, Fact::KeyAdd(_) | Fact::KeyStepUp(_) | Fact::TokenStepUp(_) | Fact::Refused(..))
+        || ends_invitation(fact)
+}
+
+fn ends_invitation(fact: &Fact) -> bool {
+    matches!(fact, Fact::TokenRevoke(it) if it.cause == Some(Cause::Enrolment) && !it.no_change)
 }
 
 fn is_within(state: &State, capability: &Capability, fact: &Fact) -> bool {
@@ -79,12 +100,22 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
                 held.filter(|(id, token)| case.now < token.expires_at && *id != case.caller.token_id());
             require(!live.any(|(id, _)| copies.is_copy(id, revoked)), "a copy of the token survives")
         }
+        Some(Credential::AddKey) => {
+            let is_invited = case.caller.token.as_ref().is_some_and(|token| token.is_invitation);
+            require(
+                !is_invited || case.later.iter().any(|it| ends_invitation(&it.event.fact)),
+                "the invitation survives",
+            )
+        }
         Some(Credential::RevokeHeld) => {
             require(credentials.held_by(event.subject_as()).next().is_none(), "a token of theirs survives")
         }
         Some(Credential::RevokeAll) => {
             let has_capability = case.state.runs.open.values().any(|run| run.has_capability);
-            require(credentials.tokens.is_empty() && !has_capability, "a credential survives the loss")
+            require(
+                credentials.tokens.is_empty() && case.state.keys.live.is_empty() && !has_capability,
+                "a credential survives the loss",
+            )
         }
         Some(Credential::RevokeCopies) | None => Ok(()),
     }
@@ -95,6 +126,23 @@ fn check_minting(case: &Case<'_>, issued: &TokenIssued) -> Holds {
     let is_interactive = issued.kind == TokenKind::Interactive;
     require(issued.expires_at <= case.now.plus_seconds(v1::TOKEN_SECONDS), "it lasts more than 365 days")?;
     require(holder.kind == Kind::Human || !is_interactive, "only a person has an interactive token")?;
+    let lasts_at_most = |seconds| issued.expires_at <= case.now.plus_seconds(seconds);
+    require(
+        !issued.invitation || (is_interactive && lasts_at_most(v2::INVITATION_SECONDS)),
+        "an invitation is a person's, for at most 7 days",
+    )?;
+    if issued.signature.is_some() {
+        let is_own =
+            caller.token.is_none() && caller.is(holder.id) && is_interactive && issued.cause.is_none();
+        require(
+            is_own && lasts_at_most(v2::SIGN_IN_SECONDS),
+            "a passkey gets its holder a token for 12 hours",
+        )?;
+        return require(
+            issued.original_minter_id == caller.minters.original(),
+            "it hides whom the passkey came through",
+        );
+    }
     match caller.token.as_ref().filter(|_| caller.is(holder.id)) {
         Some(used) => {
             require(

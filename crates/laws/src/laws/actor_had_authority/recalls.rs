@@ -8,7 +8,7 @@ use crate::{
     actions::profile,
     case::Case,
     require,
-    state::{Minters, State, Token},
+    state::{Key, Minters, State, Token},
     version::Version,
 };
 
@@ -59,6 +59,11 @@ impl<'a> Recall<'a> {
             && self.case.state.authenticators.of(person).any(|it| self.reaches(&it.minters))
     }
 
+    /// A key that came through a relay needs no event: it stops counting.
+    pub(super) fn takes_key(&self, key: &Key) -> bool {
+        self.reach == Reach::AnyMinter && key.holder != self.minter && self.reaches(&key.minters)
+    }
+
     fn reaches(&self, minters: &Minters) -> bool {
         match self.reach {
             Reach::OriginalMinter => minters.original() == Some(self.minter),
@@ -71,7 +76,9 @@ impl<'a> Recall<'a> {
         let State { principals, credentials, .. } = self.case.state;
         principals.owners.iter().any(|owner| {
             let mut live = credentials.held_by(*owner).filter(|(_, token)| self.case.now < token.expires_at);
-            live.any(|(_, token)| self.takes_token(token)) || self.takes_authenticators_of(*owner)
+            live.any(|(_, token)| self.takes_token(token))
+                || self.takes_authenticators_of(*owner)
+                || self.case.state.keys.held_by(*owner).any(|key| self.takes_key(key))
         })
     }
 
@@ -79,6 +86,9 @@ impl<'a> Recall<'a> {
         let Case { state, now, .. } = self.case;
         let mut live = state.credentials.minted_by(self.minter).filter(|token| *now < token.expires_at);
         require(!live.any(|token| self.takes_token(token)), "a token that they minted survives")?;
+        let mut keys =
+            (self.reach == Reach::AnyMinter).then(|| state.keys.live.values()).into_iter().flatten();
+        require(!keys.any(|key| self.takes_key(key)), "a key survives that came through them")?;
         let mut people = state.authenticators.enrolled_through(self.minter);
         require(
             !people.any(|person| self.takes_authenticators_of(person)),

@@ -77,7 +77,8 @@ fn digested(digests: &FieldDigests) -> impl Iterator<Item = Member> {
 fn possible_members(fact: &Fact) -> Members {
     let plain = Members::default().with([Member::Seq, Member::Salt, Member::Reason]);
     match fact {
-        Fact::CompanyCreate(_) | Fact::SpaceCreate(_) | Fact::ChannelCreate(_) | Fact::GroupCreate(_) => {
+        Fact::CompanyCreate(_) | Fact::SpaceCreate(_) | Fact::ChannelCreate(_) | Fact::GroupCreate(_)
+        | Fact::KeyAdd(_) => {
             plain.with([Member::Name])
         }
         Fact::AgentCreate(new) => plain.with(digested(&new.digests)),
@@ -100,6 +101,7 @@ fn possible_members(fact: &Fact) -> Members {
         Fact::SettingsUpdate(_) | Fact::AgentDelete(_) | Fact::AgentDeprovision(_) | Fact::TokenIssue(_)
         | Fact::TokenRevoke(_) | Fact::TokenRevokeAll(_) | Fact::TokenExpire(_) | Fact::TokenStepUp(_)
         | Fact::TotpEnrol(_) | Fact::TotpReset(_) | Fact::AgentFlag(_) | Fact::AgentLift(_)
+        | Fact::KeyVouch(_) | Fact::KeyRevoke(_) | Fact::KeyStepUp(_)
         | Fact::AgentFlagAll(_) | Fact::AgentLiftAll(_) | Fact::AgentCustodyLapse(_)
         | Fact::TransferRequest(_) | Fact::TransferAccept(_) | Fact::TransferComplete(_)
         | Fact::TransferReject(_) | Fact::TransferCancel(_) | Fact::TransferExpire(_)

@@ -13,7 +13,7 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
         version = Version::numbered(created.rules_version).ok_or("its version of the rules is unknown")?;
     }
     let (fits_one, fits_two) = versions_that_fit(fact);
-    let fits_one = fits_one && case.text.is_none_or(is_old_text);
+    let fits_one = fits_one && fact.signature().is_none() && case.text.is_none_or(is_old_text);
     match version {
         Version::One => require(fits_one, "version 1 of the rules has no such event"),
         Version::Two => require(fits_two, "version 2 of the rules has no such event"),
@@ -44,6 +44,8 @@ fn versions_that_fit(fact: &Fact) -> (bool, bool) {
         Fact::ApprovalDecide(decided) => (!decided.partial, true),
         Fact::ApprovalWithdraw(_) | Fact::TokenRevokeAll(_) | Fact::AgentLiftAll(_) | Fact::AgentCustodyLapse(_)
         | Fact::ActionCorrect(_) | Fact::LogAccept(_) => (false, true),
+        Fact::KeyAdd(_) | Fact::KeyVouch(_) | Fact::KeyRevoke(_) | Fact::KeyStepUp(_) => (false, true),
+        Fact::TokenIssue(issued) => (!issued.invitation, true),
         Fact::StandingApprovalCreate(terms) => (
             terms.max_amount.is_some() && terms.arguments_digest.is_none() && terms.free_arguments.is_empty(),
             terms.arguments_digest.is_some(),
@@ -95,7 +97,7 @@ fn versions_that_fit(fact: &Fact) -> (bool, bool) {
         Fact::RunFinish(finished) => (is_old_cause(finished.cause), true),
 
         // Where these have a cause, it makes them a cascade, and no cause of version 2 has such an effect.
-        Fact::TokenIssue(_) | Fact::TransferRequest(_) | Fact::AgentBillingModeSet(_)
+        Fact::TransferRequest(_) | Fact::AgentBillingModeSet(_)
         | Fact::StandingApprovalRevoke(_)
         | Fact::SettingsUpdate(_) | Fact::AgentDelete(_) | Fact::OwnerRecover(_) | Fact::TokenExpire(_)
         | Fact::TransferForceAssign(_) | Fact::TransferEscalate(_)
@@ -117,7 +119,10 @@ fn all_or_none<const N: usize>(are_present: [bool; N]) -> (bool, bool) {
 }
 
 fn is_old_cause(cause: Option<Cause>) -> bool {
-    !matches!(cause, Some(Cause::Revocation | Cause::Demotion | Cause::Return | Cause::StopLifted))
+    !matches!(
+        cause,
+        Some(Cause::Revocation | Cause::Demotion | Cause::Return | Cause::StopLifted | Cause::Enrolment)
+    )
 }
 
 /// Whether version 1 had a command with this action, which it could refuse.
@@ -129,6 +134,10 @@ fn is_old_command(action: Action) -> bool {
             | Action::AgentLiftAll
             | Action::AgentCustodyLapse
             | Action::ActionCorrect
+            | Action::KeyAdd
+            | Action::KeyVouch
+            | Action::KeyRevoke
+            | Action::KeyStepUp
             | Action::LogAccept
             | Action::RefusalAggregate
     )

@@ -57,6 +57,7 @@ pub(super) fn check(case: &Case<'_>, decided: &ApprovalDecided) -> Holds {
             *minter != person
                 && !case.is_owner(*minter)
                 && authenticator.is_none_or(|it| it.untrusted.contains(minter))
+                && case.state.keys_of(person).all(|key| key.untrusted.contains(minter))
         });
         require(
             !may_be_alone || caller.is_owner() || decided.decision == Ruling::Rejected,

@@ -23,7 +23,8 @@ pub(super) fn check_new(case: &Case<'_>, standing: &StandingApprovalCreated) -> 
         Version::Two => {
             let approvers =
                 Approvers { state: case.state, requester: *requester, minters: None, now: case.now };
-            (approvers.meet(case.caller.actor.id.as_slice(), &terms.approvers), case.state.policy.revision)
+            let is_enough = approvers.meet(case.caller.actor.id.as_slice(), &terms.approvers);
+            (is_enough && !terms.approvers.iter().any(|it| it.signed), case.state.policy.revision)
         }
     };
     let can_recur =

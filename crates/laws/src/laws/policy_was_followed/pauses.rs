@@ -39,6 +39,7 @@ impl Pause<'_> {
                 now: case.now,
             };
             !self.needs_own_approval
+                && !self.quorums.iter().any(|it| it.signed)
                 && authority_of(self.rules).is_none()
                 && self.was_known(standing.terms.policy_revision, standing.approved.class)
                 && highest_risk(self.rules)

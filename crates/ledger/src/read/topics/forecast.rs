@@ -29,7 +29,7 @@ impl Reading {
         aside(|| self.forecast(command, None, govledger_rules::consequences))
     }
 
-    fn forecast<T>(
+    pub(super) fn forecast<T>(
         &self,
         command: &Command,
         if_match: Option<u64>,

@@ -9,6 +9,7 @@ mod company;
 mod delegations;
 mod feed;
 mod forecast;
+mod keys;
 pub(crate) mod latest_calls;
 mod log;
 pub(crate) mod notices;

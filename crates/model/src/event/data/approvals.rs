@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use crate::{
     ApprovalId, ApprovalKind, Authority, Class, DelegationId, Digest, PrincipalId, Quorum, RiskLevel, RuleId,
-    Ruling, RunId, StandingApprovalId, Timestamp,
+    Ruling, RunId, Signature, StandingApprovalId, Timestamp,
 };
 
 /// The actor asked for an approval.
@@ -64,6 +64,8 @@ pub struct ApprovalDecided {
     pub request_digest: Digest,
     pub presentation_digest: Digest,
     pub standing_approval_id: Option<StandingApprovalId>,
+    /// The actor's, with a key that only they hold.
+    pub signature: Option<Box<Signature>>,
 }
 
 /// The requester used an approval for the request with this digest.

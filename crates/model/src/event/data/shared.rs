@@ -26,7 +26,7 @@ words! {
         Idle = "idle",
         /// The rules that decide the call of an approval have changed.
         PolicyChanged = "policy_changed",
-        /// The token that it is a copy of was revoked, or all of its holder's were.
+        /// The token that it is a copy of was revoked, or the passkey that got it, or all of its holder's were.
         Revocation = "revocation",
         /// Whoever minted it is no longer an admin or owner.
         Demotion = "demotion",
@@ -34,6 +34,8 @@ words! {
         Return = "return",
         /// An owner ended the emergency stop.
         StopLifted = "stop_lifted",
+        /// The invitation was used to enrol a key.
+        Enrolment = "enrolment",
     }
 }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use crate::{Cause, DelegationId, FlagId};
+use crate::{Cause, DelegationId, FlagId, Signature};
 
 /// A model was flagged. With `no_change`, this flag was open already, and has one more reason.
 #[skip_serializing_none]
@@ -27,6 +27,8 @@ pub struct AgentFlagged {
 pub struct FlagLifted {
     pub flag_id: FlagId,
     pub cause: Option<Cause>,
+    /// The actor's, with a key that only they hold.
+    pub signature: Option<Box<Signature>>,
 }
 
 /// Every model is flagged.
@@ -53,4 +55,6 @@ pub struct AllLifted {
     /// The lifts follow this event, as the system's. Nothing else happens until all of those flags have ended.
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub lifts_follow: bool,
+    /// The actor's, with a key that only they hold.
+    pub signature: Option<Box<Signature>>,
 }

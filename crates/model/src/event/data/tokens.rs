@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use crate::{Cause, DelegationId, Digest, PrincipalId, Timestamp, TokenKind};
+use crate::{Cause, DelegationId, Digest, PrincipalId, Signature, Timestamp, TokenKind};
 
 /// A token was minted.
 #[skip_serializing_none]
@@ -19,10 +19,15 @@ pub struct TokenIssued {
     /// Who may have kept a copy: the actor, or for one's own token, the original minter of the token used.
     /// Absent for root.
     pub original_minter_id: Option<PrincipalId>,
-    /// Another principal minted it for a person who has TOTP. While the company requires step-up, it can
+    /// Another principal minted it for a person who has TOTP or a key. While the company requires step-up, it can
     /// do nothing until it has stepped up.
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub locked: bool,
+    /// It can only enrol a key, and ends with that.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub invitation: bool,
+    /// Present if its holder signed in with a passkey. The actor's `token_id` is then that key's id.
+    pub signature: Option<Box<Signature>>,
     pub cause: Option<Cause>,
     /// The delegations that authorized it, root first. Empty where no scope was needed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -38,8 +38,12 @@ impl Caller<'_> {
         require(ruling == Ruling::Rejected || counts(), Refusal::SelfApproval)?;
         // An authenticator that a former owner could have enrolled since shows no second person.
         let totp = self.state.authenticators.confirmed(decider.id);
-        let can_prove_presence = (self.shared_minters(approval).iter())
-            .all(|minter| totp.is_some_and(|totp| !totp.untrusted_minters.contains(minter)));
+        let of_keys = self.state.active_keys(decider.id).map(|key| &key.untrusted_minters);
+        let untrusted = Vec::from_iter(totp.map(|totp| &totp.untrusted_minters).into_iter().chain(of_keys));
+        let can_prove_presence = self
+            .shared_minters(approval)
+            .iter()
+            .all(|minter| untrusted.iter().any(|it| !it.contains(minter)));
         require(
             ruling == Ruling::Rejected || decider.is_owner() || can_prove_presence,
             Forbidden::TokenFromFormerOwner,
@@ -70,10 +74,9 @@ impl Caller<'_> {
         Some((people, are_enough))
     }
 
-    /// Whether only a code can show that a second person is there.
+    /// Whether only a code or a signature can show that a second person is there.
     pub(crate) fn must_prove_presence(&self, approval: &Approval) -> bool {
-        self.id().is_some_and(|id| self.state.authenticators.confirmed(id).is_some())
-            && !self.shared_minters(approval).is_empty()
+        self.id().is_some_and(|id| self.state.can_step_up(id)) && !self.shared_minters(approval).is_empty()
     }
 
     /// The former owners who may have kept both the caller's token and the credential that asked.
@@ -107,14 +110,16 @@ impl Caller<'_> {
         })
     }
 
-    /// Whether one owner meets every quorum on a request of this agent.
+    /// Whether one owner meets every quorum on a request of this agent, with no need to sign for each call.
     pub(crate) fn is_enough_alone(
         &self,
         owner: PrincipalId,
         quorums: &[Quorum],
         requester: PrincipalId,
     ) -> bool {
-        quorums.iter().all(|quorum| quorum.count <= 1 && self.belongs(owner, quorum, requester))
+        quorums
+            .iter()
+            .all(|quorum| quorum.count <= 1 && !quorum.signed && self.belongs(owner, quorum, requester))
     }
 
     /// Someone who may have asked is no second person. They count only as an owner, who could change the rule, or where

@@ -76,6 +76,7 @@ fn is_enough(approval: &Approval, verdict: &Verdict<'_>) -> bool {
         terms.iter().any(|term| {
             (term.group_id, term.accountable_owner) == (needed.group_id, needed.accountable_owner)
                 && term.owners_only >= needed.owners_only
+                && term.signed >= needed.signed
                 && term.count >= needed.count
         })
     };
