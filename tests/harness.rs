@@ -26,6 +26,7 @@ mod contract;
 mod database;
 mod dialogue;
 mod export;
+mod keys;
 mod reply;
 mod request;
 mod server;
@@ -40,6 +41,7 @@ pub(crate) use self::{
     contract::{OPENAPI, operation, resolve},
     database::Database,
     dialogue::Dialogue,
+    keys::OwnKey,
     reply::Reply,
     request::Caller,
     server::Server,

@@ -9,6 +9,7 @@ mod drift;
 mod erasure;
 mod faults;
 mod feed;
+mod forged_decisions;
 mod forgery;
 mod formats;
 mod import;

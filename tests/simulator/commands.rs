@@ -3,6 +3,7 @@
 mod access;
 mod approvals;
 mod calls;
+mod keys;
 mod policy;
 mod principals;
 mod schemes;
@@ -11,6 +12,7 @@ mod work;
 use govledger_model::*;
 use serde_json::json;
 
+pub(super) use self::keys::add_signature;
 use super::{
     dice::{Dice, Sender},
     generator::body,
@@ -26,6 +28,7 @@ pub(super) fn any(dice: &Dice<'_>) -> Choice {
         let all = [
             schemes::KINDS,
             principals::KINDS,
+            keys::KINDS,
             access::KINDS,
             policy::KINDS,
             approvals::KINDS,
@@ -66,7 +69,8 @@ pub(super) fn upkeep(dice: &Dice<'_>, clock: Timestamp) -> Vec<(Sender, Command)
         if stepped_up_at.is_some_and(|at| !at.is_some_and(is_fresh))
             && dice.chance(if person.is_owner() { 80 } else { 30 })
         {
-            chosen.extend(principals::step_up_of(dice, person.id));
+            let by_key = dice.state.has_key(person.id).then(|| keys::step_up_of(dice, person.id)).flatten();
+            chosen.extend(by_key.or_else(|| principals::step_up_of(dice, person.id)));
         }
     }
     chosen.extend(policy::upkeep(dice));

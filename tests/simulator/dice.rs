@@ -143,7 +143,8 @@ impl<'a> Dice<'a> {
             .iter()
             .filter_map(|(id, secret)| Some((self.state.tokens.get(*id)?, secret)));
         let live = held.filter(|(token, _)| token.status == Validity::Active && self.now < token.expires_at);
-        live.max_by_key(|(token, _)| (token.kind, token.stepped_up_at, !token.locked, token.expires_at))
+        live.filter(|(token, _)| !token.invitation)
+            .max_by_key(|(token, _)| (token.kind, token.stepped_up_at, !token.locked, token.expires_at))
     }
 
     /// A live token of this holder that fits, as the sender of a command.
@@ -166,7 +167,7 @@ impl<'a> Dice<'a> {
             || capabilities.any(|it| it.capability == sent.secret && self.now < it.expires_at)
     }
 
-    fn send(&self, sender: Sender, command: Command) -> Move {
+    fn send(&self, sender: Sender, mut command: Command) -> Move {
         let (actor, secret) = match sender {
             Sender::Root => (None, None),
             Sender::Secret(id, secret) => (Some(id), Some(secret)),
@@ -182,6 +183,7 @@ impl<'a> Dice<'a> {
                 )
             }
         };
+        actor.and_then(|person| commands::add_signature(self, person, &mut command));
         let if_match = match &command {
             _ if self.chance(3) => self.maybe(70, self.one([1, 2])),
             Command::SetSpaceOperator(id, _) => self.state.access.space(*id).map(|space| space.version),

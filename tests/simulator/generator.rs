@@ -51,6 +51,8 @@ pub(super) struct Memory {
     pub(super) actions: Recent<AuthorizedAction>,
     /// The command that asked for each approval.
     pub(super) asked: BTreeMap<ApprovalId, Move>,
+    /// The hash of the event that asked for each. Where no log is written, there are none.
+    pub(super) request_hashes: BTreeMap<ApprovalId, Digest>,
     pub(super) sent: Recent<Move>,
     /// How many of the commands, beyond their usual share, are schemes of someone who is no owner.
     pub(super) scheming_percent: u32,

@@ -82,7 +82,12 @@ impl Company<'_> {
         });
         let recall = |id| self.finished.iter().rfind(|record| record.work_id() == Some(id)).cloned();
         let recalled = Vec::from_iter(command.names_work().filter_map(recall));
-        let request = Request { if_match, recalled: &recalled, ..Request::new(command, &credential) };
+        let request = Request {
+            if_match,
+            recalled: &recalled,
+            request_hash: Some(Digest::default()),
+            ..Request::new(command, &credential)
+        };
         let context = self.context();
         let supplied = supplied_for(command).unwrap_or_else(|| {
             let needed = calls_needed(&self.state, &request, &context).into_iter();

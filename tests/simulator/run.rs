@@ -208,8 +208,13 @@ impl<'a> Simulation<'a> {
             self.read(ledger).await.log_events(&range).await.unwrap().try_collect().await.unwrap();
         let mut events = Vec::new();
         for line in chunks.iter().flat_map(|chunk| str::from_utf8(chunk).unwrap().lines()) {
-            self.hashes.push(Digest(Hash::leaf(line.as_bytes()).0));
-            events.push(Event::parse(line.as_bytes()).unwrap());
+            let (event, hash) =
+                (Event::parse(line.as_bytes()).unwrap(), Digest(Hash::leaf(line.as_bytes()).0));
+            if matches!(event.fact, Fact::ApprovalRequest(_)) {
+                self.generator.memory.request_hashes.insert(event.subject_as(), hash);
+            }
+            self.hashes.push(hash);
+            events.push(event);
         }
         for command in events.split_inclusive(|event| event.end) {
             self.generator.see(&apply_command(&mut self.state, command));

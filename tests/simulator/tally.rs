@@ -41,6 +41,10 @@ const CASES: &[Case] = &[
         "named approvers",
         |it| matches!(it, Fact::ApprovalRequest(asked) if asked.approvers.iter().any(Quorum::names_people)),
     ),
+    ("a signed approval", |it| matches!(it, Fact::ApprovalDecide(decided) if decided.signature.is_some())),
+    ("a signed lift", |it| matches!(it, Fact::AgentLift(lifted) if lifted.signature.is_some())),
+    ("a pending key", |it| matches!(it, Fact::KeyAdd(added) if added.pending)),
+    ("a used invitation", |it| matches!(it, Fact::TokenRevoke(end) if end.cause == Some(Cause::Enrolment))),
     ("a partial approval", |it| matches!(it, Fact::ApprovalDecide(decided) if decided.partial)),
     (
         "free arguments",
@@ -59,7 +63,9 @@ const CASES: &[Case] = &[
 /// The commands that share their action with another.
 const COMMANDS: [&str; 4] = ["AddRule", "SetRule", "RemoveRule", "SetUpAgent"];
 const KEPT_CURRENCY: &str = "a currency kept by amounts";
-const REFUSALS: [&str; 7] = [
+const REFUSALS: [&str; 9] = [
+    "signature_required",
+    "signature_invalid",
     "policy_denied",
     "no_mutation_policy",
     "limit_exceeded",

@@ -22,6 +22,7 @@ mod refusals;
 mod rejections;
 mod reserved_needs_owner;
 pub(crate) mod settlements;
+mod signed_by_person;
 mod standing_approvals;
 mod step_up_was_fresh;
 mod stops;

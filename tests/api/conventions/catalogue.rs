@@ -57,6 +57,7 @@ pub(crate) fn furnished() -> World {
     let remember = json!({"remember": {"expires_at": world.in_seconds(600)}});
     let remembered =
         owner.post("/approvals/$payment/decision", with(world.decision("payment", "approved"), remember));
+    world.person("kai").has_key("kai", "laptop").has_key("kai", "phone");
     world.name("standing", &remembered.string("standing_approval_id"));
     world
 }
@@ -68,11 +69,17 @@ pub(crate) fn commands(world: &World) -> Vec<Command<'_>> {
     let (first_version, capability, root) = (owner.clone().if_match(1), world.by("capability"), world.by_root());
     let (none, reason, named) = (|| Value::Null, |members| with(because(), members), || json!({"name": "New"}));
     let call = || json!({"tool": "read_file", "resource": "notes", "arguments": {"path": ["a"]}});
+    let (kai, laptop) = (world.by("kai"), ("kai", "laptop"));
     let table = [
         (&owner, "PATCH", "/settings", json!({"presence_timeout_seconds": 120})),
         (&owner, "POST", "/me/step-up", json!({"code": world.code("morgan")})),
         (&sam, "POST", "/me/totp", none()),
         (&owner, "DELETE", "/agents/$sam/totp", none()),
+        (&owner, "POST", "/agents/$sam/invitation", none()),
+        (&kai, "POST", "/keys", world.enrolment("kai", "desk")),
+        (&kai, "POST", "/keys/$phone/vouch", world.about_key("key.vouch", laptop, ("kai", "phone"))),
+        (&kai, "POST", "/me/step-up/key", world.signed("kai", "phone", json!({"action": "key.step_up", "subject": "$kai-token"}))),
+        (&kai, "POST", "/keys/$phone/revoke", reason(world.about_key("key.revoke", laptop, ("kai", "phone")))),
         (&owner, "POST", TOKENS, json!({"principal_id": "$sam", "kind": "interactive"})),
         (&owner, "DELETE", "/work-packages/principal-tokens/$leaver-token", none()),
         (&owner, "POST", "/agents/$leaver/tokens/revoke", because()),

@@ -139,7 +139,7 @@ fn approvers(dice: &Dice<'_>) -> Value {
         Some(group) if dice.chance(55) => {
             json!({"group_id": group.id, "accountable_owner": dice.maybe(40, true), "count": dice.maybe(40, 2)})
         }
-        _ => dice.one([json!({"accountable_owner": true}), json!({"count": 2})]),
+        _ => dice.one([json!({"accountable_owner": true}), json!({"count": 2}), json!({"signed": true})]),
     }
 }
 
