@@ -103,12 +103,12 @@ def verify(folder: Path, trusted: str, redacted: bool) -> int:
         while len(peaks) > seq.bit_count():
             peaks[-2:] = [node(*peaks[-2:])]
 
-        if action == "log.resume":
+        if action in ("log.resume", "log.rotate"):
             old, new = epoch_of(keys[-1]), epoch_of(data["verifier_key"])
             require(new[0] == company and old < new, f"seq {seq} begins no later epoch")
             handover = f"govledger/handover/v1\n{keys[-1]}\n{data['verifier_key']}\n"
             check_signature(keys[-1], handover.encode(), b64decode(data["handover"]))
-        if action == "log.resume" or (action, seq) == ("company.create", 1):
+        if action in ("log.resume", "log.rotate") or (action, seq) == ("company.create", 1):
             keys.append(data["verifier_key"])
         if "text" in event and text and text.startswith(b'{"seq":%d,' % seq):
             require(sha256(text).hexdigest() == event["text"], f"the text of seq {seq} was changed")

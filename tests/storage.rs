@@ -27,6 +27,7 @@ mod rebuilding;
 mod restoring;
 mod rig;
 mod root_token;
+mod rotation;
 mod runbook;
 mod servers;
 mod snapshots;

@@ -50,6 +50,7 @@ fn apply(state: &mut State, event: &Event, out: &mut Changes<'_>) {
         Fact::LogUpgrade(upgraded) => company::upgrade(state, upgraded),
         Fact::ErasureCreate(erased) => company::erase(state, event, erased, out),
         Fact::LogResume(resumed) => company::resume(state, resumed),
+        Fact::LogRotate(rotated) => company::rotate(state, rotated, out),
 
         Fact::AgentCreate(created) => principals::create(state, event, created, out),
         Fact::AgentUpdate(updated) => principals::update(state, event, updated, out),

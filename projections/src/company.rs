@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use govledger_model::{
-    CompanyCreated, CompanyId, Erased, Erasure, Event, LogResumed, LogUpgraded, Settings, SettingsUpdated,
-    Text, Timestamp,
+    CompanyCreated, CompanyId, Erased, Erasure, Event, LogResumed, LogRotated, LogUpgraded, Settings,
+    SettingsUpdated, Text, Timestamp,
 };
 use govledger_policy::PolicyState;
 use serde::{Deserialize, Serialize};
@@ -66,6 +66,11 @@ pub(crate) fn resume(state: &mut State, resumed: &LogResumed) {
     let company = Arc::make_mut(&mut state.company);
     // A resumption has flagged every model itself.
     (company.verifier_key, company.sweep) = (resumed.verifier_key.clone(), None);
+}
+
+pub(crate) fn rotate(state: &mut State, rotated: &LogRotated, out: &mut Changes<'_>) {
+    Arc::make_mut(&mut state.company).verifier_key.clone_from(&rotated.verifier_key);
+    rotated.unlocked_token_ids.iter().for_each(|id| crate::tokens::unlock(state, *id, out));
 }
 
 pub(crate) fn erase(state: &mut State, event: &Event, erased: &Erased, out: &mut Changes<'_>) {

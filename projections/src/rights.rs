@@ -58,7 +58,7 @@ pub fn rights_change(event: &Event) -> RightsChange<'_> {
         | Fact::TaskUpdate(_) | Fact::TaskDispatch(_) | Fact::ReviewDeliver(_) | Fact::RunStart(_)
         | Fact::RunEvent(_) | Fact::RunFinish(_) | Fact::CapabilityIssue(_) | Fact::ToolCall(_)
         | Fact::ActionSettle(_) | Fact::ActionExpire(_) | Fact::SpendRecord(_) | Fact::ErasureCreate(_)
-        | Fact::RefusalAggregate(_) | Fact::LogResume(_) | Fact::LogClockReset(_) | Fact::LogUpgrade(_)
+        | Fact::RefusalAggregate(_) | Fact::LogResume(_) | Fact::LogRotate(_) | Fact::LogClockReset(_) | Fact::LogUpgrade(_)
         | Fact::ApprovalWithdraw(_) 
         | Fact::TokenRevokeAll(_) | Fact::AgentLiftAll(_) | Fact::AgentCustodyLapse(_) | Fact::ActionCorrect(_)
         | Fact::LogAccept(_) | Fact::Refused(..) => RightsChange::None,

@@ -172,3 +172,9 @@ pub(crate) fn step_up(state: &mut State, event: &Event, out: &mut Changes<'_>) {
         out.record(Record::Token(token));
     }
 }
+
+pub(crate) fn unlock(state: &mut State, id: TokenId, out: &mut Changes<'_>) {
+    if let Some(token) = index::change(&mut state.tokens.all, id, |token: &mut Token| token.locked = false) {
+        out.record(Record::Token(token));
+    }
+}

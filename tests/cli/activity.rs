@@ -140,7 +140,7 @@ fn every_action_and_outcome_is_valid_ocsf_of_the_newest_version() {
             .unwrap()
     }));
     let unseen = Vec::from_iter(Action::ALL.iter().filter(|action| !codes.contains(action)));
-    assert_eq!(unseen, [&Action::LogUpgrade], "it is written like `log.clock_reset`");
+    assert_eq!(unseen, [&Action::LogRotate, &Action::LogUpgrade], "they are written like `log.clock_reset`");
 
     let validate = |stream: &str| {
         fs::write(auditor.home().join("stream"), stream).unwrap();

@@ -178,8 +178,8 @@ fn the_generator_starves_nothing_and_meets_step_up_just_where_the_manual_says() 
                 asked_for_a_code.insert(event.action().as_str());
             }
         });
-        // Only a ledger counts refusals, and only an old company is upgraded. The runs on a ledger have both.
-        tally.starved() == [Action::RefusalAggregate, Action::LogUpgrade]
+        // Only a ledger counts refusals and has a key, and only an old company is upgraded. The runs on a ledger have those.
+        tally.starved() == [Action::RefusalAggregate, Action::LogRotate, Action::LogUpgrade]
             && tally.unseen().is_empty()
             && asked_for_a_code == listed_as_needing_step_up()
     });

@@ -109,6 +109,10 @@ pub(super) fn simulate(seed: u64, command_count: u64, tally: &mut Tally) {
                 }
                 simulation.tally.count_mishap(if mishap < 2 { "restarts" } else { "crashes" });
                 drop(life);
+                if mishap == 0 {
+                    let runtime = Builder::new_current_thread().enable_all().build().unwrap();
+                    runtime.block_on(govledger_ledger::rotate(&config, None, drop)).unwrap();
+                }
                 life = Life::begin(&config, &faults);
             }
             4..12 => {

@@ -244,6 +244,28 @@ fn an_old_database_has_no_drift_and_goes_on() {
 }
 
 #[test]
+fn an_old_database_goes_on_under_a_new_master_key() {
+    for fixture in Fixture::all() {
+        let database = fixture.database();
+        let clock = std::sync::Arc::new(ManualClock::at(fixture.held.people.made_at));
+        let config = govledger_ledger::Config { clock, ..database.config() };
+        crate::harness::block_on(govledger_ledger::rotate(&config, None, drop)).unwrap();
+        let (server, company, _) = fixture.held.people.serve(&database);
+        history::keyed_task(&company).is(201).records(&[]).has(fixture.held.keyed_answer.clone());
+        company.by("clerk").call(history::payment("rent")).is(201).has(json!({"approval_id": "$approved"}));
+        company
+            .step_up(OWNER)
+            .by_owner()
+            .post("/agents", history::clerk())
+            .is(200)
+            .has(json!({"id": "$clerk"}));
+        fixture.is_extended_by(company.export().path().to_str().unwrap());
+        server.stop();
+        maintain(&database, &["drift"]);
+    }
+}
+
+#[test]
 fn an_old_export_can_be_imported_and_goes_on() {
     for fixture in Fixture::all() {
         let database = fixture.imported();

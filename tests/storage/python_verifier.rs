@@ -6,11 +6,14 @@ use govledger_audit::{CHECKPOINT_FILE, EVENTS_FILE, Options, TEXTS_FILE, Verdict
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::harness::{Binary, Ran, World, because};
+use crate::harness::{Binary, Ran, World, because, block_on};
 
-/// A log with text that is not ASCII, an erasure, a clock reset and a second epoch.
+/// A log with text that is not ASCII, an erasure, a clock reset, a rotation and a resumption.
 fn eventful() -> World {
-    let world = World::without_step_up();
+    let mut world = World::without_step_up();
+    world.stop();
+    block_on(govledger_ledger::rotate(&world.config, None, drop)).unwrap();
+    world.start();
     world.person("alex").model("scout").flagged("scout").person("zoe");
     world.by_owner().patch("/agents/$zoe", json!({"name": "Zoë"})).is(200);
     world.by_owner().post("/erasures", json!({"principal_id": "$alex", "reason": "Asked"})).is(201);

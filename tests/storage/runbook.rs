@@ -137,12 +137,21 @@ impl Drill {
         self.types_once("Back up", "").exits(0);
     }
 
+    fn replaces_the_key(&mut self) {
+        self.world.stop();
+        self.types("A leaked master key", "rotate", 0).says("totp enrol");
+        self.world.start();
+        self.types("A leaked master key", "audit", 0).says("replaced the master key");
+        self.world.by_owner().get("/me").is(200);
+    }
+
     fn run(database: Database, provider: Option<Provider>) {
         let operator = Operator::of(parts().0, &database);
         let mut drill = Self { world: scene(database), operator, provider };
         drill.mends_a_broken_log();
         drill.resumes();
         drill.loses_the_disk();
+        drill.replaces_the_key();
         drill.operator.has_typed_everything();
     }
 }

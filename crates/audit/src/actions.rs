@@ -1,6 +1,8 @@
 //! What each action means to an audit, apart from the laws.
 
-use govledger_model::{ActionSettled, ClockReset, CompanyCreated, Erased, Fact, LogResumed, PrincipalId};
+use govledger_model::{
+    ActionSettled, ClockReset, CompanyCreated, Erased, Fact, LogResumed, LogRotated, PrincipalId,
+};
 
 /// Why an audit must take note of an event.
 pub(crate) enum Significance<'a> {
@@ -8,6 +10,8 @@ pub(crate) enum Significance<'a> {
     Founding(&'a CompanyCreated),
     /// The event changes the signing key. Every report lists it.
     Resume(&'a LogResumed),
+    /// The same, with no loss.
+    Rotate(&'a LogRotated),
     /// Events may have been lost before this one. Every report lists it.
     Accept,
     /// The event lets time go back. Every report lists it.
@@ -32,6 +36,7 @@ pub(crate) fn significance(fact: &Fact) -> Significance<'_> {
     match fact {
         Fact::CompanyCreate(created) => Significance::Founding(created),
         Fact::LogResume(resumed) => Significance::Resume(resumed),
+        Fact::LogRotate(rotated) => Significance::Rotate(rotated),
         Fact::LogClockReset(reset) => Significance::ClockReset(reset),
         Fact::ErasureCreate(erased) => Significance::Erasure(erased),
         Fact::LogAccept(_) => Significance::Accept,

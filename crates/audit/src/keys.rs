@@ -4,7 +4,7 @@
 //! and so on back to the one that the auditor brought.
 
 use govledger_log::{Error, Origin, SignedCheckpoint, VerifierKey};
-use govledger_model::{CompanyId, Event, LogResumed};
+use govledger_model::{CompanyId, Event};
 
 use crate::{
     Check, Finding,
@@ -29,9 +29,10 @@ impl Keys {
     }
 
     pub(crate) fn observe(&mut self, event: &Event) -> Result<(), Finding> {
-        let (text, resumed) = match significance(&event.fact) {
+        let (text, handover) = match significance(&event.fact) {
             Significance::Founding(created) if event.seq == 1 => (&created.verifier_key, None),
-            Significance::Resume(resumed) => (&resumed.verifier_key, Some(resumed)),
+            Significance::Resume(it) => (&it.verifier_key, Some((it.epoch, &it.handover))),
+            Significance::Rotate(it) => (&it.verifier_key, Some((it.epoch, &it.handover))),
             Significance::Founding(_)
             | Significance::Accept
             | Significance::Overrun { .. }
@@ -42,7 +43,7 @@ impl Keys {
             | Significance::None => return Ok(()),
         };
         let key = text.parse().map_err(|error| Check::Key.broken_at(event.seq, error))?;
-        if resumed.is_some_and(|resumed| !self.is_next(&key, resumed)) {
+        if handover.is_some_and(|(epoch, signature)| !self.is_next(&key, epoch, signature)) {
             return Err(
                 Check::Key.broken_at(event.seq, "the key of the epoch before did not hand over to this one")
             );
@@ -51,10 +52,10 @@ impl Keys {
         Ok(())
     }
 
-    fn is_next(&self, key: &VerifierKey, resumed: &LogResumed) -> bool {
+    fn is_next(&self, key: &VerifierKey, epoch: u64, handover: &str) -> bool {
         self.recorded.last().is_some_and(|old| {
-            matches!((old.origin(), key.origin()), (Ok(old), Ok(new)) if continues(&old, &new) && new.epoch == resumed.epoch)
-                && old.handed_over(key, &resumed.handover)
+            matches!((old.origin(), key.origin()), (Ok(old), Ok(new)) if continues(&old, &new) && new.epoch == epoch)
+                && old.handed_over(key, handover)
         })
     }
 
@@ -101,7 +102,7 @@ pub(crate) fn unsigned(error: &Error, key: &VerifierKey, checkpoint: &SignedChec
         && origin != key.name()
     {
         let next_step = if is_of_later_epoch(checkpoint, key) {
-            ". The log was resumed: `govledger audit` of an export, with this key, shows the new one"
+            ". The log was resumed, or its key rotated: `govledger audit` of an export, with this key, shows the new one"
         } else {
             ""
         };

@@ -55,5 +55,5 @@ pub use replay::{
 };
 pub use report::{
     AcceptEntry, ClockResetEntry, CorrectionEntry, Coverage, ErasedTexts, ErasureEntry, NotChecked,
-    OverrunEntry, Party, Report, ResumeEntry, Sample, TextCounts, Verdict,
+    OverrunEntry, Party, Report, ResumeEntry, RotationEntry, Sample, TextCounts, Verdict,
 };

@@ -11,7 +11,7 @@ use govledger_model::{Action, ActorKind, Decision, Erased, Event, Fact, Principa
 
 use crate::{
     AcceptEntry, ClockResetEntry, CorrectionEntry, ErasedTexts, ErasureEntry, OverrunEntry, Party, Report,
-    ResumeEntry,
+    ResumeEntry, RotationEntry,
     actions::{Significance, significance},
 };
 
@@ -53,6 +53,12 @@ impl Notices {
                     abandoned_checkpoint: abandoned.map(|signed| signed.unverified().clone()),
                 });
             }
+            Significance::Rotate(rotated) => report.rotations.push(RotationEntry {
+                sequence,
+                at,
+                epoch: rotated.epoch,
+                verifier_key: rotated.verifier_key.clone(),
+            }),
             Significance::Accept => report.accepts.push(AcceptEntry { sequence, at }),
             Significance::ClockReset(reset) => {
                 report.clock_resets.push(ClockResetEntry { sequence, from: reset.previous_at, to: at });

@@ -65,6 +65,8 @@ pub struct Report {
     pub erasures: Vec<ErasureEntry>,
     /// Every time that a history was given up.
     pub resumes: Vec<ResumeEntry>,
+    /// Every time that the master key was replaced.
+    pub rotations: Vec<RotationEntry>,
     /// Every time that the operator accepted a database which no anchor vouched for.
     pub accepts: Vec<AcceptEntry>,
     /// Every time that the log's clock was set back.
@@ -258,6 +260,19 @@ pub struct ResumeEntry {
     pub verifier_key: String,
     /// How far the lost history had come.
     pub abandoned_checkpoint: Option<Checkpoint>,
+}
+
+/// An event by which the operator replaced the master key and began a new epoch.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct RotationEntry {
+    /// The event.
+    pub sequence: Seq,
+    /// When.
+    pub at: Timestamp,
+    /// The epoch that it began.
+    pub epoch: u64,
+    /// That epoch's key.
+    pub verifier_key: String,
 }
 
 /// An event by which root set the log's clock back.

@@ -21,6 +21,7 @@ mod recalls;
 mod refusals;
 mod rejections;
 mod reserved_needs_owner;
+mod rotations;
 pub(crate) mod settlements;
 mod standing_approvals;
 mod step_up_was_fresh;

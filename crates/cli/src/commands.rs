@@ -25,6 +25,7 @@ mod policy;
 mod receipt;
 mod replay;
 mod report;
+mod rotate;
 mod runs;
 mod serve;
 mod space;
@@ -148,6 +149,8 @@ pub(crate) enum Command {
     Import(maintenance::Import),
     /// Bring the database's schema up to date
     Migrate(maintenance::Migrate),
+    /// Replace the master key, with the servers stopped
+    Rotate(rotate::Rotate),
     /// Govern Claude Code, Codex or Gemini CLI: the hook, and its settings
     Hook(hook::Hook),
     /// Serve the ledger as MCP tools, or guard another MCP server
@@ -205,6 +208,7 @@ impl Command {
             Self::Rebuild(command) => command.run(options).await,
             Self::Import(command) => command.run(options).await,
             Self::Migrate(command) => command.run(options).await,
+            Self::Rotate(command) => command.run(options).await,
             Self::Hook(command) => command.run(options).await,
             Self::Mcp(command) => command.run(options).await,
             Self::Witness(command) => command.run(options).await,

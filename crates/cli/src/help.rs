@@ -18,6 +18,7 @@ const OPTIONS_IN_USE: &[(&str, &[&str])] = &[
     ("backup", &["json"]),
     ("restore", &["json"]),
     ("import", &["json"]),
+    ("rotate", &["json", "confirm"]),
     ("replay", &["json"]),
     ("audit", &["json", "profile"]),
     ("report", &["json", "profile"]),

@@ -43,7 +43,7 @@ pub fn is_change(event: &Event) -> bool {
         | GrantRevoke | GrantExpire | AgentBillingModeSet | AgentCredentialHolderSet | AgentBillingModeSetAll
         | DelegationCreate | DelegationRevoke | DelegationExpire | PolicySet | StandingApprovalCreate
         | StandingApprovalRevoke | StandingApprovalExpire | ErasureCreate | LogResume | LogAccept | LogClockReset
-        | LogUpgrade => false,
+        | LogRotate | LogUpgrade => false,
     };
     !is_work && event.decision() == govledger_model::Decision::Allow && !event.fact.is_no_change()
 }

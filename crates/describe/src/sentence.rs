@@ -274,6 +274,7 @@ impl Description<'_> {
             | Fact::RunStart(_)
             | Fact::ActionExpire(_)
             | Fact::LogResume(_)
+            | Fact::LogRotate(_)
             | Fact::LogAccept(_) => plain(),
         }
     }

@@ -445,6 +445,11 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
             approval: Some(Approval::EndAll),
             ..by(Who::Nobody)
         },
+        Fact::LogRotate(rotated) => Profile {
+            root_since: Some(Version::Two),
+            credential: Some(Credential::VoidAuthenticators { unlocked: &rotated.unlocked_token_ids }),
+            ..by(Who::Nobody)
+        },
         Fact::LogAccept(_) => Profile { root_since: Some(Version::Two), ..by(Who::Nobody) },
         // Setting the clock back can revive a grant or a membership that had run out.
         Fact::LogClockReset(_) => {

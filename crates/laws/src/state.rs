@@ -172,6 +172,9 @@ impl State {
             Fact::TotpEnrol(enrolled) => {
                 authenticators.enrol(id.into(), &caller.minters, &principals.owners, enrolled.unconfirmed)
             }
+            Fact::LogRotate(rotated) => {
+                rotated.unlocked_token_ids.iter().for_each(|id| credentials.unlock(*id))
+            }
             Fact::TotpReset(ended) if !ended.no_change => authenticators.reset(id.into()),
             Fact::Refused(action, refused) => {
                 if *action == Action::TokenStepUp && refused.code == v1::WRONG_CODE_REFUSAL {

@@ -103,6 +103,11 @@ pub enum Error {
         "the rebuild of `{0}` gave way to people or to flags three times, and changed nothing; run it again"
     )]
     GaveWay(CompanyId),
+    /// A rotation would have signed a log anew that does not verify.
+    #[error(
+        "the key was not replaced, because of the company `{0}`: {1}. Mend that first, as the runbook says, and run this again"
+    )]
+    NotRotated(CompanyId, Box<Error>),
     /// A key, checkpoint or proof could not be made.
     #[error(transparent)]
     Log(#[from] govledger_log::Error),
@@ -146,7 +151,7 @@ impl Error {
                     .into(),
             ),
             Self::UnknownCompany(_) => Refusal::NotFound.problem(),
-            Self::File { .. } | Self::ForeignKey { .. } | Self::CompanyExists(_) | Self::MissingText(_) | Self::GaveWay(_) | Self::Log(_) | Self::Internal(_) =>
+            Self::File { .. } | Self::ForeignKey { .. } | Self::CompanyExists(_) | Self::MissingText(_) | Self::GaveWay(_) | Self::NotRotated(..) | Self::Log(_) | Self::Internal(_) =>
                 Problem::new(500, "internal", "The server failed. Give its operator the Correlation-Id."),
         }
     }

@@ -84,6 +84,7 @@ impl Ledger {
             store,
             master,
         });
+        admin::take_over(&shared.config.data_dir, &shared.store, &shared.master, &shared.anchors).await?;
         let peers = Peers::join(&shared).await?;
         let root_token =
             data_folder::open_root_token(&shared.config.data_dir, &shared.master, &shared.seeds()).await?;

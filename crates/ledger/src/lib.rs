@@ -42,11 +42,11 @@ mod sync;
 mod write;
 
 pub use admin::{
-    Anchoring, Backup, Difference, Drift, Finding, Maintenance, Migration, Restoration, Standing, back_up,
-    migrate, restore,
+    Anchoring, Backup, Difference, Drift, Finding, Maintenance, Migration, Restoration, RotatedCompany,
+    Rotation, Standing, back_up, migrate, restore, rotate,
 };
 pub use auth::bearer::Bearer;
-pub use auth::data_folder::ROOT_TOKEN_FILE;
+pub use auth::data_folder::{ROOT_TOKEN_FILE, WEBHOOKS_FOLDER};
 pub use auth::seeds::Seeds;
 pub use auth::sessions::{Session, SessionKind};
 pub use clock::{Clock, ManualClock, SteadyClock, SystemClock};

@@ -18,7 +18,7 @@ pub struct Origin {
     pub log_name: String,
     /// The company's id.
     pub company: String,
-    /// Rises each time that the log is resumed after a loss.
+    /// Rises each time that the log is resumed after a loss, or its master key is replaced.
     pub epoch: u64,
 }
 

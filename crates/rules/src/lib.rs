@@ -19,6 +19,7 @@ pub use self::{
         timers::{due, upgrade},
     },
     topics::{
+        log::rotate,
         obstacles::Obstacle,
         policy::review::{LimitUsage, Remark, RuleEdit, Trial},
         preview::{Language, Preview, preview},

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::store::OPERATOR_TIMEOUT;
-use crate::{Access, Dialect, Error, Query, Result, Statement, Store, Transaction};
+use crate::{Access, Dialect, Error, Query, Reader, Result, Statement, Store, Transaction};
 
 /// The one file of a copy of SQLite. Under the database's own name, a server could be started on a backup.
 pub const SQLITE_COPY: &str = "database.sqlite";
@@ -122,7 +122,9 @@ impl Store {
         transaction.grant_runtime_role().await?;
         Ok(transaction)
     }
+}
 
+impl Reader {
     /// Fails if another session of PostgreSQL has the same `application_name` and database, as a server's does. This
     /// store must have a single connection.
     pub async fn require_no_server(&self) -> Result<()> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use uuid::Uuid;
 
 use crate::value::Columns;
-use crate::{Query, Reader, Result, Store};
+use crate::{Query, Reader, Result, Store, Transaction};
 
 /// A cursor as it is stored. It means nothing until its seal has been checked.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,6 +32,26 @@ impl Reader {
         let read =
             |row: &mut Columns| Ok(CursorRow { seq: row.count().unwrap_or_default(), seal: row.bytes() });
         self.one(query.bind(company).bind(name), read).await
+    }
+}
+
+impl Transaction {
+    /// Gives each cursor of a company the seal that `reseal` returns for it, if any.
+    pub async fn reseal_cursors(
+        &self,
+        company: Uuid,
+        reseal: impl Fn(&str, &CursorRow) -> Option<Vec<u8>>,
+    ) -> Result<()> {
+        let query = Query::new("SELECT name, seq, seal FROM cursors WHERE company_id = $1").bind(company);
+        let read = |row: &mut Columns| {
+            Ok((row.text(), CursorRow { seq: row.count().unwrap_or_default(), seal: row.bytes() }))
+        };
+        for (name, cursor) in self.all(query, read).await? {
+            if let Some(seal) = reseal(&name, &cursor) {
+                self.change(CursorRow { seal, ..cursor }.put(company, &name)).await?;
+            }
+        }
+        Ok(())
     }
 }
 

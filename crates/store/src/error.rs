@@ -37,7 +37,7 @@ pub enum Error {
         /// What is wrong, and what to do.
         cause: String,
     },
-    /// A restore found other sessions of govledger in its database.
+    /// A restore or a rotation found other sessions of govledger in its database.
     #[error("the database is in use by another govledger process; stop every server, and try again")]
     Serving,
     /// A restore found other data in its database.

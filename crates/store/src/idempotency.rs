@@ -10,6 +10,7 @@ use crate::{Dialect, Insert, Kind, Query, Reader, Result, Store, Transaction, Va
 
 /// Pruning deletes at most this many records at once, so that it never holds up an append for long.
 const PRUNE_ROWS: usize = 1000;
+const RESEALED_AT_ONCE: usize = 256;
 
 const SELECT: &str = "SELECT id, expires_at, seal, body FROM idempotency_records WHERE company_id = $1";
 const INTO: &str = "idempotency_records (company_id, id, expires_at, seal, body)";
@@ -70,6 +71,30 @@ impl Reader {
 }
 
 impl Transaction {
+    /// Gives each record of each company the seal that `reseal` returns for it, if any.
+    pub async fn reseal_idempotency_records(
+        &self,
+        reseal: impl Fn(Uuid, &IdempotencyRow) -> Option<Vec<u8>>,
+    ) -> Result<()> {
+        if self.dialect == Dialect::Sqlite {
+            return sqlite::reseal(self, reseal).await;
+        }
+        for company in self.companies().await?.into_iter().map(|(company, _)| company).chain([Uuid::nil()]) {
+            let mut after = None;
+            loop {
+                let page = Query::new(SELECT).bind(company).and_some("id >", after).then(" ORDER BY id");
+                let records = self.all(page.limit(RESEALED_AT_ONCE), IdempotencyRow::read).await?;
+                let Some(last) = records.last() else { break };
+                after = Some(last.id);
+                let renew = |record| Some(IdempotencyRow { seal: reseal(company, &record)?, ..record });
+                let renewed = Vec::from_iter(records.into_iter().filter_map(renew));
+                let rows = Vec::from_iter(renewed.iter().map(|record| (company, record)));
+                self.insert(self.insert_of_idempotency_records(&rows).await?).await?;
+            }
+        }
+        Ok(())
+    }
+
     /// Stores a record where no head's lock guards it. False if one with its id is still live at `now`.
     pub async fn claim_idempotency_record(
         &self,

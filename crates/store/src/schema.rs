@@ -115,6 +115,23 @@ impl Reader {
 }
 
 impl Transaction {
+    /// The master key's fingerprint. A server that starts meanwhile waits for this transaction, since it claims that row.
+    pub async fn lock_key_fingerprint(&self) -> Result<Option<String>> {
+        let lock = "UPDATE properties SET value = value WHERE name = 'key_fingerprint' RETURNING value";
+        Ok(self.change_returning(Query::new(lock), |row| Ok(row.text())).await?.pop())
+    }
+
+    /// Records the fingerprint of a new master key.
+    pub async fn set_key_fingerprint(&self, fingerprint: &str) -> Result<()> {
+        self.set_property("key_fingerprint", fingerprint).await
+    }
+
+    /// Sets every property whose name matches a `LIKE` pattern.
+    pub async fn set_properties_like(&self, pattern: &str, value: &str) -> Result<()> {
+        let sql = "UPDATE properties SET value = $1 WHERE name LIKE $2";
+        self.change(Query::new(sql).bind(value).bind(pattern)).await.map(drop)
+    }
+
     /// Sets a property.
     pub async fn set_property(&self, name: &str, value: &str) -> Result<()> {
         self.change(property_change(name, value)).await.map(drop)
@@ -227,8 +244,9 @@ impl Store {
 
     /// Sets every property whose name matches a `LIKE` pattern.
     pub async fn set_properties_like(&self, pattern: &str, value: &str) -> Result<()> {
-        let sql = "UPDATE properties SET value = $1 WHERE name LIKE $2";
-        self.write(Query::new(sql).bind(value).bind(pattern)).await.map(drop)
+        let transaction = self.begin(Access::Write).await?;
+        transaction.set_properties_like(pattern, value).await?;
+        transaction.commit().await
     }
 
     /// Checks that the database answers and, if the latest write failed, that it takes writes again.

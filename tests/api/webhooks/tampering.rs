@@ -66,6 +66,19 @@ fn a_webhook_of_the_release_goes_on_where_it_was() {
 }
 
 #[test]
+fn a_rotation_repeats_and_skips_nothing_and_replaces_the_secret() {
+    let (mut sender, size) = paused();
+    let secret = fs::read(secret_file(&sender.database)).unwrap();
+    sender.company.flagged("scout");
+    sender.server.kill();
+    Ran::of(Binary::new().command(&["rotate", "--confirm"]).args(sender.database.arguments())).exits(0);
+    let receiver = switch_on(&mut sender);
+    sender.company.model("pilot");
+    receiver.gets(&sender.feed(size));
+    assert_ne!(fs::read(secret_file(&sender.database)).unwrap(), secret);
+}
+
+#[test]
 fn a_secret_that_was_replaced_does_not_come_back_with_the_loss_of_its_file_or_folder() {
     let (mut sender, _) = paused();
     let (file, folder) = (secret_file(&sender.database), sender.database.data_dir());

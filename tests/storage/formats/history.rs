@@ -1,4 +1,4 @@
-//! The history that a fixture holds: every action, over two epochs, and then work that is still open.
+//! The history that a fixture holds: every action, over three epochs, and then work that is still open.
 
 use std::{collections::BTreeSet, env, fs};
 
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Fixture, Held, People, copy, receipts};
 use crate::{
     api::conventions::catalogue,
-    harness::{Company, OWNER, Reply, TOKENS, World, because, grant, with},
+    harness::{Company, OWNER, Reply, TOKENS, World, because, block_on, grant, with},
 };
 
 const WRITE: &str = "GOVLEDGER_WRITE_FIXTURE";
@@ -120,6 +120,10 @@ fn the_history_has_every_action() {
     let mut world = catalogue::furnished();
     let first_proof = every_command(&world);
     every_consequence(&world);
+    world.stop();
+    block_on(govledger_ledger::rotate(&world.config, None, drop)).unwrap();
+    world.start();
+    world.step_up(OWNER);
     // A snapshot is left here, so that a later start has both that and events after it.
     world.config.snapshot_every = 1;
     world.restart();

@@ -169,6 +169,10 @@ pub(super) fn print(report: &Report) -> Result<()> {
             ),
         );
     }
+    for rotation in &report.rotations {
+        let (seq, at, key) = (rotation.sequence, to_the_second(rotation.at), &rotation.verifier_key);
+        add("rotated", format!("event {seq} replaced the master key at {at}; the key since is {key}"));
+    }
     for reset in &report.clock_resets {
         add(
             "clock reset",

@@ -56,12 +56,12 @@ impl Login {
         if let Some(key) = &self.key {
             ensure!(
                 key.to_string() == *named,
-                "the server names another key than `--key`: {named}. If its log was resumed, `govledger audit` of an export shows the new key"
+                "the server names another key than `--key`: {named}. If its log was resumed, or its key rotated, `govledger audit` of an export shows the new key"
             );
         } else if let Some(saved) = options.saved()?.filter(|saved| saved.company_id == me.company_id) {
             ensure!(
                 saved.verifier_key == *named,
-                "the server names another key than the pinned one. If its log was resumed, `govledger audit` \
+                "the server names another key than the pinned one. If its log was resumed, or its key rotated, `govledger audit` \
                  of an export shows the new key; then log in with `--key {named}`"
             );
         }

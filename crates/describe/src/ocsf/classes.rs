@@ -62,7 +62,7 @@ pub(super) fn of(activity: &Activity) -> (Class, u32, &'static str) {
         SettingsUpdate | TransferAccept | TransferComplete | TransferForceAssign | TransferEscalate
         | SpaceOperatorSet | ChannelOperatorSet | AgentBillingModeSetAll | AgentHeartbeat | PolicySet
         | ApprovalConsume | TaskUpdate | TaskDispatch | ReviewDeliver | RunEvent | LogAccept | LogClockReset
-        | LogUpgrade => (EntityManagement, 3, "Update"),
+        | LogRotate | LogUpgrade => (EntityManagement, 3, "Update"),
         ErasureCreate => (EntityManagement, 4, "Delete"),
         TokenRevoke | TokenExpire | TransferReject | TransferCancel | TransferExpire | TransferSupersede
         | GrantRevoke | GrantExpire | DelegationRevoke | DelegationExpire | ApprovalExpire | ApprovalWithdraw
@@ -78,7 +78,9 @@ pub(super) fn severity(activity: &Activity) -> u8 {
     use Action::*;
     match activity.outcome {
         EventOutcome::Refused | EventOutcome::Rejected => 2,
-        _ if [OwnerRecover, AgentFlagAll, LogResume, LogAccept, LogClockReset].contains(&activity.action) => {
+        _ if [OwnerRecover, AgentFlagAll, LogResume, LogRotate, LogAccept, LogClockReset]
+            .contains(&activity.action) =>
+        {
             4
         }
         _ if [AgentFlag, AgentCustodyLapse, OwnerAdd, PolicySet, SettingsUpdate, ErasureCreate]

@@ -33,6 +33,7 @@ pub(super) fn of(fact: &Fact) -> Option<&'static str> {
         Cause::Founding => "at the founding",
         Cause::EmergencyStop => "in an emergency stop",
         Cause::Resumption => "as the log was resumed after a loss",
+        Cause::Rotation => "as the master key was replaced",
         Cause::Idle => "as it was idle",
         Cause::PolicyChanged => "as its rules had changed",
         Cause::Revocation => "as part of a wider revocation",

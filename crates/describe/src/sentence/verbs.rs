@@ -110,6 +110,7 @@ pub(super) fn phrase(action: Action) -> Phrase {
         ErasureCreate => ("erase", "erased", "text", ""),
         RefusalAggregate => ("count", "counted", "a flood of refusals", ""),
         LogResume => ("resume", "resumed", "the log after a loss", ""),
+        LogRotate => ("replace", "replaced", "the master key", ""),
         LogAccept => ("accept", "accepted", "a database without an anchor", ""),
         LogClockReset => ("reset", "reset", "the log's clock", ""),
         LogUpgrade => ("upgrade", "upgraded", "the rules of the log", ""),

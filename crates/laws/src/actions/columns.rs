@@ -247,6 +247,10 @@ pub(crate) enum Credential<'a> {
     RevokeHeld,
     /// No token or capability may be left.
     RevokeAll,
+    /// No authenticator may be left. Only a person who could not enrol another has tokens unlocked.
+    VoidAuthenticators {
+        unlocked: &'a [govledger_model::TokenId],
+    },
 }
 
 /// What an event does with tasks and runs.

@@ -98,6 +98,10 @@ impl Credentials {
         }
     }
 
+    pub(super) fn unlock(&mut self, id: TokenId) {
+        self.tokens.entry(id).and_modify(|token| token.is_locked = false);
+    }
+
     pub(super) fn unlock_tokens_of(&mut self, person: PrincipalId) {
         for id in self.held.of(person) {
             self.tokens.entry(id).and_modify(|token| token.is_locked = false);

@@ -130,6 +130,8 @@ impl Maintenance {
         last: Option<(PathBuf, Manifest)>,
     ) -> Result<BTreeMap<CompanyId, Expected>> {
         let mut earlier = match last {
+            // The rotation has held each log against its anchor, and a retired key proves nothing.
+            Some((_, manifest)) if self.master.has_retired_key(&manifest.key_fingerprint) => BTreeMap::new(),
             Some((path, manifest)) if manifest.key_fingerprint != self.master.fingerprint() => {
                 let cause = "it is a backup of a ledger with another master key; give each ledger a folder of its own";
                 return Err(Error::file(&path, cause));

@@ -33,7 +33,11 @@ impl Maintenance {
         let origin: Origin = checkpoint.origin.parse()?;
         let company: CompanyId = origin.company.parse().map_err(|error| Error::file(export, error))?;
         let keys = self.master.for_company(company);
-        if keys.signer(&key.origin()?)?.verifier_key() != key {
+        // The audit has followed the handovers, and only the last key need be of this master key.
+        let resumed = report.resumes.iter().map(|it| (it.sequence, &it.verifier_key));
+        let latest = resumed.chain(report.rotations.iter().map(|it| (it.sequence, &it.verifier_key))).max();
+        let latest = latest.map_or_else(|| Ok(key.clone()), |(_, latest)| latest.parse::<VerifierKey>())?;
+        if *keys.signer(&origin)?.verifier_key() != latest {
             return Err(data_folder::foreign_key(&self.config.data_dir, "the export"));
         }
         self.store.claim_key_fingerprint(&self.master.fingerprint()).await?;

@@ -1,5 +1,5 @@
-//! What an operator does to a database directly: migrating, backing up, looking for drift, rebuilding, importing and
-//! anchoring.
+//! What an operator does to a database directly: migrating, backing up, looking for drift, rebuilding, importing,
+//! anchoring, and replacing the master key.
 
 mod absent_texts;
 mod anchor;
@@ -9,6 +9,8 @@ mod drift;
 mod import;
 mod migrate;
 mod rebuild;
+mod rotate;
+mod takeover;
 
 use std::collections::BTreeSet;
 
@@ -21,6 +23,8 @@ use self::derive::Derivation;
 pub use self::drift::{Difference, Drift};
 pub(crate) use self::migrate::migrate_and_log;
 pub use self::migrate::{Migration, migrate};
+pub use self::rotate::{RotatedCompany, Rotation, rotate};
+pub(crate) use self::takeover::take_over;
 use crate::auth::data_folder;
 use crate::auth::keys::{Keys, MasterKey};
 use crate::integrity::anchors::Anchors;
@@ -53,6 +57,7 @@ impl Maintenance {
     async fn over(config: &Config, store: Store, master: MasterKey) -> Result<Self> {
         data_folder::check_key(&config.data_dir, &master, &store).await?;
         let anchors = Anchors::new(&config.data_dir, master.clone());
+        takeover::require_done(&config.data_dir, &master, &anchors)?;
         Ok(Self { config: config.clone(), store, master, anchors })
     }
 

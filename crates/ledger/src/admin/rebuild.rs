@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Derivation, Maintenance};
 use crate::auth::keys::Keys;
+use crate::integrity::chain::Chain;
 use crate::integrity::head::Head;
 use crate::integrity::stored_events::StoredEvents;
 use crate::{Error, Result};
@@ -64,7 +65,7 @@ impl Maintenance {
             ended = watch => return ended.map(|()| None),
             derived = derive(&transaction, &keys, &head, progress) => match derived {
                 Err(Error::Store(_)) if is_asked_again().await? => return Ok(None),
-                derived => derived?,
+                derived => drop(derived?),
             },
         }
         drop(finished);
@@ -82,12 +83,13 @@ async fn stay_alive(transaction: Reader, finished: CancellationToken) -> Result<
     Ok(())
 }
 
-async fn derive(
+/// Writes all that derives from the log under these keys, and returns its chain if that has the root of the head.
+pub(super) async fn derive(
     transaction: &Transaction,
     keys: &Keys,
     head: &Head,
     progress: &mut (impl FnMut(Progress) + Send),
-) -> Result<()> {
+) -> Result<Chain> {
     let company = keys.company;
     transaction.clear_views(company.0).await?;
     transaction.restore_view_of_calls().await?;
@@ -101,5 +103,5 @@ async fn derive(
         derivation.write().await?;
         progress(Progress { done_count: derivation.size(), total_count: head.size });
     }
-    derivation.finish(head.root).map(drop)
+    derivation.finish(head.root)
 }

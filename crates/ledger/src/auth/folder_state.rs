@@ -7,6 +7,7 @@ use std::sync::Arc;
 use govledger_model::CompanyId;
 use serde::{Deserialize, Serialize};
 
+use crate::auth::keys::MasterKey;
 use crate::sync::Guarded;
 use crate::{Error, Result, files};
 
@@ -18,6 +19,9 @@ const STATE_FILE: &str = "state.json";
 pub(crate) struct FolderState {
     /// The random id of the database that this folder follows.
     pub(crate) database_id: Option<String>,
+    /// The fingerprint of the master key that its anchors and secrets belong to, unless that is the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) key_fingerprint: Option<String>,
     /// The companies that need an anchor: all that have had one here, and all that the database held when this
     /// folder first met it.
     pub(crate) companies: BTreeSet<CompanyId>,
@@ -39,12 +43,15 @@ pub(crate) struct FolderState {
 #[derive(Clone)]
 pub(crate) struct StateFile {
     path: PathBuf,
+    /// What a new file says of the master key.
+    key_fingerprint: Option<String>,
     changing: Arc<Guarded<()>>,
 }
 
 impl StateFile {
-    pub(crate) fn new(data_dir: &Path) -> Self {
-        Self { path: data_dir.join(STATE_FILE), changing: Arc::default() }
+    pub(crate) fn new(data_dir: &Path, master: &MasterKey) -> Self {
+        let key_fingerprint = master.is_successor().then(|| master.fingerprint());
+        Self { path: data_dir.join(STATE_FILE), key_fingerprint, changing: Arc::default() }
     }
 
     pub(crate) fn read(&self) -> Result<Option<FolderState>> {
@@ -63,7 +70,10 @@ impl StateFile {
     pub(crate) fn change(&self, change: impl FnOnce(&mut FolderState)) -> Result<()> {
         let _one_at_a_time = self.changing.lock();
         let before = self.read()?;
-        let mut state = before.clone().unwrap_or_default();
+        let mut state = before.clone().unwrap_or_else(|| FolderState {
+            key_fingerprint: self.key_fingerprint.clone(),
+            ..FolderState::default()
+        });
         change(&mut state);
         if before.as_ref() == Some(&state) {
             return Ok(());

@@ -1,7 +1,11 @@
 //! Every key, derived from the master key per company and purpose.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use govledger_log::{Origin, Signer};
-use govledger_model::CompanyId;
+use govledger_model::{CompanyId, Digest};
+use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
 
@@ -27,21 +31,105 @@ impl Entropy {
     }
 }
 
-/// The content of `secret.key`.
+/// The content of `secret.key`: the key in hex, and after a rotation a second line with what it has inherited.
 #[derive(Clone)]
-pub(crate) struct MasterKey([u8; 32]);
+pub(crate) struct MasterKey {
+    key: [u8; 32],
+    inherited: Option<Arc<Inherited>>,
+}
+
+/// What a master key keeps of those that it has replaced. None of it signs, seals or authenticates anything.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Inherited {
+    /// Their fingerprints, oldest first.
+    retired_keys: Vec<String>,
+    /// The hashes of their root tokens.
+    retired_root_tokens: Vec<Digest>,
+    companies: BTreeMap<CompanyId, DigestKeys>,
+}
+
+/// The keys of the digests by which a company finds and compares things. They last as long as the company, since
+/// what those digests are of is not kept, or may be erased.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct DigestKeys {
+    texts: Digest,
+    requests: Digest,
+}
 
 impl MasterKey {
-    pub(crate) fn new(key: [u8; 32]) -> Self {
-        Self(key)
+    pub(crate) fn generate() -> Result<Self> {
+        Ok(Self { key: random()?, inherited: None })
+    }
+
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let (digits, rest) =
+            text.split_once('\n').map_or((text, None), |(digits, rest)| (digits, Some(rest)));
+        let mut key = [0; 32];
+        hex::decode_to_slice(digits.trim(), &mut key).ok()?;
+        Some(Self { key, inherited: rest.map(serde_json::from_str).transpose().ok()?.map(Arc::new) })
+    }
+
+    /// What [`Self::parse`] reads.
+    pub(crate) fn to_text(&self) -> String {
+        format!("{}\n{}", hex::encode(self.key), self.second_line()).trim_end().to_owned()
+    }
+
+    fn second_line(&self) -> String {
+        self.inherited.as_deref().map(|it| serde_json::json!(it).to_string()).unwrap_or_default()
+    }
+
+    /// A new key to take the place of this one, for these companies.
+    pub(crate) fn successor(&self, companies: &[CompanyId], root_token: Option<&str>) -> Result<Self> {
+        let mut inherited = self.inherited.as_deref().cloned().unwrap_or_default();
+        inherited.retired_keys.push(self.fingerprint());
+        inherited.retired_root_tokens.extend(root_token.map(govledger_rules::token_hash));
+        inherited.companies.extend(companies.iter().map(|id| (*id, self.digest_keys(*id))));
+        Ok(Self { key: random()?, inherited: Some(inherited.into()) })
+    }
+
+    /// Whether it has replaced another key.
+    pub(crate) fn is_successor(&self) -> bool {
+        self.inherited.is_some()
+    }
+
+    pub(crate) fn has_retired_key(&self, fingerprint: &str) -> bool {
+        self.inherited.as_ref().is_some_and(|it| it.retired_keys.iter().any(|retired| retired == fingerprint))
+    }
+
+    pub(crate) fn has_retired_root_token(&self, token: &str) -> bool {
+        let hash = govledger_rules::token_hash(token);
+        self.inherited.as_ref().is_some_and(|it| it.retired_root_tokens.contains(&hash))
+    }
+
+    /// The fingerprint of the key that it has replaced.
+    pub(crate) fn predecessor(&self) -> Option<&str> {
+        self.inherited.as_ref()?.retired_keys.last().map(String::as_str)
     }
 
     fn derive(&self, purpose: &str, scope: &[u8]) -> [u8; 32] {
-        blake3::derive_key(&format!("govledger v1 {purpose}"), &[&self.0, scope].concat())
+        blake3::derive_key(&format!("govledger v1 {purpose}"), &[&self.key, scope].concat())
     }
 
+    /// It covers what is inherited, so that a copy without that opens nothing.
     pub(crate) fn fingerprint(&self) -> String {
-        hex::encode(self.derive("fingerprint", b""))
+        let mut scope = Vec::new();
+        if let Some(Inherited { retired_keys, retired_root_tokens, companies }) = self.inherited.as_deref() {
+            scope.extend(retired_keys.iter().flat_map(|it| it.bytes()));
+            scope.extend(retired_root_tokens.iter().flat_map(|it| it.0));
+            for (company, keys) in companies {
+                scope.extend([&company.0.as_bytes()[..], &keys.texts.0, &keys.requests.0].concat());
+            }
+        }
+        hex::encode(self.derive("fingerprint", &scope))
+    }
+
+    fn digest_keys(&self, company: CompanyId) -> DigestKeys {
+        let derive = |purpose| Digest(self.derive(purpose, company.0.as_bytes()));
+        let inherited = self.inherited.as_ref().and_then(|it| it.companies.get(&company).copied());
+        // The stored answers of govledger 0.1.0 are found by the key of its seals.
+        inherited.unwrap_or_else(|| DigestKeys { texts: derive("digests"), requests: derive("seals") })
     }
 
     pub(crate) fn for_root_token(&self) -> [u8; 32] {
@@ -58,7 +146,7 @@ impl MasterKey {
             company,
             checkpoints: derive("checkpoints"),
             seals: derive("seals"),
-            digests: derive("digests"),
+            digests: self.digest_keys(company),
             totp: derive("totp"),
             capabilities: derive("capabilities"),
             webhooks: derive("webhooks"),
@@ -72,7 +160,7 @@ pub(crate) struct Keys {
     pub(crate) company: CompanyId,
     checkpoints: [u8; 32],
     seals: [u8; 32],
-    digests: [u8; 32],
+    digests: DigestKeys,
     totp: [u8; 32],
     pub(crate) capabilities: [u8; 32],
     pub(crate) webhooks: [u8; 32],
@@ -80,7 +168,7 @@ pub(crate) struct Keys {
 
 impl Keys {
     pub(crate) fn for_rules(&self) -> govledger_rules::Keys {
-        govledger_rules::Keys { digests: self.digests, totp: self.totp }
+        govledger_rules::Keys { digests: self.digests.texts.0, totp: self.totp }
     }
 
     /// The signer of one epoch's checkpoints.
@@ -92,7 +180,16 @@ impl Keys {
     /// A seal over some parts, which holds for no other kind of thing, company or division into parts.
     /// Comparing it takes constant time.
     pub(crate) fn seal(&self, kind: &str, parts: &[&[u8]]) -> blake3::Hash {
-        let mut hasher = blake3::Hasher::new_keyed(&self.seals);
+        Self::hash(&self.seals, kind, parts)
+    }
+
+    /// The same for what a stored answer is found by, which must outlast a rotation. It vouches for nothing.
+    pub(crate) fn request_digest(&self, kind: &str, parts: &[&[u8]]) -> blake3::Hash {
+        Self::hash(&self.digests.requests.0, kind, parts)
+    }
+
+    fn hash(key: &[u8; 32], kind: &str, parts: &[&[u8]]) -> blake3::Hash {
+        let mut hasher = blake3::Hasher::new_keyed(key);
         for part in [kind.as_bytes()].iter().chain(parts) {
             hasher.update(&(part.len() as u64).to_be_bytes()).update(part);
         }

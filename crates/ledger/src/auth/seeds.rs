@@ -7,7 +7,7 @@
 
 use std::collections::BTreeMap;
 
-use govledger_store::Store;
+use govledger_store::{Store, Transaction};
 
 use crate::Result;
 use crate::auth::folder_state::StateFile;
@@ -92,6 +92,11 @@ impl Seeds<'_> {
             );
         }
         Ok(())
+    }
+
+    /// Has the servers share a new secret in place of each, also of one that an operator had chosen.
+    pub(crate) async fn renew_all(transaction: &Transaction) -> Result<()> {
+        Ok(transaction.set_properties_like(&property("%"), &new_seed()?).await?)
     }
 
     fn own(&self, name: &str) -> Result<Option<String>> {

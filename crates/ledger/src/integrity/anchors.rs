@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use govledger_log::{Hash, Origin, SignedCheckpoint};
+use govledger_log::{Checkpoint, Hash, Origin, SignedCheckpoint};
 use govledger_model::{CompanyId, Seq};
 use govledger_store::{Reader, Store, Transaction};
 
@@ -91,7 +91,7 @@ impl Anchors {
     pub(crate) fn new(data_dir: &Path, master: MasterKey) -> Self {
         Self {
             folder: data_dir.join("anchors"),
-            state: StateFile::new(data_dir),
+            state: StateFile::new(data_dir, &master),
             master,
             unwritten: Guarded::default(),
             listed: Arc::default(),
@@ -185,6 +185,14 @@ impl Anchors {
         let damaged =
             || Damage::RolledBack("its file in `anchors/` is not a checkpoint of this server".into());
         Ok(Some(verified.ok_or_else(damaged)?))
+    }
+
+    /// What the company's file says, whichever key signed it. `None` if it is unreadable, or came from a backup.
+    pub(crate) fn read_unverified(&self, company: CompanyId) -> Result<Option<Checkpoint>> {
+        let bytes = files::read_file(&self.folder.join(company.to_string()))?.unwrap_or_default();
+        let borrowed = self.state.read()?.and_then(|mut state| state.borrowed_anchors.remove(&company));
+        let signed = SignedCheckpoint::parse(&bytes).ok().filter(|it| Some(it.to_string()) != borrowed);
+        Ok(signed.map(|signed| signed.unverified().clone()))
     }
 
     /// Whether this anchor came from a backup, and so cannot show that nothing came after it.

@@ -3,11 +3,11 @@
 //! A cursor that is changed or deleted goes back to the start of the log: deliveries come at least once.
 
 use govledger_model::{CompanyId, Seq};
-use govledger_store::{CursorRow, Store};
+use govledger_store::{CursorRow, Store, Transaction};
 
 use crate::Result;
 use crate::auth::folder_state::StateFile;
-use crate::auth::keys::MasterKey;
+use crate::auth::keys::{Keys, MasterKey};
 
 /// The cursors of one named follower of the logs, one for each company.
 pub struct Cursors<'a> {
@@ -69,7 +69,7 @@ impl Cursors<'_> {
     }
 
     fn seal(&self, company: CompanyId, seq: Seq) -> blake3::Hash {
-        self.master.for_company(company).seal("cursor", &[self.name.as_bytes(), &seq.to_be_bytes()])
+        seal_of(self.name, seq, &self.master.for_company(company))
     }
 
     fn sealed(&self, company: CompanyId, seq: Seq) -> CursorRow {
@@ -79,4 +79,16 @@ impl Cursors<'_> {
     fn is_sealed(&self, company: CompanyId, stored: &CursorRow) -> bool {
         self.seal(company, stored.seq) == *stored.seal
     }
+}
+
+/// Puts a company's cursors that the old key has sealed under the new one.
+pub(crate) async fn reseal(transaction: &Transaction, old: &Keys, new: &Keys) -> Result<()> {
+    let reseal = |name: &str, row: &CursorRow| {
+        (seal_of(name, row.seq, old) == *row.seal).then(|| seal_of(name, row.seq, new).as_bytes().to_vec())
+    };
+    Ok(transaction.reseal_cursors(old.company.0, reseal).await?)
+}
+
+fn seal_of(name: &str, seq: Seq, keys: &Keys) -> blake3::Hash {
+    keys.seal("cursor", &[name.as_bytes(), &seq.to_be_bytes()])
 }

@@ -1,6 +1,8 @@
 //! The commands that share one commit. Each is decided against the state that the one before it left.
 
-use govledger_model::{Command, CorrelationId, RULES_VERSION, Receipted, Refusal, Seq, Timestamp};
+use govledger_model::{
+    Command, CorrelationId, LogRotated, RULES_VERSION, Reason, Receipted, Refusal, Seq, Timestamp,
+};
 use govledger_projections::Record;
 use govledger_rules::{Changes, Context, Request, Secret, Supplied, Verdict};
 use uuid::Uuid;
@@ -180,6 +182,14 @@ impl Batch {
             while self.record_timers()? {}
         }
         Ok(())
+    }
+
+    /// Records all that is due, however much that is, and then the handover to a new master key.
+    pub(crate) fn rotate(&mut self, next: LogRotated, reason: Option<&Reason>) -> Result<()> {
+        while self.record_timers()? {}
+        self.upgrade()?;
+        let context = self.context(Uuid::now_v7().into(), [0; 32]);
+        self.record(govledger_rules::rotate(&self.extension.chain.state, next, reason, &context))
     }
 
     /// The events whose presentations the rules need for a command.

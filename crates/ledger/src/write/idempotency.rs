@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use govledger_model::{Command, Digest, Problem, Timestamp};
 use govledger_rules::Caller;
-use govledger_store::{IdempotencyRow, Reader};
+use govledger_store::{IdempotencyRow, Reader, Transaction};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use uuid::Uuid;
 
-use crate::auth::keys::Keys;
+use crate::auth::keys::{Keys, MasterKey};
 use crate::{Answer, Result, Submission};
 
 const KEPT_SECONDS: u64 = 86_400;
@@ -39,10 +39,11 @@ impl IdempotencyKey {
         // A capability names its run as a path would, so the same body under another is another request.
         let (caller, run) = (by.and_then(Caller::id), by.and_then(Caller::capability).map(|it| it.run_id));
         let mut id = [0; 16];
-        let digest = keys.seal("idempotency key", &[caller.unwrap_or_default().0.as_bytes(), key.as_bytes()]);
+        let digest = keys
+            .request_digest("idempotency key", &[caller.unwrap_or_default().0.as_bytes(), key.as_bytes()]);
         id.copy_from_slice(&digest.as_bytes()[..16]);
         let request = serde_json::to_vec(&(&submission.command, submission.if_match, run))?;
-        let request = Digest(keys.seal("idempotent request", &[&id, &request]).into());
+        let request = Digest(keys.request_digest("idempotent request", &[&id, &request]).into());
         Ok(Some(Self { id: Uuid::from_bytes(id), request }))
     }
 }
@@ -109,6 +110,15 @@ impl StoredAnswers {
 pub(super) fn can_be_replayed(answer: &Answer, command: &Command) -> bool {
     let replayed = serde_json::value::to_raw_value(&answer.body).and_then(|json| command.parse_answer(&json));
     replayed.is_ok_and(|body| body == answer.body)
+}
+
+/// Puts the records that the old key has sealed under the new one.
+pub(crate) async fn reseal(transaction: &Transaction, old: &MasterKey, new: &MasterKey) -> Result<()> {
+    let reseal = |company: Uuid, row: &IdempotencyRow| {
+        let seal = |master: &MasterKey| seal_of(row, &master.for_company(company.into()));
+        (seal(old) == *row.seal).then(|| seal(new).as_bytes().to_vec())
+    };
+    Ok(transaction.reseal_idempotency_records(reseal).await?)
 }
 
 fn seal_of(row: &IdempotencyRow, keys: &Keys) -> blake3::Hash {

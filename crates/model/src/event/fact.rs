@@ -15,8 +15,8 @@ use crate::{
     ActionSettled, AgentCreated, AgentDeprovisioned, AgentFlagged, AgentUpdated, AllFlagged, AllLifted,
     ApprovalConsumed, ApprovalDecided, ApprovalRequested, BillingSet, CapabilityIssued, ChannelCreated,
     ClockReset, CompanyCreated, Decision, DelegationCreated, Ended, Erased, Family, FlagLifted,
-    ForceAssigned, GrantCreated, Heartbeat, LogResumed, LogUpgraded, Member, MemberRemoved, NoData,
-    OperatorSet, OwnerAdded, OwnerRecovered, PolicySet, RefusalsAggregated, Refused, ReviewDelivered,
+    ForceAssigned, GrantCreated, Heartbeat, LogResumed, LogRotated, LogUpgraded, Member, MemberRemoved,
+    NoData, OperatorSet, OwnerAdded, OwnerRecovered, PolicySet, RefusalsAggregated, Refused, ReviewDelivered,
     RunEventRecorded, RunFinished, RunStarted, SettingsUpdated, SpendRecorded, StandingApprovalCreated,
     SteppedUp, TaskChanged, TokenIssued, ToolCalled, TotpEnrolled, TransferAccepted, TransferCompleted,
     TransferEnded, TransferRequested, words,
@@ -198,6 +198,8 @@ facts! {
     RefusalAggregate(RefusalsAggregated) = "refusal.aggregate",
     /// The last event of its command, which is the first to be signed with the next epoch's key.
     LogResume(LogResumed) = "log.resume",
+    /// The same for a new master key. It follows the removal of every authenticator.
+    LogRotate(LogRotated) = "log.rotate",
     /// Root accepted a database for which the server had no anchor, so events may have been lost unseen.
     LogAccept(NoData) = "log.accept",
     /// The only event whose time may lie before that of the event before it.
@@ -235,7 +237,7 @@ impl Fact {
             | Self::StandingApprovalExpire(_) | Self::TaskCreate(_) | Self::TaskUpdate(_)
             | Self::TaskDispatch(_) | Self::RunStart(_) | Self::CapabilityIssue(_) | Self::ToolCall(_)
             | Self::ActionSettle(_) | Self::ActionExpire(_) | Self::ErasureCreate(_)
-            | Self::RefusalAggregate(_) | Self::LogResume(_) | Self::LogClockReset(_)
+            | Self::RefusalAggregate(_) | Self::LogResume(_) | Self::LogRotate(_) | Self::LogClockReset(_)
             | Self::LogUpgrade(_) | Self::ApprovalWithdraw(_)
             | Self::TokenRevokeAll(_) | Self::AgentLiftAll(_) | Self::AgentCustodyLapse(_) | Self::ActionCorrect(_)
             | Self::LogAccept(_)
@@ -273,7 +275,7 @@ impl Fact {
             | Self::TaskCreate(_) | Self::TaskDispatch(_) | Self::ReviewDeliver(_) | Self::RunStart(_)
             | Self::RunEvent(_) | Self::RunFinish(_) | Self::CapabilityIssue(_) | Self::ToolCall(_)
             | Self::ActionSettle(_) | Self::ActionExpire(_) | Self::SpendRecord(_) | Self::ErasureCreate(_)
-            | Self::RefusalAggregate(_) | Self::LogResume(_) | Self::LogClockReset(_)
+            | Self::RefusalAggregate(_) | Self::LogResume(_) | Self::LogRotate(_) | Self::LogClockReset(_)
             | Self::LogUpgrade(_) | Self::ApprovalWithdraw(_)
             | Self::TokenRevokeAll(_) | Self::AgentLiftAll(_) | Self::AgentCustodyLapse(_) | Self::ActionCorrect(_)
             | Self::LogAccept(_) | Self::AgentFlag(_) | Self::Refused(..) => false,

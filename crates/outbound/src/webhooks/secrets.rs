@@ -4,12 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
-use govledger_ledger::{Ledger, read_file, replace_file};
+use govledger_ledger::{Ledger, WEBHOOKS_FOLDER, read_file, replace_file};
 use govledger_model::CompanyId;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
-const FOLDER: &str = "webhooks";
 const PREFIX: &str = "whsec_";
 
 /// A webhook's secrets, a line each in its file. Every one signs, so a receiver can move from one to the next.
@@ -22,8 +21,9 @@ impl Secrets {
         name: &str,
         company: Option<CompanyId>,
     ) -> Result<(Self, PathBuf)> {
-        let path = ledger.data_dir().join(FOLDER).join(format!("{name}.secret"));
-        let key = company.map_or_else(|| ledger.server_key(FOLDER), |company| ledger.webhook_key(company));
+        let path = ledger.data_dir().join(WEBHOOKS_FOLDER).join(format!("{name}.secret"));
+        let key =
+            company.map_or_else(|| ledger.server_key("webhooks"), |company| ledger.webhook_key(company));
         let (seeds, key, name) = (ledger.seeds(), hmac(&key, name)?, format!("secret of webhook `{name}`"));
         let Some(bytes) = read_file(&path)? else {
             let secret = seeds.issue(&name, &key).await?;

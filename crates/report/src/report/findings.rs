@@ -70,6 +70,7 @@ impl Page<'_> {
             Notable::Resume => (GRAVE, "A history was given up after a loss", "Its events are gone. Ask for the record of the incident.", "log.resume"),
             Notable::Accept => (GRAVE, "The operator accepted a database that nothing vouched for", "Events before it may be lost.", "log.accept"),
             Notable::Recovery => (GRAVE, "The operator recovered an owner", "No owner had to agree. Ask who asked for it.", "owner.recover"),
+            Notable::Rotation => (NOTABLE, "The master key was replaced", "The log goes on under a new key. Ask why, and get that key from the company.", "log.rotate"),
             Notable::ClockReset => (NOTABLE, "The log's clock was set back", "Times before it were ahead of the true ones.", "log.clock_reset"),
             Notable::Erasure => (NOTABLE, "Text was erased", "The events remain, without their names, reasons or arguments.", "erasure.create"),
             Notable::EmergencyStop => (NOTABLE, "All agents were stopped", "Ask what was learnt.", "agent.flag_all"),

@@ -81,6 +81,7 @@ pub(super) enum Notable {
     Resume,
     Accept,
     Recovery,
+    Rotation,
     ClockReset,
     Erasure,
     EmergencyStop,
@@ -212,6 +213,7 @@ impl Tally {
 fn notable(fact: &Fact) -> Option<Notable> {
     Some(match fact {
         Fact::LogResume(_) => Notable::Resume,
+        Fact::LogRotate(_) => Notable::Rotation,
         Fact::LogAccept(_) => Notable::Accept,
         Fact::OwnerRecover(_) => Notable::Recovery,
         Fact::LogClockReset(_) => Notable::ClockReset,

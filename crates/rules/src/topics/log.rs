@@ -3,17 +3,20 @@
 use std::collections::BTreeSet;
 
 use govledger_model::{
-    Cause, ClockReset, Ended, Erase, Erased, Fact, FieldError, Flaw, NoData, Refusal, RunFinished, RunStatus,
-    Validity,
+    Actor, Cause, ClockReset, Ended, Erase, Erased, Fact, FieldError, Flaw, LogRotated, NoData, Reason,
+    Refusal, RunFinished, RunStatus, TextRecord, Token, TokenKind, Validity,
 };
+use govledger_projections::State;
 
 use crate::engine::answers::Reply;
 use crate::engine::draft::{Draft, NO_SUBJECT};
 use crate::topics::{suspension, tokens};
-use crate::{Caller, Ruled, Supplied};
+use crate::{Caller, Changes, Context, Ruled, Supplied};
 
 /// So many sequences fit in one event.
 const SEQUENCES_PER_EVENT: usize = 3_000;
+/// And so many ids of tokens.
+const TOKENS_PER_EVENT: usize = 1_500;
 
 /// An owner erases the text of some events with its copies, or of all that are by or about a person. Nothing brings
 /// it back.
@@ -74,6 +77,32 @@ pub(crate) fn resume(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
     }
     draft.record_reasoned(NO_SUBJECT, Fact::LogResume(resumed.clone()));
     Ok(Reply::Company)
+}
+
+/// The operator replaces the master key, from which every TOTP secret derives. Nothing is lost, so all else goes on.
+///
+/// A locked token waits for a code that nobody can give any more. It is unlocked only if its holder has no other with
+/// which to enrol, since its minter may have kept it.
+pub fn rotate(
+    state: &State,
+    next: LogRotated,
+    reason: Option<&Reason>,
+    context: &Context<'_>,
+) -> Option<Changes> {
+    let mut draft = Draft::new(state, context, Actor::ROOT, context.clock.max(state.at));
+    for person in state.authenticators.people() {
+        draft.record(person, Fact::TotpReset(Ended::by(Cause::Rotation)));
+    }
+    let is_interactive = |token: &&Token| token.kind == TokenKind::Interactive;
+    let is_shut_out = |token: &&Token| {
+        state.tokens.held_by(token.principal_id).filter(is_interactive).all(|held| held.locked)
+    };
+    let locked = state.tokens.after(None).filter(is_interactive).filter(|token| token.locked);
+    let unlocked_token_ids =
+        locked.filter(is_shut_out).map(|token| token.id).take(TOKENS_PER_EVENT).collect();
+    let rotated = Fact::LogRotate(LogRotated { unlocked_token_ids, ..next });
+    draft.record_with(NO_SUBJECT, rotated, TextRecord::reason(reason));
+    draft.finish()
 }
 
 /// Root takes a database as it is, although no anchor shows that it has lost nothing.

@@ -10,9 +10,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use tokio::sync::OnceCell;
 use uuid::Uuid;
 
-use super::{IdempotencyRow, KINDS, PRUNE_ROWS, SELECT};
+use super::{IdempotencyRow, KINDS, PRUNE_ROWS, RESEALED_AT_ONCE, SELECT};
 use crate::value::Columns;
-use crate::{Access, Insert, Kind, Query, Reader, Result, Store, Value};
+use crate::{Access, Insert, Kind, Query, Reader, Result, Store, Transaction, Value};
 
 const WATERMARK: &str = "idempotency_indexed_through";
 /// Few enough that commands do not wait long for the transaction.
@@ -205,6 +205,28 @@ impl RecordIndex {
             }
         }
         Ok(())
+    }
+}
+
+/// Each record keeps its number, so the index stays as it is.
+pub(super) async fn reseal(
+    transaction: &Transaction,
+    reseal: impl Fn(Uuid, &IdempotencyRow) -> Option<Vec<u8>>,
+) -> Result<()> {
+    let mut after = 0_u64;
+    loop {
+        let sql = "SELECT number, company_id, id, expires_at, seal, body FROM idempotency_records \
+                   WHERE number > $1 ORDER BY number";
+        let read = |row: &mut Columns| Ok((row.count()?, row.id()?, IdempotencyRow::read(row)?));
+        let records = transaction.all(Query::new(sql).bind(after).limit(RESEALED_AT_ONCE), read).await?;
+        let Some(&(last, ..)) = records.last() else { return Ok(()) };
+        after = last;
+        for (number, company, record) in records {
+            if let Some(seal) = reseal(company, &record) {
+                let update = Query::new("UPDATE idempotency_records SET seal = $1 WHERE number = $2");
+                transaction.change(update.bind(seal).bind(number)).await?;
+            }
+        }
     }
 }
 

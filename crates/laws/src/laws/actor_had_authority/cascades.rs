@@ -76,6 +76,7 @@ fn is_caused(case: &Case<'_>, cause: Cause, effect: Effect<'_>) -> bool {
             matches!(main_fact, Fact::LogResume(_))
                 && (ends_work || matches!(effect, Effect::Flag | Effect::RevokeToken))
         }
+        Cause::Rotation => matches!((main_fact, effect), (Fact::LogRotate(_), Effect::ResetTotp)),
         // Only the system closes an idle run, and its events are checked as timers.
         Cause::Idle => false,
         Cause::PolicyChanged => precedes_a_change_of_policy(case, effect),

@@ -1,7 +1,7 @@
 //! Credentials: the one used was live, a new token is no stronger than its minter may make it, and none
 //! survives its holder's departure or the resumption of the log.
 
-use govledger_model::{Action, Actor, ActorKind, Fact, Kind, TokenIssued, TokenKind};
+use govledger_model::{Action, Actor, ActorKind, Fact, Kind, TokenId, TokenIssued, TokenKind};
 
 use crate::{
     Entry, Holds,
@@ -86,8 +86,26 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
             let has_capability = case.state.runs.open.values().any(|run| run.has_capability);
             require(credentials.tokens.is_empty() && !has_capability, "a credential survives the loss")
         }
+        Some(Credential::VoidAuthenticators { unlocked }) => check_rotation(case, unlocked),
         Some(Credential::RevokeCopies) | None => Ok(()),
     }
+}
+
+fn check_rotation(case: &Case<'_>, unlocked: &[TokenId]) -> Holds {
+    let State { authenticators, credentials, .. } = case.state;
+    require(
+        authenticators.confirmed.is_empty() && authenticators.unconfirmed.is_empty(),
+        "an authenticator survives the key that it derives from",
+    )?;
+    unlocked.iter().try_for_each(|id| {
+        let token = credentials.token(*id).filter(|it| it.is_locked && it.kind == TokenKind::Interactive);
+        let mut held =
+            credentials.held_by(token.ok_or("it unlocks what is no locked token of a person")?.holder);
+        require(
+            !held.any(|(_, other)| other.kind == TokenKind::Interactive && !other.is_locked),
+            "it unlocks a token whose holder has another way in",
+        )
+    })
 }
 
 fn check_minting(case: &Case<'_>, issued: &TokenIssued) -> Holds {

@@ -114,6 +114,7 @@ fn possible_members(fact: &Fact) -> Members {
         | Fact::StandingApprovalExpire(_) | Fact::TaskDispatch(_) | Fact::RunFinish(_)
         | Fact::CapabilityIssue(_) | Fact::ActionSettle(_) | Fact::ActionCorrect(_) | Fact::ActionExpire(_)
         | Fact::SpendRecord(_) | Fact::ErasureCreate(_) | Fact::RefusalAggregate(_) | Fact::LogResume(_)
+        | Fact::LogRotate(_)
         | Fact::LogAccept(_) | Fact::LogClockReset(_) | Fact::LogUpgrade(_) | Fact::Refused(..)
         => plain,
     }

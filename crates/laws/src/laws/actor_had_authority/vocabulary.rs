@@ -43,7 +43,7 @@ fn versions_that_fit(fact: &Fact) -> (bool, bool) {
         ),
         Fact::ApprovalDecide(decided) => (!decided.partial, true),
         Fact::ApprovalWithdraw(_) | Fact::TokenRevokeAll(_) | Fact::AgentLiftAll(_) | Fact::AgentCustodyLapse(_)
-        | Fact::ActionCorrect(_) | Fact::LogAccept(_) => (false, true),
+        | Fact::ActionCorrect(_) | Fact::LogAccept(_) | Fact::LogRotate(_) => (false, true),
         Fact::StandingApprovalCreate(terms) => (
             terms.max_amount.is_some() && terms.arguments_digest.is_none() && terms.free_arguments.is_empty(),
             terms.arguments_digest.is_some(),
@@ -117,7 +117,10 @@ fn all_or_none<const N: usize>(are_present: [bool; N]) -> (bool, bool) {
 }
 
 fn is_old_cause(cause: Option<Cause>) -> bool {
-    !matches!(cause, Some(Cause::Revocation | Cause::Demotion | Cause::Return | Cause::StopLifted))
+    !matches!(
+        cause,
+        Some(Cause::Revocation | Cause::Demotion | Cause::Return | Cause::StopLifted | Cause::Rotation)
+    )
 }
 
 /// Whether version 1 had a command with this action, which it could refuse.
@@ -130,6 +133,7 @@ fn is_old_command(action: Action) -> bool {
             | Action::AgentCustodyLapse
             | Action::ActionCorrect
             | Action::LogAccept
+            | Action::LogRotate
             | Action::RefusalAggregate
     )
 }

@@ -55,7 +55,12 @@ pub async fn restore(
     }
     let master = data_folder::read_key(&config.data_dir)?;
     if manifest.key_fingerprint != master.fingerprint() {
-        return Err(data_folder::foreign_key(&config.data_dir, "the backup"));
+        return Err(data_folder::other_key(
+            &config.data_dir,
+            &master,
+            &manifest.key_fingerprint,
+            "the backup",
+        ));
     }
     let dialect = if config.database_url.is_some() { Dialect::Postgres } else { Dialect::Sqlite };
     manifest.check_files(&path, dialect)?;

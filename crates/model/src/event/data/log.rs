@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use crate::{PrincipalId, Seq, Timestamp};
+use crate::{PrincipalId, Seq, Timestamp, TokenId};
 
 /// The text of these earlier events is gone. A long list takes several events.
 #[skip_serializing_none]
@@ -50,6 +50,19 @@ pub struct LogResumed {
     pub verifier_key: String,
     /// The last epoch's signature over the new key, so that trust in a pinned key carries over.
     pub handover: String,
+}
+
+/// The master key was replaced, and the log goes on under a new key and origin. No event was lost.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LogRotated {
+    pub epoch: u64,
+    pub verifier_key: String,
+    /// The last epoch's signature over the new key, so that trust in a pinned key carries over.
+    pub handover: String,
+    /// Tokens that waited for a code of an authenticator that is now void, and whose holders have no other way in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unlocked_token_ids: Vec<TokenId>,
 }
 
 /// Root let the log's time go back to the clock's.

@@ -22,6 +22,8 @@ words! {
         EmergencyStop = "emergency_stop",
         /// Root resumed the log after a loss.
         Resumption = "resumption",
+        /// The operator replaced the master key.
+        Rotation = "rotation",
         /// A session made no tool call for too long.
         Idle = "idle",
         /// The rules that decide the call of an approval have changed.
