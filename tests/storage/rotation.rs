@@ -48,16 +48,16 @@ fn the_old_key_opens_nothing_tokens_work_and_an_old_checkpoint_verifies_under_th
     let old_proof = world.by_owner().get(&format!("{receipt}/proof")).is(200).text;
     let (old_key, old_root_token) = (key_of(&world.database), world.root_token.clone());
     let (auditor, company) = (Binary::new(), world.id("company"));
-    let export = |world: &World| {
+    let export = |world: &World, how: &[&str]| {
         let url = ["--url", &world.url, "--token", &world.root_token, "--company-id", &company];
-        auditor.run(&[&["export", "--out=export"][..], &url].concat()).exits(0);
+        auditor.run(&[&["export", "--out=export"], how, &url].concat()).exits(0);
     };
-    export(&world);
-    fs::rename(auditor.home().join("export"), auditor.home().join("before")).unwrap();
+    export(&world, &[]);
+    fs::copy(auditor.home().join("export/checkpoint"), auditor.home().join("before")).unwrap();
 
     let outcome = rotated(&mut world);
     let new_key = outcome["companies"][0]["verifier_key"].as_str().unwrap();
-    assert_eq!(world.by_owner().get("").is(200).string("verifier_key"), new_key);
+    assert_eq!(world.by_root().get("").is(200).string("verifier_key"), new_key);
     assert_eq!(fs::read_to_string(outcome["retired_key_file"].as_str().unwrap()).unwrap(), old_key);
     assert!(!key_of(&world.database).contains(old_key.trim()));
     read_file(world.by("scout")).is(201);
@@ -66,9 +66,9 @@ fn the_old_key_opens_nothing_tokens_work_and_an_old_checkpoint_verifies_under_th
     assert!(!world.by_owner().get("/events").is(200).items().is_empty());
     is_sound(&world.database, &world);
 
-    export(&world);
+    export(&world, &["--update"]);
     for key in [&*world.verifier_key, new_key] {
-        let audit = auditor.run(&["audit", "export", "--key", key, "--since", "before/checkpoint"]);
+        let audit = auditor.run(&["audit", "export", "--key", key, "--since", "before"]);
         assert!(!audit.exits(0).says("replaced the master key").says(new_key).stdout.contains("gave up"));
     }
     auditor.run(&["activity", "--export=export"]).exits(0).says("replaced the master key").says("It leaked");
@@ -97,6 +97,8 @@ fn the_old_key_opens_nothing_tokens_work_and_an_old_checkpoint_verifies_under_th
 fn work_that_is_open_goes_on_and_a_retry_is_not_carried_out_again() {
     let mut world = scene(Database::new());
     world.principal("sam", json!({"external_id": "hr-7"}));
+    let refunds = json!({"action": "tool:refund", "class": "write", "mode": "approval"});
+    world.policy(json!([{"action": "tool:read_*", "class": "read"}, refunds]));
     world.paused("scout", payment("a"), "approved").decide(OWNER, "approved", "approved").is(200);
     world.paused("scout", payment("b"), "pending").paused("scout", payment("c"), "remembered");
     let remember = json!({"remember": {"expires_at": world.in_seconds(3_600)}});
@@ -122,7 +124,8 @@ fn work_that_is_open_goes_on_and_a_retry_is_not_carried_out_again() {
     world.by("scout").call(payment("c")).is(201);
     world.by_owner().patch("/agents/$sam", json!({"name": "Sam"})).is_no_change();
     world.by_owner().get("/agents?external_id=hr-7").lists(json!([{"id": "$sam"}]));
-    world.has_left("sam").another_company().by_owner().get("/me").is(200);
+    world.has_left("sam");
+    world.another_company().by_owner().get("/me").is(200);
     assert_eq!(world.passes_audit().rotations.len(), 2);
     is_sound(&world.database, &world);
 }
@@ -181,6 +184,7 @@ fn a_log_that_is_broken_rolled_back_or_unanchored_is_never_signed_anew() {
     for (damage, words) in [("broken", "is missing"), ("rolled back", "do not extend"), ("lost", "no anchor")]
     {
         let mut world = scene(Database::new());
+        world.pass_seconds(1);
         let other = world.another_company();
         back_up(&world.database);
         other.person("sam");
@@ -189,7 +193,7 @@ fn a_log_that_is_broken_rolled_back_or_unanchored_is_never_signed_anew() {
         match damage {
             "broken" => {
                 database.drop_guards();
-                database.sql(&format!("DELETE FROM events WHERE company_id = '{id}' AND seq = 2"));
+                database.sql("DELETE FROM events WHERE seq = 2 AND at = (SELECT max(at) FROM events)");
             }
             "rolled back" => put_back(database),
             _ => fs::remove_file(database.data_dir().join("anchors").join(&id)).unwrap(),

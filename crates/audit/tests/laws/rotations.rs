@@ -55,13 +55,19 @@ fn an_auditor_who_pins_the_new_key_refuses_a_rival_handover() {
 
 #[test]
 fn a_token_is_unlocked_only_for_a_person_who_has_no_other() {
-    let spare = token("sam", Some("morgan")).named("spare").with(json!({"locked": true}));
-    let log = Log::acme_under(2).stepped_up("sam").by("morgan", spare);
+    let spare = || token("sam", Some("morgan")).named("spare").with(json!({"locked": true}));
+    let log = Log::acme_under(2).stepped_up("sam").by("morgan", spare());
     let unlocking = |log: &Log, token: &str| {
         let handover = rotation(&log.signer).with(json!({"unlocked_token_ids": [token]}));
         rotated(log, "root", [reset("morgan"), reset("sam"), handover])
     };
     unlocking(&log, "$spare").breaks(LAW, "another way in");
     unlocking(&log, "$scout-token").breaks(LAW, "no locked token");
-    unlocking(&log.by("morgan", revocation("sam")), "$spare").is_lawful();
+    unlocking(&log.by("morgan", bare("token.revoke", "sam-token")), "$spare").is_lawful();
+
+    let enrolment =
+        step("totp.enrol", "sam", json!({"nonce": digest("unused"), "original_minter_id": "$morgan"}));
+    let old = Log::acme_under(1).by("sam", enrolment).by("morgan", spare());
+    unlocking(&old.by("morgan", bare("token.revoke", "sam-token")).by("system", upgrade(2)), "$spare")
+        .is_lawful();
 }

@@ -20,6 +20,8 @@ pub(crate) struct Token {
     pub(crate) expires_at: Timestamp,
     pub(crate) minters: Minters,
     pub(crate) is_locked: bool,
+    /// The same, but not ended by an upgrade, after which a server may still hold the token locked.
+    pub(crate) awaits_code: bool,
     pub(crate) stepped_up_at: Option<Timestamp>,
 }
 
@@ -77,6 +79,7 @@ impl Credentials {
             expires_at: issued.expires_at,
             minters: if issued.kind == TokenKind::Interactive { minters } else { minters.of_api_token() },
             is_locked: issued.locked,
+            awaits_code: issued.locked,
             stepped_up_at: None,
         };
         self.copies.add(id, holder, caller.is(holder).then(|| caller.token_id()));
@@ -95,11 +98,12 @@ impl Credentials {
     pub(super) fn step_up(&mut self, event: &Event) {
         if let Some(token) = self.tokens.get_mut(&event.subject_as()) {
             (token.is_locked, token.stepped_up_at) = (false, Some(event.at));
+            token.awaits_code = false;
         }
     }
 
     pub(super) fn unlock(&mut self, id: TokenId) {
-        self.tokens.entry(id).and_modify(|token| token.is_locked = false);
+        self.tokens.entry(id).and_modify(|token| (token.is_locked, token.awaits_code) = (false, false));
     }
 
     pub(super) fn unlock_tokens_of(&mut self, person: PrincipalId) {

@@ -98,11 +98,11 @@ fn check_rotation(case: &Case<'_>, unlocked: &[TokenId]) -> Holds {
         "an authenticator survives the key that it derives from",
     )?;
     unlocked.iter().try_for_each(|id| {
-        let token = credentials.token(*id).filter(|it| it.is_locked && it.kind == TokenKind::Interactive);
+        let token = credentials.token(*id).filter(|it| it.awaits_code && it.kind == TokenKind::Interactive);
         let mut held =
             credentials.held_by(token.ok_or("it unlocks what is no locked token of a person")?.holder);
         require(
-            !held.any(|(_, other)| other.kind == TokenKind::Interactive && !other.is_locked),
+            !held.any(|(_, other)| other.kind == TokenKind::Interactive && !other.awaits_code),
             "it unlocks a token whose holder has another way in",
         )
     })
