@@ -48,11 +48,11 @@ fn the_old_key_opens_nothing_tokens_work_and_an_old_checkpoint_verifies_under_th
     let old_proof = world.by_owner().get(&format!("{receipt}/proof")).is(200).text;
     let (old_key, old_root_token) = (key_of(&world.database), world.root_token.clone());
     let (auditor, company) = (Binary::new(), world.id("company"));
-    let export = |world: &World, how: &[&str]| {
+    let export = |world: &World, how: &str| {
         let url = ["--url", &world.url, "--token", &world.root_token, "--company-id", &company];
-        auditor.run(&[&["export", "--out=export"], how, &url].concat()).exits(0);
+        auditor.run(&[&["export", how, "export"][..], &url].concat()).exits(0);
     };
-    export(&world, &[]);
+    export(&world, "--out");
     fs::copy(auditor.home().join("export/checkpoint"), auditor.home().join("before")).unwrap();
 
     let outcome = rotated(&mut world);
@@ -66,12 +66,16 @@ fn the_old_key_opens_nothing_tokens_work_and_an_old_checkpoint_verifies_under_th
     assert!(!world.by_owner().get("/events").is(200).items().is_empty());
     is_sound(&world.database, &world);
 
-    export(&world, &["--update"]);
+    export(&world, "--update");
     for key in [&*world.verifier_key, new_key] {
         let audit = auditor.run(&["audit", "export", "--key", key, "--since", "before"]);
         assert!(!audit.exits(0).says("replaced the master key").says(new_key).stdout.contains("gave up"));
     }
-    auditor.run(&["activity", "--export=export"]).exits(0).says("replaced the master key").says("It leaked");
+    auditor
+        .run(&["activity", "--all", "--json", "--export=export"])
+        .exits(0)
+        .says("replaced the master key")
+        .says("It leaked");
     auditor.run(&["report", "export", "--key", new_key, "--out=report.html"]).exits(0);
     let report = fs::read_to_string(auditor.home().join("report.html")).unwrap();
     assert!(report.contains("The master key was replaced") && !report.contains("was given up"));
@@ -82,9 +86,9 @@ fn the_old_key_opens_nothing_tokens_work_and_an_old_checkpoint_verifies_under_th
     world.stop();
     let (new_master, database) = (key_of(&world.database), &world.database);
     fs::write(key_file(database), &old_key).unwrap();
-    for refused in [serve(database), rotate(database), operate(database, &["drift"])] {
-        refused.exits(1).says("another master key");
-    }
+    serve(database).exits(1).says("another master key");
+    rotate(database).exits(1).says("another master key");
+    operate(database, &["drift"]).exits(3).says("another master key");
     // Without its second line, the new key would find nobody by their external id.
     fs::write(key_file(database), new_master.lines().next().unwrap()).unwrap();
     serve(database).exits(1).says("another master key");
@@ -250,7 +254,7 @@ fn another_server_needs_only_the_new_key_and_loses_its_old_root_token() {
 
     serve(&folder).exits(1).says("another master key");
     share_key(&world.database, &folder);
-    operate(&folder, &["drift"]).exits(1).says("start the folder's server once");
+    operate(&folder, &["drift"]).exits(3).says("start the folder's server once");
     let second = Server::start(folder.config());
     read_file(world.by("scout").on(&second.url)).is(201);
     assert_eq!(folder.root_token(), world.database.root_token());
