@@ -57,12 +57,7 @@ impl Keys {
 
     /// A person's keys that are not revoked.
     pub fn held_by(&self, person: PrincipalId) -> impl Iterator<Item = &KeyRecord> {
-        self.held.get(person).filter_map(|id| self.get(id)).filter(|it| it.key.status != KeyStatus::Revoked)
-    }
-
-    /// How many keys a person has ever added.
-    pub fn count_of(&self, person: PrincipalId) -> usize {
-        self.held.count(person)
+        self.held.get(person).filter_map(|id| self.get(id))
     }
 
     /// Whether a person has signed a statement with the nonce of this one.
@@ -160,6 +155,7 @@ pub(crate) fn vouch(state: &mut State, event: &Event, vouched: &KeyVouched) {
 }
 
 pub(crate) fn revoke(state: &mut State, event: &Event, revoked: &KeyRevoked) {
+    state.keys.held.set(revoked.principal_id, event.subject_as(), false);
     index::change(&mut state.keys.all, event.subject_as(), |it| {
         (it.key.status, it.key.revoked_at, it.is_disowned) =
             (KeyStatus::Revoked, Some(event.at), revoked.cause.is_none());

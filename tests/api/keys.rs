@@ -217,3 +217,58 @@ fn the_comment_of_an_ssh_key_stays_off_the_chain() {
     world.by_owner().post("/keys", body).is(201).has(json!({"public_key": {"ssh": line}}));
     assert!(!world.by_root().get("/log/events").text.contains("morgan@"));
 }
+
+#[test]
+fn a_new_owner_loses_a_key_that_a_former_owner_may_hold() {
+    let (world, bob) = (World::new(), ("bob", "phone"));
+    world.owner("kim");
+    invited(&world, "kim", bob, "member");
+    world.has_left("kim");
+    assert!(sign_in(&world, bob).is_ok());
+    world.by_owner().post("/owners", with(because(), json!({"user_id": "$bob"}))).is(201);
+    assert!(sign_in(&world, bob).is_err());
+    world.passes_audit();
+}
+
+#[test]
+fn an_owner_who_revokes_all_tokens_of_another_ends_the_passkey_that_a_thief_enrolled() {
+    let world = World::new();
+    world.has_key(OWNER, "desk").admin("sam").person("ana").has_key("ana", "phone");
+    let revoke_all = |by| world.by(by).post("/agents/$ana/tokens/revoke", because()).is(200);
+    revoke_all("sam").has(json!({"passkey_ids": ["$phone"]}));
+    revoke_all(OWNER).has(json!({"passkey_ids": null}));
+    assert!(sign_in(&world, ("ana", "phone")).is_err());
+
+    world.mint(OWNER, "ana", "ana").name("ana", &world.by("ana").get("/me").string("id"));
+    world.has_key("ana", "phone-2").vouch(MORGAN, ("ana", "phone-2")).is(200);
+    revoke_all(OWNER).has(json!({"passkey_ids": ["$phone-2"]}));
+    world.passes_audit();
+}
+
+#[test]
+fn an_invitation_works_after_the_lost_key_is_revoked() {
+    let world = World::new();
+    invited(&world, OWNER, ("ana", "phone"), "member");
+    invite(&world, OWNER, "ana");
+    world.by_owner().post("/keys/$phone/revoke", because()).is(200);
+    world
+        .by("invitation")
+        .post("/keys", world.enrolment("ana", "phone-2"))
+        .is(201)
+        .has(json!({"status": "active"}));
+    world.passes_audit();
+}
+
+#[test]
+fn keys_outlast_a_rotation_and_go_on_locking_tokens() {
+    let mut world = World::new();
+    invited(&world, OWNER, ("ana", "phone"), "member");
+    world.mint(OWNER, "ana", "copy");
+    world.stop();
+    block_on(govledger_ledger::rotate(&world.config, None, drop)).unwrap();
+    world.start();
+    world.by("copy").get("/agents").fails(401, "step_up_required");
+    step_up(&world, "copy", ("ana", "phone")).is(200);
+    assert!(is_live(&world, &sign_in(&world, ("ana", "phone")).unwrap()));
+    world.passes_audit();
+}

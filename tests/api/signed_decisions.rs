@@ -104,16 +104,32 @@ fn lifts_are_signed_and_a_signature_serves_once_even_after_a_restart_and_a_clock
     world.flagged("scout");
     lift(world.signed(OWNER, "desk", said)).is_refused(403, "signature_invalid");
 
-    let (signed, signed_at) =
-        (with(because(), world.signed(OWNER, "desk", json!({"action": "agent.lift_all"}))), world.now());
+    let (signed_at, said) =
+        (world.now(), json!({"action": "agent.lift_all", "emergency_stop_at": world.now()}));
+    let [signed, withheld] = [(); 2].map(|()| with(because(), world.signed(OWNER, "desk", said.clone())));
     world.by_owner().post("/suspensions", because()).is(201);
     world.by_owner().post("/suspensions/lift", because()).is_refused(403, "signature_required");
     world.by_owner().post("/suspensions/lift", signed.clone()).is(200);
-    world.pass_seconds(3_600);
+    world.pass_seconds(1);
     world.by_owner().post("/suspensions", because()).is(201);
+    world.by_owner().post("/suspensions/lift", withheld).is_refused(403, "signature_invalid");
+    world
+        .by_owner()
+        .post(
+            "/suspensions/lift",
+            with(
+                because(),
+                world.signed(OWNER, "desk", with(said, json!({"emergency_stop_at": world.now()}))),
+            ),
+        )
+        .is(200);
+
+    world.pass_seconds(3_600);
+    world.flagged("scout");
     world.clock.set(signed_at);
     world.restart();
     world.by_root().post("/log/clock-reset", because()).is(200);
+    world.by_owner().post("/suspensions", because()).is(201);
     let again = world.by_owner().post("/suspensions/lift", signed).is_refused(403, "signature_invalid");
     assert!(again.string("detail").contains("has been used"), "{again:?}");
     world.passes_audit();
@@ -146,4 +162,33 @@ fn a_vouch_links_earlier_decisions_to_the_pinned_key_and_erasure_leaves_them_so(
         .shows("/keys/$phone", json!({"name": null}));
     assert_eq!(audit(), (Verdict::Verified, 1, 0, 0));
     world.person("ana").by("ana").get("/approvals/$payment/event").fails(404, "not_found");
+}
+
+#[test]
+fn a_signature_shows_a_second_person_unless_an_admin_may_hold_the_key() {
+    let world = scene();
+    world.by_owner().ask(json!({})).is(201).named("owners");
+    world.decide("sam", "owners", "approved").is_refused(403, "signature_required");
+    world.approve_with(SAM, "owners").is(200);
+
+    world
+        .mint("sam", "lee", "kept")
+        .by("kept")
+        .post("/keys", world.enrolment("lee", "sams"))
+        .is(201)
+        .named("sams");
+    world.approve_with(("lee", "sams"), "payment").is_forbidden("token_from_admin");
+    world.vouch(MORGAN, ("lee", "sams")).is(200);
+    world.approve_with(("lee", "sams"), "payment").is(200);
+    world.passes_audit();
+}
+
+#[test]
+fn the_audit_marks_an_approval_whose_use_is_hidden() {
+    let world = scene();
+    world.approve_with(MORGAN, "payment").is(200);
+    let call = world.by("scout").call(payment(90)).is(201).sequence();
+    assert!(!world.passes_audit().unsigned_decisions[0].use_not_compared);
+    world.by_owner().post("/erasures", with(because(), json!({"sequences": [call]}))).is(201);
+    assert!(world.passes_audit().unsigned_decisions[0].use_not_compared);
 }

@@ -28,6 +28,11 @@ impl Database {
         if env::var_os(POSTGRES_URL).is_some() { Self::postgres() } else { Self::sqlite() }
     }
 
+    /// The name of that database.
+    pub(crate) fn kind() -> &'static str {
+        if env::var_os(POSTGRES_URL).is_some() { "postgres" } else { "sqlite" }
+    }
+
     pub(crate) fn sqlite() -> Self {
         Self { folder: TempDir::new().unwrap(), url: None }
     }

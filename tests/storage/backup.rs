@@ -182,7 +182,7 @@ fn nor_does_one_that_has_lost_text_without_an_erasure() {
 
 #[test]
 fn nor_does_one_of_an_earlier_schema() {
-    let fixture = Fixture::all().next().unwrap();
+    let fixture = Fixture::first();
     let database = fixture.released(Database::new());
     let backups = folder(&database);
     for _ in 0..2 {
@@ -427,7 +427,7 @@ fn a_backup_that_is_not_whole_or_does_not_fit_changes_nothing() {
 
 #[test]
 fn every_row_comes_back_in_the_schema_that_it_had() {
-    let source = Fixture::all().next().unwrap().released(Database::new());
+    let source = Fixture::first().released(Database::new());
     for is_released in [true, false] {
         let target = new_place(&source);
         backs_up(&source, &[]).exits(0);

@@ -160,3 +160,15 @@ fn a_colleague_whom_the_operator_makes_an_owner_passes_no_trust_on() {
     world.vouch((OWNER, "desk"), SAM).is(200);
     assert_eq!(audit_forged(&world, |_, _| {}).exits(0).json()["unsigned_decisions"], json!([]));
 }
+
+#[test]
+fn nor_can_such_a_colleague_take_a_key_away_unnoticed() {
+    let world = scene();
+    world.by_owner().post("/owners", with(because(), json!({"user_id": "$sam"}))).is(201);
+    world.by("sam").post("/keys/$desk/revoke", world.about_key("key.revoke", SAM, (OWNER, "desk"))).is(200);
+    world.decide(OWNER, "large", "approved").is(200);
+    assert_eq!(
+        audit_forged(&world, |_, _| {}).exits(3).json()["unsigned_decisions"][0]["reason"],
+        "key_removed"
+    );
+}

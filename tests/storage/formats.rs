@@ -11,12 +11,16 @@ use std::{
 };
 
 use govledger_ledger::{Config, ManualClock};
-use govledger_model::{FORMAT_VERSION, Timestamp};
+use govledger_model::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use totp_rs::Totp;
 
 use crate::harness::{Binary, Company, Database, OWNER, Server, because, in_checkout};
+
+/// The releases after the first, each with a fixture for each database. The last is this one.
+const LATER: [&str; 1] = ["schema-4"];
+const DUMP: &str = "dump.sql";
 
 /// What the company's people and agents held, outside the database, when the fixture was made.
 #[derive(Serialize, Deserialize)]
@@ -69,16 +73,25 @@ pub(super) struct Fixture {
 }
 
 impl Fixture {
-    fn folder_of(format: u32) -> PathBuf {
-        in_checkout(&format!("tests/fixtures/format-{format}")).into()
+    fn folder_of(name: &str) -> PathBuf {
+        in_checkout(&format!("tests/fixtures/{name}")).into()
     }
 
-    /// One for each format that there has been.
-    pub(super) fn all() -> impl Iterator<Item = Self> {
-        (1..=FORMAT_VERSION).map(Self::folder_of).map(|folder| {
-            let held = fs::read(folder.join("held.json")).expect("see tests/fixtures/README.md");
-            Self { held: serde_json::from_slice(&held).unwrap(), folder }
-        })
+    fn named(name: &str) -> Self {
+        let folder = Self::folder_of(name);
+        let held = fs::read(folder.join("held.json")).expect("see tests/fixtures/README.md");
+        Self { held: serde_json::from_slice(&held).unwrap(), folder }
+    }
+
+    /// That of the first release.
+    pub(super) fn first() -> Self {
+        Self::named("format-1")
+    }
+
+    /// One of each release, for the database that this run of the tests is for.
+    fn all() -> impl Iterator<Item = Self> {
+        let later = LATER.iter().map(|release| Self::named(&format!("{release}/{}", Database::kind())));
+        [Self::first()].into_iter().chain(later)
     }
 
     fn path(&self, name: &str) -> String {
@@ -88,7 +101,9 @@ impl Fixture {
     /// A copy of its data folder. An empty PostgreSQL database gets the released schema, and the same rows.
     pub(super) fn released(&self, database: Database) -> Database {
         copy(&self.folder.join("data"), &database.data_dir());
-        if database.is_postgres() {
+        if let Ok(dump) = fs::read_to_string(self.folder.join(DUMP)) {
+            database.sql(&dump);
+        } else if database.is_postgres() {
             let source = Database::sqlite();
             copy(&self.folder.join("data"), &source.data_dir());
             fs::remove_file(database.data_dir().join("ledger.db")).unwrap();
@@ -150,6 +165,9 @@ impl Fixture {
         company.by("clerk").call(json!({"tool": "read_file"})).is(201).has(json!({"run_id": "$session"}));
         company.by("clerk").call(history::payment("rent")).is(201).has(json!({"approval_id": "$approved"}));
         company.decide(OWNER, "pending", "approved").is(200);
+        if self.held.people.ids.contains_key("signer") {
+            company.approve_with(("signer", "phone-of-signer"), "to-sign").is(200);
+        }
         company.by_owner().post("/agents", history::clerk()).is(200).has(json!({"id": "$clerk"}));
     }
 }
@@ -244,6 +262,28 @@ fn an_old_database_has_no_drift_and_goes_on() {
 }
 
 #[test]
+fn an_old_database_goes_on_under_a_new_master_key() {
+    for fixture in Fixture::all() {
+        let database = fixture.database();
+        let clock = std::sync::Arc::new(ManualClock::at(fixture.held.people.made_at));
+        let config = govledger_ledger::Config { clock, ..database.config() };
+        crate::harness::block_on(govledger_ledger::rotate(&config, None, drop)).unwrap();
+        let (server, company, _) = fixture.held.people.serve(&database);
+        history::keyed_task(&company).is(201).records(&[]).has(fixture.held.keyed_answer.clone());
+        company.by("clerk").call(history::payment("rent")).is(201).has(json!({"approval_id": "$approved"}));
+        company
+            .step_up(OWNER)
+            .by_owner()
+            .post("/agents", history::clerk())
+            .is(200)
+            .has(json!({"id": "$clerk"}));
+        fixture.is_extended_by(company.export().path().to_str().unwrap());
+        server.stop();
+        maintain(&database, &["drift"]);
+    }
+}
+
+#[test]
 fn an_old_export_can_be_imported_and_goes_on() {
     for fixture in Fixture::all() {
         let database = fixture.imported();
@@ -276,19 +316,18 @@ fn an_old_feed_is_served_whole_and_a_row_that_was_changed_before_the_upgrade_is_
 
 #[test]
 fn an_old_folder_keeps_its_root_token_and_a_new_folder_does_not_get_it() {
-    for fixture in Fixture::all() {
-        let (database, token) =
-            (fixture.database(), fs::read_to_string(fixture.path("data/root-token")).unwrap());
-        Server::start(database.config()).stop();
-        fs::remove_file(database.data_dir().join("root-token")).unwrap();
-        Server::start(database.config()).stop();
-        assert_eq!(database.root_token(), token.trim(), "it is known never to have been replaced");
+    let fixture = Fixture::first();
+    let (database, token) =
+        (fixture.database(), fs::read_to_string(fixture.path("data/root-token")).unwrap());
+    Server::start(database.config()).stop();
+    fs::remove_file(database.data_dir().join("root-token")).unwrap();
+    Server::start(database.config()).stop();
+    assert_eq!(database.root_token(), token.trim(), "it is known never to have been replaced");
 
-        let restored = fixture.database();
-        fs::remove_dir_all(restored.data_dir().join("anchors")).unwrap();
-        fs::remove_file(restored.data_dir().join("root-token")).unwrap();
-        let (_server, company, _) = fixture.held.people.serve(&restored);
-        assert_ne!(restored.root_token(), token.trim());
-        company.by_owner().get("/me").fails(503, "ledger_unanchored");
-    }
+    let restored = fixture.database();
+    fs::remove_dir_all(restored.data_dir().join("anchors")).unwrap();
+    fs::remove_file(restored.data_dir().join("root-token")).unwrap();
+    let (_server, company, _) = fixture.held.people.serve(&restored);
+    assert_ne!(restored.root_token(), token.trim());
+    company.by_owner().get("/me").fails(503, "ledger_unanchored");
 }

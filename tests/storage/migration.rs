@@ -13,7 +13,7 @@ const ACTIONS: &str = "SELECT company_id, id, agent_id, run_id, action_type, res
 
 /// The first fixture, on the database that this run of the tests is for, as its release left it.
 fn released() -> (Fixture, Database) {
-    let fixture = Fixture::all().next().unwrap();
+    let fixture = Fixture::first();
     let database = fixture.released(Database::new());
     (fixture, database)
 }

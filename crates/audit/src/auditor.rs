@@ -171,7 +171,7 @@ impl Auditor {
         let finding = self.weigh();
         // In a log that fails, a signature may be false.
         if finding.is_none() {
-            self.trust.report(&self.pinned, &mut self.report);
+            self.trust.report(&self.pinned, &self.laws, &mut self.report);
         }
         self.notices.name_parties(&mut self.report);
         let settled = self.report.anchor.as_ref().map_or(0, |anchor| anchor.size);

@@ -56,6 +56,6 @@ pub use replay::{
 };
 pub use report::{
     AcceptEntry, ClockResetEntry, CorrectionEntry, Coverage, ErasedTexts, ErasureEntry, NotChecked,
-    OverrunEntry, Party, Report, ResumeEntry, Sample, TextCounts, Verdict,
+    OverrunEntry, Party, Report, ResumeEntry, RotationEntry, Sample, TextCounts, Verdict,
 };
 pub use trust::{BreakEntry, BreakKind, DecisionEntry, Unproven};

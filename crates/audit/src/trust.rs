@@ -6,6 +6,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use govledger_laws::Laws;
 use govledger_model::{
     Action, ApprovalId, Class, Event, Fact, Fingerprint, KeyId, PrincipalId, Ruling, Seq, Statement,
     Timestamp,
@@ -38,6 +39,10 @@ pub struct DecisionEntry {
     pub key: Option<Fingerprint>,
     /// Why it rests on the server's word, if it does.
     pub reason: Option<Unproven>,
+    /// Text is erased, redacted or masked, so the call that was made is known to be the approved one only in its tool
+    /// and amount.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub use_not_compared: bool,
 }
 
 /// Why a decision rests on the server's word.
@@ -121,8 +126,13 @@ struct Enrolment {
     added: (Seq, Timestamp),
     /// Whether it was ever more than pending.
     has_counted: bool,
-    /// With the key that signed for that.
-    revoked: Option<(Seq, Timestamp, Option<Fingerprint>)>,
+    revoked: Option<Revocation>,
+}
+
+struct Revocation {
+    event: (Seq, Timestamp),
+    signer: Option<Fingerprint>,
+    is_by_holder: bool,
 }
 
 struct Vouch {
@@ -160,6 +170,7 @@ impl Trust {
             person: Party::principal(actor),
             key: signer.clone(),
             reason: None,
+            use_not_compared: false,
         };
         match &event.fact {
             Fact::ApprovalRequest(it) => {
@@ -206,7 +217,9 @@ impl Trust {
             }
             Fact::KeyRevoke(_) => {
                 if let Some(enrolment) = self.enrolments.get_mut(&event.subject_as()) {
-                    enrolment.revoked = Some((event.seq, event.at, signer));
+                    let is_by_holder = enrolment.holder == actor;
+                    enrolment.revoked =
+                        Some(Revocation { event: (event.seq, event.at), signer, is_by_holder });
                 }
             }
             _ => {}
@@ -233,7 +246,7 @@ impl Trust {
     }
 
     /// Sorts the decisions, and lists the breaks.
-    pub(crate) fn report(&self, pinned: &[Fingerprint], report: &mut Report) {
+    pub(crate) fn report(&self, pinned: &[Fingerprint], laws: &Laws, report: &mut Report) {
         let trusted = self.trusted(pinned);
         let is_trusted =
             |key: &Option<Fingerprint>| key.as_ref().is_some_and(|key| trusted.contains_key(key));
@@ -246,12 +259,16 @@ impl Trust {
                 continue;
             }
             let span = bound.entry(it.holder).or_default().entry(&it.key).or_insert((it.added.0, Seq::MAX));
-            match &it.revoked {
-                Some((seq, _, signer)) if is_trusted(signer) => span.1 = *seq,
-                Some((seq, at, _)) => {
-                    breaks.push(entry((*seq, *at), BreakKind::UnsignedRevocation, it.holder, Some(&it.key)))
-                }
-                None => {}
+            span.0 = span.0.min(it.added.0);
+            let Some(Revocation { event, signer, is_by_holder }) = &it.revoked else { continue };
+            if signer
+                .as_ref()
+                .and_then(|key| trusted.get(key))
+                .is_some_and(|is_owners| *is_owners || *is_by_holder)
+            {
+                span.1 = event.0;
+            } else {
+                breaks.push(entry(*event, BreakKind::UnsignedRevocation, it.holder, Some(&it.key)));
             }
         }
         for (decision, is_grave) in &self.decisions {
@@ -268,7 +285,8 @@ impl Trust {
             };
             let list =
                 if reason.is_some() { &mut report.unsigned_decisions } else { &mut report.signed_decisions };
-            list.push(DecisionEntry { reason, ..decision.clone() });
+            let use_not_compared = decision.subject.is_some_and(|id| laws.could_not_compare(id.into()));
+            list.push(DecisionEntry { reason, use_not_compared, ..decision.clone() });
         }
         breaks.sort_by_key(|it| it.sequence);
         (report.pinned_keys, report.trust_breaks) =

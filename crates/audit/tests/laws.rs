@@ -21,6 +21,7 @@ mod recalls;
 mod refusals;
 mod rejections;
 mod reserved_needs_owner;
+mod rotations;
 pub(crate) mod settlements;
 mod signed_by_person;
 mod standing_approvals;

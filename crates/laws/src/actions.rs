@@ -190,11 +190,7 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
         },
         Fact::AgentLift(lifted) => Profile {
             cascade: Cascade::of(lifted.cause, Effect::Lift),
-            signed: Some(if lifted.cause.is_some() {
-                Signed::Never
-            } else {
-                Signed::Lift(Some(lifted.flag_id))
-            }),
+            signed: Some(if lifted.cause.is_some() { Signed::Never } else { Signed::Lift(lifted.flag_id) }),
             reserved: Reserved::UnlessOwed,
             flag: Some(Flag::Lift(lifted)),
             timer: (lifted.cause == Some(Cause::StopLifted)).then_some(Timer::OwedLift),
@@ -210,7 +206,7 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
         },
         Fact::AgentLiftAll(ended) => Profile {
             reserved: Reserved::Always,
-            signed: Some(Signed::Lift(None)),
+            signed: Some(Signed::EndOfStop),
             flag: Some(Flag::LiftAll(ended)),
             ..by(Who::NamedByAnotherLaw)
         },
@@ -481,6 +477,11 @@ pub(crate) fn profile(fact: &Fact) -> Profile<'_> {
             credential: Some(Credential::RevokeAll),
             suspension: Some(Suspension::FlagEveryModel { flagged_count: None }),
             approval: Some(Approval::EndAll),
+            ..by(Who::Nobody)
+        },
+        Fact::LogRotate(rotated) => Profile {
+            root_since: Some(Version::Two),
+            credential: Some(Credential::VoidAuthenticators { unlocked: &rotated.unlocked_token_ids }),
             ..by(Who::Nobody)
         },
         Fact::LogAccept(_) => Profile { root_since: Some(Version::Two), ..by(Who::Nobody) },

@@ -1,6 +1,8 @@
 //! Checks each command of a log against every law.
 
-use govledger_model::{Event, Seq};
+use std::collections::BTreeSet;
+
+use govledger_model::{ApprovalId, Event, Fact, Seq};
 
 use crate::{
     Entry, Law,
@@ -40,6 +42,8 @@ pub struct Laws {
     state: State,
     /// For each of [`TEXT_LAWS`], the events at which it missed a text.
     missed_counts: [u64; TEXT_LAWS.len()],
+    /// The approvals whose use, once or as a standing approval, could not be compared with them in full.
+    uncompared: BTreeSet<ApprovalId>,
 }
 
 impl Laws {
@@ -58,6 +62,12 @@ impl Laws {
             for (count, (_, misses_text)) in self.missed_counts.iter_mut().zip(TEXT_LAWS) {
                 *count += u64::from(misses_text(&case));
             }
+            if let Fact::ToolCall(call) = &entry.event.fact
+                && approval_binds::misses_text(&case)
+            {
+                let standing = self.state.approvals.standing_of(call).map(|it| it.terms.approval_id);
+                self.uncompared.extend(call.approval_id.or(standing));
+            }
             let made = case.profile.new_ids(&entry.event);
             actor_had_authority::claim_ids(&mut self.state.ids, &entry.event, made)
                 .map_err(Breach::of(Law::ActorHadAuthority, &entry.event))?;
@@ -69,6 +79,11 @@ impl Laws {
             Some(Entry { event, .. }) => i1::holds(&self.state, event.at).map_err(Breach::of(Law::I1, event)),
             None => Ok(()),
         }
+    }
+
+    /// Whether an erased, redacted or masked text hides if a call made under this approval was the approved one.
+    pub fn could_not_compare(&self, approval: ApprovalId) -> bool {
+        self.uncompared.contains(&approval)
     }
 
     /// How many tool calls, allowed or paused, each law had to judge without a text that could have mattered.

@@ -151,7 +151,7 @@ impl State {
                 // Version 1 had no action that ends a stop, so its first lift stands for one.
                 principals.is_stopped &= *version != Version::One;
             }
-            Fact::AgentFlagAll(stop) => principals.stop(stop.flags_follow),
+            Fact::AgentFlagAll(stop) => principals.stop(stop.flags_follow, event.at),
             Fact::AgentLiftAll(end) => principals.end_stop(end.lifts_follow),
             Fact::AgentCustodyLapse(_) => principals.note_lapse(event),
             Fact::AgentBillingModeSet(set)
@@ -184,6 +184,10 @@ impl State {
             }
             Fact::TotpEnrol(enrolled) => {
                 authenticators.enrol(id.into(), &caller.minters, &principals.owners, enrolled.unconfirmed)
+            }
+            Fact::LogRotate(rotated) => {
+                *origin = name_of(&rotated.verifier_key);
+                rotated.unlocked_token_ids.iter().for_each(|id| credentials.unlock(*id))
             }
             Fact::TotpReset(ended) if !ended.no_change => authenticators.reset(id.into()),
             Fact::Refused(action, refused) => {

@@ -47,8 +47,6 @@ pub const APPROVERS: u32 = 5;
 pub const LIVE_TOKENS: usize = 1_000;
 /// Keys that are not revoked, per person.
 pub const LIVE_KEYS: usize = 20;
-/// Keys with the revoked ones, per person.
-pub const KEYS: usize = 1_000;
 /// Live root delegations, and live carved ones, per holder.
 pub const LIVE_DELEGATIONS: usize = 1_000;
 /// Open runs, per agent.

@@ -43,7 +43,10 @@ pub(crate) fn encoded(line: &str) -> Checked<Vec<u8>> {
 
 pub(crate) fn verify(line: &str, statement: &str, armored: &str) -> Checked<()> {
     let key = parse(line)?;
-    let signature = SshSig::from_pem(armored).map_err(|_| "This is not what `ssh-keygen -Y sign` writes.")?;
+    let signature = SshSig::from_pem(armored)
+        .ok()
+        .filter(|it| it.version() == SshSig::VERSION && it.reserved().is_empty());
+    let signature = signature.ok_or("This is not what `ssh-keygen -Y sign` writes.")?;
     require(signature.namespace() == NAMESPACE, "The signature's namespace must be `govledger`.")?;
     key.verify(NAMESPACE, statement.as_bytes(), &signature).map_err(|_| WRONG)?;
     // The library checks that the flags are signed, and not what they say.

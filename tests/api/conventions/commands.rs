@@ -103,6 +103,8 @@ fn every_command_of_a_suspended_model_is_refused_but_heartbeats_settlement_and_w
     let commands = commands(&world);
     world.flagged("scout");
     for command in commands.iter().filter(|command| !command.path.ends_with("/authorize")) {
+        // Beyond 60 a minute, refusals are only counted.
+        world.pass_seconds(2);
         let send = || command.send_by(world.by("scout"));
         if ["/heartbeat", "/settle", "/withdraw"].iter().any(|end| command.path.ends_with(end)) {
             send().is(200);
@@ -118,6 +120,7 @@ fn the_root_token_has_no_authority_for_any_other_command() {
     let restricts =
         |path: &str| ["/deprovision", "/suspension", "/suspensions"].iter().any(|end| path.ends_with(end));
     for command in commands(&world).iter().filter(|command| !restricts(command.path)) {
+        world.pass_seconds(2);
         match command.is_for_root() {
             true => command.send_by(world.by_owner()).is_forbidden("root_only"),
             false => command.send_by(world.by_root()).is_forbidden("root_not_allowed"),

@@ -43,7 +43,7 @@ pub(in crate::simulator) fn add_signature(
             Statement::decision(*id, body, dice.memory.request_hashes.get(id).copied().unwrap_or_default())
         }
         Command::Lift(id, _) => Statement::lift(*id, dice.state.agents.get(*id)?.flag.as_ref()?.id),
-        Command::LiftAll(_) => Statement::of(Action::AgentLiftAll),
+        Command::LiftAll(_) => Statement::lift_all(dice.state.company.emergency_stop_at),
         Command::RevokeKey(id, _) => about(Action::KeyRevoke, &dice.state.keys.get(*id)?.key),
         _ => return None,
     };

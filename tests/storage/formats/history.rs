@@ -1,14 +1,14 @@
-//! The history that a fixture holds: every action, over two epochs, and then work that is still open.
+//! The history that a fixture holds: every action, over three epochs, and then work that is still open.
 
-use std::{collections::BTreeSet, env, fs};
+use std::{collections::BTreeSet, env, fs, process::Command};
 
-use govledger_model::{Action, FORMAT_VERSION};
+use govledger_model::Action;
 use serde_json::{Value, json};
 
-use super::{Fixture, Held, People, copy, receipts};
+use super::{DUMP, Fixture, Held, LATER, People, copy, receipts};
 use crate::{
     api::conventions::catalogue,
-    harness::{Company, OWNER, Reply, TOKENS, World, because, grant, with},
+    harness::{Company, Database, OWNER, Reply, TOKENS, World, because, block_on, grant, with},
 };
 
 const WRITE: &str = "GOVLEDGER_WRITE_FIXTURE";
@@ -101,6 +101,13 @@ fn open_work(world: &World) {
     world.name("session", &world.by("clerk").call(json!({"tool": "read_file"})).is(201).string("run_id"));
     world.paused("clerk", payment("rent"), "approved").paused("clerk", payment("wages"), "pending");
     world.decide(OWNER, "approved", "approved").is(200);
+
+    let (laptop, phone) = (("signer", "laptop-of-signer"), ("signer", "phone-of-signer"));
+    world.admin("signer").has_key("signer", laptop.1).has_key("signer", phone.1).vouch(laptop, phone).is(200);
+    for key in [laptop, phone] {
+        world.paused("clerk", payment(key.1), "signed").approve_with(key, "signed").is(200);
+    }
+    world.paused("clerk", payment("taxes"), "to-sign");
 }
 
 fn proof_of(company: &Company, reply: Reply<'_>) -> String {
@@ -114,12 +121,31 @@ fn named<const N: usize>(
     names.into_iter().map(move |name| (name.to_owned(), value(name)))
 }
 
-/// With `GOVLEDGER_WRITE_FIXTURE` set, it also saves that history as the fixture of this format.
+/// The database as plain statements, without the lines that only `psql` understands.
+fn dump(url: &str) -> String {
+    let program = format!("{}/pg_dump", env::var("GOVLEDGER_TEST_POSTGRES_BIN").unwrap());
+    let dumped = Command::new(program)
+        .args(["--rows-per-insert=100", "--no-owner", "--no-privileges", url])
+        .output()
+        .unwrap();
+    assert!(dumped.status.success(), "{dumped:?}");
+    String::from_utf8(dumped.stdout)
+        .unwrap()
+        .split_inclusive('\n')
+        .filter(|line| !line.starts_with('\\'))
+        .collect()
+}
+
+/// With `GOVLEDGER_WRITE_FIXTURE` set, it also saves that history as the fixture of this release and database.
 #[test]
 fn the_history_has_every_action() {
     let mut world = catalogue::furnished();
     let first_proof = every_command(&world);
     every_consequence(&world);
+    world.stop();
+    block_on(govledger_ledger::rotate(&world.config, None, drop)).unwrap();
+    world.start();
+    world.step_up(OWNER);
     // A snapshot is left here, so that a later start has both that and events after it.
     world.config.snapshot_every = 1;
     world.restart();
@@ -143,14 +169,27 @@ fn the_history_has_every_action() {
     assert!(world.log_size() > LEAST_EVENTS, "{} events", world.log_size());
     world.passes_audit();
 
-    let ids = ["company", OWNER, "scout", "clerk", "clerk-token", "session", "approved", "pending"];
+    let ids = [
+        "company",
+        OWNER,
+        "scout",
+        "clerk",
+        "clerk-token",
+        "session",
+        "approved",
+        "pending",
+        "signer",
+        "to-sign",
+    ];
     let held = Held {
         people: People {
             made_at: world.in_seconds(60),
             first_key: world.verifier_key.clone(),
             ids: named(ids, |name| world.id(name)).collect(),
-            tokens: named([OWNER, "scout", "clerk", "capability", "voided"], |name| world.token(name))
-                .collect(),
+            tokens: named([OWNER, "scout", "clerk", "capability", "voided", "signer"], |name| {
+                world.token(name)
+            })
+            .collect(),
         },
         last_key: world.by_root().get("").is(200).string("verifier_key"),
         otpauth_uri,
@@ -162,12 +201,14 @@ fn the_history_has_every_action() {
     assert_eq!(world.sql("SELECT count(*) FROM snapshots"), [["1"]]);
 
     if env::var_os(WRITE).is_some() {
-        assert!(!world.database.is_postgres(), "a fixture is made on SQLite");
-        let folder = Fixture::folder_of(FORMAT_VERSION);
+        let folder = Fixture::folder_of(&format!("{}/{}", LATER[LATER.len() - 1], Database::kind()));
         fs::remove_dir_all(&folder).ok();
         world.sql("VACUUM");
         copy(&world.database.data_dir(), &folder.join("data"));
-        fs::remove_file(folder.join("data/ledger.lock")).unwrap();
+        fs::remove_file(folder.join("data/ledger.lock")).ok();
+        if let Some(url) = &world.database.url {
+            fs::write(folder.join(DUMP), dump(url)).unwrap();
+        }
         copy(export.path(), &folder.join("export"));
         fs::write(folder.join("first-epoch.proof"), first_proof).unwrap();
         fs::write(folder.join("last-epoch.proof"), last_proof).unwrap();

@@ -257,6 +257,10 @@ pub(crate) enum Credential<'a> {
     AddKey,
     /// No token, key or capability may be left.
     RevokeAll,
+    /// No authenticator may be left. Only a person who could not enrol another has tokens unlocked.
+    VoidAuthenticators {
+        unlocked: &'a [govledger_model::TokenId],
+    },
 }
 
 /// What an event does with tasks and runs.
@@ -274,8 +278,8 @@ pub(crate) enum Work<'a> {
 #[derive(Clone, Copy)]
 pub(crate) enum Signed<'a> {
     Decision(&'a ApprovalDecided),
-    /// Of this flag, or else of the emergency stop.
-    Lift(Option<FlagId>),
+    Lift(FlagId),
+    EndOfStop,
     Enrolment(&'a KeyAdded),
     /// Of a key of this person, here and below.
     Vouch(PrincipalId),

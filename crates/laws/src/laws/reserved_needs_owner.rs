@@ -109,6 +109,7 @@ fn check_new_owner(case: &Case<'_>) -> Holds {
         credentials.held_by(person.id).filter(|(id, _)| !stays_signed_in || *id != case.caller.token_id());
     let mut minters = (tokens.map(|(_, token)| &token.minters))
         .chain(authenticators().filter(|_| !stays_signed_in).map(|it| &it.minters))
+        .chain(case.state.keys.held_by(person.id).filter(|_| !stays_signed_in).map(|it| &it.minters))
         .flat_map(|minters| minters.known_in(case.state.version));
     let is_trusted = minters.all(|minter| minter == person.id || owners.contains(&minter));
     require(is_trusted, "the new owner keeps a credential that someone who is no owner minted")

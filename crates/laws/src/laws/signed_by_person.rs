@@ -24,7 +24,11 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
         Signed::Decision(decided) => return check_decision(case, decided, own),
         Signed::Enrolment(added) => return check_enrolment(case, added, own),
         Signed::Lift(flag_id) => {
-            (Statement { subject: event.subject, flag_id, ..own }, state.has_key(person))
+            (Statement { subject: event.subject, flag_id: Some(flag_id), ..own }, state.has_key(person))
+        }
+        Signed::EndOfStop => {
+            let emergency_stop_at = state.principals.stopped_at.filter(|_| state.principals.is_stopped);
+            (Statement { emergency_stop_at, ..own }, state.has_key(person))
         }
         Signed::StepUp => (Statement { subject: event.subject, ..own }, true),
         Signed::SignIn => (Statement::of(event.action()), true),

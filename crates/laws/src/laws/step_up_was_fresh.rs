@@ -19,7 +19,14 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
             return require(case.caller.actor.token_id == event.subject, "only the token used steps up");
         }
         StepUp::IfFirstKey { pending: true } => return Ok(()),
-        StepUp::IfFirstKey { pending: false } => has_authenticator(case.caller.actor.id.unwrap_or_default()),
+        StepUp::IfFirstKey { pending: false } => {
+            let has_one = has_authenticator(case.caller.actor.id.unwrap_or_default());
+            // An invitation outlasts the loss of what it was locked for.
+            if !has_one && case.caller.token.as_ref().is_some_and(|token| token.is_invitation) {
+                return Ok(());
+            }
+            has_one
+        }
         StepUp::IfUnsignedRevocation(holder) => {
             let is_pending = state.keys.live.get(&event.subject_as()).is_some_and(|key| key.is_pending);
             !case.caller.is(holder) && !is_pending && event.fact.signature().is_none()

@@ -21,6 +21,8 @@ pub(crate) struct Token {
     pub(crate) minters: Minters,
     pub(crate) is_locked: bool,
     pub(crate) is_invitation: bool,
+    /// The same, but not ended by an upgrade, after which a server may still hold the token locked.
+    pub(crate) awaits_code: bool,
     pub(crate) stepped_up_at: Option<Timestamp>,
 }
 
@@ -79,6 +81,7 @@ impl Credentials {
             minters: if issued.kind == TokenKind::Interactive { minters } else { minters.of_api_token() },
             is_locked: issued.locked,
             is_invitation: issued.invitation,
+            awaits_code: issued.locked,
             stepped_up_at: None,
         };
         self.copies.add(id, holder, caller.is(holder).then(|| caller.token_id()));
@@ -102,7 +105,12 @@ impl Credentials {
     pub(super) fn step_up(&mut self, event: &Event) {
         if let Some(token) = self.tokens.get_mut(&event.subject_as()) {
             (token.is_locked, token.stepped_up_at) = (false, Some(event.at));
+            token.awaits_code = false;
         }
+    }
+
+    pub(super) fn unlock(&mut self, id: TokenId) {
+        self.tokens.entry(id).and_modify(|token| (token.is_locked, token.awaits_code) = (false, false));
     }
 
     pub(super) fn unlock_tokens_of(&mut self, person: PrincipalId) {

@@ -13,6 +13,7 @@ pub(crate) struct Key {
     pub(crate) fingerprint: Fingerprint,
     pub(crate) public: PublicKey,
     pub(crate) is_pending: bool,
+    pub(crate) is_vouched: bool,
     /// Those of the token that enrolled it, or of the key that last vouched for it.
     pub(crate) minters: Minters,
     /// Those of them who were no owner then.
@@ -53,6 +54,7 @@ impl Keys {
             fingerprint: fingerprint.clone(),
             public: added.public_key.clone(),
             is_pending: added.pending,
+            is_vouched: false,
             minters: minters.clone(),
             untrusted: minters.all() - owners,
         };
@@ -70,7 +72,7 @@ impl Keys {
             untrusted = minters.all() - owners;
         }
         if let Some(key) = self.live.get_mut(&id) {
-            (key.is_pending, key.minters, key.untrusted) = (false, minters, untrusted);
+            (key.is_pending, key.is_vouched, key.minters, key.untrusted) = (false, true, minters, untrusted);
         }
     }
 

@@ -89,6 +89,8 @@ pub(crate) struct Principals {
     departures: BTreeMap<PrincipalId, Departure>,
     /// Whether an emergency stop is open.
     pub(crate) is_stopped: bool,
+    /// When the latest stop began.
+    pub(crate) stopped_at: Option<Timestamp>,
     pub(crate) owed: Owed,
 }
 
@@ -143,7 +145,8 @@ impl Principals {
         });
     }
 
-    pub(super) fn stop(&mut self, flags_follow: bool) {
+    pub(super) fn stop(&mut self, flags_follow: bool, now: Timestamp) {
+        self.stopped_at = self.stopped_at.filter(|_| self.is_stopped).or(Some(now));
         self.is_stopped = true;
         if flags_follow {
             self.owed.flags = self.all().filter(|it| it.is_present_model()).map(|it| it.id).collect();

@@ -1,8 +1,10 @@
 //! The commands that share one commit. Each is decided against the state that the one before it left.
 
-use govledger_model::{Command, CorrelationId, Digest, RULES_VERSION, Receipted, Refusal, Seq, Timestamp};
+use govledger_model::{
+    Command, CorrelationId, Digest, LogRotated, RULES_VERSION, Reason, Receipted, Refusal, Seq, Timestamp,
+};
 use govledger_projections::Record;
-use govledger_rules::{Changes, Context, Request, Secret, Supplied, Verdict};
+use govledger_rules::{Changes, Context, Credential, Request, Secret, Supplied, Verdict};
 use uuid::Uuid;
 
 use crate::integrity::chain::Chain;
@@ -171,7 +173,7 @@ impl Batch {
         {
             return Ok(());
         }
-        self.check_clock(&submission.command)?;
+        self.check_clock(queued)?;
         self.upgrade()
     }
 
@@ -183,6 +185,14 @@ impl Batch {
             while self.record_timers()? {}
         }
         Ok(())
+    }
+
+    /// Records all that is due, however much that is, and then the handover to a new master key.
+    pub(crate) fn rotate(&mut self, next: LogRotated, reason: Option<&Reason>) -> Result<()> {
+        while self.record_timers()? {}
+        self.upgrade()?;
+        let context = self.context(Uuid::now_v7().into(), [0; 32]);
+        self.record(govledger_rules::rotate(&self.extension.chain.state, next, reason, &context))
     }
 
     /// The events whose presentations the rules need for a command.
@@ -222,7 +232,7 @@ impl Batch {
         supplied: &Supplied,
     ) -> Result<Outcome> {
         let (submission, entropy) = (&queued.submission, self.entropy.draw());
-        self.check_clock(&submission.command)?;
+        self.check_clock(queued)?;
         if let Some(stored) = self.replay(queued) {
             return Ok(Outcome { answer: stored?, secret: None, texts: Texts::default() });
         }
@@ -234,14 +244,16 @@ impl Batch {
         outcome
     }
 
-    fn check_clock(&self, command: &Command) -> Result<()> {
+    fn check_clock(&self, queued: &QueuedCommand) -> Result<()> {
+        let (command, signs_in) =
+            (&queued.submission.command, matches!(*queued.bearer.credential, Credential::Passkey(_)));
         let moment = Moment { now: self.clock, leap_seconds: self.leap_seconds };
         if command.operation().only_restricts {
             Ok(())
         } else if matches!(command, Command::ResetClock(_)) {
             moment.require_certain()
-        } else if matches!(command, Command::StepUp(_) | Command::StepUpByKey(_)) {
-            // A locked token can flag nothing until it has stepped up.
+        } else if signs_in || matches!(command, Command::StepUp(_) | Command::StepUpByKey(_)) {
+            // A locked token can flag nothing until it has stepped up, nor a passkey until it has signed in.
             check_clock(Moment { leap_seconds: 0, ..moment }, &self.extension.chain.state)
         } else {
             check_clock(moment, &self.extension.chain.state)

@@ -41,7 +41,7 @@ impl Forbidden {
                 "The policy names who approves this, and you are not among them. See its `approvers`."
             }
             Self::TokenFromAdmin => {
-                "An admin minted this token and may have kept it, so it cannot decide in your name. Ask an owner for a token, or to vouch for your passkey and then sign in again; or the operator for `govledger token recover`."
+                "This token or key came through an admin, who may have kept it, so it cannot decide in your name. Ask an owner for a token, or to vouch for your key (with a passkey, sign in again after that); or ask the operator for `govledger token recover`."
             }
             Self::TokenFromFormerOwner => {
                 "A former owner minted both your token and the one that asked, and may have kept them. Ask an owner for a new token."

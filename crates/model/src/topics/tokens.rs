@@ -105,4 +105,7 @@ pub struct TokensRevoked {
     /// The principal.
     pub id: PrincipalId,
     pub revoked_token_ids: Vec<TokenId>,
+    /// Their passkeys that still sign in. Revoke any that they do not know.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub passkey_ids: Vec<crate::KeyId>,
 }

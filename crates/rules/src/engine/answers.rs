@@ -140,7 +140,10 @@ fn resource(by: &Caller<'_>, draft: &Draft<'_>, reply: Reply, trial: Option<&Tri
             .into()
         }
         Reply::TokensRevoked(id) => {
-            TokensRevoked { id, revoked_token_ids: revoked().map(|token| token.id).collect() }.into()
+            let passkeys = state.active_keys(id).filter(|it| it.key.public_key.passkey.is_some());
+            let passkey_ids = passkeys.map(|it| it.key.id).collect();
+            TokensRevoked { id, revoked_token_ids: revoked().map(|token| token.id).collect(), passkey_ids }
+                .into()
         }
         Reply::Enrolment(id) => Enrolment { id, secret: None, otpauth_uri: None }.into(),
         Reply::Key(id) => state.key(state.keys.get(id)?).into(),

@@ -62,8 +62,8 @@ pub(crate) fn decide(by: &Caller<'_>, draft: &mut Draft<'_>, id: ApprovalId, bod
     // Saying no lets nothing happen, so it needs no code and no signature. A signature shows all that a code would.
     let (approves, is_blocked) =
         (body.decision == Ruling::Approved, approval.class.is_some_and(Class::is_blocked));
-    let must_sign =
-        approves && (approval.approvers.iter().any(|it| it.signed) || (is_blocked && by.has_key()));
+    let must_sign = by.may_be_requester_of(&approval)
+        || (approves && (approval.approvers.iter().any(|it| it.signed) || (is_blocked && by.has_key())));
     if approves && (is_blocked || by.must_prove_presence(&approval)) && !must_sign && body.signature.is_none()
     {
         by.require_step_up()?;
@@ -100,6 +100,9 @@ pub(crate) fn decide(by: &Caller<'_>, draft: &mut Draft<'_>, id: ApprovalId, bod
     require(request_hash.is_some() || body.signature.is_none(), Refusal::NotFound)?;
     let statement = Statement::decision(id, body, request_hash.unwrap_or_default());
     let signature = by.signed(draft, statement, body.signature.as_deref(), must_sign)?;
+    if let Some(key) = signature.as_ref().and_then(|it| by.state.keys.with_fingerprint(&it.key)) {
+        by.require_no_admin_among(&key.minters)?;
+    }
 
     let standing_approval_id = match &body.remember {
         Some(remember) => standing::remember(by, draft, &approval, remember)?,

@@ -40,7 +40,7 @@ pub(crate) fn add(by: &Caller<'_>, draft: &mut Draft<'_>, body: &AddKey) -> Rule
     let (fingerprint, pending) =
         (govledger_signatures::fingerprint(&public_key).map_err(flawed)?, by.has_key());
     // A key steps up, so a token alone must not get one past an authenticator.
-    if !pending && (by.is_locked() || by.state.can_step_up(person.id)) {
+    if !pending && ((by.is_locked() && !token.invitation) || by.state.can_step_up(person.id)) {
         by.require_step_up()?;
     }
     let statement = Statement::about_key(Action::KeyAdd, person.id, fingerprint.clone());
@@ -59,12 +59,8 @@ pub(crate) fn add(by: &Caller<'_>, draft: &mut Draft<'_>, body: &AddKey) -> Rule
         let has_ended = known.key.principal_id == person.id && known.key.status == KeyStatus::Revoked;
         require(has_ended, Refusal::Conflict("This key is enrolled already."))?;
     }
-    let has_room =
-        keys.held_by(person.id).count() < limits::LIVE_KEYS && keys.count_of(person.id) < limits::KEYS;
-    require(
-        has_room,
-        Refusal::LimitReached("A person has at most 20 keys, and 1,000 with the revoked ones."),
-    )?;
+    let has_room = keys.held_by(person.id).count() < limits::LIVE_KEYS;
+    require(has_room, Refusal::LimitReached("You have 20 keys. Revoke some."))?;
 
     let id: KeyId = draft.new_id();
     let added = KeyAdded { public_key, pending, signature: body.signature.clone() };
@@ -146,7 +142,13 @@ pub(crate) fn step_up(by: &Caller<'_>, draft: &mut Draft<'_>, body: &WithSignatu
 /// Mints the token that a browser's session stands for, for a caller whose credential is a passkey's signature.
 pub(crate) fn sign_in(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
     let (record, signature) = by.passkey().ok_or(Refusal::Unauthenticated)?;
-    tokens::require_room(by, record.key.principal_id)?;
+    // Other tokens do not count, or their thief could keep the person from signing in to revoke them.
+    let of_passkeys = tokens::live(by, record.key.principal_id)
+        .filter(|token| token.minted_with.is_some_and(|used| by.state.keys.get(KeyId(used.0)).is_some()));
+    require(
+        of_passkeys.count() < limits::LIVE_TOKENS,
+        Refusal::LimitReached("You have signed in 1,000 times in 12 hours."),
+    )?;
     let issued = TokenIssued {
         expires_at: by.now.plus_seconds(limits::SIGN_IN_SECONDS),
         original_minter_id: record.original_minter_id,

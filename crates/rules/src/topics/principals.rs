@@ -145,7 +145,7 @@ pub(crate) fn update(by: &Caller<'_>, draft: &mut Draft<'_>, id: PrincipalId, bo
         // Leaving ends every token of theirs, so a promotion in the same command must not revoke any again.
         departure::record_cascades(by, draft, target, None, Minted::AsNonOwner);
         if is_promotion {
-            promotion::reset_tainted_totp(by, draft, target);
+            promotion::end_tainted_factors(by, draft, target);
         }
     } else if is_promotion {
         promotion::revoke_tainted(by, draft, target);

@@ -4,7 +4,7 @@ use govledger_model::{
     AddOwner, Cause, CreateAgent, Ended, Fact, IssueToken, Kind, Label, OwnerAdded, OwnerRecovered,
     PrincipalId, Recover, Refusal, TextField, TextRecord, Token, TokenIssued, limits,
 };
-use govledger_projections::{Minters, Principal};
+use govledger_projections::{KeyRecord, Minters, Principal};
 
 use crate::engine::answers::Reply;
 use crate::engine::draft::Draft;
@@ -92,7 +92,7 @@ fn namesake<'a>(by: &Caller<'a>, draft: &Draft<'_>, name: &Label) -> Ruled<Optio
     }
 }
 
-/// Whoever mints a token may keep it. So a new owner loses each token, and the TOTP secret, that came from someone who
+/// Whoever mints a token may keep it. So a new owner loses each token, key and TOTP secret that came from someone who
 /// is not an owner. One who names themselves keeps those that they did it with: whoever has these is the owner anyway.
 pub(crate) fn revoke_tainted(by: &Caller<'_>, draft: &mut Draft<'_>, person: &Principal) {
     let held = by.state.tokens.held_by(person.id).filter(|token| by.actor().token_id != Some(token.id.0));
@@ -101,10 +101,13 @@ pub(crate) fn revoke_tainted(by: &Caller<'_>, draft: &mut Draft<'_>, person: &Pr
         held.filter(|it| is_tainted(by, person, &by.state.tokens.minters(it.id))),
         Cause::Promotion,
     );
-    reset_tainted_totp(by, draft, person);
+    end_tainted_factors(by, draft, person);
 }
 
-pub(crate) fn reset_tainted_totp(by: &Caller<'_>, draft: &mut Draft<'_>, person: &Principal) {
+/// The same for the keys and the authenticator alone.
+pub(crate) fn end_tainted_factors(by: &Caller<'_>, draft: &mut Draft<'_>, person: &Principal) {
+    let is_lost = |key: &&KeyRecord| !by.is(person.id) && is_tainted(by, person, &key.minters);
+    keys::revoke_all(draft, by.state.keys.held_by(person.id).filter(is_lost), Cause::Promotion);
     if loses_totp(by, person) {
         draft.record(person.id, Fact::TotpReset(Ended::by(Cause::Promotion)));
     }

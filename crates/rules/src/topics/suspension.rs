@@ -1,8 +1,8 @@
 //! Flags, and the refusal of a suspended model.
 
 use govledger_model::{
-    Action, AgentFlagged, AllFlagged, AllLifted, Cause, DelegationId, Fact, FlagLifted, Forbidden, Kind,
-    Lift, LiftAll, PrincipalId, Refusal, Scope, Statement, limits,
+    AgentFlagged, AllFlagged, AllLifted, Cause, DelegationId, Fact, FlagLifted, Forbidden, Kind, Lift,
+    LiftAll, PrincipalId, Refusal, Scope, Statement, limits,
 };
 use govledger_projections::{Principal, State};
 
@@ -80,8 +80,12 @@ pub(crate) fn lift_all(by: &Caller<'_>, draft: &mut Draft<'_>, body: &LiftAll) -
     by.require_reserved()?;
     let lifted = Vec::from_iter(by.state.agents.models().filter(|model| model.has_flag_of_stop()));
     require(!lifted.is_empty() || by.state.company.emergency_stop_at.is_some(), Refusal::StopNotOpen)?;
-    let signature =
-        by.signed(draft, Statement::of(Action::AgentLiftAll), body.signature.as_deref(), by.has_key())?;
+    let signature = by.signed(
+        draft,
+        Statement::lift_all(by.state.company.emergency_stop_at),
+        body.signature.as_deref(),
+        by.has_key(),
+    )?;
     let (lifted_count, lifts_follow) = (lifted.len(), lifted.len() > limits::FLAGS_PER_COMMAND);
     if !lifts_follow {
         lifted.iter().for_each(|model| lift_with_stop(draft, model));

@@ -9,7 +9,7 @@ use govledger_projections::{Principal, Record};
 use crate::engine::answers::Reply;
 use crate::engine::caller::is_live;
 use crate::engine::draft::Draft;
-use crate::topics::principals;
+use crate::topics::{keys, principals};
 use crate::{Caller, Ruled, Secret, require, token_hash};
 
 /// Mints a token: anyone for itself, and an owner or admin for others. Another owner's is reserved.
@@ -23,13 +23,9 @@ pub(crate) fn terms(by: &Caller<'_>, holder: &Principal, body: &IssueToken) -> R
     let issued =
         if by.is(holder.id) { for_itself(by, holder, body)? } else { for_another(by, holder, body)? };
     principals::require_active(holder)?;
-    require_room(by, holder.id)?;
+    let has_room = live(by, holder.id).count() < limits::LIVE_TOKENS;
+    require(has_room, Refusal::LimitReached("This principal has 1,000 live tokens. Revoke some."))?;
     Ok(issued)
-}
-
-pub(crate) fn require_room(by: &Caller<'_>, holder: PrincipalId) -> Ruled<()> {
-    let has_room = live(by, holder).count() < limits::LIVE_TOKENS;
-    require(has_room, Refusal::LimitReached("This principal has 1,000 live tokens. Revoke some."))
 }
 
 /// Whether a person has a token, or a passkey to get one with.
@@ -83,10 +79,15 @@ pub(crate) fn revoke(by: &Caller<'_>, draft: &mut Draft<'_>, id: TokenId) -> Rul
     Ok(Reply::work(id))
 }
 
-/// Revokes every token of a principal.
+/// Revokes every token of a principal. A thief could have enrolled a passkey with one, and sign in again. So where an
+/// owner does this for another, the keys that nobody has vouched for end too.
 pub(crate) fn revoke_held(by: &Caller<'_>, draft: &mut Draft<'_>, id: PrincipalId) -> Ruled {
     require_revoker(by, by.agent(id)?)?;
     revoke_all(draft, by.state.tokens.held_by(id), Cause::Revocation);
+    if by.is_owner() && !by.is(id) {
+        let unvouched = by.state.keys.held_by(id).filter(|it| it.key.vouched_by.is_none());
+        keys::revoke_all(draft, unvouched, Cause::Revocation);
+    }
     draft.record_reasoned(id, Fact::TokenRevokeAll(NoData {}));
     Ok(Reply::TokensRevoked(id))
 }

@@ -39,7 +39,16 @@ fn is_caused(case: &Case<'_>, cause: Cause, effect: Effect<'_>) -> bool {
                 || (main.is_departure && follows_from_departure(case, effect, main_subject))
         }
         Cause::Demotion => is_recalled(case, cause, effect),
-        Cause::Revocation => matches!(effect, Effect::RevokeToken) && follows_from_revocation(case),
+        Cause::Revocation => match ended_key(case, effect) {
+            Some(key) => {
+                let is_by_another_owner = case.caller.is_owner() && !case.caller.is(key.holder);
+                matches!(main_fact, Fact::TokenRevokeAll(_))
+                    && is_by_another_owner
+                    && concerns_main_subject()
+                    && !key.is_vouched
+            }
+            None => matches!(effect, Effect::RevokeToken) && follows_from_revocation(case),
+        },
         Cause::Enrolment => {
             matches!((main_fact, effect), (Fact::KeyAdd(_), Effect::RevokeToken))
                 && case.caller.token_id() == case.event.subject_as()
@@ -54,9 +63,9 @@ fn is_caused(case: &Case<'_>, cause: Cause, effect: Effect<'_>) -> bool {
         }
         Cause::StopLifted => matches!((main_fact, effect), (Fact::AgentLiftAll(_), Effect::Lift)),
         Cause::Promotion => {
-            let is_signed_in_with =
-                matches!(effect, Effect::ResetTotp) || case.caller.token_id() == case.event.subject_as();
-            matches!(effect, Effect::RevokeToken | Effect::ResetTotp)
+            let is_factor = matches!(effect, Effect::ResetTotp | Effect::RevokeKey(_));
+            let is_signed_in_with = is_factor || case.caller.token_id() == case.event.subject_as();
+            (is_factor || matches!(effect, Effect::RevokeToken))
                 && !(is_signed_in_with && case.is_own_succession())
                 && concerns_main_subject()
                 && case.promotes(main.owners, main_subject)
@@ -84,6 +93,7 @@ fn is_caused(case: &Case<'_>, cause: Cause, effect: Effect<'_>) -> bool {
                     || matches!(effect, Effect::Flag | Effect::RevokeToken)
                     || ended_key(case, effect).is_some())
         }
+        Cause::Rotation => matches!((main_fact, effect), (Fact::LogRotate(_), Effect::ResetTotp)),
         // Only the system closes an idle run, and its events are checked as timers.
         Cause::Idle => false,
         Cause::PolicyChanged => precedes_a_change_of_policy(case, effect),

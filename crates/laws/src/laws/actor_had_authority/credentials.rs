@@ -1,7 +1,9 @@
 //! Credentials: the one used was live, a new token is no stronger than its minter may make it, and none
 //! survives its holder's departure or the resumption of the log.
 
-use govledger_model::{Action, Actor, ActorKind, Cause, Fact, Kind, Signature, TokenIssued, TokenKind};
+use govledger_model::{
+    Action, Actor, ActorKind, Cause, Fact, Kind, Signature, TokenId, TokenIssued, TokenKind,
+};
 
 use crate::{
     Entry, Holds,
@@ -117,8 +119,27 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
                 "a credential survives the loss",
             )
         }
+        Some(Credential::VoidAuthenticators { unlocked }) => check_rotation(case, unlocked),
         Some(Credential::RevokeCopies) | None => Ok(()),
     }
+}
+
+fn check_rotation(case: &Case<'_>, unlocked: &[TokenId]) -> Holds {
+    let State { authenticators, credentials, .. } = case.state;
+    require(
+        authenticators.confirmed.is_empty() && authenticators.unconfirmed.is_empty(),
+        "an authenticator survives the key that it derives from",
+    )?;
+    unlocked.iter().try_for_each(|id| {
+        let token = credentials.token(*id).filter(|it| it.awaits_code && it.kind == TokenKind::Interactive);
+        let holder = token.ok_or("it unlocks what is no locked token of a person")?.holder;
+        let mut held = credentials.held_by(holder);
+        require(
+            !case.state.has_key(holder)
+                && !held.any(|(_, other)| other.kind == TokenKind::Interactive && !other.awaits_code),
+            "it unlocks a token whose holder has another way in",
+        )
+    })
 }
 
 fn check_minting(case: &Case<'_>, issued: &TokenIssued) -> Holds {

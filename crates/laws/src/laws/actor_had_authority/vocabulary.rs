@@ -43,7 +43,7 @@ fn versions_that_fit(fact: &Fact) -> (bool, bool) {
         ),
         Fact::ApprovalDecide(decided) => (!decided.partial, true),
         Fact::ApprovalWithdraw(_) | Fact::TokenRevokeAll(_) | Fact::AgentLiftAll(_) | Fact::AgentCustodyLapse(_)
-        | Fact::ActionCorrect(_) | Fact::LogAccept(_) => (false, true),
+        | Fact::ActionCorrect(_) | Fact::LogAccept(_) | Fact::LogRotate(_) => (false, true),
         Fact::KeyAdd(_) | Fact::KeyVouch(_) | Fact::KeyRevoke(_) | Fact::KeyStepUp(_) => (false, true),
         Fact::TokenIssue(issued) => (!issued.invitation, true),
         Fact::StandingApprovalCreate(terms) => (
@@ -121,7 +121,14 @@ fn all_or_none<const N: usize>(are_present: [bool; N]) -> (bool, bool) {
 fn is_old_cause(cause: Option<Cause>) -> bool {
     !matches!(
         cause,
-        Some(Cause::Revocation | Cause::Demotion | Cause::Return | Cause::StopLifted | Cause::Enrolment)
+        Some(
+            Cause::Revocation
+                | Cause::Demotion
+                | Cause::Return
+                | Cause::StopLifted
+                | Cause::Enrolment
+                | Cause::Rotation
+        )
     )
 }
 
@@ -139,6 +146,7 @@ fn is_old_command(action: Action) -> bool {
             | Action::KeyRevoke
             | Action::KeyStepUp
             | Action::LogAccept
+            | Action::LogRotate
             | Action::RefusalAggregate
     )
 }

@@ -31,19 +31,21 @@ pub(super) fn check(case: &Case<'_>, decided: &ApprovalDecided) -> Holds {
     require(decided.partial == is_partial, "it misstates whether every quorum was met")?;
     require(!caller.is(request.requester), "the requester decided")?;
     // A requester who minted the decider's token could have kept it, and be deciding their own request. That
-    // is tolerated only if the requester is an owner and the token has stepped up.
+    // is tolerated only if the requester is an owner and the token has stepped up, or the decision is signed.
     let is_from_an_owner = request.requester.is_some_and(|id| case.state.principals.owners.contains(&id));
-    let is_trusted =
-        is_from_an_owner && caller.token.as_ref().is_some_and(|token| token.stepped_up_at.is_some());
+    let has_stepped_up = caller.token.as_ref().is_some_and(|token| token.stepped_up_at.is_some());
+    let is_trusted = is_from_an_owner && (has_stepped_up || decided.signature.is_some());
     let mut minters = caller.minters.known_in(version);
     let is_minted_by_requester = minters.any(|minter| Some(minter) == request.requester);
     require(!is_minted_by_requester || is_trusted, "the decider's token came from the requester")?;
     let terms = &request.terms;
     if version == Version::Two {
-        let mut relays = caller.minters.relays().iter();
+        let key = decided.signature.as_ref().and_then(|it| case.state.keys.find(&it.key));
+        let mut relays =
+            caller.minters.relays().iter().chain(key.into_iter().flat_map(|it| it.minters.relays()));
         require(
             relays.all(|relay| *relay == person || case.is_owner(*relay)),
-            "the decider's token came from an admin",
+            "the decider's key or token came from an admin",
         )?;
         let counts = !approvers.could_have_asked(person)
             || terms.approvers.iter().any(|quorum| approvers.counts(person, quorum));

@@ -27,6 +27,8 @@ pub struct Statement {
     /// The standing approval that the decision asks for.
     pub remember: Option<Remember>,
     pub flag_id: Option<FlagId>,
+    /// When the emergency stop began that it ends.
+    pub emergency_stop_at: Option<Timestamp>,
     /// The key that is added, vouched for or revoked.
     pub key: Option<Fingerprint>,
     /// The key that is vouched for is an owner's, so trust passes on to those that it vouches for.
@@ -48,6 +50,7 @@ impl Statement {
             request_hash: None,
             remember: None,
             flag_id: None,
+            emergency_stop_at: None,
             key: None,
             of_owner: false,
             nonce: Digest::default(),
@@ -69,6 +72,11 @@ impl Statement {
     /// Lifts this flag.
     pub fn lift(agent: PrincipalId, flag_id: FlagId) -> Self {
         Self { subject: Some(agent.0), flag_id: Some(flag_id), ..Self::of(Action::AgentLift) }
+    }
+
+    /// Ends the emergency stop that began then.
+    pub fn lift_all(emergency_stop_at: Option<Timestamp>) -> Self {
+        Self { emergency_stop_at, ..Self::of(Action::AgentLiftAll) }
     }
 
     /// Adds, vouches for or revokes a person's key.

@@ -3,7 +3,7 @@
 use govledger_model::{
     Approval, ApprovalStatus, Authority, Forbidden, PrincipalId, Quorum, Refusal, Ruling, TokenKind,
 };
-use govledger_projections::Principal;
+use govledger_projections::{Minters, Principal};
 
 use crate::{Caller, require};
 
@@ -26,14 +26,11 @@ impl Caller<'_> {
 
         let minters = self.minters();
         // A requester who minted the decider's token may have kept it, and could approve themselves. Owners mint most
-        // tokens, so where the requester is an owner, a step-up with that token lifts the refusal.
-        let is_cleared = self.is_an_owner(requester) && token.stepped_up_at.is_some();
+        // tokens, so where the requester is an owner, a step-up with that token lifts the refusal, or a signature.
+        let is_cleared = self.is_an_owner(requester) && (token.stepped_up_at.is_some() || self.has_key());
         require(!minters.contains(requester) || is_cleared, Refusal::SelfApproval)?;
         // Otherwise an admin could decide in a colleague's name, and meet any quorum alone.
-        require(
-            minters.non_owners().all(|minter| self.is(minter) || self.is_an_owner(minter)),
-            Forbidden::TokenFromAdmin,
-        )?;
+        self.require_no_admin_among(&minters)?;
         let counts = || approval.quorums().iter().any(|quorum| self.counts(decider.id, quorum, approval));
         require(ruling == Ruling::Rejected || counts(), Refusal::SelfApproval)?;
         // An authenticator that a former owner could have enrolled since shows no second person.
@@ -48,6 +45,20 @@ impl Caller<'_> {
             ruling == Ruling::Rejected || decider.is_owner() || can_prove_presence,
             Forbidden::TokenFromFormerOwner,
         )
+    }
+
+    /// Refuses a token or a key that an admin may hold.
+    pub(crate) fn require_no_admin_among(&self, minters: &Minters) -> Result<(), Refusal> {
+        require(
+            minters.non_owners().all(|minter| self.is(minter) || self.is_an_owner(minter)),
+            Forbidden::TokenFromAdmin,
+        )
+    }
+
+    /// Whether the requester minted the caller's token, and it has never stepped up.
+    pub(crate) fn may_be_requester_of(&self, approval: &Approval) -> bool {
+        self.minters().contains(approval.requested_by)
+            && self.member().is_ok_and(|(_, it)| it.stepped_up_at.is_none())
     }
 
     /// Whether a pending request waits for the caller's own approval, and could then be used.
