@@ -125,7 +125,7 @@ fn lifts_are_signed_and_a_signature_serves_once_even_after_a_restart_and_a_clock
         .is(200);
 
     world.pass_seconds(3_600);
-    world.flagged("scout");
+    world.by_owner().post("/spend", json!({"amount": 1})).is(201);
     world.clock.set(signed_at);
     world.restart();
     world.by_root().post("/log/clock-reset", because()).is(200);
