@@ -8,6 +8,7 @@ mod conventions;
 mod evidence;
 mod exporting;
 mod handles;
+mod keys;
 mod login;
 mod maintenance;
 mod pages;

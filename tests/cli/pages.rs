@@ -148,6 +148,7 @@ fn every_example_of_the_reference_works() {
 }
 
 #[test]
+#[ignore = "needs OpenSSH and jq"]
 fn every_example_of_the_auditors_guide_works() {
     Terminal::run(&blocks(include_str!("../../docs/guides/auditing-a-company.md")));
 }

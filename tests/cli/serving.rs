@@ -21,6 +21,7 @@ fn the_demo_tells_its_story_and_leaves_data_that_serves_and_audits() {
         "409 i1_violation",
         "verifies offline",
         "broken at seq",
+        "cannot verify (trust)",
         "view_agents.role",
         "serve --data-dir story/data",
     ];
@@ -31,11 +32,20 @@ fn the_demo_tells_its_story_and_leaves_data_that_serves_and_audits() {
     let morgan = binary.env("GOVLEDGER_CONFIG_DIR", "story");
     typed(&morgan, "audit story/export").exits(0);
     typed(&morgan, "audit story/tampered-export").exits(1);
+    typed(&morgan, "audit story/forged-export").exits(0);
+    let advised = demo.stdout.lines().find_map(|line| line.split_once("See for yourself: ")).unwrap().1;
+    typed(&morgan, advised.strip_prefix(Binary::PATH).unwrap())
+        .exits(3)
+        .says("900000 minor units, in the name of Morgan");
     let token = typed(&morgan, "token print").exits(0).stdout;
     let server = Served::spawn(morgan.command(&["serve", "--data-dir=story/data", "--listen=127.0.0.1:0"]));
     let pending =
         typed(&morgan, &format!("approvals --status pending --url {} --token {token}", server.url)).exits(0);
     assert!(row(&pending, "pending").contains("Scout tool:send_email dana@example.com"));
+    for line in ["agent flag Scout", "agent lift Scout"] {
+        typed(&morgan, &format!("{line} --reason Trial --confirm --url {} --token {token}", server.url))
+            .exits(0);
+    }
     typed(&morgan, "demo --dir story").exits(1).says("is not empty");
 }
 

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use govledger_log::VerifierKey;
-use govledger_model::{ArgumentPointer, Flaw, Reason, WithOptionalReason, WithReason};
+use govledger_model::{ArgumentPointer, Fingerprint, Flaw, Reason, WithOptionalReason, WithReason};
 use serde_json::Value;
 
 use crate::input;
@@ -87,6 +87,22 @@ pub(crate) fn key(argument: &str) -> Result<VerifierKey, String> {
     let read = || anyhow::Ok(input::text(argument.as_ref())?.parse()?);
     let key = argument.trim().parse().or_else(|_| read());
     key.map_err(|error| format!("it is neither a verifier key nor a file that holds one ({error:#})"))
+}
+
+/// A person's key: its fingerprint, its `.pub` file, or the line in that.
+pub(crate) fn fingerprint(argument: &str) -> Result<Fingerprint, String> {
+    let of = |text: &str| match text.trim().parse() {
+        Ok(fingerprint) => Ok(fingerprint),
+        Err(_) => govledger_signatures::fingerprint(&govledger_signatures::ssh_public_key(text)?),
+    };
+    let read = || {
+        let text = input::text(argument.as_ref())?;
+        anyhow::ensure!(!text.contains('\n'), "it has several lines, and a `.pub` file has one");
+        of(&text).map_err(anyhow::Error::msg)
+    };
+    of(argument).or_else(|_| read()).map_err(|error| {
+        format!("it is neither a fingerprint such as SHA256:…, nor an SSH public key, nor a file with one ({error:#})")
+    })
 }
 
 /// A list that the user left out is absent from the body, where an empty one would mean something else.

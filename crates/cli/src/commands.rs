@@ -16,6 +16,7 @@ mod grant;
 mod group;
 pub(crate) mod hook;
 mod init;
+mod key;
 mod log;
 mod login;
 mod maintenance;
@@ -105,6 +106,9 @@ pub(crate) enum Command {
     /// Mint, renew and revoke tokens, or recover an owner
     #[command(subcommand)]
     Token(token::Command),
+    /// People's own SSH keys and passkeys, which sign their decisions
+    #[command(subcommand)]
+    Key(key::Command),
     /// Authenticators, for step-up
     #[command(subcommand)]
     Totp(totp::Command),
@@ -186,6 +190,7 @@ impl Command {
             Self::Group(command) => command.run(&session().await?).await,
             Self::I1 => grant::i1(&session().await?).await,
             Self::Token(command) => command.run(options).await,
+            Self::Key(command) => command.run(&session().await?).await,
             Self::Totp(command) => command.run(&session().await?).await,
             Self::Settings(command) => command.run(&session().await?).await,
             Self::Companies(command) => command.run(options).await,

@@ -2,8 +2,10 @@
 
 mod cast;
 mod evidence;
+mod forgery;
 mod history;
 mod oversight;
+mod signatures;
 mod tampering;
 
 use std::{
@@ -52,7 +54,7 @@ impl Demo {
         let story = async {
             told = Some(match &clock {
                 Some(clock) => history::live(&url, &root_token, clock, &folder).await,
-                None => tell(&url, &root_token, &folder).await,
+                None => tell(&url, &root_token, &folder, &config.data_dir).await,
             })
         };
         server.run_until(story).await;
@@ -77,13 +79,17 @@ impl Demo {
     }
 }
 
-async fn tell(url: &str, root_token: &str, folder: &Path) -> Result<Cast> {
+async fn tell(url: &str, root_token: &str, folder: &Path, data_dir: &Path) -> Result<Cast> {
     let cast = Cast::gather(url, root_token, crate::times::now()).await?;
     oversight::approve_a_call(&cast).await?;
     let refusal = oversight::flag_and_lift(&cast).await?;
     oversight::transfer_custody(&cast).await?;
     oversight::switch_billing(&cast).await?;
+    let key = signatures::OwnKey::new()?;
+    let key_id = signatures::decide_payments(&cast, &key).await?;
     evidence::verify_offline(&cast, refusal, folder).await?;
+    forgery::approve_in_morgans_name(&cast, &key, folder, data_dir)?;
+    signatures::retire(&cast, &key, key_id).await?;
     Ok(cast)
 }
 
@@ -95,6 +101,7 @@ fn hand_over(cast: &Cast, folder: &Path, config: &Config) -> Result<()> {
         company_id: cast.company,
         principal_id: cast.morgan.id,
         verifier_key: cast.key.to_string(),
+        sign_with: None,
     };
     profile.write(folder, "default")?;
     let authenticator = config.data_dir.join(AUTHENTICATOR_FILE);

@@ -5,7 +5,8 @@
 //! | To | See |
 //! |---|---|
 //! | read what the user gave | `options`, `arguments`, `times`, `input`, `profile` |
-//! | talk to a server | `session`, `lookup`, `handles`, `guided`, `download` |
+//! | talk to a server | `session`, `lookup`, `handles`, `guided`, `download`, `invitation` |
+//! | sign as a person | `signing`, `ssh` |
 //! | read an export | `offline` |
 //! | be one, or work on its data | `server`, `daemon`, `storage` |
 //! | print and end | `help`, `output`, `stream`, `spreadsheet`, `terminal`, `exit` |
@@ -20,6 +21,7 @@ mod guided;
 mod handles;
 mod help;
 mod input;
+mod invitation;
 mod lookup;
 mod offline;
 mod options;
@@ -27,7 +29,9 @@ mod output;
 mod profile;
 mod server;
 mod session;
+mod signing;
 mod spreadsheet;
+mod ssh;
 mod storage;
 mod stream;
 mod terminal;

@@ -1,6 +1,6 @@
 //! The options that every command takes, and the connection that they describe.
 
-use std::{env, time::Duration};
+use std::{env, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result};
 use govledger_client::Client;
@@ -9,6 +9,7 @@ use govledger_model::{CompanyId, Label, company_of_token};
 
 use crate::{
     exit::{Exit, usage},
+    invitation,
     profile::Profile,
 };
 
@@ -44,6 +45,9 @@ pub(crate) struct Options {
     /// Your authenticator's code, for step-up in scripts
     #[arg(long, global = true, value_name = "CODE")]
     pub totp: Option<Label>,
+    /// Sign with this SSH key, or the .pub of one in ssh-agent; the profile remembers it
+    #[arg(long, global = true, value_name = "PATH")]
+    pub sign_with: Option<PathBuf>,
 }
 
 impl Options {
@@ -65,8 +69,9 @@ impl Options {
 
     /// A client with no token.
     pub(crate) fn server(&self) -> Result<Client> {
-        let url = match &self.url {
-            Some(url) => url.clone(),
+        let link = self.token.as_deref().filter(|_| self.profile.is_none()).and_then(invitation::split);
+        let url = match self.url.as_deref().or(link.map(|(server, _)| server)) {
+            Some(url) => url.to_owned(),
             None => self.saved()?.map_or(DEFAULT_URL.to_owned(), |profile| profile.url),
         };
         Client::new(&url).map_err(usage)
@@ -75,7 +80,7 @@ impl Options {
     /// The caller's token. A saved one goes only to the server that it was saved for.
     pub(crate) fn credential(&self) -> Result<String> {
         if let (Some(token), None) = (&self.token, &self.profile) {
-            return Ok(token.clone());
+            return Ok(invitation::split(token).map_or(token.as_str(), |(_, token)| token).to_owned());
         }
         let profile = self.saved()?.ok_or_else(|| match &self.profile {
             Some(name) => usage(format_args!("there is no profile `{name}`: `govledger login` saves one")),

@@ -21,6 +21,9 @@ pub(crate) struct Profile {
     pub principal_id: PrincipalId,
     /// The key that receipts and exports are checked against.
     pub verifier_key: String,
+    /// The person's SSH key, as an absolute path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sign_with: Option<PathBuf>,
 }
 
 impl Profile {
@@ -118,6 +121,7 @@ impl SaveAs {
             company_id: company.id,
             principal_id: token.principal_id,
             verifier_key: session.options.pinned_key()?.map_or(company.verifier_key, |key| key.to_string()),
+            sign_with: None,
         };
         profile.save(name)?;
         note!("Saved the token: `--profile {name}` acts with it.");

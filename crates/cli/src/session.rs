@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use govledger_client::{Answer, Call, Client, Error};
-use govledger_model::{Label, Me, Page, StepUp, TokenKind, limits};
+use govledger_model::{Label, Me, Page, Statement, StepUp, TokenKind, WithSignature, limits};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -10,6 +10,7 @@ use crate::{
     exit::{Explanation, usage},
     options::Options,
     output::{self, Names},
+    signing,
     terminal::{self, note, say},
 };
 
@@ -36,7 +37,9 @@ impl<'a> Session<'a> {
         }
         match session.client.me().await {
             Ok(me) => {
-                warn_of_expiry(&me);
+                if !me.credential.invitation {
+                    warn_of_expiry(&me);
+                }
                 if options.totp.is_some() && me.step_up_fresh_until.is_none() {
                     session.step_up(&me).await?;
                 }
@@ -58,30 +61,50 @@ impl<'a> Session<'a> {
         match call.send().await {
             Err(error) if error.code() == Some("step_up_required") && !self.options.dry_run => {
                 if !self.try_step_up(&self.client.me().await?.value).await? {
-                    let summary = "this needs a code from your authenticator: pass `--totp CODE`";
-                    return Err(
-                        anyhow::Error::from(error).context(Explanation { summary, lines: Vec::new() })
-                    );
+                    return Err(explained(
+                        error,
+                        "this needs a code from your authenticator: pass `--totp CODE`",
+                    ));
                 }
                 Ok(call.send().await?)
+            }
+            Err(error) if error.code() == Some("signature_required") => {
+                Err(explained(error, signing::advice(&self.client.me().await?.value)))
             }
             answer => Ok(answer?),
         }
     }
 
     pub(crate) async fn step_up(&self, me: &Me) -> Result<()> {
-        if self.try_step_up(me).await? {
-            Ok(())
-        } else {
-            Err(usage("this needs step-up: pass `--totp CODE`"))
-        }
+        self.try_step_up(me).await?.then_some(()).ok_or_else(no_code)
     }
 
-    /// Steps up, unless there is nobody to ask for a code.
+    /// The same, even for someone who has a key.
+    pub(crate) async fn step_up_by_code(&self) -> Result<()> {
+        self.try_code().await?.then_some(()).ok_or_else(no_code)
+    }
+
+    /// Steps up with the code that was given, else with the key, else with a code if there is someone to ask.
     async fn try_step_up(&self, me: &Me) -> Result<bool> {
+        let has_key = signing::active_keys(me).next().is_some();
+        if has_key
+            && self.options.totp.is_none()
+            && let Some(signer) = self.signer_of(me).await?
+        {
+            let signature = signer.sign_unconfirmed(Statement::step_up(me.credential.id)).await?;
+            self.client.step_up_by_key(&WithSignature { signature }).await?;
+            return Ok(true);
+        }
+        if !me.totp_enrolled && has_key && self.options.totp.is_none() {
+            bail!(signing::advice(me));
+        }
         if !me.totp_enrolled && !me.totp_unconfirmed {
             bail!("step-up needs an authenticator, and you have none: run `govledger totp enrol --confirm`");
         }
+        self.try_code().await
+    }
+
+    async fn try_code(&self) -> Result<bool> {
         let code: Option<Label> = match &self.options.totp {
             Some(code) => Some(code.clone()),
             None => terminal::ask("Code from your authenticator")?
@@ -195,6 +218,14 @@ impl<'a> Session<'a> {
         );
         Names::of(<[_; 4]>::from(pages).into_iter().flatten())
     }
+}
+
+fn explained(refusal: Error, summary: &'static str) -> anyhow::Error {
+    anyhow::Error::from(refusal).context(Explanation { summary, lines: Vec::new() })
+}
+
+fn no_code() -> anyhow::Error {
+    usage("this needs step-up: pass `--totp CODE`")
 }
 
 fn warn_of_expiry(me: &Me) {

@@ -82,6 +82,17 @@ pub(crate) fn ask(question: &str) -> Result<Option<String>> {
     Ok(Some(answer.trim().to_owned()).filter(|answer| !answer.is_empty()))
 }
 
+/// Asks the person at the terminal for a yes or a no, if there is one.
+pub(crate) fn agrees(question: &str) -> Result<Option<bool>> {
+    if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
+        return Ok(None);
+    }
+    write!(io::stderr(), "{question} (y/N): ")?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(Some(["y", "yes"].contains(&answer.trim().to_lowercase().as_str())))
+}
+
 /// A bar that counts events, shows only at a terminal, and goes away when dropped.
 pub(crate) struct Progress(ProgressBar);
 

@@ -66,6 +66,11 @@ impl Client {
         self.server.as_str().trim_end_matches('/')
     }
 
+    /// The token that it sends.
+    pub fn credential(&self) -> Option<&str> {
+        self.token.as_deref()
+    }
+
     /// A call of any route inside the company. `path` is relative to `/api`, as in `/agents`.
     pub fn call<T>(&self, method: Method, path: impl fmt::Display) -> Call<T> {
         match self.company {

@@ -77,21 +77,20 @@ impl Description<'_> {
     #[expect(clippy::wildcard_enum_match_arm, reason = "no other event tells of a call")]
     fn call(&self) -> Option<ActivityCall> {
         let (entry, event) = (self.entry, &self.entry.event);
-        let people = |ruling| self.deciders(ruling).map(|id| self.approver(id, false)).collect();
+        let people = |ruling| self.decisions(ruling).filter_map(|it| self.approver(it, false)).collect();
         Some(match &event.fact {
             Fact::ToolCall(called) => {
                 let of_version_1 =
                     called.policy_rule.map(|it| RuleId::of_position(called.policy_revision, it));
                 let remembered_by =
-                    called.standing_approval_id.and(self.origin()).and_then(|it| it.event.actor.id);
+                    called.standing_approval_id.and(self.origin()).and_then(|it| self.approver(it, true));
                 ActivityCall {
                     class: called.class,
                     rules: self.rules(called.rule_ids.iter().copied().chain(of_version_1)),
                     would_deny: called.would_deny,
                     approval_id: called.approval_id,
                     action_id: Some(event.subject_as()),
-                    approvers: remembered_by
-                        .map_or_else(|| people(Ruling::Approved), |id| vec![self.approver(id, true)]),
+                    approvers: remembered_by.map_or_else(|| people(Ruling::Approved), |it| vec![it]),
                     ..self.said_by(event.actor.id?, &called.action_type, called.amount, entry)
                 }
             }
@@ -116,7 +115,7 @@ impl Description<'_> {
             )?,
             Fact::ApprovalRequest(_) => self.requested(entry)?,
             Fact::ApprovalDecide(_) => ActivityCall {
-                approvers: vec![self.approver(event.actor.id?, false)],
+                approvers: vec![self.approver(entry, false)?],
                 ..self.requested(self.origin()?)?
             },
             Fact::ActionSettle(it) | Fact::ActionCorrect(it) => ActivityCall {
@@ -185,7 +184,8 @@ impl Description<'_> {
         ids.map(|id| NamedRule { id, name: self.lookup.rule(id).map(rule_name) }).collect()
     }
 
-    fn approver(&self, id: PrincipalId, standing: bool) -> Approver {
-        Approver { id, name: self.lookup.name(id.0).map(str::to_owned), standing }
+    fn approver(&self, decision: &Entry, standing: bool) -> Option<Approver> {
+        let (id, key) = (decision.event.actor.id?, decision.event.fact.signature().map(|it| it.key.clone()));
+        Some(Approver { id, name: self.lookup.name(id.0).map(str::to_owned), standing, key })
     }
 }

@@ -63,11 +63,16 @@ impl<'a> Description<'a> {
         self.earlier.first()
     }
 
-    /// Those who gave this ruling among the earlier events.
-    pub(crate) fn deciders(&self, ruling: Ruling) -> impl Iterator<Item = PrincipalId> + use<'a> {
+    /// The earlier events that gave this ruling.
+    pub(crate) fn decisions(&self, ruling: Ruling) -> impl Iterator<Item = &'a Entry> + use<'a> {
         let gave =
             move |it: &&Entry| matches!(&it.event.fact, Fact::ApprovalDecide(it) if it.decision == ruling);
-        self.earlier.iter().filter(gave).filter_map(|it| it.event.actor.id)
+        self.earlier.iter().filter(gave)
+    }
+
+    /// Those who gave it.
+    pub(crate) fn deciders(&self, ruling: Ruling) -> impl Iterator<Item = PrincipalId> + use<'a> {
+        self.decisions(ruling).filter_map(|it| it.event.actor.id)
     }
 
     pub(crate) fn name(&self, id: impl Into<Uuid>) -> String {

@@ -27,6 +27,15 @@ impl Description<'_> {
             sentence += ", which changed nothing";
         }
         sentence.extend(causes::of(&event.fact).map(|cause| format!(", {cause}")));
+        let is_decision =
+            matches!(event.action(), Action::ApprovalDecide | Action::AgentLift | Action::AgentLiftAll);
+        if let Some(signature) = event.fact.signature().filter(|_| is_decision) {
+            sentence += if signature.webauthn.is_some() {
+                ", signed with a passkey"
+            } else {
+                ", signed with an SSH key"
+            };
+        }
         match &self.entry.said.reason {
             Some(reason) if matches!(event.fact, Fact::Refused(..)) => {
                 format!("{sentence} (the reason given: {})", shortened(reason, REASON_CHARS))

@@ -46,7 +46,7 @@ pub use admin::{
     migrate, restore,
 };
 pub use auth::bearer::Bearer;
-pub use auth::data_folder::ROOT_TOKEN_FILE;
+pub use auth::data_folder::{ROOT_TOKEN_FILE, checkpoint_signer};
 pub use auth::seeds::Seeds;
 pub use auth::sessions::{Session, SessionKind};
 pub use clock::{Clock, ManualClock, SteadyClock, SystemClock};

@@ -27,6 +27,9 @@ const setsName = (entry) => is(entry, 'company.create', 'space.create', 'channel
 const setsCurrency = (entry) => is(entry, 'company.create', 'settings.update');
 const callOf = (entry) => entry.said.presentation ?? entry.said;
 const targetsOf = (entry) => [callOf(entry).resource ?? [], callOf(entry).resources ?? [], callOf(entry).commands ?? []].flat().map(asText);
+const signatureOf = ({ event }) => event.decision === 'allow' && event.data.signature;
+const kindOfKey = (entry) => (signatureOf(entry).webauthn ? 'a passkey' : 'an SSH key');
+const signed = (entry) => is(entry, 'approval.decide', 'agent.lift', 'agent.lift_all') && signatureOf(entry) && `, signed with ${kindOfKey(entry)}`;
 
 // Words for the events of one bundle, which name each other by id.
 function wordsFor(entries) {
@@ -80,7 +83,7 @@ function wordsFor(entries) {
     if (action === 'approval.decide') {
       const [request] = about('approval.request', subject);
       const what = request ? [actor(request), "'s ", call(request)] : 'a request';
-      return [actor(entry), ' ', exact(data.decision), ' ', what, data.partial && ', as one of several who must', reason];
+      return [actor(entry), ' ', exact(data.decision), ' ', what, data.partial && ', as one of several who must', signed(entry), reason];
     }
     if (action === 'tool.call') {
       const approvers = about('approval.decide', data.approval_id).filter((it) => it.event.data.decision === 'approved').map(actor);
@@ -95,7 +98,10 @@ function wordsFor(entries) {
       if (action === 'action.correct') return [actor(entry), ' corrected the cost of ', tool, ` from ${old} to ${now}`, reason];
       return [actor(entry), ' reported that ', tool, ' ', exact(data.outcome), data.amount != null && `, and ${now} counts for it`, overrun];
     }
-    return [actor(entry), ' did ', exact(action), named(subject) && [' on ', name(subject)], reason];
+    if (action === 'key.add') return [actor(entry), ` added ${kindOfKey(entry)}`, data.pending && ', which waits for someone to vouch for it'];
+    if (action === 'key.vouch') return [actor(entry), ' vouched for a key of ', name(data.principal_id)];
+    if (action === 'key.revoke') return [actor(entry), ' revoked a key of ', name(data.principal_id), reason];
+    return [actor(entry), ' did ', exact(action), named(subject) && [' on ', name(subject)], signed(entry), reason];
   }
 
   // The facts of an event, as pairs of a label and what to show.
@@ -107,6 +113,8 @@ function wordsFor(entries) {
     return [
       ['When', exact(`${event.at.slice(0, 10)} ${event.at.slice(11, 19)} UTC`)],
       ['Who', [actor(entry), event.actor.id && element('span.quiet', ' ', exact(event.actor.id))]],
+      ['Signed with', signatureOf(entry) && [exact(signatureOf(entry).key),
+        element('div.quiet', 'The event says so. This page checks neither the signature nor whose key it is.')]],
       ['Amount', explainedMoney(event.data.amount, entry)],
       ['Beyond its budget', explainedMoney(event.data.overrun, entry)],
       ['Up to', explainedMoney(event.data.max_amount, entry)],
@@ -117,7 +125,7 @@ function wordsFor(entries) {
       ["In the model's words", said.note && exact(said.note)],
       ['Text', event.text && entry.text == null && 'Not included: it is erased, redacted or left out.'],
       ['Text', said.truncated && 'The log keeps only a part of this refused call.'],
-      ...(isCall ? [] : Object.entries(event.data).map(plain)),
+      ...(isCall ? [] : Object.entries(event.data).filter(([member]) => member !== 'signature').map(plain)),
       ['Place in the log', `event ${event.seq}`],
     ].filter(([, shown]) => shown);
   }

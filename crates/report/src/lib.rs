@@ -6,8 +6,10 @@
 mod document;
 mod receipt;
 mod report;
+mod signers;
 
 pub use self::{
     receipt::receipt_page,
     report::{Scope, report},
+    signers::Signers,
 };

@@ -42,6 +42,7 @@ pub fn receipt_page(bundle: &Bundle) -> serde_json::Result<String> {
                 ul {
                     li { "That nothing else happened. The sender chose these events, and the log may hold others, such as a later correction or a change of name." }
                     li { "That the company's rules were followed, or that the holder of the key wrote only the truth. " code { "govledger audit" } " of the whole log checks the first." }
+                    li { "That a person's signature is sound, or whose key made it. " code { "govledger audit --trust" } " of the whole log checks both." }
                     li { "That a tool really ran. The log records that it was allowed." }
                 }
                 h2 { "This page is only a convenience" }

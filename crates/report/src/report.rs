@@ -6,12 +6,13 @@ mod calls;
 mod findings;
 mod listings;
 mod oversight;
+mod signatures;
 mod tally;
 mod verdict;
 
 use std::path::Path;
 
-use govledger_audit::{Company, Finding, History, Options, Progress, Report, Verdict, audit_folder};
+use govledger_audit::{Check, Company, Finding, History, Options, Progress, Report, Verdict, audit_folder};
 use govledger_describe::{
     markup::exact,
     quantities::{date, moment, number},
@@ -51,7 +52,7 @@ impl Scope {
 }
 
 /// Audits the export in `folder`, and gives the audit's report and the page. Of an export that is not verified, the page
-/// says only that.
+/// says only that, and who signed if that is all that is in doubt.
 pub fn report(
     folder: &Path,
     trust: &Options,
@@ -59,7 +60,7 @@ pub fn report(
     mut progress: impl FnMut(Progress),
 ) -> (Report, String) {
     let audit = audit_folder(folder, trust, &mut progress);
-    if audit.verdict != Verdict::Verified {
+    if audit.verdict != Verdict::Verified && audit.check != Some(Check::Trust) {
         return failed(audit);
     }
     match page(folder, &audit, scope, progress) {
@@ -69,9 +70,16 @@ pub fn report(
 }
 
 fn failed(audit: Report) -> (Report, String) {
-    let body = html! { main { header { p.kicker { "govledger" } h1 { "Audit report" } } (verdict::failed(&audit)) } };
-    let page = document("Audit report: not verified", STYLE, None, &body);
+    let page = unverified_page(&audit, &html! {}, &html! {});
     (audit, page)
+}
+
+fn unverified_page(audit: &Report, sections: &Markup, listings: &Markup) -> String {
+    let body = html! {
+        main { header { p.kicker { "govledger" } h1 { "Audit report" } } (verdict::failed(audit)) (sections) }
+        (listings)
+    };
+    document("Audit report: not verified", STYLE, None, &body)
 }
 
 fn page(
@@ -94,12 +102,7 @@ fn page(
     let company = at_the_end.unwrap_or(company);
     if Some(history.checkpoint().unverified()) != audit.checkpoint.as_ref() {
         let detail = "the export changed while it was read".to_owned();
-        return Err(Finding {
-            verdict: Verdict::CannotVerify,
-            check: govledger_audit::Check::Input,
-            sequence: None,
-            detail,
-        });
+        return Err(Finding { verdict: Verdict::CannotVerify, check: Check::Input, sequence: None, detail });
     }
     let times = history.times();
     let (from, until) = (
@@ -114,6 +117,9 @@ fn page(
         until,
         listings: Listings::default(),
     };
+    if audit.verdict != Verdict::Verified {
+        return Ok(unverified_page(audit, &page.signatures(audit)?, &page.listings.markup(&history)?));
+    }
     let name = history.directory().names.get(&history.company().0).map_or("the company", String::as_str);
     let period = if from <= until {
         format!("{} to {}", date(from), date(until))
@@ -133,6 +139,7 @@ fn page(
             (page.agents())
             (page.calls())
             (page.approvals())
+            (page.signatures(audit)?)
             (page.suspensions()?)
             (page.changes()?)
             (page.ai_act())

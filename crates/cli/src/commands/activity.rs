@@ -13,7 +13,7 @@ use govledger_client::Error;
 use govledger_describe::ActivityFilter;
 use govledger_model::{ActivityQuery, Class, EventOutcome, Pattern, Seq, company_of_token, limits};
 
-pub(super) use self::formats::details as call_details;
+pub(super) use self::formats::details;
 use self::formats::{Format, Layout};
 use crate::{
     arguments::{checked, one_of},

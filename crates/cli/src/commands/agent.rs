@@ -7,7 +7,9 @@ mod switch;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use govledger_model::{Agent, AgentFilter, Deprovision, FlagId, Kind, Label, Lift, Status, UpdateAgent};
+use govledger_model::{
+    Agent, AgentFilter, Deprovision, FlagId, Kind, Label, Lift, Statement, Status, UpdateAgent,
+};
 use serde_json::Value;
 
 use crate::{
@@ -115,10 +117,16 @@ impl Command {
                 session.change(call, |_| format!("{agent} is suspended until an owner lifts the flag.")).await
             }
             Self::Lift { agent, flag_id, because } => {
-                let call = client.lift(
-                    session.principal(&agent).await?,
-                    &Lift { reason: because.reason, flag_id, signature: None },
-                );
+                let id = session.principal(&agent).await?;
+                let mut body = Lift { reason: because.reason, flag_id, signature: None };
+                if let Some(signer) = session.signer().await? {
+                    // Without an open flag there is nothing to sign, and the server says so.
+                    body.flag_id = flag_id.or(client.suspension(id).await?.value.flag.map(|flag| flag.id));
+                    if let Some(flag_id) = body.flag_id {
+                        body.signature = Some(signer.sign(Statement::lift(id, flag_id)).await?);
+                    }
+                }
+                let call = client.lift(id, &body);
                 let sentence = |now: &govledger_model::Suspension| match now.reason_code {
                     Some(code) => format!("The flag is lifted, but {agent} is still suspended: {code}."),
                     None => format!("The flag is lifted, and {agent} can work again."),

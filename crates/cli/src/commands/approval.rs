@@ -2,6 +2,7 @@
 
 mod decision;
 mod presentation;
+mod request;
 mod table;
 
 use std::collections::BTreeSet;

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use govledger_audit::{
-    Anchor, Check, CorrectionEntry, ErasureEntry, Freshness, Report, Verdict, audit_folder,
+    Anchor, Check, CorrectionEntry, DecisionEntry, ErasureEntry, Freshness, Report, Verdict, audit_folder,
 };
 use govledger_log::{VerifierKey, WitnessKey};
-use govledger_model::{Decision, Timestamp};
+use govledger_model::{Decision, Fingerprint, Timestamp};
+use govledger_report::Signers;
 
 use crate::{
     arguments, exit,
@@ -17,7 +18,7 @@ use crate::{
     times,
 };
 
-/// How many erasures, overruns or corrections are printed.
+/// How many doubted decisions, breaks, erasures, overruns or corrections are printed.
 const PRINTED: usize = 20;
 
 #[derive(clap::Args)]
@@ -37,6 +38,9 @@ pub(super) struct Trust {
     /// The company's key, or a file with it [default: the one that `login` pinned]
     #[arg(long, value_name = "VKEY", value_parser = arguments::key)]
     key: Option<VerifierKey>,
+    /// An owner's own key, to which signed decisions must lead: a fingerprint, a .pub file or its line; may be repeated
+    #[arg(long = "trust", value_name = "KEY", value_parser = arguments::fingerprint)]
+    owner_keys: Vec<Fingerprint>,
     /// The key of a witness that must have cosigned; may be repeated
     #[arg(long, value_name = "VKEY")]
     witness: Vec<WitnessKey>,
@@ -73,7 +77,7 @@ impl Trust {
         let exported_at = self.exported_at.unwrap_or(now);
         let freshness =
             self.max_witness_age.0.map(|max_age_seconds| Freshness { now, exported_at, max_age_seconds });
-        Ok(govledger_audit::Options { key, since, witnesses, freshness, redacted, trust: Vec::new() })
+        Ok(govledger_audit::Options { key, since, witnesses, freshness, redacted, trust: self.owner_keys })
     }
 }
 
@@ -137,6 +141,7 @@ pub(super) fn print(report: &Report) -> Result<()> {
         .not_checked
         .iter()
         .for_each(|gap| add("not checked", format!("{}: {}", gap.check.name(), gap.detail)));
+    add_signers(&mut add, report);
     if report.decided_on_secret_count > 0 {
         let calls = counted(report.decided_on_secret_count, "tool call");
         add("secrets", format!("{calls} decided on text that is masked, which the laws cannot judge"));
@@ -180,7 +185,36 @@ pub(super) fn print(report: &Report) -> Result<()> {
             ),
         );
     }
-    if rows.is_empty() { Ok(()) } else { output::grid(&[], rows) }
+    if !rows.is_empty() {
+        output::grid(&[], rows)?;
+    }
+    print_advice(report)
+}
+
+/// What to do if the check `trust` has failed.
+pub(super) fn print_advice(report: &Report) -> Result<()> {
+    Signers::of(report).iter().flat_map(Signers::advice).try_for_each(|line| say!("{line}"))
+}
+
+fn add_signers(add: &mut impl FnMut(&str, String), report: &Report) {
+    let Some(signers) = Signers::of(report) else { return };
+    report.pinned_keys.iter().for_each(|key| add("trusted", key.to_string()));
+    add("decisions", signers.summary());
+    let doubted = signers.doubted();
+    add_first(add, "doubted", doubted.len() as u64, doubted.iter().map(|it| vec![doubted_line(it)]));
+    let breaks = report.trust_breaks.iter();
+    let breaks = breaks
+        .map(|it| vec![format!("event {} at {}: {}", it.sequence, to_the_second(it.at), it.in_words())]);
+    add_first(add, "break", report.trust_breaks.len() as u64, breaks);
+}
+
+fn doubted_line(decision: &DecisionEntry) -> String {
+    let DecisionEntry { sequence, at, action, action_type, amount, person, key, reason, .. } = decision;
+    let what = action_type.as_ref().map_or_else(|| action.to_string(), |it| format!("the approval of {it}"));
+    let amount = amount.map(|amount| format!(" for {amount} minor units")).unwrap_or_default();
+    let (why, key) =
+        (listed(reason.map(|it| it.in_words())), listed(key.iter().map(|key| format!(": {key}"))));
+    format!("event {sequence} at {}: {what}{amount}, in the name of {person}, {why}{key}", to_the_second(*at))
 }
 
 /// Adds the lines of the first entries under one label each, and says how many more there are.

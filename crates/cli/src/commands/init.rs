@@ -58,6 +58,7 @@ impl Init {
             company_id: company.id,
             principal_id: company.owner_id,
             verifier_key: company.verifier_key.clone(),
+            sign_with: None,
         };
         let path = profile.save(options.profile_name())?;
         let owner = root.client.with_token(&profile.token);

@@ -1,6 +1,9 @@
 //! `login` and `whoami`.
 
-use std::io::{self, IsTerminal};
+use std::{
+    io::{self, IsTerminal},
+    path::PathBuf,
+};
 
 use anyhow::{Result, ensure};
 use govledger_log::VerifierKey;
@@ -10,12 +13,13 @@ use serde_json::json;
 use crate::{
     arguments,
     exit::usage,
-    input,
+    input, invitation,
     options::Options,
     output::{self, to_the_second},
     profile::Profile,
     session::Session,
-    terminal::{self, say},
+    signing::active_keys,
+    terminal::{self, note, say},
 };
 
 #[derive(clap::Args)]
@@ -29,9 +33,19 @@ impl Login {
     pub(crate) async fn run(self, options: &Options) -> Result<()> {
         options.refuse_dry_run()?;
         let token = read_token(options)?;
+        if invitation::split(&token).is_some() {
+            return Err(usage(invitation::WHAT_IT_IS_FOR));
+        }
         let session = Session { client: options.server()?.with_token(&token), options };
         let me = session.client.me().await?;
+        if me.credential.invitation {
+            return Err(usage(invitation::WHAT_IT_IS_FOR));
+        }
         self.check_key(&me, options)?;
+        let sign_with = match options.sign_with {
+            Some(_) => session.signer_of(&me).await?.map(|signer| signer.key.path),
+            None => session.profile_of(&me)?.and_then(|saved| saved.sign_with),
+        };
         if me.credential.locked {
             session.step_up(&me).await?;
         }
@@ -41,13 +55,14 @@ impl Login {
             company_id: me.company_id,
             principal_id: me.principal.id,
             verifier_key: me.company.verifier_key.clone(),
+            sign_with,
         };
         let path = profile.save(options.profile_name())?;
         if options.json {
             return output::json(&json!({"me": me.json, "profile": path.display().to_string()}));
         }
         say!("Logged in, and saved in `{}`.", path.display())?;
-        show(&me, &profile.url, Some(profile.verifier_key))
+        show(&me, &profile.url, Some(profile.verifier_key), profile.sign_with)
     }
 
     /// A pin that changed without a word would be no pin.
@@ -84,31 +99,43 @@ pub(crate) async fn whoami(session: &Session<'_>) -> Result<()> {
     if session.options.json {
         return output::json(&me.json);
     }
-    show(&me, session.client.server(), session.options.pinned_key()?.map(|key| key.to_string()))
+    if me.credential.invitation {
+        note!("This is no login: {}.", invitation::WHAT_IT_IS_FOR);
+    }
+    let pinned_key = session.options.pinned_key()?.map(|key| key.to_string());
+    show(&me, session.client.server(), pinned_key, session.profile_of(&me)?.and_then(|it| it.sign_with))
 }
 
-fn show(me: &Me, server: &str, pinned_key: Option<String>) -> Result<()> {
+fn show(me: &Me, server: &str, pinned_key: Option<String>, sign_with: Option<PathBuf>) -> Result<()> {
     let (principal, token) = (&me.principal, &me.credential);
     let text =
         |text: &Option<_>| text.as_ref().map_or("-".to_owned(), govledger_model::Text::<String>::to_string);
     let mut step_up = match (me.step_up_fresh_until, me.totp_enrolled) {
         (Some(until), _) => format!("fresh until {}", to_the_second(until)),
         (None, true) => "authenticator enrolled".to_owned(),
+        (None, false) if active_keys(me).next().is_some() => "with a key".to_owned(),
         (None, false) => "no authenticator".to_owned(),
     };
     if me.totp_unconfirmed {
         step_up += "; a new one waits for its first code: `govledger totp step-up`";
     }
     let standing = if principal.suspended { "suspended" } else { principal.status.as_str() };
+    let kind = if token.invitation { "invitation" } else { token.kind.as_str() };
     let rows = [
         ("name", format!("{} ({})", text(&principal.name), principal.id)),
         ("kind", format!("{}, {standing}", principal.kind)),
         ("role", text(&principal.role)),
         ("company", format!("{} ({})", text(&me.company.name), me.company_id)),
         ("server", server.to_owned()),
-        ("token", format!("{}, until {}", token.kind, to_the_second(token.expires_at))),
+        ("token", format!("{kind}, until {}", to_the_second(token.expires_at))),
         ("step-up", step_up),
         ("pinned key", pinned_key.unwrap_or_else(|| "none: `govledger login` pins one".to_owned())),
     ];
+    let keys = me
+        .keys
+        .iter()
+        .map(|key| ("own key", format!("{} ({}), {}", key.fingerprint, text(&key.name), key.status)));
+    let rows =
+        rows.into_iter().chain(keys).chain(sign_with.map(|path| ("signs with", path.display().to_string())));
     output::grid(&[], rows.map(|(name, value)| vec![name.to_owned(), value]))
 }

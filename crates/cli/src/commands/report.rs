@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use govledger_audit::{Anchor, Verdict};
+use govledger_audit::{Anchor, Check, Verdict};
 use govledger_report::{Scope, report};
 
-use super::audit::Trust;
+use super::audit::{Trust, print_advice};
 use crate::{
     exit, offline,
     options::Options,
@@ -45,7 +45,12 @@ impl Report {
             output::json(&audit)?;
         } else {
             say!("{audit}")?;
-            let what = if audit.verdict == Verdict::Verified { "the report" } else { "only this verdict" };
+            print_advice(&audit)?;
+            let what = match (audit.verdict, audit.check) {
+                (Verdict::Verified, _) => "the report",
+                (_, Some(Check::Trust)) => "only this verdict and who signed",
+                _ => "only this verdict",
+            };
             say!("Wrote {what} to `{}`.", self.out.display())?;
         }
         exit::with(audit.verdict)

@@ -1,7 +1,7 @@
 //! `stop`: the emergency stop, and its end.
 
 use anyhow::Result;
-use govledger_model::{EmergencyStop, StopLifted};
+use govledger_model::{Action, EmergencyStop, LiftAll, Statement, StopLifted};
 
 use crate::arguments::Because;
 use crate::options::Options;
@@ -33,13 +33,9 @@ impl Stop {
         let body = self.because.body();
         match self.lift {
             true => {
+                let signature = session.sign_if_able(Statement::of(Action::AgentLiftAll)).await?;
                 session
-                    .change(
-                        session
-                            .client
-                            .lift_all(&govledger_model::LiftAll { reason: body.reason, signature: None }),
-                        lifted,
-                    )
+                    .change(session.client.lift_all(&LiftAll { reason: body.reason, signature }), lifted)
                     .await
             }
             false => session.change(session.client.flag_all(&body), stopped).await,

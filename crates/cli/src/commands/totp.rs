@@ -39,7 +39,9 @@ impl Command {
             Self::StepUp => {
                 session.options.refuse_dry_run()?;
                 let me = client.me().await?;
-                if me.step_up_fresh_until.is_none() || me.totp_unconfirmed {
+                if me.totp_unconfirmed {
+                    session.step_up_by_code().await?;
+                } else if me.step_up_fresh_until.is_none() {
                     session.step_up(&me).await?;
                 }
                 super::login::whoami(session).await

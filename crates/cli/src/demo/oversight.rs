@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 use govledger_client::{Call, Error};
 use govledger_model::{
-    AuthorizedAction, DecideApproval, Decision, Problem, ReceiptFilter, ReceiptRef, Ruling,
+    Approval, AuthorizedAction, DecideApproval, Decision, Problem, ReceiptFilter, ReceiptRef, Ruling,
 };
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -28,17 +28,7 @@ pub(super) async fn approve_a_call(cast: &Cast) -> Result<()> {
     let email = scout.call_tool_in_session(&body(email)?);
     let paused = refused(&email, "approval_required", "Scout asks to send an email, and is paused").await?;
     let approval = morgan.approval(paused.approval_id.context("there is no approval")?).await?;
-    let decision = DecideApproval {
-        decision: Ruling::Approved,
-        reason: None,
-        subject_digest: approval.subject_digest,
-        request_digest: approval.request_digest,
-        presentation_digest: approval.presentation_digest,
-        presentation_revision: approval.presentation_revision,
-        remember: None,
-        signature: None,
-    };
-    morgan.decide_approval(approval.id, &decision).await?;
+    morgan.decide_approval(approval.id, &decision(&approval, Ruling::Approved)).await?;
     let sent = email.send().await?;
     fact(
         sent.approval_id == Some(approval.id),
@@ -47,6 +37,19 @@ pub(super) async fn approve_a_call(cast: &Cast) -> Result<()> {
     refused(&email, "approval_required", "An approval serves once, so a second copy waits for another")
         .await
         .map(drop)
+}
+
+pub(super) fn decision(approval: &Approval, decision: Ruling) -> DecideApproval {
+    DecideApproval {
+        decision,
+        reason: None,
+        subject_digest: approval.subject_digest,
+        request_digest: approval.request_digest,
+        presentation_digest: approval.presentation_digest,
+        presentation_revision: approval.presentation_revision,
+        remember: None,
+        signature: None,
+    }
 }
 
 /// Gives the receipt of the admin's refused lift.

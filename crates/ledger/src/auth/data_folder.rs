@@ -53,6 +53,15 @@ pub(crate) fn read_key(folder: &Path) -> Result<MasterKey> {
     Ok(MasterKey::new(key))
 }
 
+/// What signs a company's checkpoints. Whoever can read the folder's master key has it, as the demo shows.
+pub fn checkpoint_signer(
+    folder: &Path,
+    company: govledger_model::CompanyId,
+    origin: &govledger_log::Origin,
+) -> Result<govledger_log::Signer> {
+    read_key(folder)?.for_company(company).signer(origin)
+}
+
 /// The root token. Servers of one database share it, until an operator writes another into the file.
 pub(crate) async fn open_root_token(folder: &Path, key: &MasterKey, seeds: &Seeds<'_>) -> Result<String> {
     let (path, key) = (folder.join(ROOT_TOKEN_FILE), key.for_root_token());

@@ -193,6 +193,8 @@ pub struct Approver {
     /// They approved an earlier call, and made that a standing approval.
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub standing: bool,
+    /// The key that signed their decision. Only an audit with a pinned key shows whose it is.
+    pub key: Option<crate::Fingerprint>,
 }
 
 /// The activity in one stretch of the log. A stretch may hold none.

@@ -131,7 +131,7 @@ impl Page<'_> {
 }
 
 /// Says how many a table leaves out, and what lists them.
-fn rest(count: u64, listed: usize, command: &str) -> Markup {
+pub(super) fn rest(count: u64, listed: usize, command: &str) -> Markup {
     html! {
         @if let Some(rest @ 1..) = count.checked_sub(listed as u64) {
             p.quiet { "And " (number(rest)) " more. From the export: " code { (command) } }

@@ -8,6 +8,13 @@ use govledger_describe::{
 use govledger_model::Timestamp;
 use maud::{Markup, html};
 
+use crate::Signers;
+
+/// A sentence of ours, in which backticks mark code.
+pub(super) fn with_code(sentence: &str) -> Markup {
+    html! { @for (index, part) in sentence.split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
+}
+
 pub(super) fn failed(audit: &Report) -> Markup {
     let is_broken = audit.verdict == Verdict::Broken;
     html! {
@@ -16,7 +23,10 @@ pub(super) fn failed(audit: &Report) -> Markup {
             @if is_broken { "The export was changed, or records something that was not allowed. Keep it: it is the evidence." }
             @else { "This is not a pass." }
             p { (exact(&capitalized(&audit.to_string()))) }
-            p { "No figure is drawn from an export that is not verified." }
+            @match Signers::of(audit).map(|it| it.advice()) {
+                Some(advice) => ul { @for line in advice { li { (with_code(line)) } } },
+                None => p { "No figure is drawn from an export that is not verified." },
+            }
         }
     }
 }
@@ -35,7 +45,7 @@ pub(super) fn verified(audit: &Report, ends_at: Timestamp) -> Markup {
                     li { @if let Check::Law(law) = gap.check { "For the law " code { (law.name()) } ", " (gap.detail) } @else { (capitalized(&gap.detail)) } "." }
                 }
                 li { "The log knows only what agents asked for. It cannot show a call that went around it, or that a tool did what it was allowed." }
-                li { "Whoever holds the server's master key could write a lawful event in anyone's name." }
+                li { "Whoever holds the server's master key could write a lawful event in anyone's name" @if !audit.signed_decisions.is_empty() { ", but no decision that leads to a pinned key" } "." }
             }
         }
     }

@@ -58,8 +58,7 @@ impl Layout {
         match self.format {
             Format::Table => {
                 let place = [activity.sequence.to_string(), to_the_second(activity.at)].into_iter();
-                let details =
-                    activity.call.as_ref().filter(|_| self.details).map(details).unwrap_or_default();
+                let details = if self.details { details(activity) } else { Vec::new() };
                 Ok(match self.all {
                     true => Item::row(place.chain([activity.sentence.clone()]), details),
                     false => Item::row(place.chain(cells(activity)), details),
@@ -91,6 +90,10 @@ fn approvers(call: &ActivityCall) -> String {
     )
 }
 
+fn is_signed(call: &ActivityCall) -> bool {
+    !call.approvers.is_empty() && call.approvers.iter().all(|it| it.key.is_some())
+}
+
 fn amount(call: &ActivityCall, write: fn(u64, &Currency) -> String) -> String {
     call.amount
         .zip(call.currency.as_ref())
@@ -118,13 +121,22 @@ fn cells(activity: &Activity) -> [String; CALL_COLUMNS.len() - 2] {
         amount(call, money),
         outcome,
         cut(rules(call)),
-        cut(approvers(call)),
+        cut(approvers(call) + if is_signed(call) { " (signed)" } else { "" }),
         why.cloned().unwrap_or_default(),
     ]
 }
 
 /// What a row leaves out or cuts short. The model's note comes last, where it cannot pass for anything else.
-pub(in crate::commands) fn details(call: &ActivityCall) -> Vec<String> {
+pub(in crate::commands) fn details(activity: &Activity) -> Vec<String> {
+    let of_call = activity.call.iter().flat_map(|call| &call.approvers);
+    let of_call = of_call.filter_map(|it| Some((name(it.id, &it.name), it.key.as_deref()?)));
+    let own = activity.details.as_ref().and_then(|data| data["signature"]["key"].as_str());
+    let own = activity.actor_id.map(|id| name(id, &activity.actor_name)).zip(own);
+    let signers = of_call.chain(own).map(|(person, key)| format!("signed: with {key}, as {person}"));
+    signers.chain(activity.call.iter().flat_map(call_details)).collect()
+}
+
+fn call_details(call: &ActivityCall) -> Vec<String> {
     let is_cut = listed(&call.resources).chars().nth(CELL_CHARS).is_some();
     let resources = call
         .resources

@@ -8,7 +8,9 @@ use super::equipment::Equipment;
 use crate::{
     arguments::{self, checked, one_of, unless_empty},
     exit::usage,
+    invitation::Invitation,
     session::Session,
+    terminal::note,
 };
 
 const DEFAULT_ADAPTER: &str = "http";
@@ -38,6 +40,9 @@ pub(crate) struct Create {
     /// Your own id for it; a repeat gives the principal that has it
     #[arg(long, value_name = "ID", value_parser = checked::<Label>)]
     external_id: Option<Label>,
+    /// Give a person no link with which to enrol a key
+    #[arg(long)]
+    no_invite: bool,
     #[command(flatten)]
     equipment: Equipment,
 }
@@ -66,8 +71,23 @@ impl Create {
         if self.equipment.save_as.is_wanted() {
             return Err(usage("`--save-as` needs `--tools`; otherwise use `govledger token create`"));
         }
-        let Some(agent) = session.submit(session.client.create_agent(&body)).await? else { return Ok(()) };
+        let Some(mut agent) = session.submit(session.client.create_agent(&body)).await? else {
+            return Ok(());
+        };
+        let mut token = None;
+        if kind == Kind::Human && agent.status == 201 && !self.no_invite {
+            // The person exists either way, and whoever may create one need not be allowed to invite them.
+            match session.client.invite(agent.id).await {
+                Ok(invited) => token = Some(invited.value),
+                Err(error) => note!("There is no invitation, which `govledger key invite` makes: {error}"),
+            }
+        }
+        let invitation = token.as_ref().map(|token| Invitation::new(session, token)).transpose()?;
+        if let Some(invitation) = &invitation {
+            agent.json["invitation"] = invitation.json();
+        }
         session.announce(&agent, &created(&agent, agent.status, &body))?;
+        invitation.iter().filter(|_| !session.options.json).try_for_each(|it| it.print(&body.name))?;
         session.warn_if_shared(&body.name).await;
         Ok(())
     }

@@ -1,15 +1,16 @@
-//! A decision, bound by the server's digests to the request that is shown.
+//! A decision, bound by the server's digests and the person's signature to the request that is shown.
 
 use anyhow::{Context, Result, ensure};
 use govledger_model::{
     Approval, ApprovalFilter, ApprovalId, ApprovalStatus, ArgumentPointer, DecideApproval, Remember, Ruling,
-    Text, Timestamp,
+    Statement, Text, Timestamp,
 };
 use serde_json::Value;
 
 use super::{
     find,
     presentation::{self, Words},
+    request,
 };
 use crate::{
     arguments::{MaybeBecause, amount, pointer, unless_empty},
@@ -55,6 +56,16 @@ impl Decision {
             "the approval has no presentation, as after an erasure, so nobody can know what they would approve; nothing \
              was decided, and it can still be rejected"
         );
+        let signer = match (session.signer().await, decision) {
+            (signer, Ruling::Approved) => signer?,
+            (signer, Ruling::Rejected) => session.or_unsigned(signer)?,
+        };
+        let mut signing = None;
+        if let Some(signer) = signer {
+            let hash =
+                request::hash(&client.request_event(id).await?.value, id, signer.company()?, &approval)?;
+            signing = Some((signer, hash));
+        }
         let words = Words::about(session, [&approval]).await;
         for line in presentation::lines(&approval, &words)? {
             if options.json || options.dry_run { note!("{line}") } else { say!("{line}")? }
@@ -66,7 +77,7 @@ impl Decision {
         }
         let all = self.free_all.then(String::new);
         let free_arguments = unless_empty(self.free.iter().map(ToString::to_string).chain(all).collect());
-        let body = DecideApproval {
+        let mut body = DecideApproval {
             decision,
             signature: None,
             reason: self.because.reason,
@@ -80,6 +91,13 @@ impl Decision {
                 expires_at,
             }),
         };
+        if let Some((signer, hash)) = signing {
+            body.signature =
+                match (signer.sign(Statement::decision(id, &body, hash)).await.map(Some), decision) {
+                    (signed, Ruling::Approved) => signed?,
+                    (signed, Ruling::Rejected) => session.or_unsigned(signed)?,
+                };
+        }
         let sentence = |decided: &Approval| match (decision, decided.standing_approval_id) {
             (Ruling::Rejected, _) => "Rejected.".to_owned(),
             _ if decided.status == ApprovalStatus::Pending => format!(
@@ -94,7 +112,9 @@ impl Decision {
             }
             _ => "Approved, for one use.".to_owned(),
         };
-        session.change(client.decide_approval(id, &body), sentence).await
+        let signed =
+            body.signature.as_ref().map(|it| format!(" Signed with {}.", it.key)).unwrap_or_default();
+        session.change(client.decide_approval(id, &body), |decided| sentence(decided) + &signed).await
     }
 }
 

@@ -70,8 +70,8 @@ pub(crate) struct Add {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=5))]
     count: Option<u32>,
     /// Each approver must sign with a key of their own
-    #[arg(long)]
-    signed: bool,
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    signed: Option<bool>,
 }
 
 impl Add {
@@ -82,10 +82,10 @@ impl Add {
         let old = replaced(&policy.rules, &given, &directory)?;
         let call = match old {
             Some(old) => {
-                let rule = keeping(old, given);
+                let rule = tidied(keeping(old, given));
                 client.set_rule(old.id.unwrap_or_default(), &rule).if_match(old.version.unwrap_or_default())
             }
-            None => client.add_rule(&given),
+            None => client.add_rule(&tidied(given)),
         };
         let Some(answer) = session.submit(call).await? else { return Ok(()) };
         let words = directory.named_words(&answer.rule);
@@ -111,7 +111,7 @@ impl Add {
             group_id,
             accountable_owner: self.accountable_owner.then_some(true),
             count: self.count,
-            signed: self.signed.then_some(true),
+            signed: self.signed,
         };
         Ok(PolicyRule {
             name: self.name,
@@ -183,6 +183,13 @@ fn keeping(old: &PolicyRule, given: PolicyRule) -> PolicyRule {
     rule
 }
 
+/// `--signed=false` only takes away, and leaves nothing in the rule.
+fn tidied(rule: PolicyRule) -> PolicyRule {
+    let approvers =
+        rule.approvers.clone().map(|it| Approvers { signed: it.signed.filter(|signed| *signed), ..it });
+    PolicyRule { approvers: approvers.filter(|it| *it != Approvers::default()), ..rule }
+}
+
 /// A limit on calls leaves one on the amount standing, and a limit per minute one per month.
 fn kept_limits(mut old: Vec<Limit>, given: Vec<Limit>) -> Option<Vec<Limit>> {
     if old.len() == given.len() && old.iter().all(|limit| given.contains(limit)) {
@@ -196,7 +203,7 @@ fn kept_limits(mut old: Vec<Limit>, given: Vec<Limit>) -> Option<Vec<Limit>> {
 /// A new count keeps the people, and new people keep the count if there can be so many.
 fn kept_approvers(old: Option<Approvers>, given: &PolicyRule) -> Option<Approvers> {
     let (old, new) = (old.unwrap_or_default(), given.approvers.clone().unwrap_or_default());
-    let (count, signed) = (new.count.or(old.count), new.signed.or(old.signed));
+    let (count, signed) = (new.count.or(old.count), new.signed.or(old.signed).filter(|signed| *signed));
     let kept = match (new.group_id, new.accountable_owner) {
         (None, None) if given.required_authority.is_none() => Approvers { count, ..old },
         (None, Some(_)) => new,

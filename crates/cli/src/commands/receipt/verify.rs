@@ -9,7 +9,7 @@ use govledger_log::{VerifierKey, WitnessKey};
 use govledger_model::{ReceiptId, ReceiptVerification};
 use serde_json::{Value, json};
 
-use super::{super::activity::call_details, reference::Reference};
+use super::{super::activity::details, reference::Reference};
 use crate::{
     arguments,
     exit::{self, Exit},
@@ -53,6 +53,7 @@ impl Verify {
             } else {
                 say!("{}", summary(&proof))?;
                 print_events(&proof)?;
+                print_signature(&proof)?;
             }
             return exit::with(proof.report.verdict);
         };
@@ -82,6 +83,7 @@ impl Verify {
                 )?,
                 None => say!("The server checked only the Merkle proof, not its whole chain.")?,
             }
+            print_signature(&proof)?;
         }
         exit::with(verdict)
     }
@@ -154,11 +156,32 @@ fn summary(proof: &ProofReport) -> String {
 fn print_events(proof: &ProofReport) -> Result<()> {
     for event in &proof.events {
         say!("  event {}, {}: {}", event.sequence, to_the_second(event.at), event.sentence)?;
-        event.call.iter().flat_map(call_details).try_for_each(|line| say!("      {line}"))?;
+        details(event).iter().try_for_each(|line| say!("      {line}"))?;
     }
     if !proof.events.is_empty() {
         say!(
             "Only these lines are verified, and not what the page says in a browser. The log may hold later events."
+        )?;
+    }
+    Ok(())
+}
+
+/// A proof shows that the log records a signature, and no more.
+fn print_signature(proof: &ProofReport) -> Result<()> {
+    let key = proof
+        .event
+        .as_ref()
+        .and_then(|event| Some((event["data"]["signature"]["key"].as_str()?, &event["actor"])));
+    if let Some((key, actor)) = key {
+        say!(
+            "It records a signature with {key}, in the name of {}.",
+            actor["id"].as_str().unwrap_or_default()
+        )?;
+    }
+    let mut approvers = proof.events.iter().flat_map(|event| &event.call).flat_map(|call| &call.approvers);
+    if key.is_some() || approvers.any(|it| it.key.is_some()) {
+        say!(
+            "A proof checks neither a person's signature nor whose key it is. `govledger audit --trust` does."
         )?;
     }
     Ok(())
