@@ -80,7 +80,7 @@ impl Options {
     /// The caller's token. A saved one goes only to the server that it was saved for.
     pub(crate) fn credential(&self) -> Result<String> {
         if let (Some(token), None) = (&self.token, &self.profile) {
-            return Ok(invitation::split(token).map_or(token.as_str(), |(_, token)| token).to_owned());
+            return Ok(bare_token(token).to_owned());
         }
         let profile = self.saved()?.ok_or_else(|| match &self.profile {
             Some(name) => usage(format_args!("there is no profile `{name}`: `govledger login` saves one")),
@@ -105,7 +105,7 @@ impl Options {
     /// The key that `login` pinned, unless the caller means another company.
     pub(crate) fn pinned_key(&self) -> Result<Option<VerifierKey>> {
         let token = self.token.as_deref().filter(|_| self.profile.is_none());
-        let company = self.company_id.or_else(|| company_of_token(token?.trim()));
+        let company = self.company_id.or_else(|| company_of_token(bare_token(token?).trim()));
         let profile = self.saved()?.filter(|profile| company.is_none_or(|id| id == profile.company_id));
         Ok(profile.map(|profile| profile.verifier_key.parse()).transpose()?)
     }
@@ -119,4 +119,9 @@ impl Options {
     pub(crate) fn refuse_dry_run(&self) -> Result<()> {
         if self.dry_run { Err(usage("this command has no dry run")) } else { Ok(()) }
     }
+}
+
+/// An invitation's link stands for its token.
+fn bare_token(given: &str) -> &str {
+    invitation::split(given).map_or(given, |(_, token)| token)
 }

@@ -39,8 +39,13 @@ impl Session<'_> {
 
     pub(crate) async fn signer_of(&self, me: &Me) -> Result<Option<Signer<'_>>> {
         let remembered = self.profile_of(me)?.and_then(|profile| profile.sign_with);
-        let remembered = remembered.filter(|_| !me.keys.is_empty());
         let Some(path) = self.options.sign_with.clone().or(remembered) else { return Ok(None) };
+        if me.keys.is_empty() && self.options.sign_with.is_none() {
+            note!(
+                "warning: nothing is signed, since the server says that you have no key: see `govledger key list`."
+            );
+            return Ok(None);
+        }
         let key = SshKey::open(&path).await?;
         let why = match me.keys.iter().find(|it| it.fingerprint == key.fingerprint).map(|it| it.status) {
             Some(KeyStatus::Active) => return Ok(Some(self.signing_with(key, me))),

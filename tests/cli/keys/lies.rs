@@ -92,6 +92,14 @@ fn an_approval_is_signed_only_for_the_request_that_was_shown() {
         commands.is_empty() && !ran.exits(1).says("differ in the presentation").stdout.contains("charity")
     );
 
+    let (ran, commands) = through_a_liar(&morgan, "approval approve $large", |path, answer| {
+        if path.ends_with("/me") {
+            answer["keys"] = json!([]);
+        }
+    });
+    ran.says("warning: nothing is signed");
+    assert!(commands[0]["signature"].is_null());
+
     // A lie that is whole gets a signature for the lie, which is worth nothing for the real request.
     let (ran, mut commands) = approve(json!({"event": cheapen(&json!(rehashed)), "text": cheap_text}));
     ran.says("9.00 USD");

@@ -55,7 +55,7 @@ impl Add {
             note!("It counts once someone vouches for it. {how}, or give its fingerprint to an owner.");
         } else if added.vouched_by.is_none() {
             note!(
-                "Your lifts and gravest approvals now need it. Unless auditors pin this key, have an owner vouch for it."
+                "Your lifts, and approvals such as of payments, now need it. Give its fingerprint to an owner to vouch for, or as an owner to your auditor."
             );
         }
         let path = quoted(key.path.display());
