@@ -99,7 +99,8 @@ fn dependencies(folder: &str) -> Vec<String> {
 
 #[test]
 fn the_laws_and_the_agents_side_stay_independent() {
-    assert_eq!(dependencies("crates/laws"), ["model"]);
+    assert_eq!(dependencies("crates/laws"), ["model", "signatures"]);
+    assert_eq!(dependencies("crates/signatures"), ["model"]);
     assert_eq!(dependencies("crates/client"), ["model"]);
     assert_eq!(dependencies("crates/agent"), ["client", "model", "policy"]);
     assert_eq!(dependencies("crates/audit"), ["describe", "laws", "log", "model", "policy", "projections"]);

@@ -34,3 +34,6 @@ ALTER TABLE view_standing_approvals ADD COLUMN expiry_reason TEXT;
 
 ALTER TABLE view_actions ADD COLUMN overrun BIGINT;
 ALTER TABLE view_delegations ADD COLUMN overrun BIGINT;
+
+ALTER TABLE view_tokens ADD COLUMN invitation BOOLEAN;
+ALTER TABLE view_tokens ADD COLUMN sign_in BOOLEAN;

@@ -51,7 +51,7 @@ fn apply(state: &mut State, event: &Event, out: &mut Changes<'_>) {
         Fact::CompanyCreate(created) => company::create(state, event, created),
         Fact::SettingsUpdate(updated) => company::update_settings(state, updated),
         Fact::PolicySet(set) => state.policy.apply(set),
-        Fact::LogUpgrade(upgraded) => company::upgrade(state, upgraded),
+        Fact::LogUpgrade(upgraded) => company::upgrade(state, upgraded, out),
         Fact::ErasureCreate(erased) => company::erase(state, event, erased, out),
         Fact::LogResume(resumed) => company::resume(state, resumed),
         Fact::LogRotate(rotated) => company::rotate(state, rotated, out),

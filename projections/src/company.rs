@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use govledger_model::{
     CompanyCreated, CompanyId, Erased, Erasure, Event, LogResumed, LogRotated, LogUpgraded, Settings,
-    SettingsUpdated, Text, Timestamp,
+    SettingsUpdated, Text, Timestamp, Token,
 };
 use govledger_policy::PolicyState;
 use serde::{Deserialize, Serialize};
@@ -52,9 +52,15 @@ pub(crate) fn update_settings(state: &mut State, updated: &SettingsUpdated) {
     Arc::make_mut(&mut state.company).settings = updated.settings.clone();
 }
 
-pub(crate) fn upgrade(state: &mut State, upgraded: &LogUpgraded) {
+pub(crate) fn upgrade(state: &mut State, upgraded: &LogUpgraded, out: &mut Changes<'_>) {
     Arc::make_mut(&mut state.company).rules_version = upgraded.rules_version;
     state.authenticators.unconfirm_unused();
+    // An unconfirmed authenticator locks no token.
+    let is_freed =
+        |token: &&Token| token.locked && state.authenticators.unconfirmed(token.principal_id).is_some();
+    for id in Vec::from_iter(state.tokens.after(None).filter(is_freed).map(|token| token.id)) {
+        crate::tokens::unlock(state, id, out);
+    }
     custody::arm_timers(state);
     // Version 1 let a new model run during a stop, which was then over in all but name.
     if state.agents.models().any(|model| model.flag.is_none()) {

@@ -131,6 +131,7 @@ pub(crate) fn issue(state: &mut State, event: &Event, issued: &TokenIssued, out:
         minted_with: event.actor.token_id.map(TokenId),
         locked: issued.locked,
         invitation: issued.invitation,
+        sign_in: issued.signature.is_some(),
         stepped_up_at: None,
         token: None,
     });

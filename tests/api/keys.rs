@@ -272,3 +272,17 @@ fn keys_outlast_a_rotation_and_go_on_locking_tokens() {
     assert!(is_live(&world, &sign_in(&world, ("ana", "phone")).unwrap()));
     world.passes_audit();
 }
+
+#[test]
+fn invitations_and_sign_ins_are_no_tokens_that_anyone_must_renew_or_could_act_with() {
+    let world = World::new();
+    invited(&world, OWNER, ("ana", "phone"), "member");
+    sign_in(&world, ("ana", "phone")).unwrap();
+    world.by_owner().post("/agents", json!({"name": "Bo", "role": "admin"})).is(201).named("bo");
+    invite(&world, OWNER, "bo");
+    assert_eq!(world.metric("expiring_tokens"), Some(0));
+
+    world.by_owner().post("/agents/$morgan/tokens/revoke", because()).is(200);
+    world.by_root().post(TOKENS, with(because(), json!({"recover": {"principal_id": "$morgan"}}))).is(201);
+    world.passes_audit();
+}

@@ -46,7 +46,7 @@ pub use admin::{
     Rotation, Standing, back_up, migrate, restore, rotate,
 };
 pub use auth::bearer::Bearer;
-pub use auth::data_folder::{ROOT_TOKEN_FILE, WEBHOOKS_FOLDER};
+pub use auth::data_folder::{ROOT_TOKEN_FILE, WEBHOOKS_FOLDER, checkpoint_signer};
 pub use auth::seeds::Seeds;
 pub use auth::sessions::{Session, SessionKind};
 pub use clock::{Clock, ManualClock, SteadyClock, SystemClock};

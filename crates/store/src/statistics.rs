@@ -11,8 +11,9 @@ const APPROVALS: &str = "SELECT count(*), min(requested_at) FROM heads CROSS JOI
 const TOKENS: &str = "SELECT count(*) FROM (SELECT 1 FROM heads CROSS JOIN view_tokens token CROSS JOIN view_agents holder \
                       WHERE token.company_id = heads.company_id AND token.status IN ('active', 'expired') \
                       AND expires_at > $1 AND holder.company_id = token.company_id AND holder.id = principal_id \
-                      AND holder.status = 'active' \
-                      GROUP BY token.company_id, principal_id, token.kind HAVING max(expires_at) <= $2) expiring";
+                      AND holder.status = 'active' AND token.invitation IS NULL \
+                      GROUP BY token.company_id, principal_id, token.kind \
+                      HAVING max(expires_at) <= $2 AND count(token.sign_in) = 0) expiring";
 
 /// What the database holds now.
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +22,8 @@ pub struct Statistics {
     pub pending_approvals: u64,
     /// When the oldest of them was asked for.
     pub oldest_requested_at: Option<Timestamp>,
-    /// The tokens that expire soon or have lately, and whose active holder has no later one of their kind.
+    /// The tokens that expire soon or have lately, and whose active holder has no later one of their kind, and has not
+    /// lately signed in with a passkey.
     pub expiring_tokens: u64,
     /// The size of the database, less its write-ahead log.
     pub stored_bytes: u64,

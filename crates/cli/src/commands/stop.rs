@@ -1,7 +1,7 @@
 //! `stop`: the emergency stop, and its end.
 
 use anyhow::Result;
-use govledger_model::{EmergencyStop, StopLifted};
+use govledger_model::{EmergencyStop, LiftAll, Statement, StopLifted};
 
 use crate::arguments::Because;
 use crate::options::Options;
@@ -33,13 +33,13 @@ impl Stop {
         let body = self.because.body();
         match self.lift {
             true => {
+                let began = match self.root {
+                    true => None,
+                    false => session.client.me().await?.company.emergency_stop_at,
+                };
+                let signature = session.sign_if_able(Statement::lift_all(began)).await?;
                 session
-                    .change(
-                        session
-                            .client
-                            .lift_all(&govledger_model::LiftAll { reason: body.reason, signature: None }),
-                        lifted,
-                    )
+                    .change(session.client.lift_all(&LiftAll { reason: body.reason, signature }), lifted)
                     .await
             }
             false => session.change(session.client.flag_all(&body), stopped).await,

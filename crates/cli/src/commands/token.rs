@@ -143,7 +143,15 @@ impl Command {
                     .revoke_all_tokens(session.principal(&whose).await?, &WithOptionalReason { reason });
                 session
                     .change(call, |it| {
-                        format!("Revoked {} of {whose}.", counted(it.revoked_token_ids.len(), "token"))
+                        let done =
+                            format!("Revoked {} of {whose}.", counted(it.revoked_token_ids.len(), "token"));
+                        match it.passkey_ids.len() {
+                            0 => done,
+                            left => format!(
+                                "{done} They can still sign in with {}: see `govledger key list`.",
+                                counted(left, "passkey")
+                            ),
+                        }
                     })
                     .await
             }

@@ -77,7 +77,12 @@ fn check_succession(case: &Case<'_>) -> Holds {
 }
 
 fn check_recovery_was_needed(case: &Case<'_>) -> Holds {
-    let mut live = case.state.credentials.tokens.values().filter(|token| case.now < token.expires_at);
+    let mut live = case
+        .state
+        .credentials
+        .tokens
+        .values()
+        .filter(|token| case.now < token.expires_at && !token.is_invitation);
     let is_needed =
         live.all(|token| case.principal(token.holder).is_ok_and(|it| it.effective_rank() == Rank::Member));
     require(is_needed, "an owner or admin still had a live token")?;

@@ -82,6 +82,9 @@ pub struct Token {
     /// It can only enrol a key, and ends with that.
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub invitation: bool,
+    /// A passkey signed in with it, and only that session stands for it.
+    #[serde(default, skip_serializing_if = "crate::is_false")]
+    pub sign_in: bool,
     pub stepped_up_at: Option<Timestamp>,
     /// The secret. It is shown only when the token is minted.
     pub token: Option<String>,

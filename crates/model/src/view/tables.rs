@@ -61,7 +61,7 @@ views! {
     };
     TOKENS = "view_tokens" of TokenRow {
         principal_id: Id, kind: Word, status: Word, original_minter_id: Option<Id>, created_at: Time,
-        expires_at: Time,
+        expires_at: Time, invitation: TrueOrNull, sign_in: TrueOrNull,
     };
     FLAGS = "view_flags" of Flag {
         agent_id: Id, reason: Option<Text>, flagged_by: Option<Id>, flagged_at: Time, lifted_by: Option<Id>,
@@ -207,11 +207,24 @@ pub struct TokenRow {
     pub original_minter_id: Option<PrincipalId>,
     pub created_at: Timestamp,
     pub expires_at: Timestamp,
+    pub invitation: bool,
+    pub sign_in: bool,
 }
 
 impl From<&Token> for TokenRow {
     fn from(token: &Token) -> Self {
         let Token { id, principal_id, kind, status, original_minter_id, created_at, expires_at, .. } = *token;
-        Self { id, principal_id, kind, status, original_minter_id, created_at, expires_at }
+        let (invitation, sign_in) = (token.invitation, token.sign_in);
+        Self {
+            id,
+            principal_id,
+            kind,
+            status,
+            original_minter_id,
+            created_at,
+            expires_at,
+            invitation,
+            sign_in,
+        }
     }
 }

@@ -63,7 +63,11 @@ pub fn consequences(state: &State, request: &Request<'_>, context: &Context<'_>)
     // A person's api token does not sign them in.
     let strongest = |by: &Caller<'_>, holder| {
         let by_passkey = by.state.has_passkey(holder).then_some(TokenKind::Interactive);
-        tokens::live(by, holder).map(|token| token.kind).chain(by_passkey).max()
+        tokens::live(by, holder)
+            .filter(|token| !token.invitation)
+            .map(|token| token.kind)
+            .chain(by_passkey)
+            .max()
     };
     let (locked_out, losing_a_token) =
         holders.into_iter().partition(|holder| strongest(&after, *holder) < strongest(&before, *holder));

@@ -143,8 +143,7 @@ pub(crate) fn step_up(by: &Caller<'_>, draft: &mut Draft<'_>, body: &WithSignatu
 pub(crate) fn sign_in(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
     let (record, signature) = by.passkey().ok_or(Refusal::Unauthenticated)?;
     // Other tokens do not count, or their thief could keep the person from signing in to revoke them.
-    let of_passkeys = tokens::live(by, record.key.principal_id)
-        .filter(|token| token.minted_with.is_some_and(|used| by.state.keys.get(KeyId(used.0)).is_some()));
+    let of_passkeys = tokens::live(by, record.key.principal_id).filter(|token| token.sign_in);
     require(
         of_passkeys.count() < limits::LIVE_TOKENS,
         Refusal::LimitReached("You have signed in 1,000 times in 12 hours."),

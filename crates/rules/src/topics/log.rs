@@ -94,7 +94,7 @@ pub fn rotate(
     for person in state.authenticators.people() {
         draft.record(person, Fact::TotpReset(Ended::by(Cause::Rotation)));
     }
-    let is_interactive = |token: &&Token| token.kind == TokenKind::Interactive;
+    let is_interactive = |token: &&Token| token.kind == TokenKind::Interactive && !token.invitation;
     let is_shut_out = |token: &&Token| {
         let mut held = state.tokens.held_by(token.principal_id).filter(is_interactive);
         !state.has_key(token.principal_id) && held.all(|held| held.locked)

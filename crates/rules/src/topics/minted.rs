@@ -69,7 +69,13 @@ impl Minted {
 
     /// Refuses to end the last token that any owner has, as when an owner demotes the admin who named them.
     pub(crate) fn require_an_owners_token(self, by: &Caller<'_>, minter: PrincipalId) -> Ruled<()> {
-        let mut held = by.state.agents.owners().flat_map(|owner| tokens::live(by, owner.id)).peekable();
+        let mut held = by
+            .state
+            .agents
+            .owners()
+            .flat_map(|owner| tokens::live(by, owner.id))
+            .filter(|it| !it.invitation)
+            .peekable();
         let ends = |token: &Token| {
             token.principal_id != minter && self.covers(minter, &by.state.tokens.minters(token.id))
         };

@@ -28,9 +28,9 @@ pub(crate) fn terms(by: &Caller<'_>, holder: &Principal, body: &IssueToken) -> R
     Ok(issued)
 }
 
-/// Whether a person has a token, or a passkey to get one with.
+/// Whether a person has a token other than an invitation, or a passkey to get one with.
 pub(crate) fn can_act(by: &Caller<'_>, person: PrincipalId) -> bool {
-    live(by, person).next().is_some() || by.state.has_passkey(person)
+    live(by, person).any(|token| !token.invitation) || by.state.has_passkey(person)
 }
 
 /// A token that a principal mints for itself. It is no stronger than the token used, and only an interactive one

@@ -131,12 +131,14 @@ fn check_rotation(case: &Case<'_>, unlocked: &[TokenId]) -> Holds {
         "an authenticator survives the key that it derives from",
     )?;
     unlocked.iter().try_for_each(|id| {
-        let token = credentials.token(*id).filter(|it| it.awaits_code && it.kind == TokenKind::Interactive);
+        let token = credentials.token(*id).filter(|it| it.is_locked && it.kind == TokenKind::Interactive);
         let holder = token.ok_or("it unlocks what is no locked token of a person")?.holder;
         let mut held = credentials.held_by(holder);
         require(
             !case.state.has_key(holder)
-                && !held.any(|(_, other)| other.kind == TokenKind::Interactive && !other.awaits_code),
+                && !held.any(|(_, other)| {
+                    other.kind == TokenKind::Interactive && !other.is_locked && !other.is_invitation
+                }),
             "it unlocks a token whose holder has another way in",
         )
     })

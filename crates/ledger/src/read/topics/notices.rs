@@ -130,12 +130,15 @@ impl Reading {
 
     fn last_tokens(&self) -> Result<LastTokens<'_>> {
         let (state, mut last) = (self.state()?, BTreeMap::<_, &Token>::new());
-        for token in state.tokens.after(None).filter(|token| self.now.is_before(token.expires_at)) {
+        for token in
+            state.tokens.after(None).filter(|token| !token.invitation && self.now.is_before(token.expires_at))
+        {
             let known = last.entry((token.principal_id, token.kind)).or_insert(token);
             if token.expires_at > known.expires_at {
                 *known = token;
             }
         }
+        last.retain(|(holder, kind), _| *kind == TokenKind::Api || !state.has_passkey(*holder));
         last.retain(|(holder, _), _| state.agents.get(*holder).is_some_and(Principal::is_active));
         Ok(last.into_iter().filter_map(|(key, token)| Some((key, (near_expiry_at(token)?, token)))).collect())
     }
