@@ -117,7 +117,7 @@ fn without_a_base_url_links_lead_to_the_servers_own_address() {
     company.flagged("scout");
     assert_eq!(
         receiver.request(0).headers["x-click"],
-        company.expand(&format!("{}/console/agents/$scout", server.url))
+        company.expand(&format!("{}/console/agents/$scout", server.url.replace("127.0.0.1", "localhost")))
     );
 }
 

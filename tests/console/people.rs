@@ -13,6 +13,7 @@ fn a_person_is_added_given_a_token_and_deprovisioned() {
     let browser = Browser::of(&world, "sam");
     browser.press("People").unfold("Add a person").lacks("Admin: approves");
     browser.fill("Name", "Kim").press("Add them").shows("Sam added Kim");
+    browser.press("Open their page").shows("An invitation, not used yet");
     browser.unfold("Give a token").press("Make the token");
     world.hand_token("kim", &browser.value("The new token"));
     world.by("kim").get("/me").is(200).has(json!({"name": "Kim"})).named("kim");

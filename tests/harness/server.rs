@@ -46,6 +46,6 @@ impl Server {
 
 async fn serve(listener: TcpListener, ledger: Ledger, signalled: oneshot::Receiver<()>) {
     let router = govledger_server::router(ledger.clone(), Default::default());
-    let router = router.merge(govledger_console::router(ledger.clone()));
+    let router = router.merge(govledger_console::router(ledger.clone(), None));
     govledger_server::serve(listener, router, &ledger, async { signalled.await.unwrap_or_default() }).await;
 }

@@ -42,6 +42,12 @@ impl World {
         Self { company, server: Some(server), clock, config, database }
     }
 
+    /// Reached by the name at which passkeys work.
+    pub(crate) fn at_localhost(mut self) -> Self {
+        self.company.url = self.url.replace("127.0.0.1", "localhost");
+        self
+    }
+
     /// A second company on the same server.
     pub(crate) fn another_company(&self) -> Company {
         Company::found(&self.url, &self.root_token, json!({}), Some(self.clock.clone()))

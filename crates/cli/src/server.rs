@@ -41,5 +41,6 @@ impl Server {
 
 /// All that is served.
 fn router(ledger: &Ledger, options: govledger_server::Options) -> Router {
-    govledger_server::router(ledger.clone(), options).merge(govledger_console::router(ledger.clone()))
+    let console = govledger_console::router(ledger.clone(), options.base_url.as_deref());
+    govledger_server::router(ledger.clone(), options).merge(console)
 }

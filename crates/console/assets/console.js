@@ -6,7 +6,9 @@ function takeLink() {
   if (!location.hash) return;
   document.getElementById("secret").value = location.hash;
   document.getElementById("by-token").hidden = true;
+  document.getElementById("by-passkey").hidden = true;
   document.getElementById("by-link").hidden = false;
+  document.querySelector("#sign-in button").classList.add("primary");
   document.querySelector("#sign-in button").focus();
   history.replaceState(null, "", location.pathname);
 }

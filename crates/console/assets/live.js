@@ -24,6 +24,7 @@ function isEdited(field) {
 }
 
 function isInUse(region) {
+  if (region.querySelector("form[aria-busy]")) return true;
   const selection = getSelection();
   if (!selection.isCollapsed && selection.containsNode(region, true)) return true;
   return [...region.querySelectorAll(FIELDS)].some((it) => it === document.activeElement || isEdited(it));

@@ -24,7 +24,11 @@ pub(crate) const STYLE: Asset = Asset {
 pub(crate) const SCRIPT: Asset = Asset {
     path: "/console/assets/console.js",
     media_type: "text/javascript; charset=utf-8",
-    text: concat!(include_str!("../assets/console.js"), include_str!("../assets/live.js")),
+    text: concat!(
+        include_str!("../assets/console.js"),
+        include_str!("../assets/live.js"),
+        include_str!("../assets/passkeys.js")
+    ),
 };
 pub(crate) const ICON: Asset = Asset {
     path: "/console/assets/icon.svg",

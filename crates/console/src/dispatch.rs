@@ -14,6 +14,7 @@ use crate::{
     fields::Fields,
     guard, live,
     pages::account,
+    passkeys,
     posting::{Act, Outcome, Posting},
     router::HOME,
     sign_in, step_up,
@@ -67,7 +68,13 @@ async fn post(ledger: &Ledger, handlers: Handlers, request: &mut Parts, fields: 
     let (bearer, earlier) = (identify(ledger, request).await?, step_up::time(ledger, &request.headers));
     let before = Visit::begin(ledger, &bearer, request, earlier).await?;
     let mut posting = Posting { ledger, bearer: &bearer, visit: &before, fields, stepped_up_at: None };
-    let outcome = match guard::has_form_key(ledger, &request.headers, fields) {
+    let has_form_key = guard::has_form_key(ledger, &request.headers, fields);
+    if passkeys::is_asked(&request.headers) {
+        // A form that will be refused needs no touch. It learns why when it is sent.
+        let prompts = if has_form_key { posting.prompts(handlers.act).await.ok() } else { None };
+        return Ok(prompts.unwrap_or_default().into_response());
+    }
+    let outcome = match has_form_key {
         true => posting.carry_out(handlers.act).await,
         false => Err(guard::earlier_sign_in(&before.me)),
     };

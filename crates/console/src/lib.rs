@@ -6,17 +6,20 @@
 //! A form posts to the page that it is on. If its command is refused, that page is shown again with the form
 //! as it was filled in, and with the refusal or the question for a step-up code inside it. `dispatch` and
 //! `posting` do this once for all pages. A page asks the rules, through `offers`, whether to show a form, and
-//! `live` keeps it up to date. `ui` has the parts that pages are made of, and `words` says things plainly.
+//! `live` keeps it up to date. `passkeys` has a form signed before it is sent.
+//! `ui` has the parts that pages are made of, and `words` says things plainly.
 
 mod assets;
 mod dispatch;
 mod failure;
 mod fields;
 mod guard;
+mod invitation;
 mod live;
 mod offers;
 mod origin;
 mod pages;
+mod passkeys;
 mod posting;
 mod router;
 mod sign_in;
@@ -26,6 +29,7 @@ mod visit;
 mod words;
 
 pub use self::{
+    passkeys::at_localhost,
     router::router,
     sign_in::{LINKS_PATH, Link},
 };

@@ -1,7 +1,7 @@
 //! Whether to offer a form, and what else would end with it. The command's own rule is asked, and nothing is recorded.
 
 use govledger_ledger::{Consequences, Obstacle};
-use govledger_model::{Body, Command, PrincipalId, Refusal};
+use govledger_model::{Body, Command, PrincipalId, Refusal, Token};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
@@ -33,6 +33,12 @@ impl Visit {
     /// None if they could not.
     pub(crate) fn consequences(&self, command: Command) -> Result<Option<Consequences>> {
         Ok(self.reading.consequences(&command)?.ok())
+    }
+
+    /// Whether a token stands for a sign-in with a passkey.
+    pub(crate) fn is_by_passkey(&self, token: &Token) -> Result<bool> {
+        let keys = &self.reading.rules()?.state.keys;
+        Ok(token.minted_with.is_some_and(|id| keys.get(id.0.into()).is_some()))
     }
 
     /// Why a person or agent can do nothing now.

@@ -6,6 +6,8 @@ use axum::http::{request::Parts, uri::Authority};
 
 use crate::guard::text;
 
+pub(crate) const DEFAULT_PORT: u16 = 3847;
+
 /// The server speaks plain HTTP, so it learns of TLS in front of it only from the browser or the proxy.
 pub(crate) fn of(Parts { headers, uri, .. }: &Parts) -> String {
     let named = text(headers, "host")

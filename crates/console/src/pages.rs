@@ -11,6 +11,7 @@ pub(crate) mod bulk;
 mod calls;
 pub(crate) mod grant;
 pub(crate) mod group;
+mod keys;
 pub(crate) mod new_agent;
 pub(crate) mod overview;
 mod patterns;

@@ -1,7 +1,7 @@
 //! The table of pages.
 
 use axum::{
-    Router,
+    Extension, Router,
     extract::{Request, State},
     middleware::map_response,
     response::Redirect,
@@ -12,7 +12,7 @@ use govledger_ledger::Ledger;
 use crate::{
     assets,
     dispatch::{self, Handlers},
-    guard, live,
+    guard, invitation, live,
     pages::{
         access, account, agent, agent_setup, agents, approval, approvals,
         bulk::{flags, handovers, reassign},
@@ -20,6 +20,7 @@ use crate::{
         policy::{self, observed, try_call},
         proof, receipt, receipts, rule, unknown,
     },
+    passkeys::BaseUrl,
     posting::Plan,
     sign_in,
 };
@@ -42,7 +43,9 @@ macro_rules! page {
 }
 
 /// The console, under `/console`. It has no fallback, so it can be merged with the API's router.
-pub fn router(ledger: Ledger) -> Router {
+///
+/// Passkeys work at `base_url`, and without one at `localhost`.
+pub fn router(ledger: Ledger, base_url: Option<&str>) -> Router {
     Router::new()
         .route("/", get(Redirect::to(HOME)))
         .route("/console/", get(Redirect::to(HOME)))
@@ -77,8 +80,10 @@ pub fn router(ledger: Ledger) -> Router {
         .route(sign_in::PATH, get(sign_in::show).post(sign_in::submit))
         .route(sign_in::SIGN_OUT_PATH, post(sign_in::sign_out))
         .route(sign_in::LINKS_PATH, post(sign_in::issue_link))
+        .route(invitation::PATH, get(invitation::show).post(invitation::submit))
         .merge(assets::router())
         .route_layer(map_response(guard::harden))
+        .route_layer(Extension(BaseUrl::new(base_url)))
         .with_state(ledger)
 }
 

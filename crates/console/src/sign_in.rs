@@ -1,14 +1,13 @@
-//! Signing in with a token or a link, and signing out.
+//! Signing in with a passkey, a token or a link, and signing out.
 
 use axum::{
     Json,
-    body::Body,
-    extract::State,
+    extract::{Request, State},
     http::{HeaderMap, StatusCode, header, request::Parts},
     response::{IntoResponse, Redirect, Response},
 };
 use govledger_ledger::{Ledger, Session, SessionKind};
-use govledger_model::{Refusal, Timestamp};
+use govledger_model::{Refusal, Statement, Timestamp};
 use maud::html;
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +15,7 @@ use crate::{
     failure::{Failure, Result},
     fields::Fields,
     guard,
+    passkeys::{self, Answers, Prompt, Prompts, Purpose, Site},
     router::HOME,
     ui::frame,
     words,
@@ -56,8 +56,8 @@ pub(crate) async fn issue_link(State(ledger): State<Ledger>, headers: HeaderMap)
 /// The field that says where signing in leads.
 const ONWARD: &str = "onward";
 
-pub(crate) async fn show() -> Response {
-    page(StatusCode::OK, HOME, &Fields::default(), None)
+pub(crate) async fn show(request: Parts) -> Response {
+    page(&Site::of(&request), StatusCode::OK, HOME, &Fields::default(), None)
 }
 
 /// In place of a page that needs a session. Signing in leads back to it, and to the form that was `posted`.
@@ -66,36 +66,46 @@ pub(crate) fn ask(request: &Parts, posted: Option<&Fields>) -> Response {
     match posted {
         Some(fields) => {
             let why = "You are no longer signed in, so nothing was changed. Sign in to get your form back.";
-            page(StatusCode::FORBIDDEN, address, fields, Some(why))
+            page(&Site::of(request), StatusCode::FORBIDDEN, address, fields, Some(why))
         }
-        None => page(StatusCode::OK, address, &Fields::default(), None),
+        None => page(&Site::of(request), StatusCode::OK, address, &Fields::default(), None),
     }
 }
 
-pub(crate) async fn submit(State(ledger): State<Ledger>, headers: HeaderMap, body: Body) -> Response {
+pub(crate) async fn submit(State(ledger): State<Ledger>, request: Request) -> Response {
+    let (request, body) = request.into_parts();
+    let (site, headers) = (Site::of(&request), &request.headers);
     let fields = match Fields::receive(body).await {
         Ok(fields) => fields,
         Err(failure) => return frame::failed(&failure),
     };
+    if passkeys::is_asked(headers) {
+        let prompt = Prompt::new(Purpose::SignIn, Statement::sign_in(), (&site, ledger.now()), []);
+        return Prompts::to_sign(prompt.into_iter().collect()).into_response();
+    }
     let (then, secret) =
         (guard::local(fields.get(ONWARD)).unwrap_or(HOME), fields.get("secret").unwrap_or_default());
-    match begin_session(&ledger, &headers, secret).await {
+    match begin_session(&ledger, headers, &site, &fields).await {
         Ok(session) => {
             // A 307 posts the kept form again. It has no key of the new session, so it comes back filled in.
             let onward = if fields.has("action") { Redirect::temporary(then) } else { Redirect::to(then) };
-            (guard::cookie(&headers, &session.secret, SessionKind::Cookie.seconds()), onward).into_response()
+            (guard::cookie(headers, &session.secret, SessionKind::Cookie.seconds()), onward).into_response()
         }
         Err(failure) if failure.0.reason.as_deref() == Some(Refusal::TOKEN_EXPIRED) => {
-            page(failure.status(), then, &fields, Some(&failure.0.detail))
+            page(&site, failure.status(), then, &fields, Some(&failure.0.detail))
         }
         Err(failure) if failure.is(&Refusal::Unauthenticated) => {
             let why = match secret.contains('#') {
+                _ if fields.has(passkeys::FIELD) => {
+                    "That passkey does not work here. It may be revoked, or still wait for someone to vouch for it."
+                }
+                _ if secret.is_empty() => "Signing in with a passkey needs JavaScript.",
                 true => "That link has been used, or has expired. Run “govledger console” for a new one.",
                 false => "That token does not work. It may be mistyped, revoked or expired.",
             };
-            page(failure.status(), then, &fields, Some(why))
+            page(&site, failure.status(), then, &fields, Some(why))
         }
-        Err(failure) => page(failure.status(), then, &fields, Some(words::problem(&failure.0))),
+        Err(failure) => page(&site, failure.status(), then, &fields, Some(words::problem(&failure.0))),
     }
 }
 
@@ -111,10 +121,20 @@ pub(crate) async fn sign_out(State(ledger): State<Ledger>, headers: HeaderMap) -
     ended.await.unwrap_or_else(|failure| frame::failed(&failure))
 }
 
-/// `secret` is a token, or a whole link.
-async fn begin_session(ledger: &Ledger, headers: &HeaderMap, secret: &str) -> Result<Session> {
+/// The form has a passkey's answer, or in `secret` a token or a whole link.
+async fn begin_session(
+    ledger: &Ledger,
+    headers: &HeaderMap,
+    site: &Site,
+    fields: &Fields,
+) -> Result<Session> {
     guard::require_same_origin(headers)?;
+    if fields.has(passkeys::FIELD) {
+        return Answers::of(fields, site)?.sign_in(ledger).await;
+    }
+    let secret = fields.get("secret").unwrap_or_default();
     match secret.split_once('#') {
+        Some((page, _)) if page.ends_with(crate::invitation::PATH) => Err(only_an_invitation()),
         Some((_, link)) => Ok(ledger
             .begin_session(&ledger.identify_session(link, SessionKind::Link).await?, SessionKind::Cookie)
             .await?),
@@ -123,10 +143,14 @@ async fn begin_session(ledger: &Ledger, headers: &HeaderMap, secret: &str) -> Re
 }
 
 async fn session_for_token(ledger: &Ledger, token: &str, kind: SessionKind) -> Result<Session> {
-    match async { ledger.begin_session(&ledger.identify(token, None)?, kind).await }
-        .await
-        .map_err(Failure::from)
-    {
+    let session = async {
+        let bearer = ledger.identify(token, None)?;
+        match ledger.read(&bearer).await?.me().await?.credential.invitation {
+            true => Err(only_an_invitation()),
+            false => Ok(ledger.begin_session(&bearer, kind).await?),
+        }
+    };
+    match session.await {
         Err(Failure(problem)) if matches!(problem.status, 400 | 403) => {
             let detail =
                 "The console is for people. Use a person's token: not an agent's, and not the root token.";
@@ -136,25 +160,44 @@ async fn session_for_token(ledger: &Ledger, token: &str, kind: SessionKind) -> R
     }
 }
 
-fn page(status: StatusCode, then: &str, kept: &Fields, problem: Option<&str>) -> Response {
-    let is_kept = |(name, _): &(&str, &str)| ![ONWARD, "secret", "code", guard::FORM_KEY].contains(name);
+fn only_an_invitation() -> Failure {
+    let detail =
+        "That is an invitation. Open its link in the browser's address bar, and make your passkey there.";
+    Failure::new(StatusCode::CONFLICT, "invitation_only", detail)
+}
+
+fn page(site: &Site, status: StatusCode, then: &str, kept: &Fields, problem: Option<&str>) -> Response {
+    let is_kept = |(name, _): &(&str, &str)| {
+        ![ONWARD, "secret", "code", passkeys::FIELD, guard::FORM_KEY].contains(name)
+    };
+    let onward = html! {
+        input type="hidden" name=(ONWARD) value=(then);
+        @for (name, value) in kept.iter().filter(is_kept) { input type="hidden" name=(name) value=(value); }
+    };
     let body = html! {
         @if let Some(problem) = problem {
             p.notice.bad role="alert" { (problem) }
         }
+        @if site.is_here {
+            form #by-passkey method="post" action=(PATH) data-passkey {
+                (onward)
+                div.buttons { button.primary.large { "Sign in with a passkey" } }
+            }
+        } @else {
+            div #by-passkey { (site.directions(then)) }
+        }
         form #sign-in method="post" action=(PATH) {
-            input type="hidden" name=(ONWARD) value=(then);
-            @for (name, value) in kept.iter().filter(is_kept) { input type="hidden" name=(name) value=(value); }
+            (onward)
             p #by-link hidden { "You have opened a sign-in link. Go on only if you asked for it yourself." }
             div #by-token .field {
-                label for="secret" { "Your token" }
-                input #secret type="password" name="secret" required autofocus autocomplete="current-password"
+                label for="secret" { "Your token" @if site.is_here { ", if you have no passkey" } }
+                input #secret type="password" name="secret" required autofocus[!site.is_here] autocomplete="current-password"
                     aria-describedby="secret-hint";
                 p #secret-hint .hint {
-                    "An owner or admin can give you one. Or run " code { "govledger console" } " for a link that signs you in."
+                    "An owner or admin can invite you, or give you a token. Or run " code { "govledger console" } " for a link that signs you in."
                 }
             }
-            button.primary { "Sign in" }
+            button.primary[!site.is_here] { "Sign in" }
         }
     };
     frame::bare(status, "Sign in", &body)

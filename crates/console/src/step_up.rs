@@ -1,7 +1,7 @@
 //! A sign-in's own step-up.
 //!
-//! The ledger marks a token as fresh, and several sign-ins can stand for one token. So that a code typed in one browser
-//! opens no other, the browser keeps the time of its code in a cookie that is bound to its session.
+//! The ledger marks a token as fresh, and several sign-ins can stand for one token. So that a step-up in one browser
+//! opens no other, the browser keeps its time in a cookie that is bound to its session.
 
 use axum::http::{HeaderMap, HeaderName};
 use govledger_ledger::{Ledger, SessionKind};
@@ -11,7 +11,7 @@ use crate::guard;
 
 const COOKIE: &str = "govledger_step_up";
 
-/// When this session last gave a code.
+/// When this session last stepped up.
 pub(crate) fn time(ledger: &Ledger, headers: &HeaderMap) -> Option<Timestamp> {
     let (micros, sent) = guard::cookie_value(headers, COOKIE).split_once('.')?;
     let at = Timestamp::from_micros(micros.parse().ok()?);

@@ -18,6 +18,7 @@ use crate::{
     failure::{Failure, Result},
     fields::{Fields, flawed_because},
     guard,
+    passkeys::Site,
     ui::{Names, news},
     words,
 };
@@ -34,6 +35,7 @@ pub(crate) struct Visit {
     pub(crate) now: Timestamp,
     /// Where the browser reaches this server, as `https://ledger.example.com`.
     pub(crate) origin: String,
+    pub(crate) site: Site,
     pub(crate) path: String,
     id: String,
     pub(crate) query: Fields,
@@ -49,6 +51,8 @@ pub(crate) struct Visit {
 /// The part of an answer that the ledger gives only once.
 pub(crate) enum Secret {
     Token(String),
+    /// The token of an invitation, and whom it is for.
+    Invitation(String, PrincipalId),
     OtpauthUri(String),
     NewAgent(Box<govledger_model::AgentSetup>),
 }
@@ -57,6 +61,9 @@ impl Secret {
     #[expect(clippy::wildcard_enum_match_arm, reason = "no form of the console makes another secret")]
     pub(crate) fn of(resource: &AnyResource) -> Option<Self> {
         match resource {
+            AnyResource::Token(token) if token.invitation => {
+                token.token.clone().map(|secret| Self::Invitation(secret, token.principal_id))
+            }
             AnyResource::Token(token) => token.token.clone().map(Self::Token),
             AnyResource::Agent(successor) => successor.token.clone().map(Self::Token),
             AnyResource::AgentSetup(setup) => {
@@ -88,7 +95,7 @@ impl Attempt {
 }
 
 impl Visit {
-    /// `stepped_up_at` is when this sign-in last gave a code.
+    /// `stepped_up_at` is when this sign-in last stepped up.
     pub(crate) async fn begin(
         ledger: &Ledger,
         bearer: &Bearer,
@@ -112,6 +119,7 @@ impl Visit {
             now,
             id: Path::from_request_parts(request, &()).await.map(|Path(id)| id).unwrap_or_default(),
             origin: crate::origin::of(request),
+            site: Site::of(request),
             path: request.uri.path().to_owned(),
             query: Fields::decode(request.uri.query().unwrap_or_default().as_bytes()),
             form_key: guard::form_key(ledger, &request.headers).to_string(),

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use govledger_client::Method;
-use govledger_console::{LINKS_PATH, Link};
+use govledger_console::{LINKS_PATH, Link, at_localhost};
 use govledger_ledger::SessionKind;
 use serde_json::json;
 
@@ -19,7 +19,7 @@ pub(crate) async fn run(session: &Session<'_>) -> Result<()> {
         return output::json(&request_of(&call));
     }
     let Link { path, expires_at } = call.await?.value;
-    let url = format!("{}{path}", session.client.server());
+    let url = format!("{}{path}", at_localhost(session.client.server()));
     if session.options.json {
         return output::json(&json!({"url": url, "expires_at": expires_at}));
     }

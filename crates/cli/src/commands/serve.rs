@@ -5,6 +5,7 @@ mod followers;
 use std::{num::NonZeroUsize, path::Path};
 
 use anyhow::Result;
+use govledger_console::at_localhost;
 use govledger_ledger::Config;
 
 use self::followers::FollowerOptions;
@@ -23,7 +24,7 @@ pub(crate) struct Serve {
     /// The address to listen on; port 0 takes a free one
     #[arg(long, env = "GOVLEDGER_LISTEN", default_value = "127.0.0.1:3847", value_name = "HOST:PORT")]
     listen: String,
-    /// The address under which callers reach this server, as behind a proxy
+    /// The address under which callers reach this server, as behind a proxy; passkeys are bound to its host
     #[arg(long, env = "GOVLEDGER_BASE_URL", value_name = "URL")]
     base_url: Option<String>,
     /// The most connections to PostgreSQL [default: 10]
@@ -46,7 +47,7 @@ impl Serve {
         let signal = termination()?;
         let api = govledger_server::Options { base_url: self.base_url.clone() };
         let server = Server::open(&self.listen, self.config(), api).await?;
-        let own_url = (!server.address.ip().is_unspecified()).then(|| server.url());
+        let own_url = (!server.address.ip().is_unspecified()).then(|| at_localhost(&server.url()));
         let followers =
             self.followers.start(&server.ledger, self.base_url.clone().or(own_url).as_deref()).await?;
         let is_empty = server.ledger.store().companies().await?.is_empty();

@@ -6,7 +6,7 @@ mod request;
 use axum::http::StatusCode;
 use serde_json::json;
 
-use super::{approvals, prelude::*};
+use super::{approvals, keys, prelude::*};
 use crate::{
     failure::{Failure, if_permitted},
     fields::flawed_because,
@@ -25,6 +25,10 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
         .filter(|_| approval.status == ApprovalStatus::Pending);
     let named = possible.as_ref().map(|(people, _)| &people[..people.len().min(LISTED)]);
     let answers = visit.reading.reasons_given(approval.id.0).await?;
+    let mut signers = Vec::new();
+    for (by, key) in visit.reading.signers(approval.id).await? {
+        signers.push((by, keys::described(visit, &key).await?));
+    }
     let people =
         (approval.requested_by, approval.decided_by, &approval.approvers, &approval.approved_by, named);
     let mut names = visit.names(&(people, &rules)).await?;
@@ -45,7 +49,8 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
     };
     let next =
         visit.reading.requests_to_approve(2).await?.into_iter().map(|it| it.id).find(|id| *id != approval.id);
-    let decision = decision::Decision { visit, approval: &approval, names: &names, possible, answers, next };
+    let decision =
+        decision::Decision { visit, approval: &approval, names: &names, possible, answers, signers, next };
     let decision = if approval.status == ApprovalStatus::Pending {
         decision.pending(&rules)?
     } else {

@@ -18,10 +18,10 @@ fn page(
     controls: Markup,
     buttons: Markup,
 ) -> Markup {
-    let is_empty = ticks.is_empty();
+    let (is_empty, listed) = (ticks.is_empty(), ticks.len());
     let list = html! {
         (rows(ticks, if_none))
-        @if has_more { p.hint { "These are the first " (MOST) ". The rest are listed once these are done." } }
+        @if has_more { p.hint { "These are the first " (listed) ". The rest are listed once these are done." } }
     };
     html! { div.narrow { div.card { @if is_empty { (list) } @else { (form.render(html! { (list) (controls) }, buttons)) } } } }
 }

@@ -4,6 +4,9 @@ use serde_json::json;
 
 use super::prelude::*;
 
+/// The field with which the form that adds a person also invites them.
+pub(crate) const INVITE: &str = "invite";
+
 pub(super) const ROLES: [(Rank, &str); 3] = [
     (Rank::Member, "Member: only what is granted"),
     (Rank::Admin, "Admin: approves, flags and adds people"),
@@ -31,7 +34,8 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
             badges(person),
         )
     };
-    let (search, form) = (visit.query_form(), visit.form("add"));
+    let (search, form) =
+        (visit.query_form(), visit.form("add").starting_with(Fields::default().with(INVITE, Some("yes"))));
     let statuses = [("", "Everyone"), ("active", "Active"), ("disabled", "No longer active")];
     let mut roles = Vec::new();
     for (role, meaning) in ROLES {
@@ -44,6 +48,8 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
         (form.then("/console/people/{id}"))
         (form.text("name", "Name").required())
         (form.select("role", "Role", roles).hint("Only an owner can add admins and owners."))
+        (form.checkbox(INVITE, "Make an invitation link", "yes")
+            .hint("With it they make a passkey. If they want a token instead, give one on their page."))
         (form.conflicts())
     };
     let body = html! {

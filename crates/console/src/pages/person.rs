@@ -1,4 +1,4 @@
-//! One person: their tokens, their agents, their role, and their departure.
+//! One person: their keys and tokens, their agents, their role, and their departure.
 
 mod departure;
 mod role;
@@ -6,7 +6,7 @@ mod tokens;
 
 use serde_json::json;
 
-use super::{agent, agents, group, people, prelude::*};
+use super::{agent, agents, group, keys, people, prelude::*};
 
 /// How many of their agents one page lists.
 const AGENTS: usize = 10;
@@ -26,9 +26,13 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
             div.buttons { a.button href={ (visit.path) "/agents" } { "Reassign several at once" } }
         }
     };
-    let (tokens, departure) =
+    let (keys, tokens, departure) =
         match person.status == Status::Active && (visit.sees_log() || visit.is(person.id)) {
-            true => (tokens::card(visit, &person).await?, departure::card(visit, &person).await?),
+            true => (
+                key_card(visit, &person).await?,
+                tokens::card(visit, &person).await?,
+                departure::card(visit, &person).await?,
+            ),
             false => Default::default(),
         };
     let role = role::card(visit, &person).await?;
@@ -37,7 +41,7 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let body = html! {
         div.columns {
             div {
-                (tokens)
+                (keys) (tokens)
                 (card("Agents they answer for", list))
                 (delegations)
             }
@@ -60,6 +64,7 @@ pub(crate) async fn act(visit: &Visit, fields: &Fields) -> Result<Command> {
             fields
                 .body_with(&[], json!({"principal_id": id, "expires_at": fields.day_end("expires_at")?}))?,
         ),
+        "invite" => Command::Invite(id),
         "revoke-token" => Command::RevokeToken(fields.required("item")?),
         "revoke-delegation" => Command::RevokeDelegation(fields.required("item")?, fields.body(&["reason"])?),
         "role" => Command::UpdateAgent(id, fields.body(&["role"])?),
@@ -75,8 +80,27 @@ pub(crate) async fn act(visit: &Visit, fields: &Fields) -> Result<Command> {
             let more = json!({"successor_id": successor, "revoke_minted": fields.has("revoke_minted").then_some(true)});
             Command::Deprovision(id, fields.body_with(&["reason"], more)?)
         }
-        _ => return no_such_form(),
+        _ => return keys::act(fields),
     })
+}
+
+async fn key_card(visit: &Visit, person: &Agent) -> Result<Markup> {
+    let has_key = visit.reading.rules()?.state.has_key(person.id);
+    let about = html! {
+        p { "With the link they make a passkey on their own device. It works once." }
+        @if has_key { p { "They have a key, so the new one will wait for a vouch. If the old one is lost, revoke it before you make the link." } }
+    };
+    let body = html! {
+        (keys::list(visit, person.id).await?)
+        @if visit.is(person.id) {
+            p.links { a href="/console/account" { "Add a passkey on your account's page" } }
+        }
+        @if visit.may(Command::Invite(person.id))? {
+            @let title = if visit.is(person.id) { "Add another device" } else { "Invite them" };
+            (visit.form("invite").drawer(title, about, primary("Make the link")))
+        }
+    };
+    Ok(card("Keys", body))
 }
 
 fn renaming(visit: &Visit, person: &Agent) -> Result<Markup> {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{prelude::*, receipts};
+use super::{keys, prelude::*, receipts};
 
 /// The members of an event's data that are in minor units.
 const AMOUNTS: [&str; 5] = ["amount", "overrun", "max_amount", "budget", "approval_above"];
@@ -19,6 +19,10 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
         None => None,
     };
     let names = visit.names(&receipt).await?;
+    let key = match receipt.as_ref().and_then(|it| it.details["signature"]["key"].as_str()?.parse().ok()) {
+        Some(fingerprint) => Some(keys::described(visit, &fingerprint).await?),
+        None => None,
+    };
     let checking = html! {
         @if let Some(verification) = &verification {
             (checks(verification))
@@ -43,7 +47,7 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
         div.columns.even {
             div {
                 @match &receipt {
-                    Some(receipt) => section.card { (contents(visit, receipt, &names)) },
+                    Some(receipt) => section.card { (contents(visit, receipt, &names, key.as_ref())) },
                     None => p.notice.bad role="alert" { "This entry is too damaged to read." },
                 }
             }
@@ -56,12 +60,13 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
     Ok(View::new(title, receipt.as_ref().map(receipts::outcome).unwrap_or_default(), body))
 }
 
-fn contents(visit: &Visit, receipt: &Receipt, names: &Names) -> Markup {
+fn contents(visit: &Visit, receipt: &Receipt, names: &Names, key: Option<&Markup>) -> Markup {
     html! {
         h2.request { (exact(&receipt.sentence)) }
         @if receipt.text_missing { p.notice.warn { "Its text is not shown. It was erased, or it has been altered: a check tells which." } }
         dl.facts {
             (fact("When", moment(receipt.at)))
+            @if let Some(key) = key { (fact("Signed by", html! { (names.actor(receipt.actor_id)) ", with " (key) })) }
             @if let Some(minter) = receipt.token_minter_id { (fact("With a token from", names.of(minter))) }
             @if let Some(why) = receipts::why_refused(receipt) { (fact("Refused because", why)) }
             @if let Some(reason) = receipt.details["reason"].as_str() { (fact("Reason given", exact(reason))) }

@@ -50,7 +50,7 @@ pub(crate) async fn consequences(
     let kinds = [
         ("Locked out until they get a new token", &it.locked_out),
         ("Left with one token fewer", &it.losing_a_token),
-        ("Left without their authenticator", &it.losing_authenticator),
+        ("Left without their authenticator or a key", &it.losing_authenticator),
         ("Left without permissions that were passed on to them", &it.losing_permissions),
         ("Left without standing approvals", &it.losing_standing_approvals),
         ("Given back permissions or standing approvals that had ended", &it.revived),

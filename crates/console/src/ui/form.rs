@@ -1,6 +1,7 @@
 //! Forms. One that was refused comes back as it was filled in, with the refusal inside it.
 
 mod controls;
+mod step_up;
 mod ticks;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,6 +14,7 @@ use super::refusal_with;
 use crate::{
     fields::Fields,
     guard::FORM_KEY,
+    passkeys::enrolment,
     visit::{Attempt, Visit},
 };
 
@@ -76,7 +78,8 @@ impl<'a> Form<'a> {
     pub(crate) fn render(&self, controls: Markup, buttons: Markup) -> Markup {
         let attempt = self.attempt.filter(|attempt| attempt.claim());
         html! {
-            form method="post" action=(self.visit.address()) data-action=(self.action) {
+            form method="post" action=(self.visit.address()) data-action=(self.action)
+                data-passkey[self.visit.can_sign_here() || self.action == enrolment::ADD] {
                 (self.hidden(FORM_KEY, &self.visit.form_key))
                 (self.hidden("action", self.action))
                 // One that comes back stays the same form, since it may have been carried out with its answer lost.
@@ -87,6 +90,9 @@ impl<'a> Form<'a> {
                     (self.step_up(attempt))
                 } @else if let Some(attempt) = attempt {
                     (refusal_with(&attempt.problem, self.flaws_without_control()))
+                    @if attempt.problem.code == Refusal::SignatureRequired.code() && self.visit.has_passkey() {
+                        (self.visit.site.directions(&self.visit.address()))
+                    }
                 }
                 div.buttons { (buttons) }
             }
@@ -131,28 +137,6 @@ impl<'a> Form<'a> {
         let codes = [Refusal::StepUpRequired.code(), Refusal::STEP_UP_FAILED];
         self.action != crate::pages::account::STEP_UP
             && self.attempt.is_some_and(|attempt| codes.contains(&attempt.problem.code.as_str()))
-    }
-
-    fn step_up(&self, attempt: &Attempt) -> Markup {
-        let has_app = self.visit.me.totp_enrolled || self.visit.me.totp_unconfirmed;
-        html! {
-            div.notice.step-up tabindex="-1" autofocus[!has_app] {
-                p role="alert" { strong { "Confirm that it is you." } " Nothing has changed yet, and what you entered is kept." }
-                @if attempt.problem.code == Refusal::STEP_UP_FAILED {
-                    p.flaw role="alert" { "That code is wrong, or was used already. Wait for the next one." }
-                }
-                @if has_app {
-                    (self.code())
-                }
-                @if !self.visit.me.totp_enrolled {
-                    p {
-                        (if has_app { "If no app of yours has this account: " } else { "This needs an authenticator app, and you have none yet. " })
-                        a href="/console/account" target="_blank" { "Set one up in a new tab" }
-                        ", then come back and send this form again."
-                    }
-                }
-            }
-        }
     }
 
     /// The flaw that the control for this member must show.

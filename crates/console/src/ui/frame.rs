@@ -4,13 +4,15 @@ use axum::{
     http::StatusCode,
     response::{Html, IntoResponse, Response},
 };
-use govledger_model::Text;
+use govledger_model::{PrincipalId, Text, limits};
 use maud::{DOCTYPE, Markup, Render, html};
 
 use super::{Icon, copyable, exact, named_flaw, news, refusal, shown};
 use crate::{
     assets::{ICON, SCRIPT, STYLE},
     failure::{Failure, Result},
+    fields::DAY_SECONDS,
+    invitation,
     live::{self, Follows, region},
     router::HOME,
     sign_in::SIGN_OUT_PATH,
@@ -88,6 +90,7 @@ pub(crate) async fn around(visit: &Visit, status: StatusCode, view: View) -> Res
                 div.lead { (lead) }
             }
             @if let Some(Secret::Token(token)) = visit.secret.as_ref().filter(|_| !visit.path.ends_with("/setup")) { (new_token(token)) }
+            @if let Some(Secret::Invitation(token, person)) = &visit.secret { (new_invitation(visit, token, *person)) }
             (body)
         }
         p #live-status role="status" {}
@@ -193,6 +196,26 @@ pub(super) fn new_token(token: &str) -> Markup {
         div.notice.good role="status" tabindex="-1" autofocus {
             (copyable("The new token", token))
             p { "It is shown only this once. Hand it over privately: whoever has it can act as that person." }
+        }
+    }
+}
+
+fn new_invitation(visit: &Visit, token: &str, person: PrincipalId) -> Markup {
+    let page = format!("/console/people/{person}");
+    html! {
+        div.notice.good role="status" tabindex="-1" autofocus {
+            (copyable("The invitation link", &invitation::link(&visit.site, token)))
+            p {
+                "It is shown only this once. Send it to them privately: whoever opens it first makes the passkey. "
+                "It works for " (limits::INVITATION_SECONDS / DAY_SECONDS) " days."
+            }
+            @if visit.site.is_local() {
+                p {
+                    "It opens only on the computer that runs this server. For links that work on a phone, the server needs "
+                    code { "--base-url" } " with an https address."
+                }
+            }
+            @if visit.path != page { p { a href=(page) { "Open their page" } } }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Small parts: cards, badges, times, and the links between the pages of a list.
 
-use govledger_model::{FieldError, Problem, Timestamp, Validity};
+use govledger_model::{FieldError, Fingerprint, Problem, Timestamp, Validity};
 use maud::{Markup, Render, html};
 
 use super::{Icon, exact};
@@ -84,6 +84,22 @@ pub(crate) fn copyable(label: &str, secret: &str) -> Markup {
             }
         }
     }
+}
+
+/// A code works once, so this never comes back filled in.
+pub(crate) fn code_field(is_required: bool, has_focus: bool) -> Markup {
+    html! {
+        div.field {
+            label for="code" { "Code from your authenticator app" }
+            input #code .code name="code" inputmode="numeric" autocomplete="one-time-code" pattern="[0-9 ]{6,7}"
+                title="Six digits" required[is_required] autofocus[has_focus];
+        }
+    }
+}
+
+/// In full, since people compare it.
+pub(crate) fn fingerprint(key: &Fingerprint) -> Markup {
+    html! { code.fingerprint { (key) } }
 }
 
 /// The server's hint, where it gives one. That may quote what was typed.

@@ -23,7 +23,7 @@ pub(crate) fn refused_because(code: &str, reason: Option<&str>) -> Option<&'stat
     Some(match (code, reason.unwrap_or_default()) {
         ("validation_failed", _) => "Something in the form needs correcting.",
         ("not_found", _) => "There is no such thing, or it is not yours to see.",
-        ("step_up_required", _) => "This needs a code from an authenticator app.",
+        ("step_up_required", _) => "This needs your passkey, or a code from an authenticator app.",
         ("step_up_failed", _) => "The code was wrong, or had been used already.",
         ("totp_not_enrolled", _) => "An authenticator app must be set up first.",
         ("member_reserved_owner_required", _) => "Only an owner can do this. An admin cannot.",
@@ -31,7 +31,10 @@ pub(crate) fn refused_because(code: &str, reason: Option<&str>) -> Option<&'stat
         ("forbidden", "owner_or_admin_only") => "Only an owner or an admin can do this.",
         ("forbidden", "not_an_approver") => "The policy names who approves this, and you are not among them.",
         ("forbidden", "token_from_admin") => {
-            "An admin gave out this token, so it cannot decide in your name. Ask an owner for one."
+            "An admin gave out this token, so it cannot decide in your name. Ask an owner for one. If you have a passkey, ask an owner to vouch for it, and then sign in again."
+        }
+        ("forbidden", "key_required") => {
+            "This must be signed, and you have no key. Add a passkey on your account's page."
         }
         ("forbidden", "token_from_former_owner") => {
             "A former owner gave out both your token and the agent’s. Ask an owner for a new one."

@@ -3,7 +3,10 @@
 use govledger_model::{ExpiryReason, Quorum};
 use govledger_policy::rule_mode;
 
-use crate::pages::{approvals, prelude::*, rule::terms};
+use crate::{
+    pages::{approvals, prelude::*, rule::terms},
+    passkeys::signing,
+};
 
 /// To fill in any of these asks for a standing approval.
 pub(super) const STANDING_FIELDS: [&str; 3] = ["expires_at", "max_amount", "any_arguments"];
@@ -16,6 +19,8 @@ pub(super) struct Decision<'a> {
     pub(super) possible: Option<(Vec<PrincipalId>, bool)>,
     /// The reasons that people gave with their decisions.
     pub(super) answers: Vec<(PrincipalId, String)>,
+    /// Those who signed their decision, each with their key in words.
+    pub(super) signers: Vec<(PrincipalId, Markup)>,
     /// Another request that waits for the reader.
     pub(super) next: Option<ApprovalId>,
 }
@@ -35,11 +40,18 @@ impl Decision<'_> {
             } @else if let Err(refusal) = rules.require_decider(approval, Ruling::Approved) {
                 p.notice { (words::problem(&refusal.problem())) @if may_reject { " You can reject it." } }
             }
+            @if may_approve && !signing::has_key(&visit.me) && approval.approvers.iter().any(|it| it.signed) {
+                p.notice.warn {
+                    "An approval of this must be signed, and you have no key. "
+                    a href="/console/account" { "Add a passkey" } ", then come back."
+                }
+            }
+            @if may_approve && visit.has_passkey() { (visit.site.directions(&visit.path)) }
             @if may_reject { (self.form(may_approve, may_remember)) }
             dl.facts.stacked {
                 (self.approvers())
                 @if !approval.approved_by.is_empty() { (fact("Who has approved", self.names.list(&approval.approved_by))) }
-                (self.reasons())
+                (self.signatures()) (self.reasons())
             }
             @if !may_approve && self.next.is_some() { div.buttons { (self.next_request()) } }
         };
@@ -59,7 +71,7 @@ impl Decision<'_> {
                 @if !approvers.is_empty() { (fact("Approved by", names.list(&approvers))) }
                 @if let Some(by) = rejecter { (fact("Rejected by", names.of(by))) }
                 @if let Some(at) = approval.decided_at { (fact("Decided", moment(at))) }
-                (self.reasons())
+                (self.signatures()) (self.reasons())
                 @if approval.standing_approval_id.is_some() {
                     (fact("Also given", html! { a href="/console/approvals?show=standing" { "A standing approval" } }))
                 }
@@ -79,6 +91,14 @@ impl Decision<'_> {
             }
         };
         html! { section.card.foremost { h2 { "Outcome" } (body) } }
+    }
+
+    fn signatures(&self) -> Markup {
+        html! {
+            @if !self.signers.is_empty() {
+                (fact("Signed by", html! { @for (by, key) in &self.signers { div { (self.names.of(*by)) ", with " (key) } } }))
+            }
+        }
     }
 
     fn reasons(&self) -> Markup {
@@ -124,7 +144,8 @@ impl Decision<'_> {
             (form.hidden("presentation_revision", approval.presentation_revision))
             (form.text("reason", "Reason (optional)").hint("The agent can read it."))
             @if may_approve {
-                p.hint { "Approving lets exactly this call through, once" @if may_remember { ", unless you give a last day below" } "." }
+                p.hint { "Approving lets exactly this call through, once" @if may_remember { ", unless you give a last day below" } "."
+                    @if visit.can_sign_here() { " You sign it with your passkey." } }
             }
             @if may_remember {
                 details.more open[STANDING_FIELDS.iter().any(|name| form.value(name).is_some())] {

@@ -5,7 +5,8 @@ use govledger_model::TransferFilter;
 
 use crate::{
     fields::DAY_SECONDS,
-    pages::{agent, agents, approvals, bulk, prelude::*},
+    pages::{agent, agents, approvals, bulk, keys::Standing, prelude::*},
+    passkeys::signing,
 };
 
 /// How many of each kind are listed.
@@ -93,6 +94,7 @@ pub(super) async fn list(visit: &Visit, attention: &Attention) -> Result<Markup>
             )
         }));
     }
+    list.extend(waiting_keys(visit).await?);
     if visit.is_owner_or_admin() {
         list.extend(first_steps(visit, attention));
     }
@@ -106,11 +108,45 @@ pub(super) async fn list(visit: &Visit, attention: &Attention) -> Result<Markup>
     })
 }
 
+/// The keys that wait for the reader's vouch. Those that do not work without it come first.
+async fn waiting_keys(visit: &Visit) -> Result<Vec<Markup>> {
+    let (state, mut waiting) = (visit.reading.rules()?.state, Vec::new());
+    let is_present = |holder| state.agents.get(holder).is_some_and(|it| it.is_active());
+    for record in state.keys.after(None) {
+        let holder = record.key.principal_id;
+        if (visit.is_owner() || visit.is(holder)) && is_present(holder) {
+            let standing = Standing::of(visit, &state.key(record))?;
+            // An owner without a key is not asked about keys that work.
+            if standing.awaits(visit, holder)
+                && (standing != Standing::Unvouched || signing::has_key(&visit.me))
+            {
+                waiting.push((holder, standing));
+            }
+        }
+    }
+    waiting.sort_by_key(|(_, standing)| *standing == Standing::Unvouched);
+    let more_count = waiting.split_off(waiting.len().min(FEW)).len();
+    let names = visit.names(&Vec::from_iter(waiting.iter().map(|(holder, _)| holder))).await?;
+    let entry = |&(holder, standing): &(PrincipalId, Standing)| {
+        let title = html! { (names.avatar(holder)) "A key of " strong { (names.of(holder)) } " waits for your vouch" };
+        row_to(format!("/console/people/{holder}"), title, standing.meaning(), badge(Tone::Warn, "Key"))
+    };
+    let more = (more_count > 0)
+        .then(|| row(html! { span.quiet { "And " (words::count(more_count, "more key")) } }, "", ""));
+    Ok(waiting.iter().map(entry).chain(more).collect())
+}
+
 fn first_steps(visit: &Visit, attention: &Attention) -> impl Iterator<Item = Markup> {
     let title = |icon: Icon, words: &str| html! { span.avatar { (icon) } strong { (words) } };
-    let authenticator = (visit.settings.step_up_required && !visit.me.totp_enrolled).then(|| {
-        let why = "Changes of rights and risky approvals ask for a code from it.";
-        row_to("/console/account", title(Icon::Access, "Set up your authenticator app"), why, "")
+    let can_step_up = visit.me.totp_enrolled || signing::has_key(&visit.me);
+    let authenticator = (visit.settings.step_up_required && !can_step_up).then(|| {
+        let why = "Changes of rights and risky approvals ask for one of them.";
+        row_to(
+            "/console/account",
+            title(Icon::Access, "Set up your authenticator app, or a passkey"),
+            why,
+            "",
+        )
     });
     let agent = (attention.models == 0 && visit.is_owner()).then(|| {
         row_to(

@@ -24,13 +24,13 @@ pub(super) async fn card(visit: &Visit, person: &Agent) -> Result<Markup> {
         (form.picker("successor_id", "Offer their agents to", &people, "The longest-serving admin"))
         @if let Some(wider) = wider {
             (form.checkbox("revoke_minted", "Also revoke the tokens that they gave to others as an owner", "yes")
-                .hint("They may have kept copies."))
+                .hint("They may have kept copies. Keys that came through those tokens are revoked too."))
             (wider)
         }
         (form.reason())
     };
     let body = html! {
-        p.quiet { "Their tokens stop working at once, and their agents are offered to someone else." }
+        p.quiet { "Their tokens and keys stop working at once, and their agents are offered to someone else." }
         div.alarming { (form.drawer("Deprovision", controls, danger("Record that they have left"))) }
     };
     Ok(crate::ui::card("When they leave", body))

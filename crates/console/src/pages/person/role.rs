@@ -69,7 +69,7 @@ async fn comeback(visit: &Visit, person: &Agent) -> Result<Markup> {
     let Some(effects) = visit.consequences(command)? else { return Ok(html! {}) };
     let form = visit.form("enable");
     let controls = html! {
-        p { "They get back their role, and the groups, grants and permissions that are not revoked. They will need a new token." }
+        p { "They get back their role, and the groups, grants and permissions that are not revoked. Their keys work again. Without a passkey, they will need a new invitation or token." }
         (consequences(visit, "If they are back", &effects, Some(person.id)).await?)
         (form.conflicts())
     };

@@ -18,8 +18,12 @@ pub(super) async fn card(visit: &Visit, person: &Agent) -> Result<Markup> {
     let (form, reset) = (visit.form("token"), visit.form("reset"));
     let expiry = html! { (form.date("expires_at", "Last day (optional)").hint("If blank, 90 days from now. At most a year.")) };
     let lost = html! { p { "Their authenticator stops working, and they can set up a new one." } };
+    let if_none = match visit.reading.rules()?.state.has_passkey(person.id) {
+        true => "None. They sign in with their passkey.",
+        false => "They have no token, so they cannot sign in yet.",
+    };
     let body = html! {
-        (visit.list("tokens", entries, &page.next_cursor, "They have no token, so they cannot sign in yet."))
+        (visit.list("tokens", entries, &page.next_cursor, if_none))
         div.drawers {
             @if may_give { (form.drawer("Give a token", expiry, primary("Make the token"))) }
             @if may_reset { (reset.drawer("They lost their phone", lost, danger("Remove their authenticator"))) }
@@ -30,19 +34,28 @@ pub(super) async fn card(visit: &Visit, person: &Agent) -> Result<Markup> {
 
 async fn entry(visit: &Visit, token: &Token, names: &Names) -> Result<Markup> {
     let (form, is_in_use) = (visit.form_for("revoke-token", token.id), token.id == visit.me.credential.id);
-    let title = if token.kind == TokenKind::Api { "For their programs" } else { "For signing in" };
+    let is_by_passkey = visit.is_by_passkey(token)?;
+    let title = match token.kind {
+        TokenKind::Api => "For their programs",
+        TokenKind::Interactive if token.invitation => "An invitation, not used yet",
+        TokenKind::Interactive if is_by_passkey => "A sign-in with their passkey",
+        TokenKind::Interactive => "For signing in",
+    };
     let detail = html! {
-        "Made " (visit.relative(token.created_at)) " · first given by " (names.actor(token.original_minter_id)) " · ends " (visit.relative(token.expires_at))
+        "Made " (visit.relative(token.created_at))
+        @if !is_by_passkey { " · first given by " (names.actor(token.original_minter_id)) }
+        " · ends " (visit.relative(token.expires_at))
     };
     let aside = html! {
         @if is_in_use { (badge(Tone::Good, "In use here")) }
-        @if token.locked && visit.settings.step_up_required { (badge(Tone::Plain, "Needs their code first")) }
+        @if token.locked && !token.invitation && visit.settings.step_up_required { (badge(Tone::Plain, "Needs their code or key first")) }
     };
     let revocation = match visit.consequences(Command::RevokeToken(token.id))? {
         Some(mut ending) => {
             ending.losing_a_token.retain(|holder| *holder != token.principal_id);
             let warning = html! {
                 @if is_in_use { p { "You are signed in with this token, and will be signed out." } }
+                @if is_by_passkey { p { "This ends one sign-in. The passkey can sign in again, unless you revoke it too." } }
                 (consequences(visit, "If you revoke it", &ending, None).await?)
             };
             form.drawer("Revoke", warning, danger("Revoke this token"))

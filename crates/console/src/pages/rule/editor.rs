@@ -90,7 +90,7 @@ fn main_part(visit: &Visit, form: &Form<'_>, agents: &Choices) -> Markup {
 }
 
 fn approvers(form: &Form<'_>, groups: &Choices) -> Markup {
-    let is_set = ["group_id", "accountable_owner", "count", "required_authority", "risk_level"]
+    let is_set = ["group_id", "accountable_owner", "count", "signed", "required_authority", "risk_level"]
         .iter()
         .any(|it| form.value(it).is_some());
     let counts = [(String::new(), "One".to_owned())]
@@ -110,6 +110,7 @@ fn approvers(form: &Form<'_>, groups: &Choices) -> Markup {
                 }
                 (form.checkbox("accountable_owner", "The person who answers for the agent may approve", "yes"))
                 (form.checkbox("required_authority", "Only an owner may approve", Authority::Owner.as_str()))
+                (form.checkbox("signed", "Each approval must be signed", "yes").hint("With a passkey or an SSH key. People without one cannot approve."))
                 (form.select("risk_level", "Risk shown to the approver", risks))
             }
         }

@@ -25,6 +25,7 @@ pub(super) fn of(visit: &Visit, rule: &PolicyRule) -> Fields {
         .with("resource", rule.resource.as_deref())
         .with("group_id", approvers.group_id.map(|id| id.to_string()).as_deref())
         .with("accountable_owner", (approvers.accountable_owner == Some(true)).then_some("yes"))
+        .with("signed", (approvers.signed == Some(true)).then_some("yes"))
         .with("count", approvers.count.filter(|count| *count > 1).map(|count| count.to_string()).as_deref())
         .with("required_authority", rule.required_authority.map(Authority::as_str));
     clauses::write(visit, rule, fields)
@@ -55,14 +56,17 @@ pub(super) async fn read(visit: &Visit, fields: &Fields, before: Option<PolicyRu
             fields.get("amount_from").map(|typed| patterns::argument("amount_from", typed)).transpose()?
         }
     };
-    let approvers = match kept(&["group_id", "accountable_owner", "count"]) {
+    let approvers = match kept(&["group_id", "accountable_owner", "count", "signed"]) {
         Some(before) => json!(before.approvers),
         None => {
             let (group, count) =
                 (visit.chosen(fields, "group_id", &[Among::Groups]).await?, fields.optional::<u32>("count")?);
             let owner = fields.has("accountable_owner").then_some(true);
-            let is_named = group.is_some() || count.is_some() || owner.is_some();
-            json!(is_named.then(|| json!({"group_id": group, "accountable_owner": owner, "count": count})))
+            let signed = fields.has("signed").then_some(true);
+            let is_named = group.is_some() || count.is_some() || owner.is_some() || signed.is_some();
+            json!(is_named.then(
+                || json!({"group_id": group, "accountable_owner": owner, "count": count, "signed": signed})
+            ))
         }
     };
     let more = json!({

@@ -78,15 +78,8 @@ impl<'a> Form<'a> {
         self.control(name, label, Kind::Picker(choices, nobody))
     }
 
-    /// A code works once, so this never comes back filled in.
     pub(crate) fn code(&self) -> Markup {
-        html! {
-            div.field {
-                label for="code" { "Code from your authenticator app" }
-                input #code .code name="code" inputmode="numeric" autocomplete="one-time-code" pattern="[0-9 ]{6,7}"
-                    title="Six digits" required autofocus[self.attempt.is_some()];
-            }
-        }
+        crate::ui::code_field(true, self.attempt.is_some())
     }
 }
 

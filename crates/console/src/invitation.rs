@@ -1,0 +1,177 @@
+//! The page of an invitation link, where a person makes their passkey and is signed in with it.
+//!
+//! The link's token is in its fragment, which a browser sends to no server or proxy. The script posts it, and from then
+//! on each of the page's forms carries it. No session stands for it.
+
+use axum::{
+    extract::{Request, State},
+    http::{StatusCode, request::Parts},
+    response::{IntoResponse, Redirect, Response},
+};
+use govledger_ledger::{Bearer, Ledger, SessionKind};
+use govledger_model::{AnyResource, Command, Key, KeyStatus, Me, Refusal};
+use maud::{Markup, html};
+
+use crate::{
+    failure::{Failure, Result},
+    fields::Fields,
+    guard,
+    pages::account::STEP_UP,
+    passkeys::{self, Answers, Site, enrolment, signing},
+    router::HOME,
+    sign_in,
+    ui::{code_field, fingerprint, frame, named_flaw, shown},
+    words,
+};
+
+pub(crate) const PATH: &str = "/console/invitation";
+const TITLE: &str = "Your invitation";
+
+pub(crate) fn link(site: &Site, token: &str) -> String {
+    format!("{}{PATH}#{token}", site.origin)
+}
+
+pub(crate) async fn show() -> Response {
+    let body = html! {
+        form #invitation method="post" action=(PATH) {
+            input type="hidden" name="secret";
+            p { "Open the whole link that you were sent, in a browser with JavaScript." }
+        }
+    };
+    frame::bare(StatusCode::OK, TITLE, &body)
+}
+
+pub(crate) async fn submit(State(ledger): State<Ledger>, request: Request) -> Response {
+    let (request, body) = request.into_parts();
+    match async { answer(&ledger, &request, &Fields::receive(body).await?).await }.await {
+        Ok(response) => response,
+        Err(failure) if failure.is(&Refusal::Unauthenticated) => spent(),
+        Err(failure) => frame::failed(&failure),
+    }
+}
+
+async fn answer(ledger: &Ledger, request: &Parts, fields: &Fields) -> Result<Response> {
+    guard::require_same_origin(&request.headers)?;
+    let (site, secret) = (Site::of(request), fields.get("secret").unwrap_or_default());
+    let bearer = ledger.identify(secret, None).map_err(|_| Refusal::Unauthenticated)?;
+    let me = invited(ledger, &bearer).await?;
+    if passkeys::is_asked(&request.headers) {
+        return Ok(enrolment::prompts(&site, &me, fields, ledger.now()).unwrap_or_default().into_response());
+    }
+    let failure = match fields.action() {
+        enrolment::ADD => match enrol(ledger, &bearer, &site, fields).await {
+            Ok(key) if key.status == KeyStatus::Pending => return Ok(pending(&me, &key)),
+            Ok(_) => return Ok(welcome(ledger, request, &me, &Answers::of(fields, &site)?).await),
+            Err(failure) => Some(failure),
+        },
+        STEP_UP => {
+            let step_up =
+                async { Ok(ledger.execute(&bearer, Command::StepUp(fields.body(&["code"])?).into()).await?) };
+            step_up.await.err()
+        }
+        _ => None,
+    };
+    let me = invited(ledger, &bearer).await?;
+    // An invitation can read nothing but who it is for.
+    let settings = ledger.read(&ledger.root(me.company_id)).await?.rules()?.state.settings().clone();
+    let body = html! {
+        p { "You are invited to " strong { (shown(&me.company.name)) } " as " strong { (shown(&me.principal.name)) } "." }
+        @if let Some(Failure(problem)) = &failure {
+            p.notice.bad role="alert" { (words::problem(problem)) @for error in &problem.errors { " " (named_flaw(error)) } }
+        }
+        @if !site.is_here {
+            (site.directions(&format!("{PATH}#{secret}")))
+        } @else if !enrolment::needs_code(&me, &settings) {
+            (offer(&me, secret, fields))
+        } @else if me.totp_enrolled {
+            form method="post" action=(PATH) {
+                (hidden(STEP_UP, secret))
+                p { "You have an authenticator app. Confirm with it first that this is you." }
+                (code_field(true, true))
+                button.primary { "Confirm" }
+            }
+        } @else {
+            p.notice.warn { "This link was made while you had a key or an app that is gone now. Ask for a new link." }
+        }
+    };
+    Ok(frame::bare(failure.map_or(StatusCode::OK, |it| it.status()), TITLE, &body))
+}
+
+/// Any other token is as good as none here.
+async fn invited(ledger: &Ledger, bearer: &Bearer) -> Result<Me> {
+    let me = if bearer.is_root() { None } else { Some(ledger.read(bearer).await?.me().await?) };
+    Ok(me.filter(|me| me.credential.invitation).ok_or(Refusal::Unauthenticated)?)
+}
+
+async fn enrol(ledger: &Ledger, bearer: &Bearer, site: &Site, fields: &Fields) -> Result<Key> {
+    let answer = ledger.execute(bearer, enrolment::command(site, fields)?.into()).await?;
+    let AnyResource::Key(key) = answer.body.resource else { return Err(Refusal::NotFound.into()) };
+    Ok(Key::clone(&key))
+}
+
+fn hidden(action: &str, secret: &str) -> Markup {
+    html! { input type="hidden" name="action" value=(action); input type="hidden" name="secret" value=(secret); }
+}
+
+fn offer(me: &Me, secret: &str, fields: &Fields) -> Markup {
+    let has_key = signing::has_key(me);
+    html! {
+        form method="post" action=(PATH) data-passkey {
+            (hidden(enrolment::ADD, secret))
+            p {
+                "Make a passkey, and you sign in and approve with your fingerprint, face or PIN. "
+                "It stays with you: nobody else gets a copy."
+            }
+            @if has_key {
+                p.notice.warn { "You have a key already. The new one works only once you confirm it with that key, or an owner vouches for it." }
+            }
+            div.field {
+                label for="name" { "Name for it (optional)" }
+                input #name name="name" value=[fields.get("name")] placeholder="My phone" autocomplete="off";
+            }
+            p.hint {
+                @if has_key { "Your device asks twice: to make the passkey, and to prove that it works." }
+                @else { "Your device asks three times: to make the passkey, to prove that it works, and to sign you in." }
+            }
+            div.buttons { button.primary.large { "Make my passkey" } }
+        }
+    }
+}
+
+/// The key is enrolled and the link used, so a sign-in that fails is only to be tried again.
+async fn welcome(ledger: &Ledger, request: &Parts, me: &Me, answers: &Answers) -> Response {
+    match answers.sign_in_as(ledger, me).await {
+        Ok(session) => {
+            let cookie = guard::cookie(&request.headers, &session.secret, SessionKind::Cookie.seconds());
+            (cookie, Redirect::to(HOME)).into_response()
+        }
+        Err(_) => frame::bare(StatusCode::OK, "Your passkey is ready", &to_sign_in("Sign in with it")),
+    }
+}
+
+fn pending(me: &Me, key: &Key) -> Response {
+    let body = html! {
+        p { "Your new passkey is made. Since you had a key already, it works only after one of these:" }
+        p { strong { "You confirm it. " } "Sign in with your earlier key, and open your account." }
+        p {
+            strong { "An owner of " (shown(&me.company.name)) " vouches for it. " }
+            "Call them or meet them, and read them this fingerprint:"
+        }
+        p { (fingerprint(&key.fingerprint)) }
+        (to_sign_in("Go to the sign-in"))
+    };
+    frame::bare(StatusCode::OK, "One more step", &body)
+}
+
+fn spent() -> Response {
+    let body = html! {
+        p role="alert" { "This link has been used, has expired, or is not whole." }
+        p { "If you made a passkey with it, sign in with that. If you did not, tell whoever invited you, and ask for a new link." }
+        (to_sign_in("Go to the sign-in"))
+    };
+    frame::bare(StatusCode::FORBIDDEN, TITLE, &body)
+}
+
+fn to_sign_in(label: &str) -> Markup {
+    html! { div.buttons { a.button.primary href=(sign_in::PATH) { (label) } } }
+}
