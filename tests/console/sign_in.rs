@@ -79,7 +79,12 @@ fn only_a_persons_token_gets_a_link() {
     let world = World::new();
     world.model("scout");
     let link = Binary::by(&world, "morgan").run(&["console", "--json"]).exits(0).json();
-    assert!(link["url"].as_str().unwrap().starts_with(&format!("{}/console/sign-in#", world.url.replace("127.0.0.1", "localhost"))));
+    assert!(
+        link["url"]
+            .as_str()
+            .unwrap()
+            .starts_with(&format!("{}/console/sign-in#", world.url.replace("127.0.0.1", "localhost")))
+    );
     Binary::by(&world, "scout").run(&["console"]).exits(1).says("The console is for people");
     world.hand_token("root", &world.root_token);
     Binary::by(&world, "root").run(&["console"]).exits(1).says("not the root token");

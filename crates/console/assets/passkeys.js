@@ -78,7 +78,7 @@ function troubleWith(error, { created, signed }, button) {
   if (error.name === "NotSupportedError") return "This browser cannot use passkeys. Open this page in a recent Safari, Chrome, Edge or Firefox, and not inside another app.";
   if (error.name === "SecurityError") return "The browser allows no passkeys at this address. Tell whoever runs this server.";
   if (error.name === "NetworkError") return `The server does not answer, so nothing has changed. ${again}`;
-  return `Your passkey has not confirmed this, so nothing has changed. ${again}`;
+  return `Your device has not confirmed this, so nothing has changed. ${again}`;
 }
 
 addEventListener("submit", async (event) => {

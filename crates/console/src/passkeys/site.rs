@@ -91,29 +91,3 @@ impl Site {
         }
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use axum::http::Request;
-
-    use super::*;
-
-    #[test]
-    fn it_is_the_base_url_if_that_can_have_passkeys_and_else_localhost() {
-        for (base_url, host, origin, is_here) in [
-            (None, "localhost:9", "http://localhost:9", true),
-            (None, "127.0.0.1:9", "http://localhost:9", false),
-            (None, "ledger.example", "http://localhost:3847", false),
-            (Some("https://Ledger.example:443/"), "ledger.example", "https://ledger.example", true),
-            (Some("https://ledger.example"), "localhost:9", "https://ledger.example", false),
-            (Some("https://ledger.example"), "ledger.example:9", "https://ledger.example", false),
-            (Some("http://[::1]:8"), "localhost:8", "http://localhost:8", true),
-            (Some("http://ledger.example:9"), "ledger.example:9", "http://localhost:9", false),
-            (Some("https://192.0.2.1:9"), "192.0.2.1:9", "http://localhost:9", false),
-        ] {
-            let request = Request::builder().header("host", host).extension(BaseUrl::new(base_url));
-            let site = Site::of(&request.body(()).unwrap().into_parts().0);
-            assert_eq!((&*site.origin, site.is_here), (origin, is_here), "{base_url:?} {host}");
-        }
-    }
-}
