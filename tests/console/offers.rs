@@ -37,13 +37,13 @@ fn each_role_is_offered_only_what_it_can_do() {
         (
             "/people/$lee",
             [
-                "deprovision rename revoke-token role token",
+                "deprovision invite rename revoke-token role token",
                 "rename",
                 "",
                 "deprovision rename revoke-token role",
             ],
         ),
-        ("/account", ["enrol", "enrol", "enrol", ""]),
+        ("/account", ["add-passkey enrol", "add-passkey enrol", "add-passkey enrol", ""]),
     ];
     let browser = Browser::new(&world);
     let forms = "return [...new Set([...document.querySelectorAll('main [data-action]')].map((it) => it.dataset.action))].sort().join(' ')";
