@@ -9,7 +9,7 @@ use crate::harness::{World, grant};
 #[test]
 #[ignore = "needs Chromium"]
 fn each_role_is_offered_only_what_it_can_do() {
-    let world = World::new();
+    let world = World::new().at_localhost();
     world.person("alex").model("pilot");
     with_scout(world.admin("kim").person("noor").delegate("noor", &["ledger.read"]).owner("lee"));
     world.group("team", &["alex"]).granted("wide", grant("group $team", "read", "instance"));
