@@ -243,11 +243,16 @@ async fn directions(server: &str, host: &str) -> Option<String> {
     let mut request = Request::new(Method::GET, format!("{server}/console/sign-in").parse().unwrap());
     request.headers_mut().insert("host", host.parse().unwrap());
     let page = Http::new(request.url()).unwrap().send(request).await.unwrap().text().await.unwrap();
-    let link = page
-        .split_once("Passkeys work only at <a href=\"")
-        .and_then(|(_, rest)| rest.split_once("/console\""));
-    assert_eq!(link.is_none(), page.contains("Sign in with a passkey"));
-    link.map(|(origin, _)| origin.to_owned())
+    let named = page.split_once("Passkeys work only at ").map(|(_, rest)| rest.split("</p>").next().unwrap());
+    assert_eq!(named.is_none(), page.contains("Sign in with a passkey"));
+    let (is_link, named) =
+        (named?.starts_with("<a "), named?.split_once('>').map_or(named?, |(_, text)| text));
+    // A visitor from elsewhere gets no link to their own machine.
+    assert_eq!(
+        is_link,
+        !named.contains("localhost") || host.starts_with("localhost") || host.starts_with("127.")
+    );
+    named.split(['<', ',']).next().map(str::to_owned)
 }
 
 #[test]
@@ -256,7 +261,8 @@ fn passkeys_work_at_the_base_url_if_it_can_have_them_and_else_at_localhost() {
     for (base_url, host, elsewhere) in [
         (None, "localhost:9", None),
         (None, "127.0.0.1:9", Some("http://localhost:9")),
-        (None, "ledger.example", Some("http://localhost:3847")),
+        (None, "localhost:8", Some("http://localhost:9")),
+        (None, "ledger.example", Some("http://localhost:9")),
         (Some("https://Ledger.example:443/"), "ledger.example", None),
         (Some("https://ledger.example"), "ledger.example:9", Some("https://ledger.example")),
         (Some("http://[::1]:8"), "localhost:9", Some("http://localhost:8")),
@@ -266,7 +272,7 @@ fn passkeys_work_at_the_base_url_if_it_can_have_them_and_else_at_localhost() {
         let said = block_on(async {
             let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
             let server = format!("http://{}", listener.local_addr().unwrap());
-            let console = govledger_console::router(world.ledger().clone(), base_url);
+            let console = govledger_console::router(world.ledger().clone(), base_url, 9);
             let serving = tokio::spawn(axum::serve(listener, console).into_future());
             let said = directions(&server, host).await;
             serving.abort();

@@ -46,6 +46,7 @@ impl Server {
 
 async fn serve(listener: TcpListener, ledger: Ledger, signalled: oneshot::Receiver<()>) {
     let router = govledger_server::router(ledger.clone(), Default::default());
-    let router = router.merge(govledger_console::router(ledger.clone(), None));
+    let router =
+        router.merge(govledger_console::router(ledger.clone(), None, listener.local_addr().unwrap().port()));
     govledger_server::serve(listener, router, &ledger, async { signalled.await.unwrap_or_default() }).await;
 }

@@ -277,3 +277,34 @@ fn a_rotation_does_not_hide_a_loss_that_only_another_server_has_seen() {
     let second = Server::start(folder.config());
     read_file(world.by("scout").on(&second.url)).fails(503, "ledger_rolled_back");
 }
+
+#[test]
+fn a_person_is_told_that_their_pin_is_old_and_pins_the_new_key_without_their_token() {
+    let mut world = scene(Database::new());
+    let person = Binary::new();
+    let login =
+        person.run(&["login", "--json", "--url", &world.url, "--token", &world.token(OWNER)]).exits(0).json();
+    let (profile, old_url) = (login["profile"].as_str().unwrap(), world.url.clone());
+    let new_key = rotated(&mut world)["companies"][0]["verifier_key"].as_str().unwrap().to_owned();
+    // The server has come back on another port.
+    fs::write(profile, fs::read_to_string(profile).unwrap().replace(&old_url, &world.url)).unwrap();
+
+    person.run(&["log", "key"]).exits(0).says(&world.verifier_key).says(&format!("login --key {new_key}"));
+    person.run_with_input(&["login", "--key", &new_key], "").exits(0);
+    let printed = person.run(&["log", "key"]).exits(0);
+    assert_eq!((printed.stdout.trim(), printed.stderr.trim()), (&*new_key, ""));
+}
+
+#[test]
+fn a_cursor_beyond_the_log_is_not_carried_over() {
+    let mut world = scene(Database::new());
+    let (company, size) = (world.id("company").parse().unwrap(), world.log_size());
+    for (name, seq) in [("honest", size), ("silenced", size + 1_000)] {
+        block_on(world.ledger().cursors(name).advance(company, seq)).unwrap();
+    }
+    rotated(&mut world);
+    assert_eq!(
+        ["honest", "silenced"].map(|name| block_on(world.ledger().cursors(name).get(company)).unwrap()),
+        [size, 0]
+    );
+}

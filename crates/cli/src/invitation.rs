@@ -58,6 +58,11 @@ impl<'a> Invitation<'a> {
         say!(
             "Send this link to {person} alone. It enrols one key, until {until}, and is shown only this once:"
         )?;
-        say!("{}", self.url)
+        say!("{}", self.url)?;
+        note!(
+            "It opens in a browser, or serves as `--token` of `govledger key add`. An owner then checks the key's fingerprint \
+             with them, and runs `govledger key vouch`: until then, audits doubt what it signs."
+        );
+        Ok(())
     }
 }

@@ -25,7 +25,8 @@ impl Server {
         let listener = listener
             .with_context(|| format!("cannot listen on {listen}; `--listen` names another address"))?;
         let ledger = Ledger::open(config).await?;
-        Ok(Self { address: listener.local_addr()?, router: router(&ledger, options), ledger, listener })
+        let address = listener.local_addr()?;
+        Ok(Self { address, router: router(&ledger, options, address.port()), ledger, listener })
     }
 
     pub(crate) fn url(&self) -> String {
@@ -40,7 +41,7 @@ impl Server {
 }
 
 /// All that is served.
-fn router(ledger: &Ledger, options: govledger_server::Options) -> Router {
-    let console = govledger_console::router(ledger.clone(), options.base_url.as_deref());
+fn router(ledger: &Ledger, options: govledger_server::Options, port: u16) -> Router {
+    let console = govledger_console::router(ledger.clone(), options.base_url.as_deref(), port);
     govledger_server::router(ledger.clone(), options).merge(console)
 }

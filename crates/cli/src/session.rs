@@ -69,7 +69,16 @@ impl<'a> Session<'a> {
                 Ok(call.send().await?)
             }
             Err(error) if error.code() == Some("signature_required") => {
-                Err(explained(error, signing::advice(&self.client.me().await?.value)))
+                let me = self.client.me().await?.value;
+                Err(explained(
+                    error,
+                    match self.profile_of(&me)?.and_then(|profile| profile.sign_with) {
+                        Some(_) => {
+                            "this needs a signature, and your profile's key does not count: see `govledger key list`"
+                        }
+                        None => signing::advice(&me),
+                    },
+                ))
             }
             answer => Ok(answer?),
         }

@@ -83,15 +83,13 @@ async fn answer(ledger: &Ledger, request: &Parts, fields: &Fields) -> Result<Res
             (site.directions(&format!("{PATH}#{secret}")))
         } @else if !enrolment::needs_code(&me, &settings) {
             (offer(&me, secret, fields))
-        } @else if me.totp_enrolled {
+        } @else {
             form method="post" action=(PATH) {
                 (hidden(STEP_UP, secret))
                 p { "You have an authenticator app. Confirm with it first that this is you." }
                 (code_field(true, true))
                 button.primary { "Confirm" }
             }
-        } @else {
-            p.notice.warn { "This link was made while you had a key or an app that is gone now. Ask for a new link." }
         }
     };
     Ok(frame::bare(failure.map_or(StatusCode::OK, |it| it.status()), TITLE, &body))

@@ -44,8 +44,8 @@ macro_rules! page {
 
 /// The console, under `/console`. It has no fallback, so it can be merged with the API's router.
 ///
-/// Passkeys work at `base_url`, and without one at `localhost`.
-pub fn router(ledger: Ledger, base_url: Option<&str>) -> Router {
+/// Passkeys work at `base_url`, and without one at this port of `localhost`.
+pub fn router(ledger: Ledger, base_url: Option<&str>, port: u16) -> Router {
     Router::new()
         .route("/", get(Redirect::to(HOME)))
         .route("/console/", get(Redirect::to(HOME)))
@@ -83,7 +83,7 @@ pub fn router(ledger: Ledger, base_url: Option<&str>) -> Router {
         .route(invitation::PATH, get(invitation::show).post(invitation::submit))
         .merge(assets::router())
         .route_layer(map_response(guard::harden))
-        .route_layer(Extension(BaseUrl::new(base_url)))
+        .route_layer(Extension(BaseUrl::new(base_url, port)))
         .with_state(ledger)
 }
 

@@ -100,6 +100,13 @@ fn an_approval_is_signed_only_for_the_request_that_was_shown() {
     ran.says("warning: nothing is signed");
     assert!(commands[0]["signature"].is_null());
 
+    let read = Hash::leaf(small["event"].as_str().unwrap().as_bytes());
+    morgan
+        .types(&format!("approval approve $large --request {read} --confirm"))
+        .exits(1)
+        .says("not the request");
+    morgan.does(&format!("approval approve $small --request {read} --confirm"));
+
     // A lie that is whole gets a signature for the lie, which is worth nothing for the real request.
     let (ran, mut commands) = approve(json!({"event": cheapen(&json!(rehashed)), "text": cheap_text}));
     ran.says("9.00 USD");
@@ -132,6 +139,14 @@ fn a_vouch_is_for_the_key_and_the_rank_that_the_owner_names() {
     });
     assert!(commands.is_empty(), "{:?}", ran.stdout);
     ran.exits(2).says("add `--owner`");
+    let own = world.id(OWNER);
+    let (ran, commands) = through_a_liar(&morgan, &vouch, move |path, answer| {
+        if path.ends_with("/keys") {
+            answer["items"][1]["principal_id"] = json!(own);
+        }
+    });
+    assert!(commands.is_empty(), "{:?}", ran.stdout);
+    ran.exits(2).says("add `--mine`");
     let foreign = world.another_company().verifier_key.clone();
     let (ran, commands) = through_a_liar(&morgan, &vouch, move |path, answer| {
         if path.ends_with("/me") {

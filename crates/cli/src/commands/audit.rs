@@ -18,7 +18,7 @@ use crate::{
     times,
 };
 
-/// How many doubted decisions, breaks, erasures, overruns or corrections are printed.
+/// How many signed or doubted decisions, breaks, erasures, overruns or corrections are printed.
 const PRINTED: usize = 20;
 
 #[derive(clap::Args)]
@@ -178,6 +178,9 @@ pub(super) fn print(report: &Report) -> Result<()> {
         let (seq, at, key) = (rotation.sequence, to_the_second(rotation.at), &rotation.verifier_key);
         add("rotated", format!("event {seq} replaced the master key at {at}; the key since is {key}"));
     }
+    if report.rotations.last().is_some_and(|last| Some(&last.verifier_key) != report.key.as_ref()) {
+        add("old key", "whoever had the old master key can sign for yours. Get the new one from the company, and pin that".into());
+    }
     for reset in &report.clock_resets {
         add(
             "clock reset",
@@ -204,20 +207,22 @@ fn add_signers(add: &mut impl FnMut(&str, String), report: &Report) {
     let Some(signers) = Signers::of(report) else { return };
     report.pinned_keys.iter().for_each(|key| add("trusted", key.to_string()));
     add("decisions", signers.summary());
+    let latest = report.signed_decisions.iter().rev().map(|it| vec![decision_line(it)]);
+    add_first(add, "signed", report.signed_decisions.len() as u64, latest);
     let doubted = signers.doubted();
-    add_first(add, "doubted", doubted.len() as u64, doubted.iter().map(|it| vec![doubted_line(it)]));
+    add_first(add, "doubted", doubted.len() as u64, doubted.iter().map(|it| vec![decision_line(it)]));
     let breaks = report.trust_breaks.iter();
     let breaks = breaks
         .map(|it| vec![format!("event {} at {}: {}", it.sequence, to_the_second(it.at), it.in_words())]);
     add_first(add, "break", report.trust_breaks.len() as u64, breaks);
 }
 
-fn doubted_line(decision: &DecisionEntry) -> String {
+fn decision_line(decision: &DecisionEntry) -> String {
     let DecisionEntry { sequence, at, action, action_type, amount, person, key, reason, .. } = decision;
     let what = action_type.as_ref().map_or_else(|| action.to_string(), |it| format!("the approval of {it}"));
     let amount = amount.map(|amount| format!(" for {amount} minor units")).unwrap_or_default();
     let (why, key) =
-        (listed(reason.map(|it| it.in_words())), listed(key.iter().map(|key| format!(": {key}"))));
+        (reason.map_or("is signed", |it| it.in_words()), listed(key.iter().map(|key| format!(": {key}"))));
     format!("event {sequence} at {}: {what}{amount}, in the name of {person}, {why}{key}", to_the_second(*at))
 }
 

@@ -51,7 +51,7 @@ impl Command {
             Self::Add(command) => command.run(session).await,
             Self::List { person, status, limit } => {
                 let principal_id = session.principal_if(&person).await?;
-                let call = client.keys().filter(&KeyFilter { principal_id, status, ..Default::default() });
+                let call = client.keys().filter(&KeyFilter { principal_id, status });
                 let columns =
                     ["id", "principal_id", "name", "fingerprint", "status", "vouched_by", "created_at"];
                 session.list(call, limit, &columns).await
@@ -91,6 +91,12 @@ async fn revoke(session: &Session<'_>, given: &str, because: MaybeBecause) -> Re
     {
         session.remember(&me, None)?;
     }
+    if key.public_key.ssh.is_some() && key.status == KeyStatus::Active {
+        note!(
+            "Tokens go on working. If its computer is lost, also run `govledger token revoke --all {}`.",
+            key.principal_id
+        );
+    }
     session.announce(&revoked, &format!("Revoked the key {}.", key.fingerprint))
 }
 
@@ -108,7 +114,9 @@ async fn find(session: &Session<'_>, given: &str) -> Result<Key> {
     };
     keys.retain(|key| key.status != KeyStatus::Revoked && is_meant(key));
     let key = match keys.as_slice() {
-        [] => bail!("you can see no key `{given}` that is not revoked: see `govledger key list`"),
+        [] => bail!(
+            "you can see no key `{given}` that is not revoked. Give its fingerprint, as `govledger key list` shows it"
+        ),
         [key] => key.clone(),
         several => {
             let fingerprints = listed(several.iter().map(|key| &key.fingerprint));

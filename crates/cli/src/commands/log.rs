@@ -75,6 +75,12 @@ impl Command {
             Self::Key => {
                 let key =
                     options.pinned_key()?.ok_or_else(|| usage("no key is pinned: run `govledger login`"))?;
+                // It prints the pin also where no server answers.
+                if let Ok(client) = options.client()
+                    && let Ok(me) = client.me().timeout(std::time::Duration::from_secs(2)).await
+                {
+                    super::login::warn_if_outdated(&key.to_string(), &me);
+                }
                 if options.json {
                     output::json(&json!({"verifier_key": key.to_string()}))
                 } else {

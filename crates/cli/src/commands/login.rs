@@ -32,7 +32,9 @@ pub(crate) struct Login {
 impl Login {
     pub(crate) async fn run(self, options: &Options) -> Result<()> {
         options.refuse_dry_run()?;
-        let token = read_token(options)?;
+        // To pin a new key, a person who is logged in need not fetch their token.
+        let saved = if self.key.is_some() { options.saved()?.map(|profile| profile.token) } else { None };
+        let token = read_token(options, saved)?;
         if invitation::split(&token).is_some() {
             return Err(usage(invitation::WHAT_IT_IS_FOR));
         }
@@ -84,13 +86,14 @@ impl Login {
     }
 }
 
-fn read_token(options: &Options) -> Result<String> {
+fn read_token(options: &Options, saved: Option<String>) -> Result<String> {
     let token = match &options.token {
         Some(token) => Some(token.trim().to_owned()),
+        None if io::stdin().is_terminal() && saved.is_some() => None,
         None if io::stdin().is_terminal() => terminal::ask("Token")?,
         None => Some(input::text("-".as_ref())?),
     };
-    let token = token.filter(|token| !token.is_empty());
+    let token = token.filter(|token| !token.trim().is_empty()).or(saved);
     token.ok_or_else(|| usage("give the token on standard input, or with `--token`"))
 }
 
@@ -103,7 +106,19 @@ pub(crate) async fn whoami(session: &Session<'_>) -> Result<()> {
         note!("This is no login: {}.", invitation::WHAT_IT_IS_FOR);
     }
     let pinned_key = session.options.pinned_key()?.map(|key| key.to_string());
+    pinned_key.iter().for_each(|key| warn_if_outdated(key, &me));
     show(&me, session.client.server(), pinned_key, session.profile_of(&me)?.and_then(|it| it.sign_with))
+}
+
+/// After a rotation, the pinned key may be one that has leaked.
+pub(crate) fn warn_if_outdated(pinned: &str, me: &Me) {
+    let named = &me.company.verifier_key;
+    if pinned != named && pinned.contains(&me.company_id.to_string()) {
+        note!(
+            "warning: the server names another key than the pinned one, as after a rotation or a resumed log. Check it with \
+             the operator, and pin it: `govledger login --key {named}`"
+        );
+    }
 }
 
 fn show(me: &Me, server: &str, pinned_key: Option<String>, sign_with: Option<PathBuf>) -> Result<()> {

@@ -79,7 +79,7 @@ fn adding(visit: &Visit, confirming: &Form<'_>) -> Markup {
             "With a passkey you sign in and approve by fingerprint, face or PIN. "
             "Your device asks twice: to make it, and to prove that it works."
             @if signing::has_key(me) { " It works once you have confirmed it here with your earlier key." }
-            @else { " From then on, your approvals and lifts need it." }
+            @else { " From then on, it signs your approvals and lifts." }
         }
         (form.text("name", "Name for it (optional)").hint("Such as “My phone”."))
     };

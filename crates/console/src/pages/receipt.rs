@@ -66,7 +66,7 @@ fn contents(visit: &Visit, receipt: &Receipt, names: &Names, key: Option<&Markup
         @if receipt.text_missing { p.notice.warn { "Its text is not shown. It was erased, or it has been altered: a check tells which." } }
         dl.facts {
             (fact("When", moment(receipt.at)))
-            @if let Some(key) = key { (fact("Signed by", html! { (names.actor(receipt.actor_id)) ", with " (key) })) }
+            @if let Some(key) = key { (fact("Signed by", html! { (names.actor(receipt.actor_id)) ", with " (key) span.quiet { " · checked by this server; an audit checks it again" } })) }
             @if let Some(minter) = receipt.token_minter_id { (fact("With a token from", names.of(minter))) }
             @if let Some(why) = receipts::why_refused(receipt) { (fact("Refused because", why)) }
             @if let Some(reason) = receipt.details["reason"].as_str() { (fact("Reason given", exact(reason))) }

@@ -19,7 +19,7 @@ const UNNAMED: &str = "Passkey";
 
 /// Whether the rules want a step-up before this person's first key. A page asks for it before any touch is spent.
 pub(crate) fn needs_code(me: &Me, settings: &Settings) -> bool {
-    let is_guarded = me.totp_enrolled || me.credential.locked;
+    let is_guarded = me.totp_enrolled || (me.credential.locked && !me.credential.invitation);
     settings.step_up_required && is_guarded && !signing::has_key(me) && me.step_up_fresh_until.is_none()
 }
 

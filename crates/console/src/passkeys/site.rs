@@ -11,19 +11,25 @@ use crate::origin;
 
 const LOCALHOST: &str = "localhost";
 
-/// The server's base URL, if a browser would make passkeys there.
+/// The origin of the console's pages, and its host name. No request has a say in it.
 #[derive(Clone)]
-pub(crate) struct BaseUrl(Option<Url>);
+pub(crate) struct BaseUrl(String, String);
 
 impl BaseUrl {
-    /// A relying party needs a host name, and TLS unless it is local.
-    pub(crate) fn new(base_url: Option<&str>) -> Self {
+    /// A relying party needs a host name, and TLS unless it is local. Without such a URL it is `localhost`.
+    pub(crate) fn new(base_url: Option<&str>, port: u16) -> Self {
         let is_fit = |url: &Url| match (url.scheme(), url.domain()) {
             ("https", Some(_)) => true,
             ("http", Some(host)) => host.rsplit('.').next() == Some(LOCALHOST),
             _ => false,
         };
-        Self(base_url.and_then(|url| at_localhost(url).parse().ok()).filter(is_fit))
+        match base_url.and_then(|url| at_localhost(url).parse().ok()).filter(is_fit) {
+            Some(url) => {
+                Self(url.origin().ascii_serialization(), url.domain().unwrap_or_default().to_owned())
+            }
+            None if port == 80 => Self(format!("http://{LOCALHOST}"), LOCALHOST.to_owned()),
+            None => Self(format!("http://{LOCALHOST}:{port}"), LOCALHOST.to_owned()),
+        }
     }
 }
 
@@ -41,25 +47,20 @@ pub(crate) struct Site {
     pub(crate) rp_id: String,
     /// Whether the request came to that address.
     pub(crate) is_here: bool,
+    /// To a visitor from elsewhere, `localhost` is their own machine, which must not be sent a link's secret.
+    is_reachable: bool,
 }
 
 impl Site {
-    /// Without a base URL it is `localhost`, at the port that the browser has used, which may be a tunnel's.
     pub(crate) fn of(request: &Parts) -> Self {
         let reached = origin::of(request);
-        let (origin, rp_id) = match request.extensions.get().and_then(|BaseUrl(url)| url.as_ref()) {
-            Some(url) => (url.origin().ascii_serialization(), url.domain().unwrap_or_default()),
-            None => match Url::parse(&reached).ok() {
-                Some(url) if url.domain() == Some(LOCALHOST) => (reached.clone(), LOCALHOST),
-                url => {
-                    let port = url.and_then(|url| url.port()).unwrap_or(origin::DEFAULT_PORT);
-                    (format!("http://{LOCALHOST}:{port}"), LOCALHOST)
-                }
-            },
-        };
+        let BaseUrl(origin, rp_id) =
+            request.extensions.get().cloned().unwrap_or_else(|| BaseUrl::new(None, origin::DEFAULT_PORT));
         // A first request may bear no sign of the TLS in front.
         let is_here = origin.split("://").nth(1) == reached.split("://").nth(1);
-        Self { origin, rp_id: rp_id.to_owned(), is_here }
+        let is_reachable = rp_id != LOCALHOST
+            || at_localhost(&reached).parse().is_ok_and(|it: Url| it.domain() == Some(LOCALHOST));
+        Self { origin, rp_id, is_here, is_reachable }
     }
 
     /// Whether it can be reached only from the server's own machine.
@@ -84,7 +85,8 @@ impl Site {
         html! {
             @if !self.is_here {
                 p.notice {
-                    "Passkeys work only at " a href={ (self.origin) (address) } { (self.origin) }
+                    "Passkeys work only at "
+                    @if self.is_reachable { a href={ (self.origin) (address) } { (self.origin) } } @else { (self.origin) }
                     @if self.is_local() { ", on the computer that runs this server" } "."
                 }
             }

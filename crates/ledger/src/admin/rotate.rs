@@ -145,7 +145,7 @@ impl<P: FnMut(Progress) + Send> Run<'_, P> {
         for company in holders {
             cursors::reseal(transaction, &self.old.for_company(company), &new.for_company(company)).await?;
         }
-        idempotency::reseal(transaction, &self.old, &new).await?;
+        idempotency::reseal(transaction, &self.old, &new, self.config.clock.now()).await?;
         Seeds::renew_all(transaction).await?;
         transaction.set_key_fingerprint(&new.fingerprint()).await?;
         Ok(new)
@@ -167,8 +167,9 @@ impl<P: FnMut(Progress) + Send> Run<'_, P> {
         loading::check_nothing_follows(transaction, &old_keys, &row).await?;
         let chain = rebuild::derive(transaction, &keys, &head, &mut self.progress).await?;
         let tree = StoredTree { reader: transaction, company, head: &head };
+        // A later epoch excuses no loss here: the key's thief could have resumed the log.
         if let Some(anchor) = anchor
-            && !anchor.is_reached_by(tree).await?
+            && !takeover::has_history(tree, anchor.size, anchor.root).await?
         {
             return Err(anchor.missed_by(&head).into());
         }

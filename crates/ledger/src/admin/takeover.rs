@@ -5,7 +5,8 @@
 
 use std::path::Path;
 
-use govledger_model::CompanyId;
+use govledger_log::Hash;
+use govledger_model::{CompanyId, Seq};
 use govledger_store::Store;
 
 use crate::auth::data_folder::{KEY_FILE, ROOT_TOKEN_FILE, WEBHOOKS_FOLDER};
@@ -27,8 +28,8 @@ pub(super) fn is_due(master: &MasterKey, anchors: &Anchors) -> Result<bool> {
 /// Until then, each of its anchors would look like a loss.
 pub(super) fn require_done(folder: &Path, master: &MasterKey, anchors: &Anchors) -> Result<()> {
     if is_due(master, anchors)? {
-        let cause =
-            "it is new to this folder; start the folder's server once, which renews its anchors and secrets";
+        let cause = "it is new to this folder. If the database is in place, start the folder's server once, which renews its \
+                     anchors and secrets. If it is lost, put this file into a new folder, as after a lost disk";
         return Err(Error::file(&folder.join(KEY_FILE), cause));
     }
     Ok(())
@@ -79,10 +80,16 @@ async fn head_beyond_anchor(
         return Ok(None);
     };
     let head = Head::unseal(&row, &master.for_company(company))?;
-    let is_reached = if anchor.size < head.size {
-        StoredTree { reader: store, company, head: &head }.extends(anchor.size, anchor.root).await?
-    } else {
-        (anchor.size, anchor.root) == (head.size, head.root)
-    };
+    let is_reached =
+        has_history(StoredTree { reader: store, company, head: &head }, anchor.size, anchor.root).await?;
     Ok(is_reached.then_some(head))
+}
+
+/// Whether a log begins with the events of this tree, whatever its epoch.
+pub(super) async fn has_history(tree: StoredTree<'_>, size: Seq, root: Hash) -> Result<bool> {
+    if size < tree.head.size {
+        tree.extends(size, root).await
+    } else {
+        Ok((size, root) == (tree.head.size, tree.head.root))
+    }
 }

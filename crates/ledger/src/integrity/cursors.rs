@@ -18,6 +18,9 @@ pub struct Cursors<'a> {
 }
 
 impl Cursors<'_> {
+    /// The name of a cursor that holds a time, and no sequence, ends so.
+    pub const OF_TIME: &'static str = " tokens";
+
     /// Starts a new follower at the present, in the companies that it wants. Any other keeps its place.
     pub async fn open(&self, is_wanted: impl Fn(CompanyId) -> bool) -> Result<()> {
         if self.folder.read()?.is_some_and(|state| state.cursors.contains(self.name)) {
@@ -81,10 +84,14 @@ impl Cursors<'_> {
     }
 }
 
-/// Puts a company's cursors that the old key has sealed under the new one.
+/// Puts a company's cursors that the old key has sealed under the new one. One beyond the log would silence its
+/// receiver, so it starts over.
 pub(crate) async fn reseal(transaction: &Transaction, old: &Keys, new: &Keys) -> Result<()> {
+    let size = transaction.head(old.company.0).await?.map_or(0, |head| head.size);
     let reseal = |name: &str, row: &CursorRow| {
-        (seal_of(name, row.seq, old) == *row.seal).then(|| seal_of(name, row.seq, new).as_bytes().to_vec())
+        let is_within = row.seq <= size || name.ends_with(Cursors::OF_TIME);
+        (is_within && seal_of(name, row.seq, old) == *row.seal)
+            .then(|| seal_of(name, row.seq, new).as_bytes().to_vec())
     };
     Ok(transaction.reseal_cursors(old.company.0, reseal).await?)
 }

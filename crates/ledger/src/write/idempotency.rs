@@ -13,6 +13,7 @@ use crate::auth::keys::{Keys, MasterKey};
 use crate::{Answer, Result, Submission};
 
 const KEPT_SECONDS: u64 = 86_400;
+const CLOCKS_APART_SECONDS: u64 = 3_600;
 
 /// A request's `Idempotency-Key`, as two keyed digests, so that a record betrays neither the key nor any text.
 #[derive(Clone, Copy)]
@@ -112,11 +113,18 @@ pub(super) fn can_be_replayed(answer: &Answer, command: &Command) -> bool {
     replayed.is_ok_and(|body| body == answer.body)
 }
 
-/// Puts the records that the old key has sealed under the new one.
-pub(crate) async fn reseal(transaction: &Transaction, old: &MasterKey, new: &MasterKey) -> Result<()> {
+/// Puts the records that the old key has sealed under the new one. One that lasts longer than any server makes them
+/// is the work of that key's thief.
+pub(crate) async fn reseal(
+    transaction: &Transaction,
+    old: &MasterKey,
+    new: &MasterKey,
+    now: Timestamp,
+) -> Result<()> {
     let reseal = |company: Uuid, row: &IdempotencyRow| {
         let seal = |master: &MasterKey| seal_of(row, &master.for_company(company.into()));
-        (seal(old) == *row.seal).then(|| seal(new).as_bytes().to_vec())
+        let is_likely = row.expires_at <= now.plus_seconds(KEPT_SECONDS + CLOCKS_APART_SECONDS).micros();
+        (is_likely && seal(old) == *row.seal).then(|| seal(new).as_bytes().to_vec())
     };
     Ok(transaction.reseal_idempotency_records(reseal).await?)
 }

@@ -59,7 +59,7 @@ impl Notifier {
         Self {
             endpoint: Arc::clone(endpoint),
             company,
-            token_cursor: format!("{} tokens", endpoint.cursor),
+            token_cursor: endpoint.cursor.clone() + govledger_ledger::Cursors::OF_TIME,
             settled_size: 0,
             sweep_at: Some(Timestamp::MIN),
             unstored: None,

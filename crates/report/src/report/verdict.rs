@@ -45,7 +45,7 @@ pub(super) fn verified(audit: &Report, ends_at: Timestamp) -> Markup {
                     li { @if let Check::Law(law) = gap.check { "For the law " code { (law.name()) } ", " (gap.detail) } @else { (capitalized(&gap.detail)) } "." }
                 }
                 li { "The log knows only what agents asked for. It cannot show a call that went around it, or that a tool did what it was allowed." }
-                li { "Whoever holds the server's master key could write a lawful event in anyone's name" @if !audit.signed_decisions.is_empty() { ", but no decision that leads to a pinned key" } "." }
+                li { "Whoever holds the server's master key could write a lawful event in anyone's name" @if !audit.signed_decisions.is_empty() { ", but no decision that leads to a pinned key without that person signing. A signature does not show what their screen said" } "." }
             }
         }
     }

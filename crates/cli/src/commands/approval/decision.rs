@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, ensure};
 use govledger_model::{
-    Approval, ApprovalFilter, ApprovalId, ApprovalStatus, ArgumentPointer, DecideApproval, Remember, Ruling,
-    Statement, Text, Timestamp,
+    Approval, ApprovalFilter, ApprovalId, ApprovalStatus, ArgumentPointer, DecideApproval, Digest, Remember,
+    Ruling, Statement, Text, Timestamp,
 };
 use serde_json::Value;
 
@@ -17,7 +17,7 @@ use crate::{
     exit::usage,
     handles::as_handle,
     session::Session,
-    terminal::{note, say},
+    terminal::{self, note, say},
     times::later,
 };
 
@@ -44,6 +44,9 @@ pub(crate) struct Decision {
     /// Every argument may differ
     #[arg(long, requires = "remember", conflicts_with = "free")]
     free_all: bool,
+    /// Sign only the request whose event has this hash, as a run without --confirm shows it
+    #[arg(long, value_name = "HASH")]
+    request: Option<Digest>,
 }
 
 impl Decision {
@@ -69,6 +72,10 @@ impl Decision {
         let words = Words::about(session, [&approval]).await;
         for line in presentation::lines(&approval, &words)? {
             if options.json || options.dry_run { note!("{line}") } else { say!("{line}")? }
+        }
+        match &signing {
+            Some((_, hash)) if decision == Ruling::Approved => self.require_as_read(session, *hash)?,
+            _ => ensure!(self.request.is_none(), "`--request` is for an approval that you sign"),
         }
         let is_by_id = self.approval.parse::<ApprovalId>().is_ok()
             || as_handle(&self.approval) == Some(govledger_describe::handle(approval.id));
@@ -115,6 +122,22 @@ impl Decision {
         let signed =
             body.signature.as_ref().map(|it| format!(" Signed with {}.", it.key)).unwrap_or_default();
         session.change(client.decide_approval(id, &body), |decided| sentence(decided) + &signed).await
+    }
+
+    /// The server could answer with another request than the one that the person read a moment ago.
+    fn require_as_read(&self, session: &Session<'_>, hash: Digest) -> Result<()> {
+        note!("The request's hash is {hash}.");
+        match self.request {
+            Some(read) => ensure!(read == hash, "this is not the request of `--request`; nothing was signed"),
+            None if session.options.confirm && !session.options.dry_run => {
+                ensure!(
+                    terminal::agrees("Sign for the request above?")? != Some(false),
+                    "nothing was signed"
+                );
+            }
+            None => {}
+        }
+        Ok(())
     }
 }
 

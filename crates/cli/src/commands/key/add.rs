@@ -50,7 +50,9 @@ impl Add {
         if added.value.status == KeyStatus::Pending {
             let how = match active_keys(&me).any(|it| it.public_key.passkey.is_some()) {
                 true => "Confirm it with your passkey in the console".to_owned(),
-                false => format!("Run `govledger key vouch {fingerprint} --sign-with EARLIER_KEY --confirm`"),
+                false => format!(
+                    "Where your earlier key is, run `govledger key vouch {fingerprint} --mine --confirm`"
+                ),
             };
             note!("It counts once someone vouches for it. {how}, or give its fingerprint to an owner.");
         } else if added.vouched_by.is_none() {

@@ -18,6 +18,9 @@ pub(crate) struct Vouch {
     /// Its holder is another owner, so that those whom it vouches for are trusted too
     #[arg(long)]
     owner: bool,
+    /// It is another key of your own, so that it speaks for you
+    #[arg(long, conflicts_with = "owner")]
+    mine: bool,
     /// Do not ask, and take the server's word for the key
     #[arg(long)]
     yes: bool,
@@ -38,12 +41,16 @@ impl Vouch {
         if self.owner && !statement.of_owner {
             bail!("its holder is no owner; nothing was signed");
         }
-        // The server could slip in a key of its own, or call anyone an owner.
+        if self.mine && !is_own {
+            bail!("it is someone else's key; nothing was signed");
+        }
+        // The server could slip in a key of its own, call it the caller's, or call anyone an owner.
         let doubt = if self.key.trim() != &*key.fingerprint {
             Some("name the key by the fingerprint that its holder gave you, or add `--yes`")
+        } else if is_own {
+            (!self.mine).then_some("if you made this key yourself, add `--mine`")
         } else {
-            (statement.of_owner && !is_own && !self.owner)
-                .then_some("if its holder is an owner, add `--owner`")
+            (statement.of_owner && !self.owner).then_some("if its holder is an owner, add `--owner`")
         };
         if let Some(advice) = doubt.filter(|_| !self.yes && !session.options.dry_run) {
             session.require_confirm()?;

@@ -13,6 +13,7 @@ use super::examine::{Expected, Finding, Standing, examine, latest};
 use super::manifest::{Manifest, not_whole};
 use super::series;
 use super::sqlite_file::Staged;
+use crate::admin::takeover;
 use crate::auth::data_folder;
 use crate::auth::keys::{Keys, MasterKey};
 use crate::integrity::anchors::{Anchor, Anchors};
@@ -64,10 +65,12 @@ pub async fn restore(
     }
     let dialect = if config.database_url.is_some() { Dialect::Postgres } else { Dialect::Sqlite };
     manifest.check_files(&path, dialect)?;
+    let anchors = Anchors::new(&config.data_dir, master.clone());
+    takeover::require_done(&config.data_dir, &master, &anchors)?;
     let mut run = Run {
         of_backup: manifest.verified_anchors(&path, &master)?,
         of_later: anchors_after(&path, &master)?,
-        anchors: Anchors::new(&config.data_dir, master.clone()),
+        anchors,
         restoration: Restoration {
             path,
             created_at: manifest.created_at,
