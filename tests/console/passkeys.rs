@@ -150,7 +150,7 @@ fn a_further_passkey_waits_for_a_vouch_and_a_revoked_one_signs_in_no_more() {
         .press("Sign in with a passkey")
         .shows("That passkey does not work here");
     let laptop = device.swap(phone);
-    browser.open("").press("A key of Sam waits for your vouch").shows("Does not work yet");
+    browser.open("").press("A further key was added in your name").shows("Does not work yet");
     browser.unfold("Confirm it").press("It is mine").shows("confirmed with an earlier key");
 
     let phone = device.swap(Vec::new());
@@ -174,6 +174,17 @@ fn a_further_passkey_waits_for_a_vouch_and_a_revoked_one_signs_in_no_more() {
         .shows("Approved by Sam");
     world.passes_audit();
     assert_eq!(verified_by_python(&world), json!([EDDSA]));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_person_is_asked_about_a_further_key_that_an_owner_added_and_vouched_for() {
+    let world = World::without_step_up().at_localhost();
+    world.has_key("morgan", "desk").admin("sam").has_key("sam", "laptop");
+    let browser = Browser::new(&world);
+    browser.switch_to("sam").open("").shows("An owner will ask for your key's fingerprint");
+    world.has_key("sam", "morgans").vouch(("morgan", "desk"), ("sam", "morgans")).is(200);
+    browser.open("").press("A further key was added in your name").shows("Works, unconfirmed");
 }
 
 #[test]

@@ -16,7 +16,7 @@ use super::{Company, Reply, with};
 const PASSKEY_PREFIX: &str = "phone";
 
 pub(crate) enum OwnKey {
-    Ssh(SshSigner),
+    Ssh(Box<SshSigner>),
     Passkey(SigningKey, String),
 }
 
@@ -29,7 +29,7 @@ impl OwnKey {
         let seed: [u8; 32] = Sha256::digest(name).into();
         match name.starts_with(PASSKEY_PREFIX) {
             true => Self::Passkey(SigningKey::from_slice(&seed).unwrap(), base64(name)),
-            false => Self::Ssh(SshSigner::from_seed(&seed)),
+            false => Self::Ssh(SshSigner::from_seed(&seed).into()),
         }
     }
 

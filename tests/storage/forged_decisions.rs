@@ -172,3 +172,17 @@ fn nor_can_such_a_colleague_take_a_key_away_unnoticed() {
         "key_removed"
     );
 }
+
+#[test]
+fn a_further_key_that_only_the_pinned_owner_vouched_for_is_listed_until_its_holder_confirms_it() {
+    let world = scene();
+    let breaks = || audit_forged(&world, |_, _| {}).exits(0).json()["trust_breaks"].clone();
+    for key in ["owners", "owners-second"] {
+        world.has_key("sam", key).vouch((OWNER, "desk"), ("sam", key)).is(200);
+    }
+    world.vouch(("sam", "owners-second"), ("sam", "owners")).is(200);
+    let unconfirmed = json!({"kind": "unconfirmed_key", "person": {"name": "Sam"}});
+    assert!(world.matches(&breaks(), &json!([unconfirmed, unconfirmed])), "{}", breaks());
+    world.vouch(SAM, ("sam", "owners")).is(200);
+    assert!(world.matches(&breaks(), &json!([unconfirmed])), "{}", breaks());
+}

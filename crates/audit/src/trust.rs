@@ -4,7 +4,7 @@
 //! vouched for, whenever that was. It reaches other people only from the pinned key, or from one that was vouched for
 //! as an owner's, since the server could call anyone an owner.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use govledger_laws::Laws;
 use govledger_model::{
@@ -102,6 +102,8 @@ pub enum BreakKind {
     Recovery,
     /// No trusted key vouched for this key.
     UnvouchedKey,
+    /// The person had a key, and never vouched for this further one. It could be that of the owner who did.
+    UnconfirmedKey,
     /// This trusted key was revoked without a trusted signature.
     UnsignedRevocation,
 }
@@ -113,6 +115,9 @@ impl BreakEntry {
         match self.kind {
             BreakKind::Recovery => format!("The operator recovered ownership for {person}"),
             BreakKind::UnvouchedKey => format!("No trusted key vouched for the key {key} of {person}"),
+            BreakKind::UnconfirmedKey => {
+                format!("The further key {key} of {person} counts on an owner's word alone")
+            }
             BreakKind::UnsignedRevocation => {
                 format!("The key {key} of {person} was revoked without a trusted signature")
             }
@@ -148,6 +153,8 @@ type Trusted<'a> = BTreeMap<&'a Fingerprint, bool>;
 pub(crate) struct Trust {
     enrolments: BTreeMap<KeyId, Enrolment>,
     vouches: BTreeMap<Fingerprint, Vec<Vouch>>,
+    /// The keys that were added beside another, until one that is not among these has vouched for them.
+    unconfirmed: BTreeSet<Fingerprint>,
     /// The action, the amount and whether the class defaults to `deny`, for each pending request.
     requests: HashMap<ApprovalId, (String, Option<u64>, bool)>,
     /// Each with whether a person who has a key must sign it.
@@ -204,11 +211,15 @@ impl Trust {
                 let (key, added) = (it.signature.key.clone(), (event.seq, event.at));
                 let enrolment =
                     Enrolment { holder: actor, key, added, has_counted: !it.pending, revoked: None };
+                self.unconfirmed.extend(it.pending.then(|| it.signature.key.clone()));
                 self.enrolments.insert(event.subject_as(), enrolment);
             }
             Fact::KeyVouch(it) => {
                 let Some(enrolment) = self.enrolments.get_mut(&event.subject_as()) else { return };
                 enrolment.has_counted = true;
+                if enrolment.holder == actor && !self.unconfirmed.contains(&it.signature.key) {
+                    self.unconfirmed.remove(&enrolment.key);
+                }
                 self.vouches.entry(it.signature.key.clone()).or_default().push(Vouch {
                     key: enrolment.key.clone(),
                     is_for_another: enrolment.holder != actor,
@@ -257,6 +268,9 @@ impl Trust {
             if !trusted.contains_key(&it.key) {
                 breaks.push(entry(it.added, BreakKind::UnvouchedKey, it.holder, Some(&it.key)));
                 continue;
+            }
+            if self.unconfirmed.contains(&it.key) && !pinned.contains(&it.key) {
+                breaks.push(entry(it.added, BreakKind::UnconfirmedKey, it.holder, Some(&it.key)));
             }
             let span = bound.entry(it.holder).or_default().entry(&it.key).or_insert((it.added.0, Seq::MAX));
             span.0 = span.0.min(it.added.0);

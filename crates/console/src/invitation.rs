@@ -153,7 +153,7 @@ fn pending(me: &Me, key: &Key) -> Response {
         p { strong { "You confirm it. " } "Sign in with your earlier key, and open your account." }
         p {
             strong { "An owner of " (shown(&me.company.name)) " vouches for it. " }
-            "Call them or meet them, and read them this fingerprint:"
+            "Call them or meet them, and read them this fingerprint. Keep a picture of it, since you cannot sign in until then:"
         }
         p { (fingerprint(&key.fingerprint)) }
         (to_sign_in("Go to the sign-in"))

@@ -58,7 +58,7 @@ impl<'a> Signers<'a> {
         match self.0.check {
             Some(Check::Trust) if is_about_a_decision => &[
                 "Ask each person named, by a way that you trust, whether the key and the decisions are theirs.",
-                "If the key is genuine, have an owner run `govledger key vouch FINGERPRINT`, and export again. That covers its past decisions too.",
+                "If the key is genuine, have an owner vouch for it, in the console or by `govledger key vouch FINGERPRINT`, and export again. That covers its past decisions too.",
                 "Otherwise treat it as a forgery, and keep the export: it is the evidence.",
                 "Once a matter is settled, `audit --since` or `report --checkpoint` with a later checkpoint leaves it behind.",
             ],

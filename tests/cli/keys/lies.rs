@@ -55,6 +55,7 @@ fn an_approval_is_signed_only_for_the_request_that_was_shown() {
     payment(&world, "large", 900_000);
     let [small, large] = ["small", "large"]
         .map(|name| world.by_owner().get(&format!("/approvals/${name}/event")).is(200).body);
+    let read = Hash::leaf(small["event"].as_str().unwrap().as_bytes());
     let cheap_text = cheapen(&large["text"]);
     let hash = |text: &Value| Digest(Hash::of(text.as_str().unwrap().as_bytes()).0).to_string();
     let rehashed = large["event"].as_str().unwrap().replace(&hash(&large["text"]), &hash(&cheap_text));
@@ -100,7 +101,6 @@ fn an_approval_is_signed_only_for_the_request_that_was_shown() {
     ran.says("warning: nothing is signed");
     assert!(commands[0]["signature"].is_null());
 
-    let read = Hash::leaf(small["event"].as_str().unwrap().as_bytes());
     morgan
         .types(&format!("approval approve $large --request {read} --confirm"))
         .exits(1)

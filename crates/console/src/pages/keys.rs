@@ -13,6 +13,8 @@ pub(super) enum Standing {
     Unvouched,
     /// An admin made its invitation, and could have used that themselves.
     FromAdmin,
+    /// An owner vouched for it, and its holder, who has an earlier key, did not. It could be that owner's.
+    Unconfirmed,
     Pending,
     Lapsed,
     Revoked,
@@ -23,8 +25,11 @@ impl Standing {
         let state = visit.reading.rules()?.state;
         let is_trusted = |id| id == key.principal_id || state.agents.get(id).is_some_and(|it| it.is_owner());
         let is_from_admin = state.keys.get(key.id).is_some_and(|it| !it.minters.non_owners().all(is_trusted));
+        let is_unconfirmed = state.keys.get(key.id).is_some_and(|it| it.is_unconfirmed)
+            && state.active_keys(key.principal_id).any(|it| !it.is_unconfirmed);
         Ok(match key.status {
             KeyStatus::Active if is_from_admin => Self::FromAdmin,
+            KeyStatus::Active if is_unconfirmed => Self::Unconfirmed,
             KeyStatus::Active if key.vouched_by.is_none() => Self::Unvouched,
             KeyStatus::Active => Self::Vouched,
             KeyStatus::Pending => Self::Pending,
@@ -38,6 +43,7 @@ impl Standing {
         match self {
             Self::Pending => visit.is_owner() || visit.is(holder),
             Self::Unvouched | Self::FromAdmin | Self::Lapsed => visit.is_owner() && !visit.is(holder),
+            Self::Unconfirmed => visit.is(holder),
             Self::Vouched | Self::Revoked => false,
         }
     }
@@ -45,6 +51,7 @@ impl Standing {
     pub(super) fn badge(self) -> Markup {
         match self {
             Self::Vouched | Self::Unvouched => badge(Tone::Good, "Works"),
+            Self::Unconfirmed => badge(Tone::Warn, "Works, unconfirmed"),
             Self::FromAdmin => badge(Tone::Warn, "Cannot approve yet"),
             Self::Pending => badge(Tone::Warn, "Does not work yet"),
             Self::Lapsed => badge(Tone::Bad, "Has stopped working"),
@@ -59,7 +66,12 @@ impl Standing {
             Self::FromAdmin => {
                 "It came through an admin. It approves once an owner has vouched for it, from the next sign-in on."
             }
-            Self::Pending => "Its holder must confirm it with an earlier key, or an owner must vouch for it.",
+            Self::Unconfirmed => {
+                "It works on an owner's word. Its holder should confirm it with an earlier key, or revoke it if it is not theirs."
+            }
+            Self::Pending => {
+                "An owner must vouch for it, or its holder confirm it with an earlier key if they have one."
+            }
             Self::Lapsed => "It came through someone who is no longer an admin. An owner can vouch for it.",
         }
     }
@@ -96,9 +108,13 @@ pub(super) async fn described(visit: &Visit, print: &Fingerprint) -> Result<Mark
     };
     Ok(html! {
         (if known.is_some_and(|key| key.public_key.ssh.is_some()) { "the SSH key " } else { "the passkey " })
-        @if let Some(key) = seen { q { (shown(&key.name)) } " " }
+        @if let Some(key) = seen.filter(|key| shown_name(key) != Some(kind(key))) { q { (shown(&key.name)) } " " }
         (fingerprint(print))
     })
+}
+
+fn shown_name(key: &Key) -> Option<&str> {
+    key.name.as_ref()?.shown().map(String::as_str)
 }
 
 fn entry(visit: &Visit, key: &Key, names: &Names) -> Result<Markup> {

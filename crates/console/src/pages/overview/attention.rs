@@ -128,12 +128,25 @@ async fn waiting_keys(visit: &Visit) -> Result<Vec<Markup>> {
     let more_count = waiting.split_off(waiting.len().min(FEW)).len();
     let names = visit.names(&Vec::from_iter(waiting.iter().map(|(holder, _)| holder))).await?;
     let entry = |&(holder, standing): &(PrincipalId, Standing)| {
-        let title = html! { (names.avatar(holder)) "A key of " strong { (names.of(holder)) } " waits for your vouch" };
+        let title = match visit.is(holder) {
+            true => {
+                html! { (names.avatar(holder)) strong { "A further key was added in your name. Is it yours?" } }
+            }
+            false => {
+                html! { (names.avatar(holder)) "A key of " strong { (names.of(holder)) } " waits for your vouch" }
+            }
+        };
         row_to(format!("/console/people/{holder}"), title, standing.meaning(), badge(Tone::Warn, "Key"))
     };
     let more = (more_count > 0)
         .then(|| row(html! { span.quiet { "And " (words::count(more_count, "more key")) } }, "", ""));
-    Ok(waiting.iter().map(entry).chain(more).collect())
+    // Whoever is asked for their fingerprint must be able to find it.
+    let own =
+        visit.me.keys.iter().filter(|key| key.vouched_by.is_none() && !visit.is_owner()).take(1).map(|key| {
+            let title = html! { strong { "An owner will ask for your key's fingerprint" } };
+            row_to("/console/account", title, crate::ui::fingerprint(&key.fingerprint), "")
+        });
+    Ok(waiting.iter().map(entry).chain(more).chain(own).collect())
 }
 
 fn first_steps(visit: &Visit, attention: &Attention) -> impl Iterator<Item = Markup> {

@@ -20,7 +20,7 @@ pub(super) async fn card(visit: &Visit, person: &Agent) -> Result<Markup> {
     let lost = html! { p { "Their authenticator stops working, and they can set up a new one." } };
     let if_none = match visit.reading.rules()?.state.has_passkey(person.id) {
         true => "None. They sign in with their passkey.",
-        false => "They have no token, so they cannot sign in yet.",
+        false => "They have no token, and no passkey that works yet.",
     };
     let body = html! {
         (visit.list("tokens", entries, &page.next_cursor, if_none))
