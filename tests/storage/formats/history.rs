@@ -206,6 +206,7 @@ fn the_history_has_every_action() {
         world.sql("VACUUM");
         copy(&world.database.data_dir(), &folder.join("data"));
         fs::remove_file(folder.join("data/ledger.lock")).ok();
+        fs::remove_file(folder.join("data/.gitignore")).unwrap();
         if let Some(url) = &world.database.url {
             fs::write(folder.join(DUMP), dump(url)).unwrap();
         }
