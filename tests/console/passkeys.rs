@@ -182,7 +182,7 @@ fn a_person_is_asked_about_a_further_key_that_an_owner_added_and_vouched_for() {
     let world = World::without_step_up().at_localhost();
     world.has_key("morgan", "desk").admin("sam").has_key("sam", "laptop");
     let browser = Browser::new(&world);
-    browser.sign_in("sam").open("").shows("An owner will ask for your key's fingerprint");
+    browser.open("").sign_in("sam").shows("An owner will ask for your key's fingerprint");
     world.has_key("sam", "morgans").vouch(("morgan", "desk"), ("sam", "morgans")).is(200);
     browser.open("").press("A further key was added in your name").shows("Works, unconfirmed");
 }
