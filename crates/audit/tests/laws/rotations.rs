@@ -64,10 +64,4 @@ fn a_token_is_unlocked_only_for_a_person_who_has_no_other() {
     unlocking(&log, "$spare").breaks(LAW, "another way in");
     unlocking(&log, "$scout-token").breaks(LAW, "no locked token");
     unlocking(&log.by("morgan", bare("token.revoke", "sam-token")), "$spare").is_lawful();
-
-    let enrolment =
-        step("totp.enrol", "sam", json!({"nonce": digest("unused"), "original_minter_id": "$morgan"}));
-    let old = Log::acme_under(1).by("sam", enrolment).by("morgan", spare());
-    unlocking(&old.by("morgan", bare("token.revoke", "sam-token")).by("system", upgrade(2)), "$spare")
-        .is_lawful();
 }

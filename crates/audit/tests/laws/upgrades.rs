@@ -140,3 +140,24 @@ fn a_log_of_version_1_has_nothing_of_version_2() {
         log.by("morgan", event).breaks(LAW, "version 1 of the rules has no such");
     }
 }
+
+#[test]
+fn an_authenticator_that_never_gave_a_code_locks_no_token_afterwards_in_the_laws_or_the_state() {
+    let enrolment =
+        step("totp.enrol", "sam", json!({"nonce": digest("unused"), "original_minter_id": "$morgan"}));
+    let spare = token("sam", Some("morgan")).named("spare").with(json!({"locked": true}));
+    let old = Log::acme_under(1).by("sam", enrolment).by("morgan", spare);
+    let new = old.by("system", upgrade(2));
+    new.using("sam", "spare", flag("scout", "flag")).is_lawful();
+    let is_locked = |log: &Log| {
+        let mut state = govledger_projections::State::default();
+        for line in &log.events {
+            govledger_projections::apply_command(
+                &mut state,
+                &[govledger_model::Event::parse(line.as_bytes()).unwrap()],
+            );
+        }
+        state.tokens.get(id("spare").into()).unwrap().locked
+    };
+    assert_eq!([&old, &new].map(is_locked), [true, false]);
+}

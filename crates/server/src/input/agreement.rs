@@ -28,6 +28,7 @@ fn valid(shape: &Shape, index: usize) -> String {
         Shape::Text { format, .. } => json!(match format.as_str() {
             "uuid" => Uuid::from_u128(0xabcdef << 64 | index as u128).to_string(),
             "digest" => "0".repeat(64),
+            "fingerprint" => format!("SHA256:{}", "A".repeat(43)),
             "date-time" => "2030-01-01T00:00:00Z".to_owned(),
             _ => "USD".to_owned(),
         })
