@@ -73,7 +73,7 @@ fn apply(state: &mut State, event: &Event, out: &mut Changes<'_>) {
         Fact::TokenRevoke(_) => tokens::end(state, event, Revoked, out),
         Fact::TokenExpire(_) => tokens::end(state, event, Expired, out),
         Fact::TokenStepUp(stepped) => {
-            tokens::step_up(state, event, out);
+            tokens::step_up(state, event, stepped.key.as_ref(), out);
             step_up::use_code(state, event, stepped);
         }
         Fact::TotpEnrol(enrolled) => step_up::enrol(state, event, enrolled),
@@ -85,7 +85,7 @@ fn apply(state: &mut State, event: &Event, out: &mut Changes<'_>) {
         Fact::KeyAdd(added) => keys::add(state, event, added),
         Fact::KeyVouch(vouched) => keys::vouch(state, event, vouched),
         Fact::KeyRevoke(revoked) => keys::revoke(state, event, revoked),
-        Fact::KeyStepUp(_) => tokens::step_up(state, event, out),
+        Fact::KeyStepUp(_) => tokens::step_up(state, event, None, out),
 
         Fact::AgentFlag(flagged) => suspension::flag(state, event, flagged.flag_id, flagged.cause, out),
         Fact::AgentLift(_) => suspension::lift(state, event, out),

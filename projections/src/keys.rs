@@ -26,6 +26,7 @@ pub struct KeyRecord {
     /// The highest that a passkey has reported. One that is synced between devices reports 0.
     pub counter: u32,
     /// Its holder had a key when it was added, and has not vouched for it with one that they are known to hold.
+    /// It could be that of the owner who did vouch, so it decides nothing. That ends when the others are revoked.
     pub is_unconfirmed: bool,
     /// Someone revoked this very key, so it may be in the wrong hands.
     pub is_disowned: bool,
@@ -163,6 +164,16 @@ pub(crate) fn vouch(state: &mut State, event: &Event, vouched: &KeyVouched) {
         (it.minters, it.original_minter_id, it.untrusted_minters) =
             (minters, original_minter_id, untrusted_minters);
     });
+    succeed(&mut state.keys, vouched.principal_id);
+}
+
+/// Once a person has no confirmed key left, the oldest that counts is as a first one. They cannot miss that.
+fn succeed(keys: &mut Keys, holder: PrincipalId) {
+    let counting = || keys.held_by(holder).filter(|it| it.key.status == KeyStatus::Active);
+    let oldest = counting().next().map(|it| it.key.id).filter(|_| counting().all(|it| it.is_unconfirmed));
+    if let Some(id) = oldest {
+        index::change(&mut keys.all, id, |it| it.is_unconfirmed = false);
+    }
 }
 
 pub(crate) fn revoke(state: &mut State, event: &Event, revoked: &KeyRevoked) {
@@ -171,6 +182,7 @@ pub(crate) fn revoke(state: &mut State, event: &Event, revoked: &KeyRevoked) {
         (it.key.status, it.key.revoked_at, it.is_disowned) =
             (KeyStatus::Revoked, Some(event.at), revoked.cause.is_none());
     });
+    succeed(&mut state.keys, revoked.principal_id);
 }
 
 pub(crate) fn use_signature(state: &mut State, event: &Event, signature: &Signature) {

@@ -47,7 +47,7 @@ pub struct State {
 
 impl State {
     /// Rises whenever the serialized form or the meaning of a state changes, which outdates snapshots.
-    pub const VERSION: u32 = 7;
+    pub const VERSION: u32 = 8;
 
     /// The company's settings.
     pub fn settings(&self) -> &Settings {

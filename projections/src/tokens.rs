@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use govledger_model::{Cause, Digest, Event, PrincipalId, Timestamp, Token, TokenId, TokenIssued, Validity};
+use govledger_model::{
+    Cause, Digest, Event, Fingerprint, PrincipalId, Timestamp, Token, TokenId, TokenIssued, Validity,
+};
 use imbl::{OrdMap, OrdSet};
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +31,7 @@ pub struct Tokens {
     expiries: OrdMap<Digest, Timestamp>,
     /// The keys of `expiries` for each holder, oldest first.
     expired: OrdMap<PrincipalId, Vec<Digest>>,
+    named_keys: OrdMap<TokenId, Fingerprint>,
 }
 
 impl Tokens {
@@ -74,6 +77,11 @@ impl Tokens {
         self.minters.get(&id).cloned().unwrap_or_default()
     }
 
+    /// The key for which an invitation last gave a code.
+    pub fn key_named_by(&self, invitation: TokenId) -> Option<&Fingerprint> {
+        self.named_keys.get(&invitation)
+    }
+
     /// The copies of a token, their copies and so on. The token itself and those in between may have ended.
     pub fn copies_of(&self, id: TokenId) -> impl Iterator<Item = &Token> {
         let mut unvisited: Vec<_> = self.direct_copies(id).collect();
@@ -93,6 +101,7 @@ impl Tokens {
     fn forget(&mut self, token: &Token) {
         self.all.remove(&token.id);
         self.minters.remove(&token.id);
+        self.named_keys.remove(&token.id);
         if let Some(hash) = self.hashes.remove(&token.id) {
             self.by_hash.remove(&hash);
             if token.status == Validity::Expired {
@@ -168,7 +177,8 @@ fn reindex(state: &mut State, token: Arc<Token>, out: &mut Changes<'_>) {
     out.record(Record::Token(token));
 }
 
-pub(crate) fn step_up(state: &mut State, event: &Event, out: &mut Changes<'_>) {
+pub(crate) fn step_up(state: &mut State, event: &Event, key: Option<&Fingerprint>, out: &mut Changes<'_>) {
+    state.tokens.named_keys.extend(key.map(|key| (event.subject_as::<TokenId>(), key.clone())));
     let freshen = |token: &mut Token| (token.locked, token.stepped_up_at) = (false, Some(event.at));
     if let Some(token) = index::change(&mut state.tokens.all, event.subject_as(), freshen) {
         out.record(Record::Token(token));

@@ -117,6 +117,22 @@ fn a_counter_must_rise_unless_it_is_always_zero() {
 }
 
 #[test]
+fn an_inviter_who_kept_the_link_gets_no_key_in_behind_the_persons_code() {
+    let world = World::new();
+    world.admin("sam").step_up("sam");
+    world.pass_seconds(3_600);
+    invite(&world, OWNER, "sam");
+    let (invitation, code) = (world.by("invitation"), json!({"code": world.code("sam")}));
+    let for_phone = with(code.clone(), json!({"key": OwnKey::named("phone").fingerprint()}));
+    invitation.post("/me/step-up", code).is(400);
+    world.by("sam").post("/me/step-up", for_phone.clone()).is(400);
+    invitation.post("/me/step-up", for_phone).is(200);
+    invitation.post("/keys", world.enrolment("sam", "inviters")).is_refused(401, "step_up_required");
+    invitation.post("/keys", world.enrolment("sam", "phone")).is(201).has(json!({"status": "active"}));
+    world.passes_audit();
+}
+
+#[test]
 fn a_token_alone_gets_no_key_past_an_authenticator_or_another_key() {
     let world = World::new();
     world.admin("sam").step_up("sam").person("ana").has_key("ana", "laptop");

@@ -264,3 +264,17 @@ fn a_rule_keeps_asking_for_signatures_until_that_is_turned_off() {
     assert_eq!(approvers("mail --class write --signed=false"), json!({"accountable_owner": true}));
     assert_eq!(approvers("post --class write --signed=false"), Value::Null);
 }
+
+#[test]
+#[ignore = "needs OpenSSH"]
+fn an_invited_person_who_has_an_authenticator_gives_its_code_for_their_key() {
+    let world = World::new();
+    world.admin("sam").step_up("sam");
+    let invitation = person(&world, OWNER).json("key invite $sam --confirm");
+    let sam = User { binary: with_own_agent(Binary::new()), company: &world };
+    sam.generates("key", "ed25519");
+    let add = format!("key add --ssh key --token {} --confirm", invitation["url"].as_str().unwrap());
+    sam.types(&add).exits(1).says("--totp");
+    sam.does(&format!("{add} --totp {}", world.code("sam"))).says("which is active");
+    world.passes_audit();
+}

@@ -18,7 +18,7 @@ use super::{
     tally::Tally,
 };
 
-const KEYS: Keys = Keys { digests: [1; 32], totp: [2; 32] };
+static KEYS: Keys = Keys { digests: [1; 32], earlier_digests: Vec::new(), totp: [2; 32] };
 
 /// A command's events, and the state after them.
 pub(super) struct Step {

@@ -1,5 +1,6 @@
 //! `govledger rotate`: the old master key opens nothing afterwards, and all else goes on.
 
+mod digests;
 mod kills;
 
 use std::{fs, path::PathBuf};
@@ -118,9 +119,12 @@ fn work_that_is_open_goes_on_and_a_retry_is_not_carried_out_again() {
     rotated(&mut world);
     rotated(&mut world);
     let size = world.log_size();
-    assert_eq!(Vec::from_iter(keys.iter().map(|key| call(&world, key))), answers);
+    // The old key's thief could have planted any of these answers.
+    for key in &keys {
+        read_file(world.by("scout").idempotency_key(key)).fails(409, "idempotency_answer_void");
+    }
     assert_eq!(world.log_size(), size);
-    world.by("scout").idempotency_key(&keys[0]).call(payment("d")).fails(422, "idempotency_key_reuse");
+    assert_eq!(call(&world, "later"), call(&world, "later"));
     read_file(world.by("scout")).is(201).has(json!({"run_id": answers[0]["run_id"]}));
     world.by("scout").call(payment("a")).is(201).has(json!({"approval_id": "$approved"}));
     world.decide(OWNER, "pending", "approved").is(200);

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use govledger_client::{Answer, Call, Client, Error};
-use govledger_model::{Label, Me, Page, Statement, StepUp, TokenKind, WithSignature, limits};
+use govledger_model::{Fingerprint, Label, Me, Page, Statement, StepUp, TokenKind, WithSignature, limits};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -26,20 +26,31 @@ pub(crate) struct Limit {
 pub(crate) struct Session<'a> {
     pub client: Client,
     pub options: &'a Options,
+    /// The key that an invitation adds, which its step-up names.
+    invited_key: Option<Fingerprint>,
 }
 
 impl<'a> Session<'a> {
+    pub(crate) fn new(client: Client, options: &'a Options) -> Self {
+        Self { client, options, invited_key: None }
+    }
+
+    /// The same caller, as they add this key.
+    pub(crate) fn adding(&self, me: &Me, key: &Fingerprint) -> Self {
+        let invited_key = me.credential.invitation.then(|| key.clone());
+        Self { invited_key, ..Self::new(self.client.clone(), self.options) }
+    }
+
     /// Connects as the caller. A code from `--totp` is spent now, so that no refusal need be recorded first.
     pub(crate) async fn open(options: &'a Options) -> Result<Self> {
-        let session = Self { client: options.client()?, options };
+        let session = Self::new(options.client()?, options);
         if options.dry_run {
             return Ok(session);
         }
         match session.client.me().await {
+            Ok(me) if me.credential.invitation => {}
             Ok(me) => {
-                if !me.credential.invitation {
-                    warn_of_expiry(&me);
-                }
+                warn_of_expiry(&me);
                 if options.totp.is_some() && me.step_up_fresh_until.is_none() {
                     session.step_up(&me).await?;
                 }
@@ -120,7 +131,7 @@ impl<'a> Session<'a> {
                 .and_then(|code| code.replace(' ', "").parse().ok()),
         };
         let Some(code) = code else { return Ok(false) };
-        self.client.step_up(&StepUp { code }).await?;
+        self.client.step_up(&StepUp { code, key: self.invited_key.clone() }).await?;
         Ok(true)
     }
 

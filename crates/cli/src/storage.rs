@@ -55,7 +55,7 @@ impl DataDir {
             None => input::text(&self.data_dir.join(ROOT_TOKEN_FILE))
                 .context("this needs the root token: pass the server's `--data-dir`, or `--token`")?,
         };
-        Ok(Session { client: Self::server(options)?.with_token(&token), options })
+        Ok(Session::new(Self::server(options)?.with_token(&token), options))
     }
 
     /// Acts as root in one company: `--company-id`, else the server's only one.
@@ -74,6 +74,6 @@ impl DataDir {
                 }
             }
         };
-        Ok(Session { client: client.with_company(company), options })
+        Ok(Session::new(client.with_company(company), options))
     }
 }

@@ -11,12 +11,12 @@ use axum::{
 use govledger_ledger::{Bearer, Ledger, SessionKind};
 use govledger_model::{AnyResource, Command, Key, KeyStatus, Me, Refusal};
 use maud::{Markup, html};
+use serde_json::json;
 
 use crate::{
     failure::{Failure, Result},
     fields::Fields,
     guard,
-    pages::account::STEP_UP,
     passkeys::{self, Answers, Site, enrolment, signing},
     router::HOME,
     sign_in,
@@ -64,11 +64,6 @@ async fn answer(ledger: &Ledger, request: &Parts, fields: &Fields) -> Result<Res
             Ok(_) => return Ok(welcome(ledger, request, &me, &Answers::of(fields, &site)?).await),
             Err(failure) => Some(failure),
         },
-        STEP_UP => {
-            let step_up =
-                async { Ok(ledger.execute(&bearer, Command::StepUp(fields.body(&["code"])?).into()).await?) };
-            step_up.await.err()
-        }
         _ => None,
     };
     let me = invited(ledger, &bearer).await?;
@@ -81,15 +76,8 @@ async fn answer(ledger: &Ledger, request: &Parts, fields: &Fields) -> Result<Res
         }
         @if !site.is_here {
             (site.directions(&format!("{PATH}#{secret}")))
-        } @else if !enrolment::needs_code(&me, &settings) {
-            (offer(&me, secret, fields))
         } @else {
-            form method="post" action=(PATH) {
-                (hidden(STEP_UP, secret))
-                p { "You have an authenticator app. Confirm with it first that this is you." }
-                (code_field(true, true))
-                button.primary { "Confirm" }
-            }
+            (offer(&me, secret, fields, settings.step_up_required && me.totp_enrolled && !signing::has_key(&me)))
         }
     };
     Ok(frame::bare(failure.map_or(StatusCode::OK, |it| it.status()), TITLE, &body))
@@ -101,21 +89,24 @@ async fn invited(ledger: &Ledger, bearer: &Bearer) -> Result<Me> {
     Ok(me.filter(|me| me.credential.invitation).ok_or(Refusal::Unauthenticated)?)
 }
 
+/// The code comes with the passkey, and counts for that alone.
 async fn enrol(ledger: &Ledger, bearer: &Bearer, site: &Site, fields: &Fields) -> Result<Key> {
-    let answer = ledger.execute(bearer, enrolment::command(site, fields)?.into()).await?;
+    let body = enrolment::body(site, fields)?;
+    if fields.has("code") {
+        let step_up = fields.body_with(&["code"], json!({"key": body.signature.key}))?;
+        ledger.execute(bearer, Command::StepUp(step_up).into()).await?;
+    }
+    let answer = ledger.execute(bearer, Command::AddKey(body).into()).await?;
     let AnyResource::Key(key) = answer.body.resource else { return Err(Refusal::NotFound.into()) };
     Ok(Key::clone(&key))
 }
 
-fn hidden(action: &str, secret: &str) -> Markup {
-    html! { input type="hidden" name="action" value=(action); input type="hidden" name="secret" value=(secret); }
-}
-
-fn offer(me: &Me, secret: &str, fields: &Fields) -> Markup {
+fn offer(me: &Me, secret: &str, fields: &Fields, needs_code: bool) -> Markup {
     let has_key = signing::has_key(me);
     html! {
         form method="post" action=(PATH) data-passkey {
-            (hidden(enrolment::ADD, secret))
+            input type="hidden" name="action" value=(enrolment::ADD);
+            input type="hidden" name="secret" value=(secret);
             p {
                 "Make a passkey, and you sign in and approve with your fingerprint, face or PIN. "
                 "It stays with you: nobody else gets a copy."
@@ -126,6 +117,10 @@ fn offer(me: &Me, secret: &str, fields: &Fields) -> Markup {
             div.field {
                 label for="name" { "Name for it (optional)" }
                 input #name name="name" value=[fields.get("name")] placeholder="My phone" autocomplete="off";
+            }
+            @if needs_code {
+                p { "You have an authenticator app. Its code shows that this is you." }
+                (code_field(true, false))
             }
             p.hint {
                 @if has_key { "Your device asks twice: to make the passkey, and to prove that it works." }

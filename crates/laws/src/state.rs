@@ -179,7 +179,7 @@ impl State {
             Fact::TokenRevoke(ended) if !ended.no_change => credentials.end_token(id.into()),
             Fact::TokenExpire(_) => credentials.end_token(id.into()),
             Fact::TokenStepUp(stepped) => {
-                credentials.step_up(event);
+                credentials.step_up(event, stepped.key.as_ref());
                 authenticators.use_code(event.actor.id.unwrap_or_default(), stepped);
             }
             Fact::TotpEnrol(enrolled) => {
@@ -187,6 +187,7 @@ impl State {
             }
             Fact::LogRotate(rotated) => {
                 *origin = name_of(&rotated.verifier_key);
+                approvals.note_rotation();
                 rotated.unlocked_token_ids.iter().for_each(|id| credentials.unlock(*id))
             }
             Fact::TotpReset(ended) if !ended.no_change => authenticators.reset(id.into()),
@@ -203,7 +204,7 @@ impl State {
             }
             Fact::KeyVouch(vouched) => keys.vouch(id.into(), vouched, &principals.owners),
             Fact::KeyRevoke(revoked) => keys.end(id.into(), revoked.cause.is_some()),
-            Fact::KeyStepUp(_) => credentials.step_up(event),
+            Fact::KeyStepUp(_) => credentials.step_up(event, None),
 
             Fact::SpaceCreate(_) => access.create(Target::Space(id.into()), Target::Instance),
             Fact::ChannelCreate(created) => {

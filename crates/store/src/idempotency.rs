@@ -10,7 +10,7 @@ use crate::{Dialect, Insert, Kind, Query, Reader, Result, Store, Transaction, Va
 
 /// Pruning deletes at most this many records at once, so that it never holds up an append for long.
 const PRUNE_ROWS: usize = 1000;
-const RESEALED_AT_ONCE: usize = 256;
+const REPLACED_AT_ONCE: usize = 256;
 
 const SELECT: &str = "SELECT id, expires_at, seal, body FROM idempotency_records WHERE company_id = $1";
 const INTO: &str = "idempotency_records (company_id, id, expires_at, seal, body)";
@@ -27,7 +27,7 @@ pub struct IdempotencyRow {
     pub expires_at: i64,
     /// The keyed hash of the rest.
     pub seal: Vec<u8>,
-    /// The request's digest and its answer.
+    /// The request's digest and its answer. Empty after a rotation.
     pub body: Vec<u8>,
 }
 
@@ -71,23 +71,27 @@ impl Reader {
 }
 
 impl Transaction {
-    /// Gives each record of each company the seal that `reseal` returns for it, if any.
-    pub async fn reseal_idempotency_records(
+    /// Replaces each record of each company with the one that `renew` returns for it, which may have another id.
+    /// `renew` may meet its own results, and must leave those alone.
+    pub async fn replace_idempotency_records(
         &self,
-        reseal: impl Fn(Uuid, &IdempotencyRow) -> Option<Vec<u8>>,
+        renew: impl Fn(Uuid, &IdempotencyRow) -> Option<IdempotencyRow>,
     ) -> Result<()> {
         if self.dialect == Dialect::Sqlite {
-            return sqlite::reseal(self, reseal).await;
+            return sqlite::replace(self, renew).await;
         }
         for company in self.companies().await?.into_iter().map(|(company, _)| company).chain([Uuid::nil()]) {
             let mut after = None;
             loop {
                 let page = Query::new(SELECT).bind(company).and_some("id >", after).then(" ORDER BY id");
-                let records = self.all(page.limit(RESEALED_AT_ONCE), IdempotencyRow::read).await?;
+                let records = self.all(page.limit(REPLACED_AT_ONCE), IdempotencyRow::read).await?;
                 let Some(last) = records.last() else { break };
                 after = Some(last.id);
-                let renew = |record| Some(IdempotencyRow { seal: reseal(company, &record)?, ..record });
-                let renewed = Vec::from_iter(records.into_iter().filter_map(renew));
+                let (ids, renewed): (Vec<_>, Vec<_>) =
+                    records.iter().filter_map(|record| Some((record.id, renew(company, record)?))).unzip();
+                let delete =
+                    Query::new("DELETE FROM idempotency_records WHERE company_id = $1").bind(company);
+                self.change(delete.and_among(self.dialect, "id", &ids[..]).then(" RETURNING 1")).await?;
                 let rows = Vec::from_iter(renewed.iter().map(|record| (company, record)));
                 self.insert(self.insert_of_idempotency_records(&rows).await?).await?;
             }

@@ -235,7 +235,7 @@ class Authorization:
             try:
                 action = await self._api.authorize(call, f"{key or self._occasion.key}.{self._attempt}")
             except Refused as refusal:
-                if refusal.code != "idempotency_key_reuse":
+                if refusal.code not in ("idempotency_key_reuse", "idempotency_answer_void"):
                     raise
                 # Without a business key, this call was authorized with another session or other defaults.
                 holder = await find_holder(self._api, key, self._attempt) if key else None

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{
     approval_binds::{payment, request, with_policy},
     hidden_texts::gaps,
+    rotations::{reset, rotated, rotation},
 };
 use crate::forge::*;
 
@@ -62,6 +63,21 @@ fn an_approved_call_is_compared_as_stored_unless_one_side_has_more_masks() {
         (json!(format!("{a} 5678")), json!(format!("{b} {b}"))),
     ] {
         let log = making(shown, made);
+        log.breaks_at(log.size() - 1, ApprovalBinds, "another action");
+    }
+}
+
+#[test]
+fn only_across_a_rotation_may_two_masks_of_one_length_stand_for_the_same_secret() {
+    let log = ruled(&[rule(1, "approval", json!({}))]);
+    let rotate = |log: &Log| rotated(log, "root", [reset("morgan"), rotation(&log.signer)]);
+    let approve = |log: &Log| {
+        log.by("scout", paused_by(&[1], json!({"arguments": mask(4, 'a')}))).by("sam", decision("approved"))
+    };
+    let make =
+        |log: Log, made: String| log.by("scout", approved(decided_by(&[1]).text(json!({"arguments": made}))));
+    assert_eq!(gaps(&make(rotate(&approve(&log)), mask(4, 'b')).export().audit()), [(ApprovalBinds, 1)]);
+    for log in [make(rotate(&approve(&log)), mask(5, 'b')), make(approve(&rotate(&log)), mask(4, 'b'))] {
         log.breaks_at(log.size() - 1, ApprovalBinds, "another action");
     }
 }

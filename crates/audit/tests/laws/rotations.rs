@@ -6,17 +6,17 @@ use serde_json::json;
 
 use crate::forge::*;
 
-fn rotation(old: &Signer) -> Step {
+pub(super) fn rotation(old: &Signer) -> Step {
     let key = signer("acme", 2, 2).verifier_key().clone();
     let handover = old.hand_over(&key).unwrap();
     step("log.rotate", "", json!({"epoch": 2, "verifier_key": key.to_string(), "handover": handover}))
 }
 
-fn reset(person: &str) -> Step {
+pub(super) fn reset(person: &str) -> Step {
     bare("totp.reset", person).caused_by("rotation")
 }
 
-fn rotated(log: &Log, actor: &str, steps: impl IntoIterator<Item = Step>) -> Log {
+pub(super) fn rotated(log: &Log, actor: &str, steps: impl IntoIterator<Item = Step>) -> Log {
     let mut log = log.by(actor, steps);
     log.signer = signer("acme", 2, 2);
     log

@@ -189,3 +189,21 @@ fn an_invitation_only_enrols_a_key_and_a_key_only_signs_in() {
     log.using("sam", "laptop", copy("sam")).breaks(ActorHadAuthority, "only to sign in");
     log.by("morgan", copy("sam")).breaks(StepUpWasFresh, "must step up first");
 }
+
+#[test]
+fn beside_an_authenticator_an_invitation_adds_only_the_key_that_its_code_named() {
+    let terms = json!({"invitation": true, "locked": true, "expires_at": time(DAY)});
+    let log = keyed(&[])
+        .stepped_up("alex")
+        .by("morgan", token("alex", Some("morgan")).named("invitation").with(terms));
+    let adding_after_a_code_for = |key: Option<&str>| {
+        let code = step_up("alex", 30).named("invitation").with(json!({"key": key.map(print)}));
+        let used = bare("token.revoke", "invitation").caused_by("enrolment");
+        log.using("alex", "invitation", code).using("alex", "invitation", [adding(("alex", "own")), used])
+    };
+    adding_after_a_code_for(Some("own")).is_lawful();
+    for other in [None, Some("inviters")] {
+        let log = adding_after_a_code_for(other);
+        log.breaks_at(log.size() - 1, StepUpWasFresh, "no code for this key");
+    }
+}

@@ -38,7 +38,7 @@ impl Login {
         if invitation::split(&token).is_some() {
             return Err(usage(invitation::WHAT_IT_IS_FOR));
         }
-        let session = Session { client: options.server()?.with_token(&token), options };
+        let session = Session::new(options.server()?.with_token(&token), options);
         let me = session.client.me().await?;
         if me.credential.invitation {
             return Err(usage(invitation::WHAT_IT_IS_FOR));

@@ -15,13 +15,14 @@ use crate::{
 
 /// What no longer works, and what to do about it.
 #[rustfmt::skip]
-const RENEWALS: [Renewal; 8] = [
+const RENEWALS: [Renewal; 9] = [
     Renewal { what: "master key", how: "Save the whole new `secret.key`, and copy it to each other server before that starts." },
     Renewal { what: "root token", how: "The old one is void. The new one is in `root-token`." },
     Renewal { what: "TOTP", how: "Every authenticator is removed. Each person runs `govledger totp enrol --confirm` at once: until then, the token alone of one who has no key can enrol." },
     Renewal { what: "verifier keys", how: "Give each company's new key to its auditors, to its witnesses (`--log`), and to its people, who each run `govledger login --key NEW_KEY`. The old one no longer shows who signed a log." },
     Renewal { what: "webhook secrets", how: "The server writes new ones into `webhooks/` when it starts. Give them to the receivers." },
     Renewal { what: "run capabilities", how: "They are void. Issue new ones for the runs that are open." },
+    Renewal { what: "stored answers", how: "They are void. A retry of a command from before gets 409 `idempotency_answer_void`, and is not carried out again." },
     Renewal { what: "console", how: "Everyone signs in again." },
     Renewal { what: "backups", how: "Make one now, and export anew. Earlier backups and exports load only under the old key." },
 ];

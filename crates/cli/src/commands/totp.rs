@@ -77,7 +77,7 @@ pub(super) async fn confirm(client: &Client) -> Result<()> {
     while let Some(Ok(code)) =
         terminal::ask("A code from it, or Enter for later")?.map(|code| code.replace(' ', "").parse())
     {
-        match client.step_up(&StepUp { code }).await {
+        match client.step_up(&StepUp { code, key: None }).await {
             Err(error) if error.code() == Some(Refusal::STEP_UP_FAILED) => note!("That code is wrong."),
             answer => {
                 return answer

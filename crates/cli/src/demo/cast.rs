@@ -38,7 +38,7 @@ impl Cast {
         let otpauth_uri =
             morgan.client.enrol_totp().await?.value.otpauth_uri.context("there is no secret")?;
         let code = Totp::from_url(&otpauth_uri)?.generate(now.seconds()).to_string().parse()?;
-        morgan.client.step_up(&StepUp { code }).await?;
+        morgan.client.step_up(&StepUp { code, key: None }).await?;
         let cast = Self {
             company: company.id,
             key: company.verifier_key.parse()?,

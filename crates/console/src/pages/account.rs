@@ -55,7 +55,7 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
 pub(crate) async fn act(visit: &Visit, fields: &Fields) -> Result<Command> {
     match fields.action() {
         "enrol" => Ok(Command::EnrolTotp),
-        enrolment::ADD => enrolment::command(&visit.site, fields),
+        enrolment::ADD => enrolment::body(&visit.site, fields).map(Command::AddKey),
         _ => keys::act(fields),
     }
 }

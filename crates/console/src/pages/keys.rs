@@ -25,8 +25,7 @@ impl Standing {
         let state = visit.reading.rules()?.state;
         let is_trusted = |id| id == key.principal_id || state.agents.get(id).is_some_and(|it| it.is_owner());
         let is_from_admin = state.keys.get(key.id).is_some_and(|it| !it.minters.non_owners().all(is_trusted));
-        let is_unconfirmed = state.keys.get(key.id).is_some_and(|it| it.is_unconfirmed)
-            && state.active_keys(key.principal_id).any(|it| !it.is_unconfirmed);
+        let is_unconfirmed = state.keys.get(key.id).is_some_and(|it| it.is_unconfirmed);
         Ok(match key.status {
             KeyStatus::Active if is_from_admin => Self::FromAdmin,
             KeyStatus::Active if is_unconfirmed => Self::Unconfirmed,
@@ -51,7 +50,7 @@ impl Standing {
     pub(super) fn badge(self) -> Markup {
         match self {
             Self::Vouched | Self::Unvouched => badge(Tone::Good, "Works"),
-            Self::Unconfirmed => badge(Tone::Warn, "Works, unconfirmed"),
+            Self::Unconfirmed => badge(Tone::Warn, "Unconfirmed"),
             Self::FromAdmin => badge(Tone::Warn, "Cannot approve yet"),
             Self::Pending => badge(Tone::Warn, "Does not work yet"),
             Self::Lapsed => badge(Tone::Bad, "Has stopped working"),
@@ -67,7 +66,8 @@ impl Standing {
                 "It came through an admin. It approves once an owner has vouched for it, from the next sign-in on."
             }
             Self::Unconfirmed => {
-                "It works on an owner's word. Its holder should confirm it with an earlier key, or revoke it if it is not theirs."
+                "On an owner's word it signs in, but cannot approve or lift. Its holder confirms it with their earlier key, \
+                 or revokes that one if it is lost. If this one is not theirs, they revoke it."
             }
             Self::Pending => {
                 "An owner must vouch for it, or its holder confirm it with an earlier key if they have one."

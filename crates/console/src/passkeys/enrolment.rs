@@ -2,8 +2,8 @@
 
 use axum::http::StatusCode;
 use govledger_model::{
-    Action, AddKey, Command, Fingerprint, KeyStatus, Label, Me, Passkey, PublicKey, Refusal, Settings,
-    Statement, Timestamp,
+    Action, AddKey, Fingerprint, KeyStatus, Label, Me, Passkey, PublicKey, Refusal, Settings, Statement,
+    Timestamp,
 };
 
 use super::{Answers, Prompt, Prompts, Purpose, Site, signing};
@@ -19,7 +19,7 @@ const UNNAMED: &str = "Passkey";
 
 /// Whether the rules want a step-up before this person's first key. A page asks for it before any touch is spent.
 pub(crate) fn needs_code(me: &Me, settings: &Settings) -> bool {
-    let is_guarded = me.totp_enrolled || (me.credential.locked && !me.credential.invitation);
+    let is_guarded = me.totp_enrolled || me.credential.locked;
     settings.step_up_required && is_guarded && !signing::has_key(me) && me.step_up_fresh_until.is_none()
 }
 
@@ -39,7 +39,7 @@ pub(crate) fn prompts(site: &Site, me: &Me, fields: &Fields, now: Timestamp) -> 
     Ok(Prompts::to_sign(prompts))
 }
 
-pub(crate) fn command(site: &Site, fields: &Fields) -> Result<Command> {
+pub(crate) fn body(site: &Site, fields: &Fields) -> Result<AddKey> {
     let (name, answers) = (name(fields)?, Answers::of(fields, site)?);
     let unmade = || {
         let detail = "No passkey was made. That needs JavaScript, and a browser that has passkeys.";
@@ -47,7 +47,7 @@ pub(crate) fn command(site: &Site, fields: &Fields) -> Result<Command> {
     };
     let (public_key, fingerprint) = public(answers.created.as_ref().ok_or_else(unmade)?)?;
     let signature = answers.to(Purpose::Enrolment).ok_or_else(unmade)?.by(fingerprint);
-    Ok(Command::AddKey(AddKey { name, public_key, signature }))
+    Ok(AddKey { name, public_key, signature })
 }
 
 fn name(fields: &Fields) -> Result<Label> {

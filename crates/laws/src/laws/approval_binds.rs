@@ -108,7 +108,7 @@ fn check_use(case: &Case<'_>, used: &ApprovalConsumed) -> Holds {
                     request.call.as_deref(),
                     text.as_ref().map(|it| &*it.call),
                     &[],
-                    comparison(case, request.version),
+                    comparison(case, request.version, request.predates_rotation),
                 )
         }
         next => next.is_none() && terms.kind == ApprovalKind::NativeAction,
@@ -128,10 +128,11 @@ fn may_be_same(approved: Option<&Call>, made: Option<&Call>, free: &[&str], comp
 }
 
 /// How a call that is made now is compared with one that was asked for under that version.
-fn comparison(case: &Case<'_>, asked_under: Version) -> Comparison {
+fn comparison(case: &Case<'_>, asked_under: Version, predates_rotation: bool) -> Comparison {
     match (asked_under, case.state.version) {
         (_, Version::One) => Comparison::AsStored,
         (Version::One, Version::Two) => Comparison::AgainstUnmasked,
+        (Version::Two, Version::Two) if predates_rotation => Comparison::AcrossRotation,
         (Version::Two, Version::Two) => Comparison::ThroughMasks,
     }
 }

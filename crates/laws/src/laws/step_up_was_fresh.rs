@@ -21,9 +21,13 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
         StepUp::IfFirstKey { pending: true } => return Ok(()),
         StepUp::IfFirstKey { pending: false } => {
             let has_one = has_authenticator(case.caller.actor.id.unwrap_or_default());
-            // An invitation outlasts the loss of what it was locked for.
-            if !has_one && case.caller.token.as_ref().is_some_and(|token| token.is_invitation) {
-                return Ok(());
+            if let Some(invitation) = case.caller.token.as_ref().filter(|token| token.is_invitation) {
+                // It outlasts the loss of what it was locked for.
+                if !has_one || !case.caller.needs_step_up {
+                    return Ok(());
+                }
+                let is_named = invitation.named_key.as_ref() == event.fact.signature().map(|it| &it.key);
+                require(is_named, "the invitation had given no code for this key")?;
             }
             has_one
         }
@@ -91,7 +95,7 @@ fn check_token(case: &Case<'_>, must_be_fresh: bool) -> Holds {
     require(!must_be_fresh || is_fresh(), "the token had not stepped up, or too long ago")
 }
 
-fn check_code(case: &Case<'_>, &SteppedUp { step, confirms }: &SteppedUp) -> Holds {
+fn check_code(case: &Case<'_>, &SteppedUp { step, confirms, .. }: &SteppedUp) -> Holds {
     let (caller, authenticators) = (case.caller, &case.state.authenticators);
     let person = caller.actor.id.unwrap_or_default();
     require(

@@ -28,6 +28,8 @@ pub(crate) struct Request {
     pub(crate) minters: Minters,
     /// The version under which it was asked for. Version 1 masked nothing.
     pub(crate) version: Version,
+    /// Its masks were made under an earlier master key.
+    pub(crate) predates_rotation: bool,
     /// Absent if the audit was not given its text.
     pub(crate) call: Option<Arc<Call>>,
     /// The event whose text record holds what the decider is shown. Absent once that text is erased.
@@ -44,6 +46,7 @@ pub(crate) struct Standing {
     pub(crate) call: Option<Arc<Call>>,
     /// The version under which that was asked for.
     pub(crate) version: Version,
+    pub(crate) predates_rotation: bool,
     /// The arguments that held that call's amount.
     pub(crate) amount_pointers: Vec<String>,
 }
@@ -81,6 +84,7 @@ impl Approvals {
             requester: event.actor.id,
             minters: caller.minters.clone(),
             version,
+            predates_rotation: false,
             call,
             presentation_seq: Some(event.seq),
             approved_by: Vec::new(),
@@ -113,7 +117,9 @@ impl Approvals {
         terms: &StandingApprovalCreated,
         book: &Rulebook,
     ) {
-        let Some(Request { terms: approved, call, version, .. }) = self.open.get(&terms.approval_id) else {
+        let Some(Request { terms: approved, call, version, predates_rotation, .. }) =
+            self.open.get(&terms.approval_id)
+        else {
             return;
         };
         let question =
@@ -129,9 +135,15 @@ impl Approvals {
             approved: approved.clone(),
             call: call.clone(),
             version: *version,
+            predates_rotation: *predates_rotation,
             amount_pointers,
         };
         self.standing.insert(event.subject_as(), standing);
+    }
+
+    pub(super) fn note_rotation(&mut self) {
+        self.open.values_mut().for_each(|request| request.predates_rotation = true);
+        self.standing.values_mut().for_each(|standing| standing.predates_rotation = true);
     }
 
     pub(super) fn erase(&mut self, sequences: &[Seq]) {

@@ -6,8 +6,8 @@ use std::{
 };
 
 use govledger_model::{
-    CapabilityId, CapabilityIssued, Cause, Event, Pattern, PrincipalId, RunId, Timestamp, TokenId,
-    TokenIssued, TokenKind,
+    CapabilityId, CapabilityIssued, Cause, Event, Fingerprint, Pattern, PrincipalId, RunId, Timestamp,
+    TokenId, TokenIssued, TokenKind,
 };
 
 use super::{Minters, copies::Copies, relation::Relation};
@@ -22,6 +22,8 @@ pub(crate) struct Token {
     pub(crate) is_locked: bool,
     pub(crate) is_invitation: bool,
     pub(crate) stepped_up_at: Option<Timestamp>,
+    /// The key for which an invitation last gave a code.
+    pub(crate) named_key: Option<Fingerprint>,
 }
 
 /// No event ends a run capability, and a clock reset revives one that had expired. So none is forgotten.
@@ -80,6 +82,7 @@ impl Credentials {
             is_locked: issued.locked,
             is_invitation: issued.invitation,
             stepped_up_at: None,
+            named_key: None,
         };
         self.copies.add(id, holder, caller.is(holder).then(|| caller.token_id()));
         self.held.add(holder, id);
@@ -99,9 +102,10 @@ impl Credentials {
         }
     }
 
-    pub(super) fn step_up(&mut self, event: &Event) {
+    pub(super) fn step_up(&mut self, event: &Event, key: Option<&Fingerprint>) {
         if let Some(token) = self.tokens.get_mut(&event.subject_as()) {
             (token.is_locked, token.stepped_up_at) = (false, Some(event.at));
+            token.named_key = key.cloned().or(token.named_key.take());
         }
     }
 

@@ -47,6 +47,8 @@ pub(crate) enum Comparison {
     ThroughMasks,
     /// The same, but the approved call is of version 1, so what looks like a mask in it is plain text.
     AgainstUnmasked,
+    /// The master key was replaced in between, so that any two masks of one length may stand for the same text.
+    AcrossRotation,
 }
 
 impl Comparison {
@@ -54,11 +56,10 @@ impl Comparison {
         if approved == made || self == Self::AsStored {
             return approved == made;
         }
-        let (approved, made) = (Layout::of(approved, self == Self::ThroughMasks), Layout::of(made, true));
-        approved.masks.len() != made.masks.len()
-            && approved.length == made.length
-            && agree(&approved.characters, &made.characters)
-            && agree(&approved.masks, &made.masks)
+        let (approved, made) = (Layout::of(approved, self != Self::AgainstUnmasked), Layout::of(made, true));
+        let masks_fit = self == Self::AcrossRotation
+            || (approved.masks.len() != made.masks.len() && agree(&approved.masks, &made.masks));
+        masks_fit && approved.length == made.length && agree(&approved.characters, &made.characters)
     }
 }
 

@@ -145,7 +145,7 @@ impl<P: FnMut(Progress) + Send> Run<'_, P> {
         for company in holders {
             cursors::reseal(transaction, &self.old.for_company(company), &new.for_company(company)).await?;
         }
-        idempotency::reseal(transaction, &self.old, &new, self.config.clock.now()).await?;
+        idempotency::void(transaction, &self.old, &new, self.config.clock.now()).await?;
         Seeds::renew_all(transaction).await?;
         transaction.set_key_fingerprint(&new.fingerprint()).await?;
         Ok(new)

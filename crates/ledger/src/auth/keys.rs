@@ -6,6 +6,7 @@ use std::sync::Arc;
 use govledger_log::{Origin, Signer};
 use govledger_model::{CompanyId, Digest};
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
 use crate::{Error, Result};
 
@@ -46,16 +47,24 @@ struct Inherited {
     retired_keys: Vec<String>,
     /// The hashes of their root tokens.
     retired_root_tokens: Vec<Digest>,
-    companies: BTreeMap<CompanyId, DigestKeys>,
+    /// Oldest first.
+    companies: BTreeMap<CompanyId, Vec<DigestKeys>>,
 }
 
-/// The keys of the digests by which a company finds and compares things. They last as long as the company, since
-/// what those digests are of is not kept, or may be erased.
+/// The keys of the digests by which a company finds and compares things. Retired ones are kept, to recognize what was
+/// recorded under them: what those digests are of is not kept, or may be erased.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct DigestKeys {
     texts: Digest,
     requests: Digest,
+}
+
+impl DigestKeys {
+    fn id_of(&self, parts: &[&[u8]]) -> Uuid {
+        let digest = Keys::hash(&self.requests.0, "idempotency key", parts);
+        Uuid::from_bytes(std::array::from_fn(|index| digest.as_bytes()[index]))
+    }
 }
 
 impl MasterKey {
@@ -85,7 +94,9 @@ impl MasterKey {
         let mut inherited = self.inherited.as_deref().cloned().unwrap_or_default();
         inherited.retired_keys.push(self.fingerprint());
         inherited.retired_root_tokens.extend(root_token.map(govledger_rules::token_hash));
-        inherited.companies.extend(companies.iter().map(|id| (*id, self.digest_keys(*id))));
+        companies
+            .iter()
+            .for_each(|id| inherited.companies.entry(*id).or_default().push(self.digest_keys(*id)));
         Ok(Self { key: random()?, inherited: Some(inherited.into()) })
     }
 
@@ -118,8 +129,10 @@ impl MasterKey {
         if let Some(Inherited { retired_keys, retired_root_tokens, companies }) = self.inherited.as_deref() {
             scope.extend(retired_keys.iter().flat_map(|it| it.bytes()));
             scope.extend(retired_root_tokens.iter().flat_map(|it| it.0));
-            for (company, keys) in companies {
-                scope.extend([&company.0.as_bytes()[..], &keys.texts.0, &keys.requests.0].concat());
+            for (company, retired) in companies {
+                for keys in retired {
+                    scope.extend([&company.0.as_bytes()[..], &keys.texts.0, &keys.requests.0].concat());
+                }
             }
         }
         hex::encode(self.derive("fingerprint", &scope))
@@ -127,9 +140,8 @@ impl MasterKey {
 
     fn digest_keys(&self, company: CompanyId) -> DigestKeys {
         let derive = |purpose| Digest(self.derive(purpose, company.0.as_bytes()));
-        let inherited = self.inherited.as_ref().and_then(|it| it.companies.get(&company).copied());
         // The stored answers of govledger 0.1.0 are found by the key of its seals.
-        inherited.unwrap_or_else(|| DigestKeys { texts: derive("digests"), requests: derive("seals") })
+        DigestKeys { texts: derive("digests"), requests: derive("seals") }
     }
 
     pub(crate) fn for_root_token(&self) -> [u8; 32] {
@@ -142,11 +154,13 @@ impl MasterKey {
 
     pub(crate) fn for_company(&self, company: CompanyId) -> Keys {
         let derive = |purpose| self.derive(purpose, company.0.as_bytes());
+        let retired = self.inherited.as_ref().and_then(|it| it.companies.get(&company));
         Keys {
             company,
             checkpoints: derive("checkpoints"),
             seals: derive("seals"),
             digests: self.digest_keys(company),
+            retired_digests: retired.cloned().unwrap_or_default(),
             totp: derive("totp"),
             capabilities: derive("capabilities"),
             webhooks: derive("webhooks"),
@@ -161,6 +175,7 @@ pub(crate) struct Keys {
     checkpoints: [u8; 32],
     seals: [u8; 32],
     digests: DigestKeys,
+    retired_digests: Vec<DigestKeys>,
     totp: [u8; 32],
     pub(crate) capabilities: [u8; 32],
     pub(crate) webhooks: [u8; 32],
@@ -168,7 +183,8 @@ pub(crate) struct Keys {
 
 impl Keys {
     pub(crate) fn for_rules(&self) -> govledger_rules::Keys {
-        govledger_rules::Keys { digests: self.digests.texts.0, totp: self.totp }
+        let earlier_digests = self.retired_digests.iter().map(|keys| keys.texts.0).collect();
+        govledger_rules::Keys { digests: self.digests.texts.0, earlier_digests, totp: self.totp }
     }
 
     /// The signer of one epoch's checkpoints.
@@ -183,9 +199,18 @@ impl Keys {
         Self::hash(&self.seals, kind, parts)
     }
 
-    /// The same for what a stored answer is found by, which must outlast a rotation. It vouches for nothing.
-    pub(crate) fn request_digest(&self, kind: &str, parts: &[&[u8]]) -> blake3::Hash {
-        Self::hash(&self.digests.requests.0, kind, parts)
+    /// What the stored answer to a caller's idempotency key is found by. It passes through the key of each rotation in
+    /// turn, as the records did.
+    pub(crate) fn answer_id(&self, caller: Uuid, idempotency_key: &str) -> Uuid {
+        let mut keys = self.retired_digests.iter().chain([&self.digests]);
+        let first =
+            keys.next().unwrap_or(&self.digests).id_of(&[caller.as_bytes(), idempotency_key.as_bytes()]);
+        keys.fold(first, |id, keys| keys.id_of(&[id.as_bytes()]))
+    }
+
+    /// The id that a rotation to this key gives to a stored answer.
+    pub(crate) fn next_answer_id(&self, id: Uuid) -> Uuid {
+        self.digests.id_of(&[id.as_bytes()])
     }
 
     fn hash(key: &[u8; 32], kind: &str, parts: &[&[u8]]) -> blake3::Hash {

@@ -39,13 +39,12 @@ impl IdempotencyKey {
         };
         // A capability names its run as a path would, so the same body under another is another request.
         let (caller, run) = (by.and_then(Caller::id), by.and_then(Caller::capability).map(|it| it.run_id));
-        let mut id = [0; 16];
-        let digest = keys
-            .request_digest("idempotency key", &[caller.unwrap_or_default().0.as_bytes(), key.as_bytes()]);
-        id.copy_from_slice(&digest.as_bytes()[..16]);
+        let id = keys.answer_id(caller.unwrap_or_default().0, key);
         let request = serde_json::to_vec(&(&submission.command, submission.if_match, run))?;
-        let request = Digest(keys.request_digest("idempotent request", &[&id, &request]).into());
-        Ok(Some(Self { id: Uuid::from_bytes(id), request }))
+        Ok(Some(Self {
+            id,
+            request: Digest(keys.seal("idempotent request", &[id.as_bytes(), &request]).into()),
+        }))
     }
 }
 
@@ -79,6 +78,12 @@ impl StoredAnswers {
     /// The answer that this key already has, or the refusal of another request under it.
     pub(crate) fn replay(&self, key: IdempotencyKey, command: &Command) -> Option<Result<Answer>> {
         let read = |body: &Vec<u8>| {
+            if body.is_empty() {
+                let detail = "This Idempotency-Key was used before the master key was replaced, so its stored answer no \
+                              longer counts. Nothing was done now. See in the receipts whether the request took effect, \
+                              and only if not, send it with a new key.";
+                return Err(Problem::new(409, "idempotency_answer_void", detail).into());
+            }
             let stored: Stored<&RawValue> = serde_json::from_slice(body)?;
             if stored.request != key.request {
                 let detail = "This Idempotency-Key was used for another request. Send a new key with each new request.";
@@ -99,8 +104,7 @@ impl StoredAnswers {
         let stored = Stored { request: key.request, created: answer.created, answer: &answer.body };
         let (expires_at, mut body) = (now.plus_seconds(KEPT_SECONDS).micros(), Vec::with_capacity(1_024));
         serde_json::to_writer(&mut body, &stored)?;
-        let mut row = IdempotencyRow { id: key.id, expires_at, seal: Vec::new(), body };
-        row.seal = seal_of(&row, keys).as_bytes().to_vec();
+        let row = sealed(key.id, expires_at, body, keys);
         self.known.insert(row.id, row.body.clone());
         self.added.push(row);
         Ok(())
@@ -113,20 +117,27 @@ pub(super) fn can_be_replayed(answer: &Answer, command: &Command) -> bool {
     replayed.is_ok_and(|body| body == answer.body)
 }
 
-/// Puts the records that the old key has sealed under the new one. One that lasts longer than any server makes them
-/// is the work of that key's thief.
-pub(crate) async fn reseal(
+/// Puts the records that the old key has sealed under the new one, without their answers, which that key's thief could
+/// have planted. So a retry is neither carried out again, nor told that it was allowed. A record that lasts longer than
+/// any server makes them is the thief's for sure.
+pub(crate) async fn void(
     transaction: &Transaction,
     old: &MasterKey,
     new: &MasterKey,
     now: Timestamp,
 ) -> Result<()> {
-    let reseal = |company: Uuid, row: &IdempotencyRow| {
-        let seal = |master: &MasterKey| seal_of(row, &master.for_company(company.into()));
-        let is_likely = row.expires_at <= now.plus_seconds(KEPT_SECONDS + CLOCKS_APART_SECONDS).micros();
-        (is_likely && seal(old) == *row.seal).then(|| seal(new).as_bytes().to_vec())
+    let latest = now.plus_seconds(KEPT_SECONDS + CLOCKS_APART_SECONDS).micros();
+    let renew = |company: Uuid, row: &IdempotencyRow| {
+        let (old, new) = (old.for_company(company.into()), new.for_company(company.into()));
+        (row.expires_at <= latest && seal_of(row, &old) == *row.seal)
+            .then(|| sealed(new.next_answer_id(row.id), row.expires_at, Vec::new(), &new))
     };
-    Ok(transaction.reseal_idempotency_records(reseal).await?)
+    Ok(transaction.replace_idempotency_records(renew).await?)
+}
+
+fn sealed(id: Uuid, expires_at: i64, body: Vec<u8>, keys: &Keys) -> IdempotencyRow {
+    let row = IdempotencyRow { id, expires_at, seal: Vec::new(), body };
+    IdempotencyRow { seal: seal_of(&row, keys).as_bytes().to_vec(), ..row }
 }
 
 fn seal_of(row: &IdempotencyRow, keys: &Keys) -> blake3::Hash {

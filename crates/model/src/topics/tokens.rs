@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use crate::{CompanyId, Label, PrincipalId, Reason, Timestamp, TokenId, words};
+use crate::{CompanyId, Fingerprint, Label, PrincipalId, Reason, Timestamp, TokenId, words};
 
 words! {
     /// What a token is for.
@@ -62,6 +62,8 @@ pub struct Recover {
 pub struct StepUp {
     /// The current code of the caller's authenticator.
     pub code: Label,
+    /// With an invitation, and only then: the key that it may add, since the inviter may have kept the link.
+    pub key: Option<Fingerprint>,
 }
 
 /// A token.

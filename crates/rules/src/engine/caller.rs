@@ -175,11 +175,16 @@ impl<'a> Caller<'a> {
     }
 
     pub(crate) fn require_step_up(&self) -> Ruled<()> {
-        if self.is_root() || self.is_dry_run() || !self.state.settings().step_up_required {
+        if !self.needs_step_up() {
             return Ok(());
         }
         require(self.member()?.1.kind == TokenKind::Interactive, Forbidden::StepUpNotPossible)?;
         require(self.assumed_step_up.is_none() && self.fresh_until().is_some(), Refusal::StepUpRequired)
+    }
+
+    /// Whether the actions that ask for step-up ask it of this caller.
+    pub(crate) fn needs_step_up(&self) -> bool {
+        !self.is_root() && !self.is_dry_run() && self.state.settings().step_up_required
     }
 
     /// Until when its token counts as stepped up, if it does now.

@@ -23,6 +23,12 @@ pub fn canonical_json(value: &impl Serialize) -> serde_json::Result<Vec<u8>> {
 }
 
 impl Keys {
+    /// These keys, and then those of each earlier master key, newest first.
+    pub(crate) fn generations(&self) -> impl Iterator<Item = Self> {
+        let all = [&self.digests].into_iter().chain(self.earlier_digests.iter().rev());
+        all.map(|digests| Self { digests: *digests, earlier_digests: Vec::new(), totp: self.totp })
+    }
+
     fn digest(&self, purpose: &str, subject: Uuid, bytes: &[u8]) -> Digest {
         let mut hasher = blake3::Hasher::new_keyed(&self.digests);
         hasher.update(purpose.as_bytes()).update(&[0]).update(subject.as_bytes()).update(bytes);
@@ -32,6 +38,17 @@ impl Keys {
     /// The digest of one member of one subject. Equal text elsewhere has another digest, so it betrays nothing.
     pub(crate) fn member(&self, subject: impl Into<Uuid>, member: &str, value: &impl Serialize) -> Digest {
         self.digest(member, subject.into(), serde_json::json!(value).to_string().as_bytes())
+    }
+
+    /// Whether a recorded digest is that of this member, whenever it was made.
+    pub(crate) fn is_member(
+        &self,
+        recorded: Digest,
+        subject: Uuid,
+        member: &str,
+        value: &impl Serialize,
+    ) -> bool {
+        self.generations().any(|keys| keys.member(subject, member, value) == recorded)
     }
 
     /// The digest of an `external_id`. It does not depend on the principal, so that the principal can be found by

@@ -26,7 +26,10 @@ pub enum Credential {
 /// The company's keys that rules need.
 #[derive(Clone)]
 pub struct Keys {
+    /// Every new digest is made with this one.
     pub digests: [u8; 32],
+    /// Those from before each rotation, oldest first. They only recognize what was recorded then.
+    pub earlier_digests: Vec<[u8; 32]>,
     pub totp: [u8; 32],
 }
 

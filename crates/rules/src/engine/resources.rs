@@ -20,7 +20,7 @@ impl<'a> Caller<'a> {
 
     /// The principal with this `external_id`.
     pub fn with_external_id(&self, keys: &Keys, external_id: &Label) -> Option<&'a Principal> {
-        self.state.agents.with_external_id(keys.external_id(external_id))
+        keys.generations().find_map(|keys| self.state.agents.with_external_id(keys.external_id(external_id)))
     }
 
     /// The caller itself.

@@ -1,6 +1,8 @@
 //! Whether a person signed exactly what their command does.
 
-use govledger_model::{Forbidden, KeyStatus, PrincipalId, Refusal, Signature, Statement, Timestamp, limits};
+use govledger_model::{
+    Action, Forbidden, KeyStatus, PrincipalId, Refusal, Ruling, Signature, Statement, Timestamp, limits,
+};
 use govledger_projections::{KeyRecord, State};
 
 use crate::engine::draft::Draft;
@@ -38,7 +40,15 @@ impl Caller<'_> {
         let key = self.state.keys.with_fingerprint(&signature.key).filter(|it| it.key.principal_id == signer);
         let key =
             key.ok_or(Refusal::SignatureInvalid("This key is not yours. Enrol it first, or use another."))?;
+        let lets_go_ahead = statement.decision == Some(Ruling::Approved)
+            || matches!(statement.action, Action::AgentLift | Action::AgentLiftAll);
         check_with(self.state, key, signature, statement, self.now)?;
+        require(
+            !(lets_go_ahead && key.is_unconfirmed),
+            Refusal::SignatureInvalid(
+                "Only an owner has vouched for this key. Confirm it with your earlier key, or revoke that one if it is lost.",
+            ),
+        )?;
         Ok(Some(signature.clone().into()))
     }
 }

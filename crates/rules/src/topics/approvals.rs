@@ -125,7 +125,7 @@ pub(crate) fn decide(by: &Caller<'_>, draft: &mut Draft<'_>, id: ApprovalId, bod
 pub(crate) fn withdraw(by: &Caller<'_>, draft: &mut Draft<'_>, id: ApprovalId) -> Ruled {
     let approval = find(by, draft, id)?;
     require(by.is(approval.requested_by), Forbidden::NotAParty)?;
-    match check_usable(&approval, approval.request_digest, by.now) {
+    match check_usable(&approval, &[approval.request_digest], by.now) {
         Ok(()) | Err(Unusable::Pending) => draft.record_reasoned(id, Fact::ApprovalWithdraw(NoData {})),
         Err(ended) => return Err(Refusal::ApprovalNotUsable(ended)),
     }
@@ -151,17 +151,19 @@ pub(crate) fn consume(
         amount: None,
         call: None,
     };
-    let request_digest = ask.request_digest(draft.context.keys, approval.subject_digest)?;
-    check_usable(&approval, request_digest, by.now).map_err(Refusal::ApprovalNotUsable)?;
+    let digests =
+        draft.context.keys.generations().map(|keys| ask.request_digest(&keys, approval.subject_digest));
+    let (digests, request_digest) = (digests.collect::<Ruled<Vec<_>>>()?, approval.request_digest);
+    check_usable(&approval, &digests, by.now).map_err(Refusal::ApprovalNotUsable)?;
     require(!by.may_be_approver_of(&approval), Refusal::SelfApproval)?;
     draft.record(id, Fact::ApprovalConsume(ApprovalConsumed { request_digest, delegation_chain }));
     Ok(Reply::work(id))
 }
 
-/// An approval authorizes one request, once, before it ends.
-pub(crate) fn check_usable(approval: &Approval, request: Digest, now: Timestamp) -> Result<(), Unusable> {
+/// An approval authorizes one request, once, before it ends. A request has a digest under each master key.
+pub(crate) fn check_usable(approval: &Approval, request: &[Digest], now: Timestamp) -> Result<(), Unusable> {
     match approval.status_at(now) {
-        _ if approval.request_digest != request => Err(Unusable::RequestMismatch),
+        _ if !request.contains(&approval.request_digest) => Err(Unusable::RequestMismatch),
         ApprovalStatus::Rejected => Err(Unusable::Rejected),
         ApprovalStatus::Expired => Err(why_expired(approval)),
         ApprovalStatus::Consumed => Err(Unusable::Consumed),

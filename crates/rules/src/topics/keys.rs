@@ -42,6 +42,9 @@ pub(crate) fn add(by: &Caller<'_>, draft: &mut Draft<'_>, body: &AddKey) -> Rule
     // A key steps up, so a token alone must not get one past an authenticator.
     if !pending && ((by.is_locked() && !token.invitation) || by.state.can_step_up(person.id)) {
         by.require_step_up()?;
+        // Nor must an inviter who kept the link get their own key in behind the person's code.
+        let is_meant = !token.invitation || by.state.tokens.key_named_by(token.id) == Some(&fingerprint);
+        require(is_meant || !by.needs_step_up(), Refusal::StepUpRequired)?;
     }
     let statement = Statement::about_key(Action::KeyAdd, person.id, fingerprint.clone());
     govledger_signatures::verify(&public_key, &body.signature).map_err(Refusal::SignatureInvalid)?;

@@ -191,11 +191,12 @@ fn difference(
     };
     let rank = body.role.as_deref().map(Rank::of).filter(|rank| *rank != target.rank);
     let mut digests = digests_of(keys, target.id, &text);
-    digests.retain(|field, digest| {
+    let candidates = Vec::from_iter(keys.generations().map(|keys| digests_of(&keys, target.id, &text)));
+    digests.retain(|field, _| {
         let kept =
             target.texts.get(field).filter(|(seq, _)| by.is_owner_or_admin() && !by.state.is_erased(*seq));
         let is_same_rank = *field == TextField::Role && rank.is_none() && target.rank != Rank::Member;
-        !kept.is_some_and(|(_, kept)| kept == digest || is_same_rank)
+        !kept.is_some_and(|(_, kept)| is_same_rank || candidates.iter().any(|it| it.get(field) == Some(kept)))
     });
     let is_unchanged = |field| !digests.contains_key(&field);
     text.name.take_if(|_| is_unchanged(TextField::Name));

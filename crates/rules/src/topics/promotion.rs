@@ -79,9 +79,10 @@ pub(crate) fn recover(by: &Caller<'_>, draft: &mut Draft<'_>, whom: &Recover, bo
 fn namesake<'a>(by: &Caller<'a>, draft: &Draft<'_>, name: &Label) -> Ruled<Option<&'a Principal>> {
     let supplied = if let Some(Supplied::Namesakes(people)) = draft.supplied() { &people[..] } else { &[] };
     let has_it = |person: &&Principal| {
-        let exactly = draft.context.keys.member(person.id, TextField::Name.as_str(), name);
+        let is_exact =
+            |digest| draft.context.keys.is_member(digest, person.id.0, TextField::Name.as_str(), name);
         let own = person.texts.get(&TextField::Name).filter(|(seq, _)| !by.state.is_erased(*seq));
-        supplied.contains(&person.id) || own.is_some_and(|(_, digest)| *digest == exactly)
+        supplied.contains(&person.id) || own.is_some_and(|(_, digest)| is_exact(*digest))
     };
     match by.state.agents.people().filter(has_it).collect::<Vec<_>>()[..] {
         [] => Ok(None),

@@ -1,7 +1,8 @@
 //! Step-up: a TOTP code, usable once, that marks one token as fresh.
 
 use govledger_model::{
-    Digest, Ended, Fact, Forbidden, PrincipalId, Refusal, StepUp, SteppedUp, TokenKind, TotpEnrolled, limits,
+    Digest, Ended, Fact, FieldError, Flaw, Forbidden, PrincipalId, Refusal, StepUp, SteppedUp, TokenKind,
+    TotpEnrolled, limits,
 };
 use totp_rs::{Builder, Totp};
 
@@ -35,6 +36,11 @@ pub(crate) fn enrol(by: &Caller<'_>, draft: &mut Draft<'_>) -> Ruled {
 pub(crate) fn step_up(by: &Caller<'_>, draft: &mut Draft<'_>, body: &StepUp) -> Ruled {
     let (person, token) = by.member()?;
     require(token.kind == TokenKind::Interactive, Forbidden::StepUpNotPossible)?;
+    if token.invitation != body.key.is_some() {
+        let flaw = FieldError::new("/key", if token.invitation { Flaw::Required } else { Flaw::Invalid });
+        let why = "An invitation names the fingerprint of the key that it will add. No other token does.";
+        return Err(Refusal::Invalid(vec![flaw.because(why)]));
+    }
     let authenticators = &by.state.authenticators;
     require(authenticators.of(person.id).next().is_some(), Refusal::TotpNotEnrolled)?;
     if let Some([first, .., last]) =
@@ -50,7 +56,7 @@ pub(crate) fn step_up(by: &Caller<'_>, draft: &mut Draft<'_>, body: &StepUp) -> 
     let accepted_by = |enrolled: Option<&govledger_projections::Totp>, confirms| {
         let totp = authenticator(draft.context.keys, person.id, enrolled?.nonce).ok()?;
         let step = totp.check(&body.code.replace(' ', ""), by.now.seconds())?;
-        (!enrolled?.used_steps.contains(&step)).then_some(SteppedUp { step, confirms })
+        (!enrolled?.used_steps.contains(&step)).then_some(SteppedUp { step, confirms, key: body.key.clone() })
     };
     let stepped = accepted_by(authenticators.confirmed(person.id), false)
         .or_else(|| accepted_by(authenticators.unconfirmed(person.id), true));

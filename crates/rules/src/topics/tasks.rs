@@ -8,6 +8,7 @@ use govledger_model::{
     TaskState, TextRecord, UpdateTask,
 };
 use govledger_projections::{Principal, Record, TaskRecord};
+use serde_json::{Value, json};
 
 use crate::engine::answers::Reply;
 use crate::engine::draft::Draft;
@@ -59,15 +60,14 @@ pub(crate) fn update(by: &Caller<'_>, draft: &mut Draft<'_>, id: TaskId, body: &
     draft.match_version(old.latest.version)?;
     let agent_id = body.agent_id.filter(|agent| *agent != task.agent_id);
     require_assignable(by, agent_id.flatten())?;
-    let differing = |kept: Option<&KeptText>, digest| {
-        let is_same =
-            kept.is_some_and(|it| it.digest == digest && !it.seq.is_some_and(|seq| by.state.is_erased(seq)));
-        (!is_same).then_some(KeptText { digest, seq: None })
-    };
     let keys = draft.context.keys;
-    let title = body.title.as_ref().and_then(|it| differing(Some(&task.title), keys.member(id, "title", it)));
-    let context =
-        body.context.as_ref().and_then(|it| differing(task.context.as_ref(), keys.member(id, "context", it)));
+    let differing = |kept: Option<&KeptText>, member, value: Value| {
+        let kept = kept.filter(|it| !it.seq.is_some_and(|seq| by.state.is_erased(seq)));
+        let is_same = kept.is_some_and(|it| keys.is_member(it.digest, id.0, member, &value));
+        (!is_same).then(|| KeptText { digest: keys.member(id, member, &value), seq: None })
+    };
+    let title = body.title.as_ref().and_then(|it| differing(Some(&task.title), "title", json!(it)));
+    let context = body.context.as_ref().and_then(|it| differing(task.context.as_ref(), "context", json!(it)));
     let priority = body.priority.filter(|priority| *priority != task.priority);
     let text = TextRecord {
         title: body.title.clone().filter(|_| title.is_some()),

@@ -104,7 +104,8 @@ fn find_run(
         Within::Session(session) => {
             require(agent.kind == Kind::Model, Forbidden::ModelOnly)?;
             require_holders_token(by, agent, None)?;
-            Ok(by.state.runs.of_session(draft.context.keys.member(agent.id, "session", session)))
+            let open_under = |keys: Keys| by.state.runs.of_session(keys.member(agent.id, "session", session));
+            Ok(draft.context.keys.generations().find_map(open_under))
         }
         Within::Capability => {
             let claims = by.capability().ok_or(Refusal::Unauthenticated)?;

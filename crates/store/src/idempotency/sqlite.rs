@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use tokio::sync::OnceCell;
 use uuid::Uuid;
 
-use super::{IdempotencyRow, KINDS, PRUNE_ROWS, RESEALED_AT_ONCE, SELECT};
+use super::{IdempotencyRow, KINDS, PRUNE_ROWS, REPLACED_AT_ONCE, SELECT};
 use crate::value::Columns;
 use crate::{Access, Insert, Kind, Query, Reader, Result, Store, Transaction, Value};
 
@@ -209,23 +209,25 @@ impl RecordIndex {
 }
 
 /// Each record keeps its number, so the index stays as it is.
-pub(super) async fn reseal(
+pub(super) async fn replace(
     transaction: &Transaction,
-    reseal: impl Fn(Uuid, &IdempotencyRow) -> Option<Vec<u8>>,
+    renew: impl Fn(Uuid, &IdempotencyRow) -> Option<IdempotencyRow>,
 ) -> Result<()> {
     let mut after = 0_u64;
     loop {
         let sql = "SELECT number, company_id, id, expires_at, seal, body FROM idempotency_records \
                    WHERE number > $1 ORDER BY number";
         let read = |row: &mut Columns| Ok((row.count()?, row.id()?, IdempotencyRow::read(row)?));
-        let records = transaction.all(Query::new(sql).bind(after).limit(RESEALED_AT_ONCE), read).await?;
+        let records = transaction.all(Query::new(sql).bind(after).limit(REPLACED_AT_ONCE), read).await?;
         let Some(&(last, ..)) = records.last() else { return Ok(()) };
         after = last;
         for (number, company, record) in records {
-            if let Some(seal) = reseal(company, &record) {
-                let update = Query::new("UPDATE idempotency_records SET seal = $1 WHERE number = $2");
-                transaction.change(update.bind(seal).bind(number)).await?;
-            }
+            let Some(IdempotencyRow { id, seal, body, .. }) = renew(company, &record) else { continue };
+            let update = "UPDATE idempotency_records SET id = $1, seal = $2, body = $3 WHERE number = $4";
+            transaction.change(Query::new(update).bind(id).bind(seal).bind(body).bind(number)).await?;
+            let reindex =
+                Query::new("UPDATE idempotency_index SET prefix = $1 WHERE prefix = $2 AND number = $3");
+            transaction.change(reindex.bind(prefix(id)).bind(prefix(record.id)).bind(number)).await?;
         }
     }
 }

@@ -35,7 +35,8 @@ impl Add {
         let statement = Statement::about_key(Action::KeyAdd, me.principal.id, fingerprint.clone());
         let body =
             AddKey { name, public_key: key.public_key.clone(), signature: signer.sign(statement).await? };
-        let Some(mut added) = session.submit(session.client.add_key(&body)).await? else { return Ok(()) };
+        let call = session.client.add_key(&body);
+        let Some(mut added) = session.adding(&me, fingerprint).submit(call).await? else { return Ok(()) };
 
         // The key is enrolled, whatever becomes of the rest.
         if added.value.status == KeyStatus::Pending && !me.credential.invitation {

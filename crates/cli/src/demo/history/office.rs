@@ -152,7 +152,7 @@ impl Office {
     pub(super) async fn step_up(&self, person: &Member) -> Result<()> {
         let authenticator = self.authenticators.get(&person.id).context("there is no authenticator")?;
         let code = authenticator.generate(self.clock.now().seconds()).to_string().parse()?;
-        Ok(person.client.step_up(&StepUp { code }).await.map(drop)?)
+        Ok(person.client.step_up(&StepUp { code, key: None }).await.map(drop)?)
     }
 
     /// Morgan, who has just typed a code from the authenticator.

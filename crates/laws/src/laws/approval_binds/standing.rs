@@ -54,7 +54,7 @@ pub(super) fn check_use(case: &Case<'_>, id: StandingApprovalId, call: &ToolCall
             standing.call.as_deref(),
             case.stored_call(),
             &free_arguments(case, standing),
-            comparison(case, standing.version),
+            comparison(case, standing.version, standing.predates_rotation),
         )
         && covers_amount;
     require(covers, "the standing approval does not cover this call")?;

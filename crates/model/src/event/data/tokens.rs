@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use crate::{Cause, DelegationId, Digest, PrincipalId, Signature, Timestamp, TokenKind};
+use crate::{Cause, DelegationId, Digest, Fingerprint, PrincipalId, Signature, Timestamp, TokenKind};
 
 /// A token was minted.
 #[skip_serializing_none]
@@ -57,4 +57,6 @@ pub struct SteppedUp {
     /// The code was of the unconfirmed authenticator, which now replaces any other.
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub confirms: bool,
+    /// For an invitation, the key that it may now add.
+    pub key: Option<Fingerprint>,
 }

@@ -74,12 +74,13 @@ pub(crate) fn is_upheld(by: &Caller<'_>, standing: &StandingApproval, quorums: &
         && by.is_enough_alone(standing.created_by, quorums, standing.agent_id)
 }
 
-/// The standing approval that covers a paused call, whose resources have the digest `subject`.
+/// The standing approval that covers a paused call, among those that were asked for under these keys, which give its
+/// resources the digest `subject`.
 pub(crate) fn covering<'a>(
     by: &Caller<'a>,
     keys: &Keys,
     ask: &ApprovalRequest<'_>,
-    subject: Digest,
+    (asked_under, subject): (&Keys, Digest),
     verdict: &Verdict<'_>,
 ) -> Option<(&'a StandingApproval, &'a ApprovedCall)> {
     let is_for_it = |(standing, approved): &(&StandingApproval, &ApprovedCall)| {
@@ -98,18 +99,20 @@ pub(crate) fn covering<'a>(
             && is_upheld(by, standing, &verdict.quorums)
     };
     // The approved arguments were read from the stored text, where a digest stands for each secret.
-    let masked = LazyCell::new(|| keys.masker(ask.requester).json(ask.arguments?));
-    let has_its_arguments =
-        |(standing, approved): &(&StandingApproval, &ApprovedCall)| match approved.arguments_digest {
-            Some(digest) => {
-                bound_arguments(keys, (*masked).as_ref().or(ask.arguments), &standing.free_arguments, verdict)
-                    == Ok(digest)
-            }
-            None => {
-                ApprovalRequest { amount: approved.amount, ..ask.clone() }.request_digest(keys, subject)
-                    == Ok(approved.request_digest)
-            }
-        };
+    let masked = LazyCell::new(|| asked_under.masker(ask.requester).json(ask.arguments?));
+    let has_its_arguments = |(standing, approved): &(&StandingApproval, &ApprovedCall)| match approved
+        .arguments_digest
+    {
+        // It may have been decided after a rotation.
+        Some(digest) => keys.generations().any(|keys| {
+            let arguments = (*masked).as_ref().or(ask.arguments);
+            bound_arguments(&keys, arguments, &standing.free_arguments, verdict) == Ok(digest)
+        }),
+        None => {
+            ApprovalRequest { amount: approved.amount, ..ask.clone() }.request_digest(asked_under, subject)
+                == Ok(approved.request_digest)
+        }
+    };
     let can_stand = verdict.required_authority().is_none() && !verdict.needs_own_approval();
     let live = by.state.standing_approvals.live_for(ask.requester).filter(|_| can_stand);
     live.filter(is_for_it).filter(is_enough).find(has_its_arguments)

@@ -32,11 +32,12 @@ pub(super) fn find(
         return Ok(Clearance::Unneeded);
     }
     let ask = ApprovalRequest::of_call(call, verdict.amount)?;
-    let Binding { subject, request } = ask.binding(keys)?;
-    if let Some(rejection) = by.state.approvals.rejection(request, by.now) {
+    let bindings = keys.generations().map(|keys| ask.binding(&keys)).collect::<Ruled<Vec<Binding>>>()?;
+    let requests = Vec::from_iter(bindings.iter().map(|binding| binding.request));
+    if let Some(rejection) = requests.iter().find_map(|it| by.state.approvals.rejection(*it, by.now)) {
         return Err(Refusal::ApprovalRejected(rejection.approval_id));
     }
-    let usable = |approval: &Approval| match check_usable(approval, request, by.now) {
+    let usable = |approval: &Approval| match check_usable(approval, &requests, by.now) {
         Ok(()) | Err(Unusable::Pending) if is_paused && !is_enough(approval, verdict) => {
             Err(Unusable::PolicyChanged)
         }
@@ -48,20 +49,24 @@ pub(super) fn find(
     if let Some(named) = named {
         return match usable(named) {
             Ok(()) if by.may_be_approver_of(named) => Err(Refusal::SelfApproval),
-            Ok(()) => Ok(Clearance::Approved(named.id, request)),
+            Ok(()) => Ok(Clearance::Approved(named.id, named.request_digest)),
             Err(Unusable::Pending) => Err(pending(named)),
             Err(reason) => Err(Refusal::ApprovalNotUsable(reason)),
         };
     }
     let open = |wanted| {
-        by.state.approvals.of_request(request).find(|it| usable(it) == wanted && !by.may_be_approver_of(it))
+        let mut asked = requests.iter().flat_map(|request| by.state.approvals.of_request(*request));
+        asked.find(|it| usable(it) == wanted && !by.may_be_approver_of(it))
     };
     if let Some(approved) = open(Ok(())) {
-        return Ok(Clearance::Approved(approved.id, request));
+        return Ok(Clearance::Approved(approved.id, approved.request_digest));
     }
-    match (standing::covering(by, keys, &ask, subject, verdict), open(Err(Unusable::Pending))) {
+    let covering = keys.generations().zip(&bindings).find_map(|(asked_under, binding)| {
+        standing::covering(by, keys, &ask, (&asked_under, binding.subject), verdict)
+    });
+    match (covering, open(Err(Unusable::Pending))) {
         (Some((standing, approved)), _) => {
-            Ok(Clearance::Standing(standing.id, subject, approved.arguments_digest))
+            Ok(Clearance::Standing(standing.id, standing.subject_digest, approved.arguments_digest))
         }
         (None, Some(approval)) => Err(pending(approval)),
         (None, None) => Ok(Clearance::Lacking),
