@@ -8,7 +8,7 @@ use super::{
 };
 use crate::harness::{Binary, Company, Database, Served, World, eventually, grant, race};
 
-const PAGES: [(&str, &str); 24] = [
+const PAGES: [(&str, &str); 25] = [
     ("", "Overview"),
     ("/approvals", "Approvals"),
     ("/approvals/$refund", "Request for approval"),
@@ -31,6 +31,7 @@ const PAGES: [(&str, &str); 24] = [
     ("/policy", "Policy"),
     ("/policy/rule", "Add a rule"),
     ("/receipts", "Receipts"),
+    ("/settings", "Settings"),
     ("/account", "Your account"),
     ("/nowhere", "Not found"),
 ];

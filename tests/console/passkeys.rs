@@ -178,13 +178,27 @@ fn a_further_passkey_waits_for_a_vouch_and_a_revoked_one_signs_in_no_more() {
 
 #[test]
 #[ignore = "needs Chromium"]
+fn an_owner_who_has_only_a_passkey_changes_a_setting() {
+    let world = World::new().at_localhost();
+    world.by_owner().post("/agents", json!({"name": "Ana", "role": "owner"})).is(201).named("ana");
+    let browser = Browser::new(&world);
+    let _device = Device::of(browser.resize(PHONE));
+    open_invitation(&browser, &invitation(&world, "morgan", "ana")).press("Make my passkey");
+    world.pass_seconds(3_600);
+    browser.press("Settings").unfold("Change").choose("A request lasts", "4 h").press("Save");
+    world.shows("/settings", json!({"approval_ttl_seconds": 14_400, "step_up_required": true}));
+    world.passes_audit();
+}
+
+#[test]
+#[ignore = "needs Chromium"]
 fn a_person_is_asked_about_a_further_key_that_an_owner_added_and_vouched_for() {
     let world = World::without_step_up().at_localhost();
     world.has_key("morgan", "desk").admin("sam").has_key("sam", "laptop");
     let browser = Browser::new(&world);
     browser.open("").sign_in("sam").shows("An owner will ask for your key's fingerprint");
     world.has_key("sam", "morgans").vouch(("morgan", "desk"), ("sam", "morgans")).is(200);
-    browser.open("").press("A further key was added in your name").shows("Works, unconfirmed");
+    browser.open("").press("A further key was added in your name").shows("cannot approve or lift");
 }
 
 #[test]
@@ -208,7 +222,7 @@ fn another_host_says_where_passkeys_work_and_a_rule_can_ask_for_a_signature() {
     // Sam has an authenticator app, so the link alone is not enough.
     open_invitation(&browser, &invitation(&world, "morgan", "sam")).shows("Passkeys work only at");
     let link = browser.run("return document.querySelector('.notice a').href");
-    open_invitation(&browser, link.as_str().unwrap()).enter_code("sam").enter().press("Make my passkey");
+    open_invitation(&browser, link.as_str().unwrap()).enter_code("sam").press("Make my passkey");
     assert_eq!(device.passkeys().len(), 1);
 
     // So does a token from someone else wait for the passkey.

@@ -23,6 +23,7 @@ pub(crate) mod proof;
 pub(crate) mod receipt;
 pub(crate) mod receipts;
 pub(crate) mod rule;
+pub(crate) mod settings;
 pub(crate) mod unknown;
 
 use govledger_model::{Command, Flaw};

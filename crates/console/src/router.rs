@@ -18,7 +18,7 @@ use crate::{
         bulk::{flags, handovers, reassign},
         grant, group, new_agent, no_such_form, overview, people, person, place,
         policy::{self, observed, try_call},
-        proof, receipt, receipts, rule, unknown,
+        proof, receipt, receipts, rule, settings, unknown,
     },
     passkeys::BaseUrl,
     posting::Plan,
@@ -74,6 +74,7 @@ pub fn router(ledger: Ledger, base_url: Option<&str>, port: u16) -> Router {
         .route("/console/receipts", page!(receipts, without forms))
         .route("/console/receipts/{id}", page!(receipt, without forms))
         .route("/console/proofs/{id}", page!(proof, without forms))
+        .route("/console/settings", page!(settings))
         .route("/console/account", page!(account))
         .route(live::FRAME_PATH, page!(live, without forms))
         .route("/console/{*unknown}", page!(unknown, without forms))

@@ -4,7 +4,7 @@ mod refusals;
 
 pub(crate) use govledger_describe::{
     action_in_words as action,
-    quantities::{capitalized, count, decimal, minor_units, moment, money, number, relative},
+    quantities::{capitalized, count, decimal, duration, minor_units, moment, money, number, relative},
     tool,
 };
 use govledger_model::{Class, Level, RiskLevel};

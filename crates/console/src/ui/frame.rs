@@ -20,7 +20,7 @@ use crate::{
     words,
 };
 
-const SECTIONS: [(&str, &str, Icon); 7] = [
+const SECTIONS: [(&str, &str, Icon); 8] = [
     (HOME, "Overview", Icon::Overview),
     ("/console/approvals", "Approvals", Icon::Approvals),
     ("/console/agents", "Agents", Icon::Agents),
@@ -28,6 +28,7 @@ const SECTIONS: [(&str, &str, Icon); 7] = [
     ("/console/people", "People", Icon::People),
     ("/console/policy", "Policy", Icon::Policy),
     ("/console/receipts", "Receipts", Icon::Receipts),
+    ("/console/settings", "Settings", Icon::Settings),
 ];
 
 /// What a page's `show` makes.
