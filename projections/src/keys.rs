@@ -25,9 +25,6 @@ pub struct KeyRecord {
     pub untrusted_minters: Vec<PrincipalId>,
     /// The highest that a passkey has reported. One that is synced between devices reports 0.
     pub counter: u32,
-    /// Its holder had a key when it was added, and has not vouched for it with one that they are known to hold.
-    /// It could be that of the owner who did vouch, so it decides nothing. That ends when the others are revoked.
-    pub is_unconfirmed: bool,
     /// Someone revoked this very key, so it may be in the wrong hands.
     pub is_disowned: bool,
 }
@@ -136,21 +133,13 @@ pub(crate) fn add(state: &mut State, event: &Event, added: &KeyAdded) {
         (token.and_then(|it| it.original_minter_id), state.non_owners_among(&minters));
     state.keys.latest.insert(key.fingerprint.clone(), id);
     state.keys.held.set(holder, id, true);
-    let record = KeyRecord {
-        key,
-        minters,
-        original_minter_id,
-        untrusted_minters,
-        counter: 0,
-        is_unconfirmed: added.pending,
-        is_disowned: false,
-    };
+    let record =
+        KeyRecord { key, minters, original_minter_id, untrusted_minters, counter: 0, is_disowned: false };
     state.keys.all.insert(id, record.into());
 }
 
 pub(crate) fn vouch(state: &mut State, event: &Event, vouched: &KeyVouched) {
     let Some(mut voucher) = state.keys.with_fingerprint(&vouched.signature.key).cloned() else { return };
-    let confirms = event.actor.id == Some(vouched.principal_id) && !voucher.is_unconfirmed;
     // An owner could have vouched for a key of their own, as they could have kept a token.
     if let Some(owner) = event.actor.id.filter(|id| *id != vouched.principal_id) {
         voucher.minters = state.passed_on(voucher.minters, owner);
@@ -159,20 +148,24 @@ pub(crate) fn vouch(state: &mut State, event: &Event, vouched: &KeyVouched) {
     }
     let KeyRecord { minters, original_minter_id, untrusted_minters, .. } = voucher;
     index::change(&mut state.keys.all, event.subject_as(), |it| {
-        it.is_unconfirmed &= !confirms;
-        (it.key.status, it.key.vouched_by) = (KeyStatus::Active, event.actor.id);
+        it.key.vouched_by = event.actor.id;
+        if event.actor.id == Some(vouched.principal_id) {
+            it.key.status = KeyStatus::Active;
+        }
         (it.minters, it.original_minter_id, it.untrusted_minters) =
             (minters, original_minter_id, untrusted_minters);
     });
     succeed(&mut state.keys, vouched.principal_id);
 }
 
-/// Once a person has no confirmed key left, the oldest that counts is as a first one. They cannot miss that.
+/// A further key that an owner vouched for could be that owner's. So it counts only in place of the person's earlier
+/// ones, whose end they cannot miss.
 fn succeed(keys: &mut Keys, holder: PrincipalId) {
-    let counting = || keys.held_by(holder).filter(|it| it.key.status == KeyStatus::Active);
-    let oldest = counting().next().map(|it| it.key.id).filter(|_| counting().all(|it| it.is_unconfirmed));
-    if let Some(id) = oldest {
-        index::change(&mut keys.all, id, |it| it.is_unconfirmed = false);
+    let has_none = keys.held_by(holder).all(|it| it.key.status == KeyStatus::Pending);
+    let successor =
+        keys.held_by(holder).find(|it| has_none && it.key.vouched_by.is_some()).map(|it| it.key.id);
+    if let Some(id) = successor {
+        index::change(&mut keys.all, id, |it| it.key.status = KeyStatus::Active);
     }
 }
 

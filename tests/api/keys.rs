@@ -154,7 +154,7 @@ fn a_token_alone_gets_no_key_past_an_authenticator_or_another_key() {
 }
 
 #[test]
-fn a_further_key_counts_once_the_first_or_an_owners_has_vouched() {
+fn a_further_key_counts_on_its_holders_vouch_and_on_an_owners_only_in_place_of_the_others() {
     let world = World::new();
     world.has_key(OWNER, "desk").admin("sam").has_key("sam", "sams").person("ana");
     world.has_key("ana", "laptop").has_key("ana", "phone").has_key("ana", "spare");
@@ -163,13 +163,16 @@ fn a_further_key_counts_once_the_first_or_an_owners_has_vouched() {
         .vouch(("ana", "laptop"), ("ana", "phone"))
         .is(200)
         .has(json!({"status": "active", "vouched_by": "$ana"}));
-    world.vouch(MORGAN, ("ana", "spare")).is(200).has(json!({"status": "active", "vouched_by": "$morgan"}));
+    world.vouch(MORGAN, ("ana", "spare")).is(200).has(json!({"status": "pending", "vouched_by": "$morgan"}));
+    step_up(&world, "ana", ("ana", "spare")).is_refused(403, "signature_invalid");
 
     world.by_owner().post("/keys/$laptop/revoke", json!({})).is_refused(403, "signature_required");
     revoke(&world, ("ana", "phone"), ("ana", "laptop")).is(200);
     world.by("ana").post("/keys", world.enrolment("ana", "laptop")).is_refused(409, "conflict");
     world.by("sam").post("/keys", world.enrolment("sam", "spare")).is_refused(409, "conflict");
-    world.by("ana").get("/keys?status=active").lists(json!([{"id": "$phone"}, {"id": "$spare"}]));
+    world.by("ana").get("/keys?status=active").lists(json!([{"id": "$phone"}]));
+    revoke(&world, MORGAN, ("ana", "phone")).is(200);
+    step_up(&world, "ana", ("ana", "spare")).is(200);
     world.by("ana").get("/keys/$desk").fails(404, "not_found");
     world.passes_audit();
 }

@@ -102,7 +102,7 @@ fn a_request_that_has_ended_says_why() {
     let browser = Browser::of(&world, "morgan");
     browser.open("/approvals/$unwanted").fill("Reason (optional)", "Fine");
     world.by("scout").post("/approvals/$unwanted/withdraw", json!({})).is(200);
-    browser.press("Approve").shows("has withdrawn the request").shows("no longer wants it");
+    browser.press("Approve").shows("The request was withdrawn").shows("taken back before it was used");
 
     browser.open("/approvals/$outdated").fill("Reason (optional)", "Fine");
     let limited = json!({"action": "tool:search", "class": "read", "limits": [{"calls": 0, "per": "day"}]});
@@ -219,4 +219,16 @@ fn a_standing_approval_can_leave_the_arguments_free() {
         .shows("with any arguments");
     world.by("scout").call(email("Tuesday")).is(201);
     world.by("scout").call(with(email("Tuesday"), json!({"resource": "kim@example.com"}))).is(403);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn an_approval_is_taken_back_before_it_is_used() {
+    let world = World::without_step_up();
+    with_scout(&world);
+    world.paused("scout", refund(100), "refund");
+    let browser = Browser::of(&world, "morgan");
+    browser.open("/approvals/$refund").press("Approve").open("/approvals/$refund").unfold("Take it back");
+    browser.press("Withdraw the approval").shows("taken back before it was used").lacks("Take it back");
+    world.by("scout").call(refund(100)).fails(403, "approval_required");
 }

@@ -88,9 +88,10 @@ fn a_standing_approval_ends_with_its_makers_rank() {
 #[ignore = "needs Chromium"]
 fn a_leavers_grant_and_a_suspended_operator_are_marked() {
     let world = World::example();
-    world.has_left("alex").flagged("pilot");
+    world.group("team", &["alex", "robin"]).has_left("alex").flagged("pilot");
     let browser = Browser::of(&world, "morgan");
     browser.open("/access").shows("Its agent cannot work. Pilot is suspended.").lacks("can trigger Pilot");
+    browser.shows("Team 1 member");
     browser.open("/people/$alex").shows("Grants In ").lacks("Can trigger").shows("Ended");
 }
 

@@ -198,7 +198,7 @@ fn a_person_is_asked_about_a_further_key_that_an_owner_added_and_vouched_for() {
     let browser = Browser::new(&world);
     browser.open("").sign_in("sam").shows("An owner will ask for your key's fingerprint");
     world.has_key("sam", "morgans").vouch(("morgan", "desk"), ("sam", "morgans")).is(200);
-    browser.open("").press("A further key was added in your name").shows("cannot approve or lift");
+    browser.open("").press("A further key was added in your name").shows("Does not work yet");
 }
 
 #[test]
@@ -222,7 +222,15 @@ fn another_host_says_where_passkeys_work_and_a_rule_can_ask_for_a_signature() {
     // Sam has an authenticator app, so the link alone is not enough.
     open_invitation(&browser, &invitation(&world, "morgan", "sam")).shows("Passkeys work only at");
     let link = browser.run("return document.querySelector('.notice a').href");
-    open_invitation(&browser, link.as_str().unwrap()).enter_code("sam").press("Make my passkey");
+    open_invitation(&browser, link.as_str().unwrap()).press("Make my passkey");
+    let touches = device.touches();
+    browser
+        .fill("Code from your authenticator app", "000000")
+        .enter()
+        .shows("The code was wrong")
+        .enter_code("sam")
+        .enter();
+    assert_eq!(device.touches(), touches);
     assert_eq!(device.passkeys().len(), 1);
 
     // So does a token from someone else wait for the passkey.

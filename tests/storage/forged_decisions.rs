@@ -180,7 +180,7 @@ fn a_further_key_that_only_the_pinned_owner_vouched_for_is_listed_until_its_hold
     for key in ["owners", "owners-second"] {
         world.has_key("sam", key).vouch((OWNER, "desk"), ("sam", key)).is(200);
     }
-    world.vouch(("sam", "owners-second"), ("sam", "owners")).is(200);
+    world.vouch(("sam", "owners-second"), ("sam", "owners")).is_refused(403, "signature_invalid");
     let unconfirmed = json!({"kind": "unconfirmed_key", "person": {"name": "Sam"}});
     assert!(world.matches(&breaks(), &json!([unconfirmed, unconfirmed])), "{}", breaks());
     world.vouch(SAM, ("sam", "owners")).is(200);
@@ -188,29 +188,17 @@ fn a_further_key_that_only_the_pinned_owner_vouched_for_is_listed_until_its_hold
 }
 
 #[test]
-fn a_further_key_decides_nothing_on_an_owners_word_while_the_person_has_their_earlier_one() {
+fn an_owner_decides_nothing_with_their_own_key_in_the_name_of_a_colleague_who_has_one() {
     let (world, further) = (scene(), ("sam", "further"));
     world.has_key("sam", "further").vouch((OWNER, "desk"), further).is(200);
     world.approve_with(further, "large").is_refused(403, "signature_invalid");
 
-    // The owner, with the master key, writes what the server has refused.
+    // With the master key, they write what the server has refused.
     let decision = world.signed("sam", "further", world.approving("large"));
-    let forged = |world: &World| {
-        audit_forged(world, |events, _| {
-            approve_large(world, events, true);
-            let Fact::ApprovalDecide(decided) = &mut events.last_mut().unwrap().fact else { panic!() };
-            decided.signature = serde_json::from_value(decision["signature"].clone()).unwrap();
-        })
-    };
-    let report = forged(&world).exits(3).json();
-    let exposed =
-        json!({"check": "trust", "unsigned_decisions": [{"subject": "$large", "reason": "unconfirmed_key"}]});
-    assert!(world.matches(&report, &exposed), "{report}");
-
-    // A lost key is revoked, which its holder cannot miss.
-    world.by("sam").post("/keys/$phone/revoke", world.about_key("key.revoke", further, SAM)).is(200);
-    world.approve_with(further, "large").is(200);
-    let report = audit_forged(&world, |_, _| {}).exits(0).json();
-    let listed = json!({"unsigned_decisions": [], "trust_breaks": [{"kind": "unconfirmed_key"}]});
-    assert!(world.matches(&report, &listed), "{report}");
+    let forged = audit_forged(&world, |events, _| {
+        approve_large(&world, events, true);
+        let Fact::ApprovalDecide(decided) = &mut events.last_mut().unwrap().fact else { panic!() };
+        decided.signature = serde_json::from_value(decision["signature"].clone()).unwrap();
+    });
+    is_broken(forged, "did not count");
 }

@@ -269,7 +269,7 @@ fn an_old_database_goes_on_under_a_new_master_key() {
         let config = govledger_ledger::Config { clock, ..database.config() };
         crate::harness::block_on(govledger_ledger::rotate(&config, None, drop)).unwrap();
         let (server, company, _) = fixture.held.people.serve(&database);
-        history::keyed_task(&company).is(201).records(&[]).has(fixture.held.keyed_answer.clone());
+        history::keyed_task(&company).fails(409, "idempotency_answer_void").records(&[]);
         company.by("clerk").call(history::payment("rent")).is(201).has(json!({"approval_id": "$approved"}));
         company
             .step_up(OWNER)

@@ -120,8 +120,9 @@ fn work_that_is_open_goes_on_and_a_retry_is_not_carried_out_again() {
     rotated(&mut world);
     let size = world.log_size();
     // The old key's thief could have planted any of these answers.
-    for key in &keys {
-        read_file(world.by("scout").idempotency_key(key)).fails(409, "idempotency_answer_void");
+    for (key, answer) in keys.iter().zip(&answers) {
+        let void = read_file(world.by("scout").idempotency_key(key)).fails(409, "idempotency_answer_void");
+        assert!(void.string("detail").contains(answer["receipt"]["id"].as_str().unwrap()));
     }
     assert_eq!(world.log_size(), size);
     assert_eq!(call(&world, "later"), call(&world, "later"));

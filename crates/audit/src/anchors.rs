@@ -45,7 +45,7 @@ impl Mark {
         let size = claim.size;
         if !keys.all().any(|key| self.anchor.is_signed_by(key)) {
             return Err(check.cannot_verify(format_args!(
-                "no key of this log vouches for the anchor of `{}`",
+                "no key of this log vouches for the anchor of `{}`, which is of another log or newer than this export",
                 claim.origin
             )));
         }

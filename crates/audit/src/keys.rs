@@ -104,7 +104,7 @@ pub(crate) fn unsigned(error: &Error, key: &VerifierKey, checkpoint: &SignedChec
         let next_step = if is_of_later_epoch(checkpoint, key) {
             ". The log was resumed, or its key rotated: `govledger audit` of an export, with this key, shows the new one"
         } else {
-            ""
+            ". What was signed before a rotation or a resumption needs the key of its time"
         };
         return Check::Key.cannot_verify(format_args!(
             "the key is for `{name}`, and the checkpoint is of `{origin}`{next_step}"

@@ -4,17 +4,15 @@
 //! vouched for, whenever that was. It reaches other people only from the pinned key, or from one that was vouched for
 //! as an owner's, since the server could call anyone an owner.
 
-mod confirmations;
 mod entries;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use govledger_laws::Laws;
 use govledger_model::{
     ApprovalId, Class, Event, Fact, Fingerprint, KeyId, PrincipalId, Ruling, Seq, Statement, Timestamp,
 };
 
-use self::confirmations::Confirmations;
 pub use self::entries::{BreakEntry, BreakKind, DecisionEntry, Unproven};
 use crate::{Check, Finding, Party, Report};
 
@@ -22,7 +20,7 @@ struct Enrolment {
     holder: PrincipalId,
     key: Fingerprint,
     added: (Seq, Timestamp),
-    /// Whether it was ever more than pending.
+    /// Whether it was a first key, or someone has vouched for it.
     has_counted: bool,
     revoked: Option<Revocation>,
 }
@@ -39,14 +37,6 @@ struct Vouch {
     of_owner: bool,
 }
 
-struct Decision {
-    entry: DecisionEntry,
-    /// A person who has a key must sign it.
-    is_grave: bool,
-    /// Its key stood unconfirmed beside another of the person's.
-    was_in_doubt: bool,
-}
-
 /// For each trusted key, whether it may vouch for other people's.
 type Trusted<'a> = BTreeMap<&'a Fingerprint, bool>;
 
@@ -54,10 +44,12 @@ type Trusted<'a> = BTreeMap<&'a Fingerprint, bool>;
 pub(crate) struct Trust {
     enrolments: BTreeMap<KeyId, Enrolment>,
     vouches: BTreeMap<Fingerprint, Vec<Vouch>>,
-    confirmations: Confirmations,
+    /// The keys that were added beside another, until one that is not among these has vouched for them.
+    unconfirmed: BTreeSet<Fingerprint>,
     /// The action, the amount and whether the class defaults to `deny`, for each pending request.
     requests: HashMap<ApprovalId, (String, Option<u64>, bool)>,
-    decisions: Vec<Decision>,
+    /// Each with whether a person who has a key must sign it.
+    decisions: Vec<(DecisionEntry, bool)>,
     recoveries: Vec<BreakEntry>,
 }
 
@@ -66,7 +58,7 @@ impl Trust {
     pub(crate) fn observe(&mut self, event: &Event) {
         let (actor, signer) =
             (event.actor.id.unwrap_or_default(), event.fact.signature().map(|it| it.key.clone()));
-        let decision_entry = |action_type, amount| DecisionEntry {
+        let decision = |action_type, amount| DecisionEntry {
             sequence: event.seq,
             at: event.at,
             action: event.action(),
@@ -77,12 +69,6 @@ impl Trust {
             key: signer.clone(),
             reason: None,
             use_not_compared: false,
-        };
-        let was_in_doubt = signer.as_ref().is_some_and(|key| self.confirmations.is_in_doubt(actor, key));
-        let decision = |action_type, amount, is_grave| Decision {
-            entry: decision_entry(action_type, amount),
-            is_grave,
-            was_in_doubt,
         };
         match &event.fact {
             Fact::ApprovalRequest(it) => {
@@ -96,14 +82,14 @@ impl Trust {
                 if let Some((action_type, amount, is_grave)) =
                     terms.filter(|_| it.decision == Ruling::Approved)
                 {
-                    self.decisions.push(decision(Some(action_type), amount, is_grave));
+                    self.decisions.push((decision(Some(action_type), amount), is_grave));
                 }
             }
             Fact::ApprovalExpire(_) | Fact::ApprovalWithdraw(_) => {
                 drop(self.requests.remove(&event.subject_as()))
             }
-            Fact::AgentLift(it) if it.cause.is_none() => self.decisions.push(decision(None, None, true)),
-            Fact::AgentLiftAll(_) => self.decisions.push(decision(None, None, true)),
+            Fact::AgentLift(it) if it.cause.is_none() => self.decisions.push((decision(None, None), true)),
+            Fact::AgentLiftAll(_) => self.decisions.push((decision(None, None), true)),
             Fact::OwnerRecover(_) => {
                 self.recoveries.push(entry(
                     (event.seq, event.at),
@@ -116,17 +102,15 @@ impl Trust {
                 let (key, added) = (it.signature.key.clone(), (event.seq, event.at));
                 let enrolment =
                     Enrolment { holder: actor, key, added, has_counted: !it.pending, revoked: None };
-                self.confirmations.add(actor, &it.signature.key, it.pending);
+                self.unconfirmed.extend(it.pending.then(|| it.signature.key.clone()));
                 self.enrolments.insert(event.subject_as(), enrolment);
             }
             Fact::KeyVouch(it) => {
                 let Some(enrolment) = self.enrolments.get_mut(&event.subject_as()) else { return };
                 enrolment.has_counted = true;
-                self.confirmations.vouch(
-                    enrolment.holder,
-                    &enrolment.key,
-                    enrolment.holder == actor && !was_in_doubt,
-                );
+                if enrolment.holder == actor && !self.unconfirmed.contains(&it.signature.key) {
+                    self.unconfirmed.remove(&enrolment.key);
+                }
                 self.vouches.entry(it.signature.key.clone()).or_default().push(Vouch {
                     key: enrolment.key.clone(),
                     is_for_another: enrolment.holder != actor,
@@ -135,7 +119,6 @@ impl Trust {
             }
             Fact::KeyRevoke(_) => {
                 if let Some(enrolment) = self.enrolments.get_mut(&event.subject_as()) {
-                    self.confirmations.revoke(enrolment.holder, &enrolment.key);
                     let is_by_holder = enrolment.holder == actor;
                     enrolment.revoked =
                         Some(Revocation { event: (event.seq, event.at), signer, is_by_holder });
@@ -169,7 +152,6 @@ impl Trust {
         let trusted = self.trusted(pinned);
         let is_trusted =
             |key: &Option<Fingerprint>| key.as_ref().is_some_and(|key| trusted.contains_key(key));
-        let is_unconfirmed = |key| self.confirmations.is_lacking(key) && !pinned.contains(key);
         // When each trusted key of a person began to bind them, and when a trusted signature ended that.
         let mut bound = BTreeMap::<PrincipalId, BTreeMap<&Fingerprint, (Seq, Seq)>>::new();
         let mut breaks = self.recoveries.clone();
@@ -178,7 +160,7 @@ impl Trust {
                 breaks.push(entry(it.added, BreakKind::UnvouchedKey, it.holder, Some(&it.key)));
                 continue;
             }
-            if is_unconfirmed(&it.key) {
+            if self.unconfirmed.contains(&it.key) && !pinned.contains(&it.key) {
                 breaks.push(entry(it.added, BreakKind::UnconfirmedKey, it.holder, Some(&it.key)));
             }
             let span = bound.entry(it.holder).or_default().entry(&it.key).or_insert((it.added.0, Seq::MAX));
@@ -194,12 +176,11 @@ impl Trust {
                 breaks.push(entry(*event, BreakKind::UnsignedRevocation, it.holder, Some(&it.key)));
             }
         }
-        for Decision { entry: decision, is_grave, was_in_doubt } in &self.decisions {
+        for (decision, is_grave) in &self.decisions {
             let mut spans =
                 decision.person.id.and_then(|id| bound.get(&id)).into_iter().flat_map(BTreeMap::values);
             let reason = match &decision.key {
-                key if is_trusted(key) => (*was_in_doubt && key.as_ref().is_some_and(is_unconfirmed))
-                    .then_some(Unproven::UnconfirmedKey),
+                key if is_trusted(key) => None,
                 Some(_) if pinned.is_empty() => Some(Unproven::NoPinnedKey),
                 Some(_) => Some(Unproven::UntrustedKey),
                 None if *is_grave && spans.any(|(from, to)| (*from..*to).contains(&decision.sequence)) => {

@@ -35,10 +35,14 @@ impl<'a> Session<'a> {
         Self { client, options, invited_key: None }
     }
 
-    /// The same caller, as they add this key.
-    pub(crate) fn adding(&self, me: &Me, key: &Fingerprint) -> Self {
+    /// The same caller, as they add this key. An invitation spends its code from `--totp` only now.
+    pub(crate) async fn adding(&self, me: &Me, key: &Fingerprint) -> Result<Self> {
         let invited_key = me.credential.invitation.then(|| key.clone());
-        Self { invited_key, ..Self::new(self.client.clone(), self.options) }
+        let session = Self { invited_key, ..Self::new(self.client.clone(), self.options) };
+        if me.credential.invitation && self.options.totp.is_some() && !self.options.dry_run {
+            session.step_up(me).await?;
+        }
+        Ok(session)
     }
 
     /// Connects as the caller. A code from `--totp` is spent now, so that no refusal need be recorded first.

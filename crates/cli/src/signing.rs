@@ -49,7 +49,9 @@ impl Session<'_> {
         let key = SshKey::open(&path).await?;
         let why = match me.keys.iter().find(|it| it.fingerprint == key.fingerprint).map(|it| it.status) {
             Some(KeyStatus::Active) => return Ok(Some(self.signing_with(key, me))),
-            Some(KeyStatus::Pending) => "is pending: vouch for it with your other key, or ask an owner to",
+            Some(KeyStatus::Pending) => {
+                "is pending: vouch for it with your earlier key, or if that is lost have an owner revoke it and vouch"
+            }
             Some(KeyStatus::Lapsed) => "has lapsed: ask an owner to vouch for it",
             Some(KeyStatus::Revoked) | None => {
                 "is not among your keys: see `govledger key list` and `key add`"

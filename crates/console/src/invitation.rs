@@ -58,7 +58,12 @@ async fn answer(ledger: &Ledger, request: &Parts, fields: &Fields) -> Result<Res
     if passkeys::is_asked(&request.headers) {
         return Ok(enrolment::prompts(&site, &me, fields, ledger.now()).unwrap_or_default().into_response());
     }
+    // An invitation can read nothing but who it is for.
+    let settings = ledger.read(&ledger.root(me.company_id)).await?.rules()?.state.settings().clone();
+    let needs_code = settings.step_up_required && me.totp_enrolled && !signing::has_key(&me);
+    let is_made = fields.action() == enrolment::ADD && fields.has(passkeys::FIELD);
     let failure = match fields.action() {
+        enrolment::ADD if is_made && needs_code && !fields.has("code") => None,
         enrolment::ADD => match enrol(ledger, &bearer, &site, fields).await {
             Ok(key) if key.status == KeyStatus::Pending => return Ok(pending(&me, &key)),
             Ok(_) => return Ok(welcome(ledger, request, &me, &Answers::of(fields, &site)?).await),
@@ -66,9 +71,7 @@ async fn answer(ledger: &Ledger, request: &Parts, fields: &Fields) -> Result<Res
         },
         _ => None,
     };
-    let me = invited(ledger, &bearer).await?;
-    // An invitation can read nothing but who it is for.
-    let settings = ledger.read(&ledger.root(me.company_id)).await?.rules()?.state.settings().clone();
+    let lacks_only_code = is_made && failure.as_ref().is_none_or(|it| it.0.code == Refusal::STEP_UP_FAILED);
     let body = html! {
         p { "You are invited to " strong { (shown(&me.company.name)) } " as " strong { (shown(&me.principal.name)) } "." }
         @if let Some(Failure(problem)) = &failure {
@@ -76,8 +79,10 @@ async fn answer(ledger: &Ledger, request: &Parts, fields: &Fields) -> Result<Res
         }
         @if !site.is_here {
             (site.directions(&format!("{PATH}#{secret}")))
+        } @else if lacks_only_code {
+            (code_form(fields))
         } @else {
-            (offer(&me, secret, fields, settings.step_up_required && me.totp_enrolled && !signing::has_key(&me)))
+            (offer(&me, secret, fields, needs_code))
         }
     };
     Ok(frame::bare(failure.map_or(StatusCode::OK, |it| it.status()), TITLE, &body))
@@ -89,7 +94,7 @@ async fn invited(ledger: &Ledger, bearer: &Bearer) -> Result<Me> {
     Ok(me.filter(|me| me.credential.invitation).ok_or(Refusal::Unauthenticated)?)
 }
 
-/// The code comes with the passkey, and counts for that alone.
+/// A code counts for this passkey alone.
 async fn enrol(ledger: &Ledger, bearer: &Bearer, site: &Site, fields: &Fields) -> Result<Key> {
     let body = enrolment::body(site, fields)?;
     if fields.has("code") {
@@ -112,21 +117,30 @@ fn offer(me: &Me, secret: &str, fields: &Fields, needs_code: bool) -> Markup {
                 "It stays with you: nobody else gets a copy."
             }
             @if has_key {
-                p.notice.warn { "You have a key already. The new one works only once you confirm it with that key, or an owner vouches for it." }
+                p.notice.warn { "You have a key already. The new one works only once you confirm it with that key. If that is lost, an owner revokes it and vouches for the new one." }
             }
             div.field {
                 label for="name" { "Name for it (optional)" }
                 input #name name="name" value=[fields.get("name")] placeholder="My phone" autocomplete="off";
             }
-            @if needs_code {
-                p { "You have an authenticator app. Its code shows that this is you." }
-                (code_field(true, false))
-            }
             p.hint {
                 @if has_key { "Your device asks twice: to make the passkey, and to prove that it works." }
                 @else { "Your device asks three times: to make the passkey, to prove that it works, and to sign you in." }
+                @if needs_code { " Then you enter a code from your authenticator app." }
             }
             div.buttons { button.primary.large { "Make my passkey" } }
+        }
+    }
+}
+
+/// It carries the passkey and its signatures, so that a wrong code costs no further touch.
+fn code_form(fields: &Fields) -> Markup {
+    html! {
+        form method="post" action=(PATH) {
+            @for name in ["action", "secret", "name", passkeys::FIELD] { input type="hidden" name=(name) value=[fields.get(name)]; }
+            p { "Your passkey is made. To make it count, confirm with your authenticator app that this is you." }
+            (code_field(true, true))
+            button.primary { "Confirm" }
         }
     }
 }
@@ -147,7 +161,7 @@ fn pending(me: &Me, key: &Key) -> Response {
         p { "Your new passkey is made. Since you had a key already, it works only after one of these:" }
         p { strong { "You confirm it. " } "Sign in with your earlier key, and open your account." }
         p {
-            strong { "An owner of " (shown(&me.company.name)) " vouches for it. " }
+            strong { "An owner of " (shown(&me.company.name)) " revokes your lost key, and vouches for this one. " }
             "Call them or meet them, and read them this fingerprint. Keep a picture of it, since you cannot sign in until then:"
         }
         p { (fingerprint(&key.fingerprint)) }

@@ -27,7 +27,7 @@ pub struct IdempotencyRow {
     pub expires_at: i64,
     /// The keyed hash of the rest.
     pub seal: Vec<u8>,
-    /// The request's digest and its answer. Empty after a rotation.
+    /// The request's digest and its answer.
     pub body: Vec<u8>,
 }
 

@@ -1,16 +1,15 @@
-//! The requester takes back its request.
+//! A request is taken back.
 
 use serde_json::json;
 
 use super::{approved, is_unusable, naming, paused, refund};
-use crate::harness::because;
+use crate::harness::{OWNER, because};
 
 const WITHDRAW: &str = "/approvals/$approval/withdraw";
 
 #[test]
 fn a_withdrawn_approval_can_be_neither_decided_nor_used() {
     for world in [paused(), approved()] {
-        world.by("ada").post(WITHDRAW, because()).is_forbidden("not_a_party");
         world
             .by("scout")
             .post(WITHDRAW, because())
@@ -48,4 +47,16 @@ fn a_capability_and_a_suspended_agent_can_withdraw_but_a_rejection_stays() {
     is_unusable(world.by("scout").post("/approvals/$pay/withdraw", json!({})), "rejected");
     world.flagged("scout").by("scout").post("/approvals/$send/withdraw", json!({})).is(200);
     world.passes_audit();
+}
+
+#[test]
+fn its_approver_or_an_owner_takes_back_an_approval_that_is_not_used() {
+    for person in ["ada", OWNER] {
+        paused().by(person).post(WITHDRAW, because()).is_forbidden("not_a_party");
+        let world = approved();
+        world.admin("lee").by("lee").post(WITHDRAW, because()).is_forbidden("not_a_party");
+        world.by(person).post(WITHDRAW, because()).is(200).has(json!({"status": "withdrawn"}));
+        is_unusable(world.by("scout").call(naming(refund())), "withdrawn");
+        world.passes_audit();
+    }
 }

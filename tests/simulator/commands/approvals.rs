@@ -68,6 +68,7 @@ fn withdraw(dice: &Dice<'_>) -> Choice {
     let as_it_asked = dice.memory.asked.get(&approval.id).and_then(|asked| asked.secret.clone());
     let requester = approval.requested_by;
     let sender = as_it_asked.map_or(Sender::Principal(requester), |secret| Sender::Secret(requester, secret));
+    let sender = if dice.chance(30) { Sender::Principal(dice.person()?) } else { sender };
     Some((sender, Command::WithdrawApproval(approval.id, because())))
 }
 

@@ -237,7 +237,8 @@ class Authorization:
             except Refused as refusal:
                 if refusal.code not in ("idempotency_key_reuse", "idempotency_answer_void"):
                     raise
-                # Without a business key, this call was authorized with another session or other defaults.
+                # Without a business key, this call was authorized with another session, other defaults or
+                # an earlier master key.
                 holder = await find_holder(self._api, key, self._attempt) if key else None
                 if not (holder and holder.status == "failed"):
                     raise _already_ran(holder, by_key=bool(key)) from None

@@ -45,8 +45,6 @@ pub enum Unproven {
     NoPinnedKey,
     /// It is signed with a key that does not lead to a pinned one.
     UntrustedKey,
-    /// It is signed with a further key that only an owner vouched for, while the person still had their earlier one.
-    UnconfirmedKey,
     /// It would have needed the person's trusted key, which was taken away without a trusted signature.
     KeyRemoved,
 }
@@ -58,7 +56,6 @@ impl Unproven {
             Self::NoSignature => "is not signed",
             Self::NoPinnedKey => "is signed, but no key was pinned",
             Self::UntrustedKey => "is signed with a key that does not lead to the pinned one",
-            Self::UnconfirmedKey => "is signed with a further key that the person has not confirmed",
             Self::KeyRemoved => {
                 "is not signed, and the person's key was taken away without a trusted signature"
             }
@@ -67,7 +64,7 @@ impl Unproven {
 
     /// Whether someone may have acted in the name of a person who signs.
     pub fn follows_a_break(self) -> bool {
-        matches!(self, Self::UntrustedKey | Self::UnconfirmedKey | Self::KeyRemoved)
+        matches!(self, Self::UntrustedKey | Self::KeyRemoved)
     }
 }
 
@@ -109,7 +106,7 @@ impl BreakEntry {
             BreakKind::Recovery => format!("The operator recovered ownership for {person}"),
             BreakKind::UnvouchedKey => format!("No trusted key vouched for the key {key} of {person}"),
             BreakKind::UnconfirmedKey => {
-                format!("The further key {key} of {person} counts on an owner's word alone")
+                format!("Only an owner has vouched for the further key {key} of {person}")
             }
             BreakKind::UnsignedRevocation => {
                 format!("The key {key} of {person} was revoked without a trusted signature")

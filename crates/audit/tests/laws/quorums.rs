@@ -130,7 +130,17 @@ fn an_approval_binds_all_that_the_call_says() {
 }
 
 #[test]
-fn only_the_requester_withdraws_and_only_what_is_open() {
+fn an_approver_or_an_owner_withdraws_what_is_approved() {
+    let asked = ruled(&[rule(1, "approval", json!({}))]).by("scout", paused_by(&[1], json!({})));
+    let withdrawn_by =
+        |person| asked.by("sam", decision("approved")).by(person, bare("approval.withdraw", "approval"));
+    withdrawn_by("sam").is_lawful();
+    withdrawn_by("morgan").is_lawful();
+    withdrawn_by("alex").breaks(LAW, "only the requester");
+}
+
+#[test]
+fn only_the_requester_withdraws_what_is_pending_and_nobody_what_has_ended() {
     let (log, withdrawal) = (pending(), || bare("approval.withdraw", "approval"));
     log.by("sam", flag("scout", "flag")).by("scout", withdrawal()).is_lawful();
     log.by("morgan", withdrawal()).breaks(LAW, "only the requester");

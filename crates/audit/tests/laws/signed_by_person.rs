@@ -143,9 +143,10 @@ fn a_key_signs_its_enrolment_and_a_further_one_waits_for_a_vouch() {
     let (log, stepping) = (with_spare(), json!({"action": "key.step_up", "subject": "$sam-token"}));
     let stepping = step("key.step_up", "sam-token", signed(SPARE, stepping));
     log.by("sam", stepping.clone()).breaks(LAW, "did not count");
-    for voucher in [SAM, MORGAN] {
-        log.by(voucher.0, about("key.vouch", voucher, SPARE)).by("sam", stepping.clone()).is_lawful();
-    }
+    log.by("sam", about("key.vouch", SAM, SPARE)).by("sam", stepping.clone()).is_lawful();
+    let on_an_owners_word = log.by("morgan", about("key.vouch", MORGAN, SPARE));
+    on_an_owners_word.by("sam", stepping.clone()).breaks(LAW, "did not count");
+    on_an_owners_word.by("morgan", about("key.revoke", MORGAN, SAM)).by("sam", stepping).is_lawful();
     log.by("sam", about("key.vouch", SAM, SAM)).breaks(LAW, "for itself");
     log.by("sam", about("key.vouch", SAM, MORGAN)).breaks(ActorHadAuthority, "lacked");
     keyed(&[]).by("sam", adding(SPARE)).breaks(LAW, "has vouched");

@@ -54,7 +54,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         decision: Decision,
     },
-    /// Take back a request of your own that is pending or approved
+    /// Take back a request of your own; as its approver or an owner, an approval that is not used yet
     Withdraw {
         /// Its id, or `me` if you have just one pending
         approval: String,

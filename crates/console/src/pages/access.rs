@@ -122,8 +122,11 @@ async fn personal(visit: &Visit) -> Result<Markup> {
 
 async fn groups(visit: &Visit) -> Result<Markup> {
     let page = visit.reading.groups(&visit.paging("groups", Order::Asc), &GroupFilter::default()).await?;
+    let state = visit.reading.rules()?.state;
+    let is_present = |member: &&Member| state.agents.get(member.user_id).is_some_and(|it| it.is_active());
     let entry = |group: &Group| {
-        let members = words::count(group.member_count.unwrap_or(group.members.len()), "member");
+        let present = state.access.group(group.id).map(|it| it.members(visit.now).filter(is_present).count());
+        let members = words::count(present.unwrap_or_default(), "member");
         row_to(
             format!("/console/access/groups/{}", group.id),
             html! { strong { (shown(&group.name)) } },

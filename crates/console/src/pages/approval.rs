@@ -54,7 +54,7 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
     let decision = if approval.status == ApprovalStatus::Pending {
         decision.pending(&rules)?
     } else {
-        decision.outcome()
+        decision.outcome()?
     };
     let body = html! {
         // At the top, since on a phone the buttons are in reach before the rest has been read.
@@ -81,6 +81,9 @@ async fn later_refusal(visit: &Visit, approval: &Approval) -> Option<Markup> {
 
 /// The digests come from the form, and so from the page that the person read.
 pub(crate) async fn act(visit: &Visit, fields: &Fields) -> Result<Command> {
+    if fields.action() == decision::WITHDRAW {
+        return Ok(Command::WithdrawApproval(visit.id()?, fields.body(&["reason"])?));
+    }
     let is_approval = fields.get("decision") == Some(Ruling::Approved.as_str());
     let approval = visit.reading.approval(visit.id()?).await?;
     // The rules would take the approval, and it would count once the agent is let go again.

@@ -13,7 +13,7 @@ pub(super) enum Standing {
     Unvouched,
     /// An admin made its invitation, and could have used that themselves.
     FromAdmin,
-    /// An owner vouched for it, and its holder, who has an earlier key, did not. It could be that owner's.
+    /// It is pending, although an owner vouched for it. It could be that owner's.
     Unconfirmed,
     Pending,
     Lapsed,
@@ -25,12 +25,11 @@ impl Standing {
         let state = visit.reading.rules()?.state;
         let is_trusted = |id| id == key.principal_id || state.agents.get(id).is_some_and(|it| it.is_owner());
         let is_from_admin = state.keys.get(key.id).is_some_and(|it| !it.minters.non_owners().all(is_trusted));
-        let is_unconfirmed = state.keys.get(key.id).is_some_and(|it| it.is_unconfirmed);
         Ok(match key.status {
             KeyStatus::Active if is_from_admin => Self::FromAdmin,
-            KeyStatus::Active if is_unconfirmed => Self::Unconfirmed,
             KeyStatus::Active if key.vouched_by.is_none() => Self::Unvouched,
             KeyStatus::Active => Self::Vouched,
+            KeyStatus::Pending if key.vouched_by.is_some() => Self::Unconfirmed,
             KeyStatus::Pending => Self::Pending,
             KeyStatus::Lapsed => Self::Lapsed,
             KeyStatus::Revoked => Self::Revoked,
@@ -50,9 +49,8 @@ impl Standing {
     pub(super) fn badge(self) -> Markup {
         match self {
             Self::Vouched | Self::Unvouched => badge(Tone::Good, "Works"),
-            Self::Unconfirmed => badge(Tone::Warn, "Unconfirmed"),
             Self::FromAdmin => badge(Tone::Warn, "Cannot approve yet"),
-            Self::Pending => badge(Tone::Warn, "Does not work yet"),
+            Self::Pending | Self::Unconfirmed => badge(Tone::Warn, "Does not work yet"),
             Self::Lapsed => badge(Tone::Bad, "Has stopped working"),
             Self::Revoked => badge(Tone::Plain, "Revoked"),
         }
@@ -66,11 +64,10 @@ impl Standing {
                 "It came through an admin. It approves once an owner has vouched for it, from the next sign-in on."
             }
             Self::Unconfirmed => {
-                "On an owner's word it signs in, but cannot approve or lift. Its holder confirms it with their earlier key, \
-                 or revokes that one if it is lost. If this one is not theirs, they revoke it."
+                "It works once its holder confirms it with their earlier key, or an owner revokes that one because it is lost."
             }
             Self::Pending => {
-                "An owner must vouch for it, or its holder confirm it with an earlier key if they have one."
+                "Its holder confirms it with their earlier key. If that is lost, an owner revokes it, and vouches for this one."
             }
             Self::Lapsed => "It came through someone who is no longer an admin. An owner can vouch for it.",
         }

@@ -78,7 +78,7 @@ impl Visit {
                 "You sign this with your SSH key, which a browser cannot use. Run: govledger {words} --sign-with KEY_FILE"
             ),
             (false, false) => {
-                "Your passkey was made for another address of this server. Add one here, and have an owner vouch for it."
+                "Your passkey was made for another address of this server. Add one here, and have an owner revoke the old one and vouch for the new."
                     .to_owned()
             }
         };

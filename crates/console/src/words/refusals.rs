@@ -59,7 +59,7 @@ pub(crate) fn refused_because(code: &str, reason: Option<&str>) -> Option<&'stat
             "It is decided already, by you or by someone else. The page shows how."
         }
         ("approval_not_usable", "expired") => "The request has expired.",
-        ("approval_not_usable", "withdrawn") => "Whoever asked has withdrawn the request.",
+        ("approval_not_usable", "withdrawn") => "The request was withdrawn.",
         ("approval_not_usable", "policy_changed") => "The request has ended, because its rules have changed.",
         ("approval_not_usable", "erased") => "What was asked has been erased, so it can only be rejected.",
         ("flag_not_open", _) => "That flag has been lifted already.",

@@ -138,8 +138,12 @@ fn comparison(case: &Case<'_>, asked_under: Version, predates_rotation: bool) ->
 }
 
 fn check_withdrawal(case: &Case<'_>) -> Holds {
-    let Request { terms, requester, .. } = open(case, case.event.subject_as())?;
-    require(case.caller.is(*requester), "only the requester withdraws")?;
+    let Request { terms, requester, approved_by, is_approved, .. } = open(case, case.event.subject_as())?;
+    let is_overseer = case.caller.is_owner() || approved_by.iter().any(|id| case.caller.is(*id));
+    require(
+        case.caller.is(*requester) || (*is_approved && is_overseer),
+        "only the requester withdraws, or once it is approved an approver or an owner",
+    )?;
     let credential = case.caller.actor.token_id.unwrap_or_default();
     let capability = case.state.credentials.capabilities.get(&credential.into());
     require(

@@ -67,12 +67,26 @@ impl Keys {
     pub(super) fn vouch(&mut self, id: KeyId, vouched: &KeyVouched, owners: &BTreeSet<PrincipalId>) {
         let Some(voucher) = self.find(&vouched.signature.key) else { return };
         let (mut minters, mut untrusted) = (voucher.minters.clone(), voucher.untrusted.clone());
-        if voucher.holder != vouched.principal_id {
+        let is_by_another = voucher.holder != vouched.principal_id;
+        if is_by_another {
             minters = minters.passed_on_by(voucher.holder, true);
             untrusted = minters.all() - owners;
         }
         if let Some(key) = self.live.get_mut(&id) {
-            (key.is_pending, key.is_vouched, key.minters, key.untrusted) = (false, true, minters, untrusted);
+            key.is_pending &= is_by_another;
+            (key.is_vouched, key.minters, key.untrusted) = (true, minters, untrusted);
+        }
+        self.fill_vacancy(vouched.principal_id);
+    }
+
+    /// If all of a person's keys are pending, the first by its id that an owner has vouched for ceases to be.
+    fn fill_vacancy(&mut self, person: PrincipalId) {
+        if self.held_by(person).any(|key| !key.is_pending) {
+            return;
+        }
+        let vouched = self.held.of(person).filter(|id| self.live.get(id).is_some_and(|key| key.is_vouched));
+        if let Some(key) = vouched.min().and_then(|id| self.live.get_mut(&id)) {
+            key.is_pending = false;
         }
     }
 
@@ -81,6 +95,7 @@ impl Keys {
             self.held.remove(key.holder, id);
             self.ids.remove(&key.fingerprint);
             self.known.insert(key.fingerprint, may_return.then_some(key.holder));
+            self.fill_vacancy(key.holder);
         }
     }
 

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use govledger_model::{Command, Digest, Problem, Timestamp};
+use govledger_model::{Command, Digest, Problem, ReceiptId, Timestamp};
 use govledger_rules::Caller;
 use govledger_store::{IdempotencyRow, Reader, Transaction};
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde_json::{Value, json, value::RawValue};
 use uuid::Uuid;
 
 use crate::auth::keys::{Keys, MasterKey};
@@ -29,6 +29,33 @@ struct Stored<Body> {
     request: Digest,
     created: bool,
     answer: Body,
+}
+
+/// What a rotation leaves of an answer.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Void {
+    named_receipt: Option<ReceiptId>,
+}
+
+impl Void {
+    fn of(body: &[u8]) -> Self {
+        serde_json::from_slice(body).unwrap_or_else(|_| {
+            let stored = serde_json::from_slice::<Value>(body).unwrap_or_default();
+            Self { named_receipt: ReceiptId::deserialize(&stored["answer"]["receipt"]["id"]).ok() }
+        })
+    }
+
+    fn problem(&self) -> Problem {
+        let hint = self.named_receipt.map_or("Look for it in the receipts".into(), |id| {
+            format!("The answer named the receipt {id}: see whether that is of this request")
+        });
+        let detail = format!(
+            "This Idempotency-Key was used before the master key was replaced, so its stored answer no longer counts. \
+             Nothing was done now. {hint}. Send the request with a new key only if it never took effect."
+        );
+        Problem::new(409, "idempotency_answer_void", &detail)
+    }
 }
 
 impl IdempotencyKey {
@@ -78,11 +105,8 @@ impl StoredAnswers {
     /// The answer that this key already has, or the refusal of another request under it.
     pub(crate) fn replay(&self, key: IdempotencyKey, command: &Command) -> Option<Result<Answer>> {
         let read = |body: &Vec<u8>| {
-            if body.is_empty() {
-                let detail = "This Idempotency-Key was used before the master key was replaced, so its stored answer no \
-                              longer counts. Nothing was done now. See in the receipts whether the request took effect, \
-                              and only if not, send it with a new key.";
-                return Err(Problem::new(409, "idempotency_answer_void", detail).into());
+            if let Ok(void) = serde_json::from_slice::<Void>(body) {
+                return Err(void.problem().into());
             }
             let stored: Stored<&RawValue> = serde_json::from_slice(body)?;
             if stored.request != key.request {
@@ -129,8 +153,10 @@ pub(crate) async fn void(
     let latest = now.plus_seconds(KEPT_SECONDS + CLOCKS_APART_SECONDS).micros();
     let renew = |company: Uuid, row: &IdempotencyRow| {
         let (old, new) = (old.for_company(company.into()), new.for_company(company.into()));
-        (row.expires_at <= latest && seal_of(row, &old) == *row.seal)
-            .then(|| sealed(new.next_answer_id(row.id), row.expires_at, Vec::new(), &new))
+        (row.expires_at <= latest && seal_of(row, &old) == *row.seal).then(|| {
+            let body = json!(Void::of(&row.body)).to_string().into_bytes();
+            sealed(new.next_answer_id(row.id), row.expires_at, body, &new)
+        })
     };
     Ok(transaction.replace_idempotency_records(renew).await?)
 }

@@ -384,7 +384,7 @@ commands:
     command consume_approval(id: ApprovalId) body: ConsumeApproval -> Approval
         = post("/approvals/{id}/consume").names_work()
         => ConsumeApproval(id, body) as ApprovalConsume of id;
-    /// Take back one's own request
+    /// Take back a request, or an approval that is not used yet
     command withdraw_approval(id: ApprovalId) body: WithOptionalReason -> Approval
         = post("/approvals/{id}/withdraw").sent_by(Senders::TokensAndCapabilities).names_work()
             .only_restricts().works_while_suspended()

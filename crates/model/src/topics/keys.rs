@@ -10,7 +10,7 @@ words! {
     /// Whether a key counts.
     KeyStatus {
         Active = "active",
-        /// Nobody has vouched for it yet, and its holder had another.
+        /// Its holder had another, and has not vouched for it. On an owner's vouch it counts once the others are revoked.
         Pending = "pending",
         /// It came through someone who may no longer give its holder a token. An owner can vouch for it.
         Lapsed = "lapsed",

@@ -85,7 +85,6 @@ fn basis(reason: Option<Unproven>) -> &'static str {
         None => "their signature, which leads to a pinned key",
         Some(Unproven::NoSignature) => "the server's word",
         Some(Unproven::NoPinnedKey) => "the server's word that the key is theirs",
-        Some(Unproven::UnconfirmedKey) => "an owner's word that the key is theirs",
         Some(Unproven::UntrustedKey | Unproven::KeyRemoved) => "the server's word, after a break",
     }
 }

@@ -1,8 +1,6 @@
 //! Whether a person signed exactly what their command does.
 
-use govledger_model::{
-    Action, Forbidden, KeyStatus, PrincipalId, Refusal, Ruling, Signature, Statement, Timestamp, limits,
-};
+use govledger_model::{Forbidden, KeyStatus, PrincipalId, Refusal, Signature, Statement, Timestamp, limits};
 use govledger_projections::{KeyRecord, State};
 
 use crate::engine::draft::Draft;
@@ -40,15 +38,7 @@ impl Caller<'_> {
         let key = self.state.keys.with_fingerprint(&signature.key).filter(|it| it.key.principal_id == signer);
         let key =
             key.ok_or(Refusal::SignatureInvalid("This key is not yours. Enrol it first, or use another."))?;
-        let lets_go_ahead = statement.decision == Some(Ruling::Approved)
-            || matches!(statement.action, Action::AgentLift | Action::AgentLiftAll);
         check_with(self.state, key, signature, statement, self.now)?;
-        require(
-            !(lets_go_ahead && key.is_unconfirmed),
-            Refusal::SignatureInvalid(
-                "Only an owner has vouched for this key. Confirm it with your earlier key, or revoke that one if it is lost.",
-            ),
-        )?;
         Ok(Some(signature.clone().into()))
     }
 }
@@ -64,7 +54,7 @@ pub(crate) fn check_with(
     match state.key_status(record) {
         KeyStatus::Active => Ok(()),
         KeyStatus::Pending => {
-            Err("This key is pending. Vouch for it with your other key, or ask an owner to.")
+            Err("This key is pending. Vouch for it with your earlier key. If that is lost, an owner revokes it and vouches for this one.")
         }
         KeyStatus::Lapsed => Err(
             "This key came through an admin who could no longer invite you. Ask an owner to vouch for it.",

@@ -121,10 +121,13 @@ pub(crate) fn decide(by: &Caller<'_>, draft: &mut Draft<'_>, id: ApprovalId, bod
     Ok(Reply::work(id))
 }
 
-/// The requester takes back a request that it has not used.
+/// The requester takes back a request that it has not used. So may an owner, or one who approved it, once it can no
+/// longer be rejected.
 pub(crate) fn withdraw(by: &Caller<'_>, draft: &mut Draft<'_>, id: ApprovalId) -> Ruled {
     let approval = find(by, draft, id)?;
-    require(by.is(approval.requested_by), Forbidden::NotAParty)?;
+    let has_approved = approval.approved_by.iter().chain(&approval.decided_by).any(|id| by.is(*id));
+    let is_overseer = approval.status != ApprovalStatus::Pending && (has_approved || by.is_owner());
+    require(by.is(approval.requested_by) || is_overseer, Forbidden::NotAParty)?;
     match check_usable(&approval, &[approval.request_digest], by.now) {
         Ok(()) | Err(Unusable::Pending) => draft.record_reasoned(id, Fact::ApprovalWithdraw(NoData {})),
         Err(ended) => return Err(Refusal::ApprovalNotUsable(ended)),

@@ -208,7 +208,7 @@ impl RecordIndex {
     }
 }
 
-/// Each record keeps its number, so the index stays as it is.
+/// Each record keeps its number, and so its side of the watermark.
 pub(super) async fn replace(
     transaction: &Transaction,
     renew: impl Fn(Uuid, &IdempotencyRow) -> Option<IdempotencyRow>,

@@ -35,8 +35,8 @@ impl Add {
         let statement = Statement::about_key(Action::KeyAdd, me.principal.id, fingerprint.clone());
         let body =
             AddKey { name, public_key: key.public_key.clone(), signature: signer.sign(statement).await? };
-        let call = session.client.add_key(&body);
-        let Some(mut added) = session.adding(&me, fingerprint).submit(call).await? else { return Ok(()) };
+        let adding = session.adding(&me, fingerprint).await?;
+        let Some(mut added) = adding.submit(session.client.add_key(&body)).await? else { return Ok(()) };
 
         // The key is enrolled, whatever becomes of the rest.
         if added.value.status == KeyStatus::Pending && !me.credential.invitation {
@@ -55,7 +55,9 @@ impl Add {
                     "Where your earlier key is, run `govledger key vouch {fingerprint} --mine --confirm`"
                 ),
             };
-            note!("It counts once someone vouches for it. {how}, or give its fingerprint to an owner.");
+            note!(
+                "It does not count yet. {how}. If your earlier key is lost, an owner revokes that, and vouches for this fingerprint."
+            );
         } else if added.vouched_by.is_none() {
             note!(
                 "Your lifts, and approvals such as of payments, now need it. Give its fingerprint to an owner to vouch for, or as an owner to your auditor."
@@ -64,8 +66,8 @@ impl Add {
         let path = quoted(key.path.display());
         if me.credential.invitation {
             note!(
-                "The invitation is used up, and an SSH key cannot sign in: you need a passkey or a token to go on. Ask an \
-                 owner or admin for a token, and run `govledger login --sign-with {path}`."
+                "The invitation is used up, and an SSH key cannot sign in: you need a passkey or a token to go on. If you \
+                 have no token, ask an owner or admin for one. Then run `govledger login --sign-with {path}`."
             );
         } else if !is_remembered {
             note!("You have no profile that could remember it, so pass `--sign-with {path}`.");

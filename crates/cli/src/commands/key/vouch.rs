@@ -1,7 +1,7 @@
 //! `key vouch`.
 
 use anyhow::{Result, bail};
-use govledger_model::{Action, Fingerprint, PrincipalId, Statement, WithSignature};
+use govledger_model::{Action, Fingerprint, Key, KeyStatus, PrincipalId, Statement, WithSignature};
 
 use super::{find, in_words};
 use crate::{
@@ -62,7 +62,13 @@ impl Vouch {
         }
         let body = WithSignature { signature: signer.sign(statement).await? };
         let call = session.client.vouch_for_key(key.id, &body);
-        session.change(call, |_| format!("Vouched for the key {}.", key.fingerprint)).await
+        let waits = " It stays pending until its holder confirms it with their earlier key. If that one is lost, revoke it, \
+                     and this one takes its place.";
+        let sentence = |vouched: &Key| {
+            let rest = if vouched.status == KeyStatus::Pending { waits } else { "" };
+            format!("Vouched for the key {}.{rest}", key.fingerprint)
+        };
+        session.change(call, sentence).await
     }
 }
 

@@ -8,6 +8,7 @@ use crate::{
     passkeys::signing,
 };
 
+pub(super) const WITHDRAW: &str = "withdraw";
 /// To fill in any of these asks for a standing approval.
 pub(super) const STANDING_FIELDS: [&str; 3] = ["expires_at", "max_amount", "any_arguments"];
 
@@ -58,8 +59,18 @@ impl Decision<'_> {
         Ok(card(if may_reject { "Your decision" } else { "Decision" }, body))
     }
 
-    pub(super) fn outcome(&self) -> Markup {
-        let Self { approval, names, .. } = *self;
+    pub(super) fn outcome(&self) -> Result<Markup> {
+        let Self { visit, approval, names, .. } = *self;
+        let may_withdraw = approval.status == ApprovalStatus::Approved
+            && visit.may(Command::WithdrawApproval(approval.id, Default::default()))?;
+        let form = visit.form(WITHDRAW);
+        let withdrawal = html! {
+            p {
+                "It is not used yet. Once you take it back, the call needs a new approval."
+                @if approval.standing_approval_id.is_some() { " Revoke its standing approval too, or that covers the call." }
+            }
+            (form.text("reason", "Reason (optional)"))
+        };
         let rejecter = approval.decided_by.filter(|_| approval.status == ApprovalStatus::Rejected);
         let mut approvers = approval.approved_by.clone();
         approvers.extend(
@@ -81,16 +92,17 @@ impl Decision<'_> {
                         (fact("Expired", "The rules that decide this call have changed, so the agent must ask again."))
                     }
                     (ApprovalStatus::Expired, None) => (fact("Expired", moment(approval.expires_at))),
-                    (ApprovalStatus::Withdrawn, None) => (fact("Withdrawn", "Whoever asked no longer wants it.")),
+                    (ApprovalStatus::Withdrawn, None) => (fact("Withdrawn", "It was taken back before it was used.")),
                     _ => {}
                 }
             }
+            @if may_withdraw { (form.drawer("Take it back", withdrawal, danger("Withdraw the approval"))) }
             div.buttons {
                 (self.next_request())
-                @if self.visit.sees_log() { a.button href={ "/console/receipts?subject_id=" (approval.id) } { "Its receipts" } }
+                @if visit.sees_log() { a.button href={ "/console/receipts?subject_id=" (approval.id) } { "Its receipts" } }
             }
         };
-        html! { section.card.foremost { h2 { "Outcome" } (body) } }
+        Ok(html! { section.card.foremost { h2 { "Outcome" } (body) } })
     }
 
     fn signatures(&self) -> Markup {

@@ -64,7 +64,7 @@ impl Assertion {
 #[serde(deny_unknown_fields)]
 pub struct KeyAdded {
     pub public_key: PublicKey,
-    /// The actor has a key already, so this one counts only once that or an owner's has vouched for it.
+    /// The actor has a key already, so this one counts only once that has vouched for it, or on an owner's vouch in its place.
     #[serde(default, skip_serializing_if = "crate::is_false")]
     pub pending: bool,
     pub signature: Box<Signature>,
