@@ -149,7 +149,7 @@ pub(crate) fn vouch(state: &mut State, event: &Event, vouched: &KeyVouched) {
     let KeyRecord { minters, original_minter_id, untrusted_minters, .. } = voucher;
     index::change(&mut state.keys.all, event.subject_as(), |it| {
         it.key.vouched_by = event.actor.id;
-        if event.actor.id == Some(vouched.principal_id) {
+        if it.key.status == KeyStatus::Pending && event.actor.id == Some(vouched.principal_id) {
             it.key.status = KeyStatus::Active;
         }
         (it.minters, it.original_minter_id, it.untrusted_minters) =

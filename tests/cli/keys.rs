@@ -213,7 +213,7 @@ fn an_invited_persons_decisions_are_doubted_until_an_owner_vouches() {
         morgan.types("audit log --trust own.pub").exits(3).says("cannot verify (trust)").says("key vouch");
     assert_eq!(
         row(&audit, "decisions"),
-        "decisions 1 leading to a pinned key, 2 on the server's word, 1 of them doubted"
+        "decisions 1 leading to a pinned key, 2 on the server's word (1 of these doubted)"
     );
     assert!(
         row(&audit, "  doubted")
@@ -232,8 +232,10 @@ fn an_invited_persons_decisions_are_doubted_until_an_owner_vouches() {
             && !page.contains("<i>Kim")
             && !page.contains("Verified")
     );
-    morgan.does("audit log --trust own.pub --since log/checkpoint").says("1 of them doubted");
+    morgan.does("audit log --trust own.pub --since log/checkpoint").says("1 of these doubted");
 
+    // It was lost meanwhile.
+    morgan.does(&format!("key revoke {fingerprint} --confirm")).says("approvals --status approved");
     morgan.does(&format!("key vouch {fingerprint} --confirm")).says("<i>Kim");
     morgan.does("export --update log");
     morgan.does("audit log --trust own.pub").says("2 leading to a pinned key, 1 on the server's word");

@@ -178,7 +178,7 @@ fn a_further_passkey_waits_for_a_vouch_and_a_revoked_one_signs_in_no_more() {
 
 #[test]
 #[ignore = "needs Chromium"]
-fn an_owner_who_has_only_a_passkey_changes_a_setting() {
+fn an_owner_who_has_only_a_passkey_changes_a_setting_and_erases_a_person() {
     let world = World::new().at_localhost();
     world.by_owner().post("/agents", json!({"name": "Ana", "role": "owner"})).is(201).named("ana");
     let browser = Browser::new(&world);
@@ -187,7 +187,28 @@ fn an_owner_who_has_only_a_passkey_changes_a_setting() {
     world.pass_seconds(3_600);
     browser.press("Settings").unfold("Change").choose("A request lasts", "4 h").press("Save");
     world.shows("/settings", json!({"approval_ttl_seconds": 14_400, "step_up_required": true}));
+
+    world.person("kim");
+    world.pass_seconds(3_600);
+    browser.open("/people/$kim").unfold("Erase their personal data").fill("Reason", "On request");
+    browser.tick("I know that this cannot be undone").press("Erase it").lacks("Kim");
     world.passes_audit();
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn no_standing_approval_is_offered_where_each_must_be_signed() {
+    let world = World::without_step_up();
+    with_scout(&world);
+    let browser = Browser::of(&world, "morgan");
+    for signed in [false, true] {
+        let approvers = json!({"count": 1, "signed": signed});
+        world.policy(
+            json!([{"action": "tool:refund", "class": "write", "mode": "approval", "approvers": approvers}]),
+        );
+        world.paused("scout", refund(100), "refund");
+        assert_eq!(browser.open("/approvals/$refund").text().contains("for a while"), !signed);
+    }
 }
 
 #[test]
@@ -316,4 +337,7 @@ fn passkeys_work_at_the_base_url_if_it_can_have_them_and_else_at_localhost() {
     let (user, database) = (Binary::new(), Database::new());
     let server = user.serve(&database, &["--base-url", "https://ledger.example"]);
     assert_eq!(block_on(directions(&server.url, "localhost:9")).unwrap(), "https://ledger.example");
+    let init = ["init", "--name=Acme", "--owner=Morgan", "--confirm", "--url", &server.url];
+    user.run(&[&init[..], &["--token", &database.root_token()]].concat()).exits(0);
+    user.run(&["console"]).exits(0).says("https://ledger.example/console/sign-in#");
 }

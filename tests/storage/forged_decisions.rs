@@ -162,6 +162,21 @@ fn a_colleague_whom_the_operator_makes_an_owner_passes_no_trust_on() {
 }
 
 #[test]
+fn a_vouch_for_a_key_that_was_lost_before_covers_its_decisions_and_revives_nothing() {
+    let (world, lost) = (scene(), ("lee", "lost"));
+    world.has_key("lee", "lost").approve_with(lost, "large").is(200);
+    world.by_owner().post("/keys/$lost/revoke", world.about_key("key.revoke", (OWNER, "desk"), lost)).is(200);
+    audit_forged(&world, |_, _| {}).exits(3);
+    world.vouch((OWNER, "desk"), lost).is(200).has(json!({"status": "revoked"}));
+    let report = audit_forged(&world, |_, _| {}).exits(0).json();
+    assert!(world.matches(&report, &json!({"unsigned_decisions": [], "trust_breaks": []})), "{report}");
+    world
+        .paused("scout", payment(7), "later")
+        .approve_with(lost, "later")
+        .is_refused(403, "signature_invalid");
+}
+
+#[test]
 fn nor_can_such_a_colleague_take_a_key_away_unnoticed() {
     let world = scene();
     world.by_owner().post("/owners", with(because(), json!({"user_id": "$sam"}))).is(201);

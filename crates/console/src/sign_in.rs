@@ -31,18 +31,22 @@ pub const LINKS_PATH: &str = "/console/links";
 pub struct Link {
     /// Relative to the server. Its secret is in the fragment, which a browser sends to no server or proxy.
     pub path: String,
+    /// Where passkeys work, if the server has a public address.
+    pub origin: Option<String>,
     /// When it stops working.
     pub expires_at: Timestamp,
 }
 
-pub(crate) async fn issue_link(State(ledger): State<Ledger>, headers: HeaderMap) -> Response {
-    let credentials = guard::text(&headers, "authorization").and_then(|text| text.split_once(' '));
+pub(crate) async fn issue_link(State(ledger): State<Ledger>, request: Parts) -> Response {
+    let credentials = guard::text(&request.headers, "authorization").and_then(|text| text.split_once(' '));
     let token = credentials
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
         .map_or("", |(_, token)| token);
     match session_for_token(&ledger, token.trim(), SessionKind::Link).await {
         Ok(Session { secret, expires_at }) => {
-            (StatusCode::CREATED, Json(Link { path: format!("{PATH}#{secret}"), expires_at })).into_response()
+            let origin = Some(Site::of(&request)).filter(|site| !site.is_local()).map(|site| site.origin);
+            (StatusCode::CREATED, Json(Link { path: format!("{PATH}#{secret}"), origin, expires_at }))
+                .into_response()
         }
         Err(Failure(problem)) => {
             let status = StatusCode::from_u16(problem.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);

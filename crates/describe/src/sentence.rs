@@ -103,6 +103,12 @@ impl Description<'_> {
                     if it.pending { ", which waits for someone to vouch for it" } else { "" }
                 )
             }
+            Fact::KeyVouch(it) if event.actor.id == Some(it.principal_id) => {
+                format!("{actor} confirmed a key of their own")
+            }
+            Fact::KeyRevoke(it) if event.actor.id == Some(it.principal_id) => {
+                format!("{actor} revoked a key of their own")
+            }
             Fact::KeyVouch(it) => format!("{actor} vouched for a key of {}", self.name(it.principal_id)),
             Fact::KeyRevoke(it) => format!("{actor} revoked a key of {}", self.name(it.principal_id)),
             Fact::TokenIssue(it) => {

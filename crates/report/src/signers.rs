@@ -25,7 +25,7 @@ impl<'a> Signers<'a> {
         }
         let doubted = match self.doubted().len() {
             0 => String::new(),
-            doubted => format!(", {} of them doubted", count(doubted)),
+            doubted => format!(" ({} of these doubted)", count(doubted)),
         };
         let hidden = match trusted.iter().filter(|it| it.use_not_compared).count() {
             0 => String::new(),

@@ -18,8 +18,8 @@ pub(crate) async fn run(session: &Session<'_>) -> Result<()> {
     if session.options.dry_run {
         return output::json(&request_of(&call));
     }
-    let Link { path, expires_at } = call.await?.value;
-    let url = format!("{}{path}", at_localhost(session.client.server()));
+    let Link { path, origin, expires_at } = call.await?.value;
+    let url = format!("{}{path}", origin.unwrap_or_else(|| at_localhost(session.client.server())));
     if session.options.json {
         return output::json(&json!({"url": url, "expires_at": expires_at}));
     }

@@ -97,10 +97,16 @@ async fn revoke(session: &Session<'_>, given: &str, because: MaybeBecause) -> Re
             key.principal_id
         );
     }
+    if key.status == KeyStatus::Active {
+        note!(
+            "Approvals that it signed hold until they are used or withdrawn: see `govledger approvals --status approved`."
+        );
+    }
     session.announce(&revoked, &format!("Revoked the key {}.", key.fingerprint))
 }
 
-/// The key, not revoked, that has this fingerprint, id, handle or name. Its fingerprint is worked out here.
+/// The key that has this fingerprint, id, handle or name: a revoked one only by its fingerprint, and if no other has it.
+/// Its fingerprint is worked out here.
 async fn find(session: &Session<'_>, given: &str) -> Result<Key> {
     let (given, mut keys) = (given.trim(), session.client.keys().all().await?);
     let wanted = given.to_lowercase();
@@ -112,10 +118,13 @@ async fn find(session: &Session<'_>, given: &str) -> Result<Key> {
             [Some(key.id.to_string()), Some(handle(key.id)), name].contains(&Some(wanted.clone()))
         }
     };
-    keys.retain(|key| key.status != KeyStatus::Revoked && is_meant(key));
+    keys.retain(is_meant);
+    let last_revoked = keys.last().filter(|_| given.starts_with("SHA256:")).cloned();
+    keys.retain(|key| key.status != KeyStatus::Revoked);
+    keys.extend(last_revoked.filter(|_| keys.is_empty()));
     let key = match keys.as_slice() {
         [] => bail!(
-            "you can see no key `{given}` that is not revoked. Give its fingerprint, as `govledger key list` shows it"
+            "you can see no key `{given}`, or it is revoked. Give its fingerprint, as `govledger key list` shows it"
         ),
         [key] => key.clone(),
         several => {

@@ -140,6 +140,7 @@ fn entry(visit: &Visit, key: &Key, names: &Names) -> Result<Markup> {
             }
             div.drawers {
                 @if awaits && has_key { (vouching(visit, key, names)?) }
+                @if standing == Standing::Revoked && key.vouched_by.is_none() && visit.is_owner() && has_key { (late_vouching(visit, key, names)) }
                 @if may_revoke { (revocation(visit, key)) }
             }
         }
@@ -163,11 +164,22 @@ fn vouching(visit: &Visit, key: &Key, names: &Names) -> Result<Markup> {
     Ok(form.drawer("Vouch for it", advice, primary("The fingerprints match")))
 }
 
+fn late_vouching(visit: &Visit, key: &Key, names: &Names) -> Markup {
+    let advice = html! {
+        p {
+            "Nobody vouched for this key, so an audit doubts what it signed. Vouch only if " (names.of(key.principal_id))
+            " tells you that it was theirs, and that they made each of those decisions. It stays revoked."
+        }
+    };
+    visit.form_for("vouch", key.id).drawer("Vouch for what it signed", advice, primary("It was theirs"))
+}
+
 fn revocation(visit: &Visit, key: &Key) -> Markup {
     let form = visit.form_for("revoke-key", key.id);
     let is_last = |it: &Key| it.id == key.id || it.status != KeyStatus::Active;
     let controls = html! {
         p { "It stops working for good, and other sign-ins that were made with it end. What it has signed stays valid." }
+        p { "If it was in the wrong hands, also take back " a href="/console/approvals?show=all" { "the approvals" } " that are not used yet." }
         @if visit.is(key.principal_id) && key.status == KeyStatus::Active && visit.me.keys.iter().all(is_last) {
             p.notice.warn { "This is your only key. Add another first, or you will need a token or a new invitation to sign in." }
         }

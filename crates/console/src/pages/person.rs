@@ -46,7 +46,7 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
                 (delegations)
             }
             div {
-                (role) (grants) (departure) (renaming(visit, &person)?)
+                (role) (grants) (departure) (renaming(visit, &person)?) (erasure(visit))
                 p.links {
                     @if visit.sees_log() || visit.is(person.id) { a href={ "/console/receipts?actor_id=" (person.id) } { "What they did" } }
                     @if visit.sees_log() { a href={ "/console/receipts?subject_id=" (person.id) } { "What was done to them" } }
@@ -74,6 +74,10 @@ pub(crate) async fn act(visit: &Visit, fields: &Fields) -> Result<Command> {
             fields
                 .body_with(&["reason"], json!({"user_id": id, "resolve_i1": switch::resolution(fields)}))?,
         ),
+        "erase" => {
+            fields.required::<String>("for_good")?;
+            Command::Erase(fields.body_with(&["reason"], json!({"principal_id": id}))?)
+        }
         "reset" => Command::ResetTotp(id),
         "deprovision" => {
             let successor = visit.chosen(fields, "successor_id", &[Among::People]).await?;
@@ -111,4 +115,17 @@ fn renaming(visit: &Visit, person: &Agent) -> Result<Markup> {
             (form.drawer("Correct the name", html! { (form.version(person.version)) (form.text("name", "Name").required()) }, primary("Save the name")))
         }
     })
+}
+
+fn erasure(visit: &Visit) -> Markup {
+    let form = visit.form("erase");
+    let controls = html! {
+        p {
+            "This removes their name, and all text of the events by or about them. Ids, times, actions and amounts stay, "
+            "and the log still verifies. Backups and earlier exports keep the text."
+        }
+        (form.reason().hint("It can never be erased, so name no person in it."))
+        (form.checkbox("for_good", "I know that this cannot be undone", "yes").required())
+    };
+    html! { @if visit.is_owner() { div.alarming { (form.drawer("Erase their personal data", controls, danger("Erase it"))) } } }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use govledger_model::UpdateSettings;
+use govledger_model::{Currency, UpdateSettings};
 use serde_json::{Value, json};
 
 use super::prelude::*;
-use crate::fields::DAY_SECONDS;
+use crate::fields::{DAY_SECONDS, flawed_because};
 
 const MINUTE: u64 = 60;
 const HOUR: u64 = 3_600;
@@ -24,7 +24,7 @@ enum Values {
     Switch,
     Seconds(&'static [u64]),
     Count(&'static [u64]),
-    Text,
+    Currency,
 }
 
 const SETTINGS: [Setting; 8] = [
@@ -44,7 +44,7 @@ const SETTINGS: [Setting; 8] = [
     Setting {
         name: "transfer_window_seconds",
         title: "A handover waits",
-        meaning: "So long can the new owner of an agent answer, and an agent go on whose owner has left.",
+        meaning: "The time to accept an agent. One whose owner has left is suspended if nobody takes it over by then.",
         values: Values::Seconds(&[HOUR, DAY_SECONDS, 3 * DAY_SECONDS, 7 * DAY_SECONDS, 30 * DAY_SECONDS]),
     },
     Setting {
@@ -63,7 +63,7 @@ const SETTINGS: [Setting; 8] = [
         name: "currency",
         title: "Currency",
         meaning: "The unit of all amounts, such as EUR. It cannot change while a limit, a budget or a request has one.",
-        values: Values::Text,
+        values: Values::Currency,
     },
     Setting {
         name: "presence_timeout_seconds",
@@ -99,7 +99,14 @@ pub(crate) async fn act(_: &Visit, fields: &Fields) -> Result<Command> {
     let value = match values {
         Values::Switch => json!(fields.required::<bool>(name)?),
         Values::Seconds(_) | Values::Count(_) => json!(fields.required::<u64>(name)?),
-        Values::Text => json!(fields.required::<String>(name)?.to_uppercase()),
+        Values::Currency => {
+            let code = fields.required::<String>(name)?.to_uppercase().parse::<Currency>();
+            json!(code.map_err(|_| flawed_because(
+                name,
+                Flaw::Invalid,
+                "Give its three letters, such as EUR."
+            ))?)
+        }
     };
     Ok(Command::UpdateSettings(fields.body_with(&[], json!({*name: value}))?))
 }
@@ -118,7 +125,7 @@ impl Setting {
                 let all = BTreeSet::from_iter(offered.iter().copied().chain(present.as_u64()));
                 choice(all.into_iter().map(Value::from).collect())
             }
-            Values::Text => form.text(self.name, self.title).required(),
+            Values::Currency => form.text(self.name, self.title).required(),
         };
         html! {
             (row(html! { strong { (self.title) } }, self.meaning, badge(Tone::Plain, self.in_words(present))))
@@ -132,7 +139,7 @@ impl Setting {
             Values::Switch => if *value == true { "Yes" } else { "No" }.to_owned(),
             Values::Seconds(_) => words::duration(number),
             Values::Count(_) => words::number(number),
-            Values::Text => value.as_str().unwrap_or_default().to_owned(),
+            Values::Currency => value.as_str().unwrap_or_default().to_owned(),
         }
     }
 }

@@ -56,7 +56,7 @@ pub(super) fn of_refusal(refused: &Refused) -> String {
             Some(SuspensionReason::Flagged) | None => "the agent is suspended",
         },
         ("not_found", _) => "there is no such thing that they may see",
-        ("step_up_required", _) => "it needs an authenticator's code",
+        ("step_up_required", _) => "it needs confirming by a key or a code",
         ("step_up_failed", _) => "the code was wrong or used",
         ("signature_required", _) => "it needs their signature",
         ("signature_invalid", _) => "the signature did not count",

@@ -33,7 +33,8 @@ pub(super) fn check(case: &Case<'_>) -> Holds {
         Signed::StepUp => (Statement { subject: event.subject, ..own }, true),
         Signed::SignIn => (Statement::of(event.action()), true),
         Signed::Vouch(holder) => {
-            let key = changed_key(case, holder)?;
+            let ended = state.keys.ended.get(&event.subject_as()).filter(|key| key.holder == holder);
+            let key = ended.map_or_else(|| changed_key(case, holder), Ok)?;
             require(
                 event.fact.signature().is_some_and(|it| it.key != key.fingerprint),
                 "a key vouches for itself",

@@ -24,6 +24,8 @@ pub(crate) struct Key {
 pub(crate) struct Keys {
     /// The keys that no event has ended.
     pub(crate) live: BTreeMap<KeyId, Key>,
+    /// They can still be vouched for.
+    pub(crate) ended: BTreeMap<KeyId, Key>,
     ids: BTreeMap<Fingerprint, KeyId>,
     held: Relation<PrincipalId, KeyId>,
     /// For each key that was ever added, who may add it again.
@@ -94,8 +96,9 @@ impl Keys {
         if let Some(key) = self.live.remove(&id) {
             self.held.remove(key.holder, id);
             self.ids.remove(&key.fingerprint);
-            self.known.insert(key.fingerprint, may_return.then_some(key.holder));
+            self.known.insert(key.fingerprint.clone(), may_return.then_some(key.holder));
             self.fill_vacancy(key.holder);
+            self.ended.insert(id, key);
         }
     }
 

@@ -13,8 +13,6 @@ use crate::engine::signatures::check_statement;
 use crate::topics::tokens;
 use crate::{Caller, Ruled, require};
 
-const REVOKED: Refusal = Refusal::Conflict("This key is revoked.");
-
 /// Whoever could mint a person's token mints one that can only enrol a key.
 pub(crate) fn invite(by: &Caller<'_>, draft: &mut Draft<'_>, id: PrincipalId) -> Ruled {
     let person = by.agent(id)?;
@@ -78,10 +76,10 @@ pub(crate) fn add(by: &Caller<'_>, draft: &mut Draft<'_>, body: &AddKey) -> Rule
     Ok(Reply::Key(id).created())
 }
 
-/// An owner, or the holder with another key, signs that a key is the holder's.
+/// An owner, or the holder with another key, signs that a key is the holder's. A revoked one stays so, and an audit then
+/// trusts what it had signed.
 pub(crate) fn vouch(by: &Caller<'_>, draft: &mut Draft<'_>, id: KeyId, body: &WithSignature) -> Ruled {
     let KeyRecord { key, .. } = find(by, id)?;
-    require(key.status != KeyStatus::Revoked, REVOKED)?;
     require(
         body.signature.key != key.fingerprint,
         Refusal::SignatureInvalid("A key cannot vouch for itself."),
@@ -103,7 +101,7 @@ pub(crate) fn revoke(by: &Caller<'_>, draft: &mut Draft<'_>, id: KeyId, body: &R
     if is_guarded && !by.has_key() && !by.is(key.principal_id) {
         by.require_step_up()?;
     }
-    require(key.status != KeyStatus::Revoked, REVOKED)?;
+    require(key.status != KeyStatus::Revoked, Refusal::Conflict("This key is revoked."))?;
     let statement = Statement::about_key(Action::KeyRevoke, key.principal_id, key.fingerprint.clone());
     let signature = by.signed(draft, statement, body.signature.as_deref(), is_guarded && by.has_key())?;
     let ends = |token: &&Token| by.actor().token_id != Some(token.id.0);

@@ -206,9 +206,12 @@ fn can_stand(visit: &Visit, approval: &Approval, rules: &[PolicyRule]) -> Result
         return Ok(false);
     }
     let mut with_one_quorum = approval.clone();
-    for quorum @ Quorum { count, .. } in approval.quorums() {
+    for quorum @ Quorum { count, signed, .. } in approval.quorums() {
         with_one_quorum.approvers = vec![quorum];
-        if count > 1 || visit.reading.rules()?.require_decider(&with_one_quorum, Ruling::Approved).is_err() {
+        if count > 1
+            || signed
+            || visit.reading.rules()?.require_decider(&with_one_quorum, Ruling::Approved).is_err()
+        {
             return Ok(false);
         }
     }

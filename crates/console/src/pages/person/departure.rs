@@ -20,7 +20,7 @@ pub(super) async fn card(visit: &Visit, person: &Agent) -> Result<Markup> {
         }
         @if visit.is(person.id) { p.notice.warn { "This is you. You will be signed out, and cannot come back by yourself." } }
         (certain)
-        p.hint { "A call that they have approved can still be made. To prevent that, flag its agent." }
+        p.hint { "A call that they have approved can still be made. To prevent that, an owner takes the approval back, or flags its agent." }
         (form.picker("successor_id", "Offer their agents to", &people, "The longest-serving admin"))
         @if let Some(wider) = wider {
             (form.checkbox("revoke_minted", "Also revoke the tokens that they gave to others as an owner", "yes")

@@ -17,7 +17,10 @@ pub(super) async fn card(visit: &Visit, person: &Agent) -> Result<Markup> {
     let may_reset = has_app && !visit.is(person.id) && visit.may(Command::ResetTotp(person.id))?;
     let (form, reset) = (visit.form("token"), visit.form("reset"));
     let expiry = html! { (form.date("expires_at", "Last day (optional)").hint("If blank, 90 days from now. At most a year.")) };
-    let lost = html! { p { "Their authenticator stops working, and they can set up a new one." } };
+    let lost = html! {
+        p { "Its codes stop working, and they can set up a new one." }
+        p.notice.warn { "If their phone is lost, also revoke its passkey and its sign-ins on this page. Until then it can still approve." }
+    };
     let if_none = match visit.reading.rules()?.state.has_passkey(person.id) {
         true => "None. They sign in with their passkey.",
         false => "They have no token, and no passkey that works yet.",
@@ -26,7 +29,7 @@ pub(super) async fn card(visit: &Visit, person: &Agent) -> Result<Markup> {
         (visit.list("tokens", entries, &page.next_cursor, if_none))
         div.drawers {
             @if may_give { (form.drawer("Give a token", expiry, primary("Make the token"))) }
-            @if may_reset { (reset.drawer("They lost their phone", lost, danger("Remove their authenticator"))) }
+            @if may_reset { (reset.drawer("Their authenticator app is lost", lost, danger("Remove their authenticator"))) }
         }
     };
     Ok(crate::ui::card("Tokens", body))
