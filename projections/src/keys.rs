@@ -159,12 +159,11 @@ pub(crate) fn vouch(state: &mut State, event: &Event, vouched: &KeyVouched) {
 }
 
 /// A further key that an owner vouched for could be that owner's. So it counts only in place of the person's earlier
-/// ones, whose end they cannot miss.
+/// ones, whose end they cannot miss, and only if no other waits for that place.
 fn succeed(keys: &mut Keys, holder: PrincipalId) {
     let has_none = keys.held_by(holder).all(|it| it.key.status == KeyStatus::Pending);
-    let successor =
-        keys.held_by(holder).find(|it| has_none && it.key.vouched_by.is_some()).map(|it| it.key.id);
-    if let Some(id) = successor {
+    let vouched = keys.held_by(holder).filter(|it| has_none && it.key.vouched_by.is_some());
+    if let [id] = Vec::from_iter(vouched.map(|it| it.key.id))[..] {
         index::change(&mut keys.all, id, |it| it.key.status = KeyStatus::Active);
     }
 }

@@ -117,6 +117,19 @@ fn a_counter_must_rise_unless_it_is_always_zero() {
 }
 
 #[test]
+fn erasing_a_person_takes_what_others_wrote_about_their_keys() {
+    let world = World::new();
+    world.person("ana").has_key("ana", "phone");
+    world.by_owner().post("/keys/$phone/revoke", json!({"reason": "Ana Lima's phone was stolen"})).is(200);
+    let is_told =
+        || std::fs::read_to_string(world.export().path().join("texts.jsonl")).unwrap().contains("Lima");
+    assert!(is_told());
+    world.by_owner().post("/erasures", with(because(), json!({"principal_id": "$ana"}))).is(201);
+    assert!(!is_told());
+    world.passes_audit();
+}
+
+#[test]
 fn an_inviter_who_kept_the_link_gets_no_key_in_behind_the_persons_code() {
     let world = World::new();
     world.admin("sam").step_up("sam");

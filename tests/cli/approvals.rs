@@ -78,6 +78,9 @@ fn an_owner_remembers_an_approval_and_revokes_it() {
     let decided =
         morgan.json("approval approve $email --remember 7d --max-amount 50 --free subject --confirm");
     world.name("standing", decided["standing_approval_id"].as_str().unwrap());
+    morgan
+        .does("approval withdraw $email --confirm")
+        .says(&format!("approval revoke {}", world.id("standing")));
     let email =
         |arguments| format!("call send_email --resource dana --amount 50 --arguments {arguments} --confirm");
     scout.does(&email(r#"{"subject":"Bye"}"#)).says("by a standing approval");

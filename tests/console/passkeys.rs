@@ -220,6 +220,8 @@ fn a_person_is_asked_about_a_further_key_that_an_owner_added_and_vouched_for() {
     browser.open("").sign_in("sam").shows("An owner will ask for your key's fingerprint");
     world.has_key("sam", "morgans").vouch(("morgan", "desk"), ("sam", "morgans")).is(200);
     browser.open("").press("A further key was added in your name").shows("Does not work yet");
+    browser.run("document.querySelectorAll('details').forEach((it) => it.open = true)");
+    browser.shows("Morgan vouched for the key SHA256:").lacks("This is your only key");
 }
 
 #[test]

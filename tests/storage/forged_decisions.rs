@@ -189,17 +189,20 @@ fn nor_can_such_a_colleague_take_a_key_away_unnoticed() {
 }
 
 #[test]
-fn a_further_key_that_only_the_pinned_owner_vouched_for_is_listed_until_its_holder_confirms_it() {
-    let world = scene();
+fn the_one_key_that_waits_on_an_owners_word_replaces_a_lost_one_without_a_break() {
+    let (world, owner) = (scene(), (OWNER, "desk"));
     let breaks = || audit_forged(&world, |_, _| {}).exits(0).json()["trust_breaks"].clone();
-    for key in ["owners", "owners-second"] {
-        world.has_key("sam", key).vouch((OWNER, "desk"), ("sam", key)).is(200);
+    for key in ["owners", "new-phone"] {
+        world.has_key("sam", key).vouch(owner, ("sam", key)).is(200);
     }
-    world.vouch(("sam", "owners-second"), ("sam", "owners")).is_refused(403, "signature_invalid");
-    let unconfirmed = json!({"kind": "unconfirmed_key", "person": {"name": "Sam"}});
-    assert!(world.matches(&breaks(), &json!([unconfirmed, unconfirmed])), "{}", breaks());
-    world.vouch(SAM, ("sam", "owners")).is(200);
-    assert!(world.matches(&breaks(), &json!([unconfirmed])), "{}", breaks());
+    world.by_owner().post("/keys/$phone/revoke", world.about_key("key.revoke", owner, SAM)).is(200);
+    // Neither takes its place while both wait, and one that never counted binds nobody.
+    world.by("sam").get("/keys?principal_id=$sam&status=active").lists(json!([]));
+    assert_eq!(breaks(), json!([]));
+    world.by("sam").post("/keys/$owners/revoke", json!({})).is(200);
+    world.has_key("sam", "laptop").vouch(("sam", "new-phone"), ("sam", "laptop")).is(200);
+    world.approve_with(("sam", "laptop"), "large").is(200);
+    assert_eq!(breaks(), json!([]));
 }
 
 #[test]

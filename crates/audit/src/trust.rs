@@ -6,7 +6,7 @@
 
 mod entries;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 use govledger_laws::Laws;
 use govledger_model::{
@@ -20,8 +20,6 @@ struct Enrolment {
     holder: PrincipalId,
     key: Fingerprint,
     added: (Seq, Timestamp),
-    /// Whether it was a first key, or someone has vouched for it.
-    has_counted: bool,
     revoked: Option<Revocation>,
 }
 
@@ -44,8 +42,6 @@ type Trusted<'a> = BTreeMap<&'a Fingerprint, bool>;
 pub(crate) struct Trust {
     enrolments: BTreeMap<KeyId, Enrolment>,
     vouches: BTreeMap<Fingerprint, Vec<Vouch>>,
-    /// The keys that were added beside another, until one that is not among these has vouched for them.
-    unconfirmed: BTreeSet<Fingerprint>,
     /// The action, the amount and whether the class defaults to `deny`, for each pending request.
     requests: HashMap<ApprovalId, (String, Option<u64>, bool)>,
     /// Each with whether a person who has a key must sign it.
@@ -100,17 +96,11 @@ impl Trust {
             }
             Fact::KeyAdd(it) => {
                 let (key, added) = (it.signature.key.clone(), (event.seq, event.at));
-                let enrolment =
-                    Enrolment { holder: actor, key, added, has_counted: !it.pending, revoked: None };
-                self.unconfirmed.extend(it.pending.then(|| it.signature.key.clone()));
+                let enrolment = Enrolment { holder: actor, key, added, revoked: None };
                 self.enrolments.insert(event.subject_as(), enrolment);
             }
             Fact::KeyVouch(it) => {
-                let Some(enrolment) = self.enrolments.get_mut(&event.subject_as()) else { return };
-                enrolment.has_counted = true;
-                if enrolment.holder == actor && !self.unconfirmed.contains(&it.signature.key) {
-                    self.unconfirmed.remove(&enrolment.key);
-                }
+                let Some(enrolment) = self.enrolments.get(&event.subject_as()) else { return };
                 self.vouches.entry(it.signature.key.clone()).or_default().push(Vouch {
                     key: enrolment.key.clone(),
                     is_for_another: enrolment.holder != actor,
@@ -155,13 +145,10 @@ impl Trust {
         // When each trusted key of a person began to bind them, and when a trusted signature ended that.
         let mut bound = BTreeMap::<PrincipalId, BTreeMap<&Fingerprint, (Seq, Seq)>>::new();
         let mut breaks = self.recoveries.clone();
-        for it in self.enrolments.values().filter(|it| it.has_counted) {
+        for (_, it) in self.enrolments.iter().filter(|(id, _)| laws.has_counted(**id)) {
             if !trusted.contains_key(&it.key) {
                 breaks.push(entry(it.added, BreakKind::UnvouchedKey, it.holder, Some(&it.key)));
                 continue;
-            }
-            if self.unconfirmed.contains(&it.key) && !pinned.contains(&it.key) {
-                breaks.push(entry(it.added, BreakKind::UnconfirmedKey, it.holder, Some(&it.key)));
             }
             let span = bound.entry(it.holder).or_default().entry(&it.key).or_insert((it.added.0, Seq::MAX));
             span.0 = span.0.min(it.added.0);

@@ -101,7 +101,7 @@ pub(crate) async fn submit(State(ledger): State<Ledger>, request: Request) -> Re
         Err(failure) if failure.is(&Refusal::Unauthenticated) => {
             let why = match secret.contains('#') {
                 _ if fields.has(passkeys::FIELD) => {
-                    "That passkey does not work here. It may be revoked, or still wait for someone to vouch for it."
+                    "That passkey does not work here. It may be revoked, or still wait to be confirmed with your earlier key, or to take its place."
                 }
                 _ if secret.is_empty() => "Signing in with a passkey needs JavaScript.",
                 true => "That link has been used, or has expired. Run “govledger console” for a new one.",

@@ -100,7 +100,7 @@ impl Description<'_> {
                 let kind = if it.public_key.passkey.is_some() { "a passkey" } else { "an SSH key" };
                 format!(
                     "{actor} added {kind}{}",
-                    if it.pending { ", which waits for someone to vouch for it" } else { "" }
+                    if it.pending { ", which waits to be confirmed" } else { "" }
                 )
             }
             Fact::KeyVouch(it) if event.actor.id == Some(it.principal_id) => {

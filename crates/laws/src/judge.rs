@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use govledger_model::{ApprovalId, Event, Fact, Seq};
+use govledger_model::{ApprovalId, Event, Fact, KeyId, Seq};
 
 use crate::{
     Entry, Law,
@@ -84,6 +84,12 @@ impl Laws {
     /// Whether an erased, redacted or masked text hides if a call made under this approval was the approved one.
     pub fn could_not_compare(&self, approval: ApprovalId) -> bool {
         self.uncompared.contains(&approval)
+    }
+
+    /// Whether a key was ever more than pending.
+    pub fn has_counted(&self, id: KeyId) -> bool {
+        let keys = &self.state.keys;
+        keys.live.get(&id).or(keys.ended.get(&id)).is_some_and(|key| !key.is_pending)
     }
 
     /// How many tool calls, allowed or paused, each law had to judge without a text that could have mattered.

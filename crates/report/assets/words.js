@@ -98,7 +98,7 @@ function wordsFor(entries) {
       if (action === 'action.correct') return [actor(entry), ' corrected the cost of ', tool, ` from ${old} to ${now}`, reason];
       return [actor(entry), ' reported that ', tool, ' ', exact(data.outcome), data.amount != null && `, and ${now} counts for it`, overrun];
     }
-    if (action === 'key.add') return [actor(entry), ` added ${kindOfKey(entry)}`, data.pending && ', which waits for someone to vouch for it'];
+    if (action === 'key.add') return [actor(entry), ` added ${kindOfKey(entry)}`, data.pending && ', which waits to be confirmed'];
     if (action === 'key.vouch') return [actor(entry), ' vouched for a key of ', name(data.principal_id)];
     if (action === 'key.revoke') return [actor(entry), ' revoked a key of ', name(data.principal_id), reason];
     return [actor(entry), ' did ', exact(action), named(subject) && [' on ', name(subject)], signed(entry), reason];

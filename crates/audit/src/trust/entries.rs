@@ -92,8 +92,6 @@ pub enum BreakKind {
     Recovery,
     /// No trusted key vouched for this key.
     UnvouchedKey,
-    /// The person had a key, and never vouched for this further one. It could be that of the owner who did.
-    UnconfirmedKey,
     /// This trusted key was revoked without a trusted signature.
     UnsignedRevocation,
 }
@@ -105,9 +103,6 @@ impl BreakEntry {
         match self.kind {
             BreakKind::Recovery => format!("The operator recovered ownership for {person}"),
             BreakKind::UnvouchedKey => format!("No trusted key vouched for the key {key} of {person}"),
-            BreakKind::UnconfirmedKey => {
-                format!("Only an owner has vouched for the further key {key} of {person}")
-            }
             BreakKind::UnsignedRevocation => {
                 format!("The key {key} of {person} was revoked without a trusted signature")
             }

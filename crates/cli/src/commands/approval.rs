@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 use govledger_model::{
-    ApprovalFilter, ApprovalId, ApprovalStatus, PrincipalId, Ruling, StandingApprovalId, Text,
+    Approval, ApprovalFilter, ApprovalId, ApprovalStatus, PrincipalId, Ruling, StandingApprovalId, Text,
 };
 
 use self::{decision::Decision, presentation::Words};
@@ -105,7 +105,14 @@ impl Command {
             Self::Withdraw { approval, because } => {
                 let id = find(session, &approval).await?;
                 let call = client.withdraw_approval(id, &because.body());
-                session.change(call, |_| format!("Withdrew the request {id}.")).await
+                let sentence = |withdrawn: &Approval| match withdrawn.standing_approval_id {
+                    Some(standing) => format!(
+                        "Withdrew the request {id}. Its standing approval still covers the call, until \
+                         `govledger approval revoke {standing}`."
+                    ),
+                    None => format!("Withdrew the request {id}."),
+                };
+                session.change(call, sentence).await
             }
             Self::Standing(limit) => {
                 let columns = [

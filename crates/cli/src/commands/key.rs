@@ -74,7 +74,16 @@ impl Command {
 
 async fn revoke(session: &Session<'_>, given: &str, because: MaybeBecause) -> Result<()> {
     let (key, me) = (find(session, given).await?, session.client.me().await?.value);
+    ensure!(key.status != KeyStatus::Revoked, "the key {} is revoked already", key.fingerprint);
     note!("This revokes {}.", in_words(session, &key).await);
+    let pending = KeyFilter { principal_id: Some(key.principal_id), status: Some(KeyStatus::Pending) };
+    let pending = session.client.keys().filter(&pending).all().await?;
+    for other in pending.iter().filter(|it| it.id != key.id && it.vouched_by.is_some()) {
+        note!(
+            "An owner vouched for the key {}, which starts to count once it is the only one left. Revoke it too if it is not the right one.",
+            other.fingerprint
+        );
+    }
     let statement = Statement::about_key(Action::KeyRevoke, key.principal_id, key.fingerprint.clone());
     let signature = match session.sign_if_able(statement).await {
         signed if key.status != KeyStatus::Active => session.or_unsigned(signed)?,

@@ -104,9 +104,10 @@ pub(super) async fn described(visit: &Visit, print: &Fingerprint) -> Result<Mark
         None => None,
     };
     Ok(html! {
-        (if known.is_some_and(|key| key.public_key.ssh.is_some()) { "the SSH key " } else { "the passkey " })
+        (if known.as_ref().is_some_and(|key| key.public_key.ssh.is_some()) { "the SSH key " } else { "the passkey " })
         @if let Some(key) = seen.filter(|key| shown_name(key) != Some(kind(key))) { q { (shown(&key.name)) } " " }
         (fingerprint(print))
+        @if known.is_some_and(|key| key.status == KeyStatus::Revoked) { ", which is revoked now" }
     })
 }
 
@@ -125,6 +126,7 @@ fn entry(visit: &Visit, key: &Key, names: &Names) -> Result<Markup> {
                 None => {}
             }
             @if let Some(at) = key.revoked_at { " · revoked " (visit.relative(at)) }
+            @if visit.sees_log() { " · " a href={ "/console/receipts?subject_id=" (key.id) } { "its receipts" } }
         }
         div { (fingerprint(&key.fingerprint)) }
         // An owner's first key is where trust begins.
@@ -141,7 +143,7 @@ fn entry(visit: &Visit, key: &Key, names: &Names) -> Result<Markup> {
             div.drawers {
                 @if awaits && has_key { (vouching(visit, key, names)?) }
                 @if standing == Standing::Revoked && key.vouched_by.is_none() && visit.is_owner() && has_key { (late_vouching(visit, key, names)) }
-                @if may_revoke { (revocation(visit, key)) }
+                @if may_revoke { (revocation(visit, key, names)?) }
             }
         }
     })
@@ -168,22 +170,42 @@ fn late_vouching(visit: &Visit, key: &Key, names: &Names) -> Markup {
     let advice = html! {
         p {
             "Nobody vouched for this key, so an audit doubts what it signed. Vouch only if " (names.of(key.principal_id))
-            " tells you that it was theirs, and that they made each of those decisions. It stays revoked."
+            " tells you that it was theirs, and that they made "
+            a href={ "/console/receipts?actor_id=" (key.principal_id) } { "each decision and vouch" } " with it. It stays revoked."
         }
     };
     visit.form_for("vouch", key.id).drawer("Vouch for what it signed", advice, primary("It was theirs"))
 }
 
-fn revocation(visit: &Visit, key: &Key) -> Markup {
+fn revocation(visit: &Visit, key: &Key, names: &Names) -> Result<Markup> {
+    let others = visit
+        .reading
+        .rules()?
+        .state
+        .keys
+        .held_by(key.principal_id)
+        .map(|it| &it.key)
+        .filter(|it| it.id != key.id);
+    let waiting =
+        Vec::from_iter(others.filter(|it| it.status == KeyStatus::Pending && it.vouched_by.is_some()));
     let form = visit.form_for("revoke-key", key.id);
     let is_last = |it: &Key| it.id == key.id || it.status != KeyStatus::Active;
     let controls = html! {
         p { "It stops working for good, and other sign-ins that were made with it end. What it has signed stays valid." }
         p { "If it was in the wrong hands, also take back " a href="/console/approvals?show=all" { "the approvals" } " that are not used yet." }
-        @if visit.is(key.principal_id) && key.status == KeyStatus::Active && visit.me.keys.iter().all(is_last) {
+        @if key.status != KeyStatus::Pending && key.vouched_by.is_none() && !visit.is(key.principal_id) {
+            p { "Nobody has vouched for it, so an audit doubts what it signed. If all of that was theirs, an owner can still vouch afterwards." }
+        }
+        @for other in &waiting {
+            p.notice.warn {
+                (names.actor(other.vouched_by)) " vouched for the key " (fingerprint(&other.fingerprint))
+                ", which starts to work once it is the only one left. If it is not the right one, revoke it first."
+            }
+        }
+        @if waiting.is_empty() && visit.is(key.principal_id) && key.status == KeyStatus::Active && visit.me.keys.iter().all(is_last) {
             p.notice.warn { "This is your only key. Add another first, or you will need a token or a new invitation to sign in." }
         }
         (form.text("reason", "Reason (optional)"))
     };
-    form.drawer("Revoke the key", controls, danger("Revoke this key"))
+    Ok(form.drawer("Revoke the key", controls, danger("Revoke this key")))
 }

@@ -92,7 +92,7 @@ async fn key_card(visit: &Visit, person: &Agent) -> Result<Markup> {
     let has_key = visit.reading.rules()?.state.has_key(person.id);
     let about = html! {
         p { "With the link they make a passkey on their own device. It works once." }
-        @if has_key { p { "They have a key, so the new one will wait for a vouch. If the old one is lost, revoke it before you make the link." } }
+        @if has_key { p { "They have a key, so the new one will wait until they confirm it with that. If the old one is lost, revoke it before you make the link." } }
     };
     let body = html! {
         (keys::list(visit, person.id).await?)

@@ -81,13 +81,15 @@ impl Keys {
         self.fill_vacancy(vouched.principal_id);
     }
 
-    /// If all of a person's keys are pending, the first by its id that an owner has vouched for ceases to be.
+    /// If all of a person's keys are pending, and an owner has vouched for just one, that ceases to be.
     fn fill_vacancy(&mut self, person: PrincipalId) {
         if self.held_by(person).any(|key| !key.is_pending) {
             return;
         }
         let vouched = self.held.of(person).filter(|id| self.live.get(id).is_some_and(|key| key.is_vouched));
-        if let Some(key) = vouched.min().and_then(|id| self.live.get_mut(&id)) {
+        if let [id] = Vec::from_iter(vouched)[..]
+            && let Some(key) = self.live.get_mut(&id)
+        {
             key.is_pending = false;
         }
     }

@@ -29,7 +29,7 @@ pub(crate) struct TextSearch {
 
 #[derive(Clone)]
 enum Sought {
-    /// The events by a person, or about them or one of their grants, delegations or transfers.
+    /// The events by a person, or about them or one of their grants, delegations, transfers, keys or tokens.
     Person { person: PrincipalId, subjects: BTreeSet<Uuid> },
     /// The copies of the calls that were paused for these approvals.
     Calls(BTreeSet<ApprovalId>),
@@ -53,6 +53,8 @@ impl TextSearch {
                 let grants = state.access.grants_after(None).filter(|it| it.subject_id == person.0);
                 let delegations = state.delegations.after(None).filter(|it| it.principal_id == *person);
                 subjects.extend(grants.map(|it| it.id.0).chain(delegations.map(|it| it.id.0)));
+                let keys = state.keys.after(None).filter(|it| it.key.principal_id == *person);
+                subjects.extend(keys.map(|it| it.key.id.0));
             }
             Sought::Calls(approvals) if approvals.is_empty() => return Ok(self),
             Sought::Calls(_) => {}
@@ -101,6 +103,9 @@ impl Sought {
                 | Fact::TransferForceAssign(ForceAssigned { from_owner_id, to_owner_id, .. }) = &event.fact
                     && [from_owner_id, to_owner_id].contains(&&*person)
                 {
+                    subjects.extend(event.subject);
+                }
+                if matches!(&event.fact, Fact::TokenIssue(issued) if issued.principal_id == *person) {
                     subjects.extend(event.subject);
                 }
                 event.actor.id == Some(*person) || event.subject.is_some_and(|id| subjects.contains(&id))
