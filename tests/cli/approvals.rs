@@ -78,9 +78,6 @@ fn an_owner_remembers_an_approval_and_revokes_it() {
     let decided =
         morgan.json("approval approve $email --remember 7d --max-amount 50 --free subject --confirm");
     world.name("standing", decided["standing_approval_id"].as_str().unwrap());
-    morgan
-        .does("approval withdraw $email --confirm")
-        .says(&format!("approval revoke {}", world.id("standing")));
     let email =
         |arguments| format!("call send_email --resource dana --amount 50 --arguments {arguments} --confirm");
     scout.does(&email(r#"{"subject":"Bye"}"#)).says("by a standing approval");
@@ -189,4 +186,14 @@ fn a_withdrawal_ends_the_wait_and_cannot_swap_the_request_that_a_person_has_read
     world.paused("scout", json!({"tool": "mail", "resource": "press"}), "second");
     morgan.types("approval approve scout --confirm").exits(2).says("was withdrawn");
     morgan.does("approval approve $second --confirm");
+}
+
+#[test]
+fn withdrawing_an_approval_names_the_standing_one_that_goes_on() {
+    let world = world();
+    let morgan = User::new(&world, OWNER);
+    pause(&world, "email", EMAIL);
+    let decided = morgan.json("approval approve $email --remember 7d --confirm");
+    let standing = decided["standing_approval_id"].as_str().unwrap();
+    morgan.does("approval withdraw $email --confirm").says(&format!("approval revoke {standing}"));
 }

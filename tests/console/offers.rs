@@ -5,6 +5,9 @@ use serde_json::json;
 use super::{browser::Browser, refund, with_scout};
 use crate::harness::{World, grant};
 
+const SETTINGS: &str = "approval_ttl_seconds currency mismatch_alert_after_seconds presence_timeout_seconds \
+                        reason_max_chars step_up_max_age_seconds step_up_required transfer_window_seconds";
+
 /// The forms that each person is offered on each page, by their actions.
 #[test]
 #[ignore = "needs Chromium"]
@@ -37,12 +40,13 @@ fn each_role_is_offered_only_what_it_can_do() {
         (
             "/people/$lee",
             [
-                "deprovision invite rename revoke-token role token",
+                "deprovision erase invite rename revoke-token role token",
                 "rename",
                 "",
                 "deprovision rename revoke-token role",
             ],
         ),
+        ("/settings", [SETTINGS, "", "", ""]),
         ("/account", ["add-passkey enrol", "add-passkey enrol", "add-passkey enrol", ""]),
     ];
     let browser = Browser::new(&world);

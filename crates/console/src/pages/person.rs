@@ -46,7 +46,7 @@ pub(crate) async fn show(visit: &Visit) -> Result<View> {
                 (delegations)
             }
             div {
-                (role) (grants) (departure) (renaming(visit, &person)?) (erasure(visit))
+                (role) (grants) (departure) (renaming(visit, &person)?) (erasure(visit)?)
                 p.links {
                     @if visit.sees_log() || visit.is(person.id) { a href={ "/console/receipts?actor_id=" (person.id) } { "What they did" } }
                     @if visit.sees_log() { a href={ "/console/receipts?subject_id=" (person.id) } { "What was done to them" } }
@@ -117,7 +117,9 @@ fn renaming(visit: &Visit, person: &Agent) -> Result<Markup> {
     })
 }
 
-fn erasure(visit: &Visit) -> Markup {
+fn erasure(visit: &Visit) -> Result<Markup> {
+    // The search for a person's events is long, and who may erase does not depend on it.
+    let may_erase = visit.may(Command::Erase(reasoned(json!({"sequences": [1]}))?))?;
     let form = visit.form("erase");
     let controls = html! {
         p {
@@ -127,5 +129,7 @@ fn erasure(visit: &Visit) -> Markup {
         (form.reason().hint("It can never be erased, so name no person in it."))
         (form.checkbox("for_good", "I know that this cannot be undone", "yes").required())
     };
-    html! { @if visit.is_owner() { div.alarming { (form.drawer("Erase their personal data", controls, danger("Erase it"))) } } }
+    Ok(
+        html! { @if may_erase { div.alarming { (form.drawer("Erase their personal data", controls, danger("Erase it"))) } } },
+    )
 }
